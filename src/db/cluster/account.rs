@@ -28,11 +28,7 @@ impl Account {
             .into_iter()
             .find_map(|name| User::from_name(name).ok().flatten())
             .ok_or(ClusterError::NoAccount)?;
-        Ok(Self::Other {
-            name: user.name,
-            uid: user.uid.as_raw(),
-            gid: user.gid.as_raw(),
-        })
+        Ok(Self::Other { name: user.name, uid: user.uid.as_raw(), gid: user.gid.as_raw() })
     }
 
     /// Postgres insists on running as the owner of its data, whichever accounts exist by now.
@@ -71,9 +67,7 @@ impl Account {
     pub fn take_ownership(&self, path: &Path) -> Result<(), ClusterError> {
         match *self {
             Self::Current => Ok(()),
-            Self::Other { uid, gid, .. } => {
-                lchown(path, Some(uid), Some(gid)).at("change the owner of", path)
-            }
+            Self::Other { uid, gid, .. } => lchown(path, Some(uid), Some(gid)).at("change the owner of", path),
         }
     }
 

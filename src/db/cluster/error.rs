@@ -31,11 +31,7 @@ pub enum ClusterError {
          reach (data can go in /var/lib/blindpair), run blindpair as an ordinary user, or allow \
          it with `chmod o+x {closed}`."
     )]
-    Unreachable {
-        account: String,
-        folder: PathBuf,
-        closed: PathBuf,
-    },
+    Unreachable { account: String, folder: PathBuf, closed: PathBuf },
 
     #[error(
         "{pgdata} is not a Postgres cluster: its PG_VERSION file is missing or damaged. \
@@ -64,11 +60,7 @@ pub enum ClusterError {
         "could not {action} {path}: {cause}. Check its owner and permissions, \
          or set BLINDPAIR_DATA_DIR to another folder."
     )]
-    Io {
-        action: &'static str,
-        path: PathBuf,
-        cause: io::Error,
-    },
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
 }
 
 /// Says what was being done, and to which file, when an I/O call fails.
@@ -78,10 +70,6 @@ pub(super) trait AtPath<T> {
 
 impl<T, E: Into<io::Error>> AtPath<T> for Result<T, E> {
     fn at(self, action: &'static str, path: &Path) -> Result<T, ClusterError> {
-        self.map_err(|cause| ClusterError::Io {
-            action,
-            path: path.to_owned(),
-            cause: cause.into(),
-        })
+        self.map_err(|cause| ClusterError::Io { action, path: path.to_owned(), cause: cause.into() })
     }
 }

@@ -16,6 +16,7 @@ pub(super) fn create_cluster(
     folder: &DataFolder,
     programs: &Programs,
     account: &Account,
+    running_lock: &File,
 ) -> Result<(), ClusterError> {
     let side = folder.path().join("postgres.unfinished");
     if side.exists() {
@@ -31,7 +32,7 @@ pub(super) fn create_cluster(
         .args(["--encoding=UTF8", "--locale=C", "--username", ROLE])
         .args(["--auth-local=trust", "--auth-host=reject", "--pgdata"])
         .arg(&side);
-    run(initdb, folder)?;
+    run(initdb, folder, running_lock)?;
 
     let mut single_user = account.command(&programs.postgres());
     single_user
@@ -39,7 +40,7 @@ pub(super) fn create_cluster(
         .arg(&side)
         .arg("postgres")
         .stdin(input(&format!("CREATE DATABASE {DATABASE}\n")).at("set up", &side)?);
-    run(single_user, folder)?;
+    run(single_user, folder, running_lock)?;
 
     fs::rename(&side, folder.pgdata()).at("rename", &side)?;
     // A rename lost to a power cut would have the data taken for an unfinished cluster.
@@ -53,8 +54,9 @@ fn input(line: &str) -> io::Result<io::PipeReader> {
     Ok(reader)
 }
 
-fn run(mut command: Command, folder: &DataFolder) -> Result<(), ClusterError> {
-    let output = command.output();
+/// The program holds the lock too. If we are killed, the next start waits for it to finish.
+fn run(mut command: Command, folder: &DataFolder, running_lock: &File) -> Result<(), ClusterError> {
+    let output = running_lock.try_clone().and_then(|lock| command.stdout(lock).output());
     let output = output.at("run", Path::new(command.get_program()))?;
     if output.status.success() {
         return Ok(());

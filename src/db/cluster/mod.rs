@@ -53,11 +53,7 @@ impl Cluster {
     /// Starts an empty cluster for tests. Its files are removed once this process has gone.
     pub fn throwaway() -> Result<Self, ClusterError> {
         // Root's own temporary folder may be closed to the account that runs Postgres.
-        let parent = if Uid::effective().is_root() {
-            PathBuf::from("/tmp")
-        } else {
-            env::temp_dir()
-        };
+        let parent = if Uid::effective().is_root() { PathBuf::from("/tmp") } else { env::temp_dir() };
         let temporary = Account::for_new_data()?.private_folder(&parent, "blindpair-test-")?;
         let cluster = Self::open(&DataFolder::create(temporary.path())?, Lifetime::Throwaway)?;
         let _removed_by_watchdog = temporary.keep();
@@ -98,10 +94,7 @@ impl Cluster {
         let earlier_exits = hold.postgres_exits();
         while !postmaster::is_ready(&folder.pgdata(), hold.socket_folder()) {
             if hold.postgres_exits() >= earlier_exits + START_ATTEMPTS {
-                return Err(ClusterError::WillNotStart {
-                    log: folder.log(),
-                    said: folder.end_of_log(),
-                });
+                return Err(ClusterError::WillNotStart { log: folder.log(), said: folder.end_of_log() });
             }
             pause(folder, deadline)?;
         }
@@ -115,11 +108,7 @@ pub fn default_data_dir() -> PathBuf {
     if Uid::effective().is_root() {
         return PathBuf::from("/var/lib/blindpair");
     }
-    let usual = if cfg!(target_os = "macos") {
-        "Library/Application Support"
-    } else {
-        ".local/share"
-    };
+    let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
     env::var_os("XDG_DATA_HOME")
         .map(PathBuf::from)
         .filter(|path| path.is_absolute())
@@ -127,11 +116,7 @@ pub fn default_data_dir() -> PathBuf {
         .join("blindpair")
 }
 
-fn launch(
-    folder: &DataFolder,
-    running_lock: File,
-    lifetime: Lifetime,
-) -> Result<Hold, ClusterError> {
+fn launch(folder: &DataFolder, running_lock: File, lifetime: Lifetime) -> Result<Hold, ClusterError> {
     let pgdata = folder.pgdata();
     let version = folder.postgres_version()?;
     let programs = Programs::find(version)?;
@@ -143,7 +128,7 @@ fn launch(
     account.check_can_reach(programs.folder())?;
 
     if version.is_none() {
-        init::create_cluster(folder, &programs, &account)?;
+        init::create_cluster(folder, &programs, &account, &running_lock)?;
     }
     postmaster::remove_stale_pid_file(&pgdata)?;
     tracing::debug!(folder = %folder.path().display(), "starting the private Postgres cluster");
@@ -152,10 +137,7 @@ fn launch(
 
 fn pause(folder: &DataFolder, deadline: Instant) -> Result<(), ClusterError> {
     if Instant::now() > deadline {
-        return Err(ClusterError::NotReady {
-            pgdata: folder.pgdata(),
-            log: folder.log(),
-        });
+        return Err(ClusterError::NotReady { pgdata: folder.pgdata(), log: folder.log() });
     }
     thread::sleep(POLL);
     Ok(())

@@ -45,9 +45,8 @@ pub(super) fn is_ready(pgdata: &Path, socket_folder: &Path) -> bool {
 /// its pid is free, and after a reboot some other process may have that pid.
 pub(super) fn remove_stale_pid_file(pgdata: &Path) -> Result<(), ClusterError> {
     let path = pgdata.join(FILE_NAME);
-    let started_by_hand = PidFile::read(pgdata).is_some_and(|file| {
-        file.pgdata.canonicalize().is_ok_and(|p| p == pgdata) && file.answers()
-    });
+    let started_by_hand = PidFile::read(pgdata)
+        .is_some_and(|file| file.pgdata.canonicalize().is_ok_and(|p| p == pgdata) && file.answers());
     if path.exists() && !started_by_hand {
         fs::remove_file(&path).at("remove", &path)?;
     }

@@ -42,10 +42,7 @@ impl Programs {
             .chain(iter::once_with(pg_config_folder).flatten())
             .chain(VERSIONED_FOLDERS.into_iter().flat_map(newest_first))
             .find_map(|folder| usable(&folder))
-            .ok_or_else(|| ClusterError::NotInstalled {
-                wanted,
-                install: install_line(data_version),
-            })
+            .ok_or_else(|| ClusterError::NotInstalled { wanted, install: install_line(data_version) })
     }
 
     pub fn folder(&self) -> &Path {

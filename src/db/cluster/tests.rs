@@ -104,9 +104,7 @@ fn a_user_who_arrives_while_the_cluster_stops_gets_a_working_one() {
     let cluster = scratch.start();
     let socket_folder = cluster.hold.socket_folder().to_owned();
     drop(cluster);
-    wait_until("the cluster begins to stop", || {
-        socket_folder.join("closing").exists() || !socket_folder.exists()
-    });
+    wait_until("the cluster begins to stop", || socket_folder.join("closing").exists() || !socket_folder.exists());
 
     let cluster = scratch.start();
 
@@ -159,8 +157,7 @@ fn a_killed_postgres_comes_back_on_the_same_socket() {
     assert!(signal("KILL", &scratch.postgres_pid()));
 
     wait_until("Postgres is back", || {
-        cluster.hold.postgres_exits() > 0
-            && try_query(&cluster.connect_options(), "SELECT body FROM note").is_ok()
+        cluster.hold.postgres_exits() > 0 && try_query(&cluster.connect_options(), "SELECT body FROM note").is_ok()
     });
 }
 

@@ -62,11 +62,7 @@ impl Hold {
     fn new(socket_folder: PathBuf, pipe: Option<File>) -> Self {
         // systemd clears old files out of /tmp, but spares a folder that is locked.
         let folder = File::open(&socket_folder).ok();
-        Self {
-            socket_folder,
-            _pipe: pipe,
-            _folder_lock: folder.filter(|folder| folder.try_lock_shared().is_ok()),
-        }
+        Self { socket_folder, _pipe: pipe, _folder_lock: folder.filter(|folder| folder.try_lock_shared().is_ok()) }
     }
 
     pub fn socket_folder(&self) -> &Path {
@@ -125,7 +121,10 @@ pub(super) fn spawn(
 /// Joins the running cluster. `None` means that it may be stopping: ask again in a moment.
 pub(super) fn join(folder: &DataFolder) -> Result<Option<Hold>, ClusterError> {
     let note = folder.socket_note();
-    let socket_folder = PathBuf::from(fs::read_to_string(&note).at("read", &note)?);
+    let socket_folder = match fs::read_to_string(&note) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+        read => PathBuf::from(read.at("read", &note)?),
+    };
     let pipe_path = socket_folder.join(USERS_PIPE);
     let pipe = match announce(&pipe_path) {
         Ok(pipe) => Some(pipe),
@@ -164,10 +163,7 @@ fn create_pipe(path: &Path) -> io::Result<(File, File)> {
 
 /// Tells the watchdog of a new user. Fails with `ENXIO` if no watchdog is reading.
 fn announce(path: &Path) -> io::Result<File> {
-    let mut pipe = File::options()
-        .write(true)
-        .custom_flags(OFlag::O_NONBLOCK.bits())
-        .open(path)?;
+    let mut pipe = File::options().write(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
     pipe.write_all(b"\n")?;
     Ok(pipe)
 }
