@@ -1,0 +1,124 @@
+//! The alternative annotator test of Calderon, Reichart and Dror: may a judge stand in for a rater?
+
+use std::collections::BTreeMap;
+
+use super::figure::{Figure, Reason};
+use super::inference::{SIGNIFICANCE, benjamini_yekutieli, t_cdf};
+use super::ratings::{Ratings, Unit};
+use super::verdict::{Verdict, judged};
+
+const MIN_UNITS: usize = 30;
+const MIN_RATERS: usize = 3;
+
+/// How an answer is scored against the other raters' answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scoring {
+    /// The share of them that are the same.
+    Accuracy,
+    /// Minus the root mean squared distance from them, for a scale.
+    NegativeRmse,
+}
+
+impl Scoring {
+    /// Orders answers as the score does, but without the division and root, so ties are exact.
+    fn merit(self, answer: Verdict, unit: Unit, left_out: usize) -> f64 {
+        let of = |c: usize| match self {
+            Self::Accuracy => unit.counts[c] - f64::from(c == left_out),
+            Self::NegativeRmse => {
+                let square = |k: usize| (c.abs_diff(k) as f64).powi(2);
+                square(left_out) - unit.chosen().map(|(k, n)| n * square(k)).sum::<f64>()
+            }
+        };
+        answer.votes().map(|(c, weight)| weight * of(c)).sum()
+    }
+}
+
+/// The test's result. It ignores clustering, so its figures have no interval.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AltTest {
+    /// The share of raters whom the judge may replace.
+    pub winning_rate: Figure,
+    /// How often the judge scores at least as well as a rater, averaged over raters.
+    pub advantage: Figure,
+    /// The raters with 30 usable units, by number; empty if there are fewer than three.
+    pub raters: Vec<AltRater>,
+}
+
+impl AltTest {
+    /// Whether the winning rate reaches one half; `None` if the test could not be run.
+    pub fn passes(&self) -> Option<bool> {
+        self.winning_rate.value().map(|rate| rate >= 0.5)
+    }
+}
+
+/// The test against one rater.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AltRater {
+    pub rater: usize,
+    pub units: usize,
+    /// Before correction.
+    pub p_value: f64,
+    /// Whether the judge may replace this rater, after Benjamini and Yekutieli's correction.
+    pub rejected: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    units: usize,
+    judge_ahead: usize,
+    rater_ahead: usize,
+}
+
+impl Tally {
+    /// One-sided, against the rater leading by `epsilon` or more.
+    fn p_value(&self, epsilon: f64) -> f64 {
+        let (n, rater, judge) = (self.units as f64, self.rater_ahead as f64, self.judge_ahead as f64);
+        let lead = (rater - judge) / n;
+        let variance = (rater + judge - n * lead * lead) / (n - 1.0);
+        if variance <= 0.0 {
+            return if lead < epsilon { 0.0 } else { 1.0 };
+        }
+        t_cdf((lead - epsilon) / (variance / n).sqrt(), self.units - 1)
+    }
+}
+
+/// Runs the test on units with a verdict and two ratings. `verdicts` is indexed by unit, and
+/// `epsilon`, a finite number, is the lead that a rater is allowed for the judge being cheaper.
+pub fn alt_test(ratings: &Ratings, verdicts: &[Option<Verdict>], scoring: Scoring, epsilon: f64) -> AltTest {
+    let mut tallies = BTreeMap::<usize, Tally>::new();
+    for (unit, verdict) in judged(ratings, verdicts) {
+        for rating in unit.ratings.iter().filter(|_| unit.is_pairable()) {
+            let judge = scoring.merit(verdict, unit, rating.category);
+            let rater = scoring.merit(Verdict::Category(rating.category), unit, rating.category);
+            let tally = tallies.entry(rating.rater).or_default();
+            tally.units += 1;
+            tally.judge_ahead += usize::from(judge > rater);
+            tally.rater_ahead += usize::from(rater > judge);
+        }
+    }
+    tallies.retain(|_, tally| tally.units >= MIN_UNITS);
+    if tallies.len() < MIN_RATERS {
+        let undefined = Figure::undefined(Reason::TooFewRaters);
+        return AltTest { winning_rate: undefined, advantage: undefined, raters: Vec::new() };
+    }
+
+    let p_values: Vec<f64> = tallies.values().map(|tally| tally.p_value(epsilon)).collect();
+    let adjusted = benjamini_yekutieli(&p_values);
+    let raters: Vec<AltRater> = tallies
+        .iter()
+        .enumerate()
+        .map(|(i, (&rater, tally))| AltRater {
+            rater,
+            units: tally.units,
+            p_value: p_values[i],
+            rejected: adjusted[i] <= SIGNIFICANCE,
+        })
+        .collect();
+    let rejected = raters.iter().filter(|rater| rater.rejected).count();
+    let advantage: f64 = tallies.values().map(|tally| 1.0 - tally.rater_ahead as f64 / tally.units as f64).sum();
+    AltTest {
+        winning_rate: Figure::point(rejected as f64 / raters.len() as f64),
+        advantage: Figure::point(advantage / raters.len() as f64),
+        raters,
+    }
+}

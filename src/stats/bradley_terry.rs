@@ -1,0 +1,214 @@
+//! Systems' Elo ratings and rank ranges, plain and controlled for length.
+
+use std::f64::consts::LN_10;
+
+use serde::Serialize;
+
+use super::correlation::{RankCorrelation, rank_correlation};
+use super::figure::{Figure, MIN_CLUSTERS, Reason};
+use super::graph::{check_length, components, strong_groups};
+use super::inference::{SIGNIFICANCE, ZERO_SE, holm, t_cdf, t_quantile};
+use super::logistic::{Fit, Row, fit};
+use super::wins::{Comparison, Contest, Record, contests, item_rate, total_record};
+
+const ELO_CENTRE: f64 = 1500.0;
+const ELO_PER_LOG_ODDS: f64 = 400.0 / LN_10;
+/// Length that nearly separates the data, or nearly follows the system, has a finite fit but a
+/// meaningless one. It shows as odds that move more than a thousandfold, which is this much Elo.
+const MAX_LENGTH_SHIFT_ELO: f64 = 1200.0;
+
+/// One source's ranking of the systems on one question.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ranking {
+    /// Indexed by system.
+    pub systems: Vec<Standing>,
+    /// The sets of systems that were fitted and centred together, lone systems included, ordered
+    /// by first member. Ratings and ranks mean nothing across groups.
+    pub groups: Vec<Vec<usize>>,
+    /// Why there is more than one group: `Disconnected`, or else `Separated`.
+    pub split: Option<Reason>,
+}
+
+/// One system's place in a [`Ranking`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Standing {
+    /// Its index in [`Ranking::groups`].
+    pub group: usize,
+    /// Undefined for a lone system: show its `record`. It has no interval unless the system itself
+    /// was compared in 10 dialogues.
+    pub elo: Figure,
+    pub elo_length_controlled: Figure,
+    /// Within its group; present when `elo` has a value.
+    pub rank: Option<RankRange>,
+    pub rank_length_controlled: Option<RankRange>,
+    /// Against every other system that it met, in any group.
+    pub win_rate: Figure,
+    pub record: Record,
+}
+
+/// The ranks, from 1, that the data do not rule out after Holm's correction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct RankRange {
+    pub best: usize,
+    pub worst: usize,
+}
+
+impl Ranking {
+    /// Correlates plain Elo with that of another ranking of the same systems, over those rated in
+    /// both. Undefined if either ranking has them in more than one group.
+    pub fn correlation(&self, other: &Self) -> RankCorrelation {
+        let (groups, scores): (Vec<_>, Vec<_>) = (self.systems.iter().zip(&other.systems))
+            .filter_map(|(x, y)| Some(((x.group, y.group), [x.elo.value()?, y.elo.value()?])))
+            .unzip();
+        let reason = groups
+            .windows(2)
+            .find(|pair| pair[0] != pair[1])
+            .and_then(|pair| if pair[0].0 == pair[1].0 { other.split } else { self.split });
+        reason.map_or_else(|| rank_correlation(&scores), RankCorrelation::undefined)
+    }
+}
+
+/// Ranks systems `0..systems`, both plain and controlled for length. A system against itself is
+/// left out, and a judge's tie is a tie whether or not the question offers one.
+///
+/// # Panics
+///
+/// If a comparison's system is not below `systems`.
+pub fn bradley_terry(systems: usize, comparisons: &[Comparison]) -> Ranking {
+    let contests = contests(comparisons.iter().copied().filter(|each| each.a != each.b));
+    let groups = strong_groups(systems, &contests);
+    let split = (groups.len() > 1).then(|| match components(systems, &contests).len() {
+        1 => Reason::Separated,
+        _ => Reason::Disconnected,
+    });
+
+    let mut items = vec![Vec::new(); systems];
+    for contest in &contests {
+        items[contest.a].push((contest.cluster, contest.record));
+        items[contest.b].push((contest.cluster, contest.record.mirrored()));
+    }
+    let mut standings: Vec<Standing> = items.iter().map(|items| unrated(items)).collect();
+    let mut place = vec![0; systems];
+    for (group, members) in groups.iter().enumerate() {
+        for (i, &system) in members.iter().enumerate() {
+            (standings[system].group, place[system]) = (group, i);
+        }
+    }
+    let mut within = vec![Vec::new(); groups.len()];
+    for contest in contests {
+        let group = standings[contest.a].group;
+        if group == standings[contest.b].group {
+            within[group].push(Contest { a: place[contest.a], b: place[contest.b], ..contest });
+        }
+    }
+    for (members, contests) in groups.iter().zip(&within).filter(|(members, _)| members.len() > 1) {
+        let [plain, controlled] = rate_group(members.len(), contests);
+        for (i, &system) in members.iter().enumerate() {
+            let standing = &mut standings[system];
+            (standing.elo, standing.rank) = plain[i];
+            (standing.elo_length_controlled, standing.rank_length_controlled) = controlled[i];
+        }
+    }
+    Ranking { systems: standings, groups, split }
+}
+
+/// A system's standing before any fit, which is all that a lone system gets.
+fn unrated(items: &[(usize, Record)]) -> Standing {
+    let elo = Figure::undefined(if items.is_empty() { Reason::Disconnected } else { Reason::Separated });
+    Standing {
+        group: 0,
+        elo,
+        elo_length_controlled: elo,
+        rank: None,
+        rank_length_controlled: None,
+        win_rate: item_rate(items, Record::points),
+        record: total_record(items),
+    }
+}
+
+type Rated = (Figure, Option<RankRange>);
+
+/// The plain and the length-controlled ratings of a strongly connected group.
+fn rate_group(systems: usize, contests: &[Contest]) -> [Vec<Rated>; 2] {
+    let plain = fit_group(systems, contests, |_| []);
+    let controlled = check_length(systems, contests).and_then(|()| {
+        let fit = fit_group(systems, contests, |contest| [contest.length])?;
+        let before = &plain.as_ref().map_err(|reason| *reason)?.parameters;
+        let stable =
+            (before.iter().zip(&fit.parameters)).all(|(x, y)| (x - y).abs() * ELO_PER_LOG_ODDS <= MAX_LENGTH_SHIFT_ELO);
+        stable.then_some(fit).ok_or(Reason::Unstable)
+    });
+
+    let (mut dialogues, mut last) = (vec![0; systems], vec![None; systems]);
+    for contest in contests {
+        for system in [contest.a, contest.b] {
+            dialogues[system] += usize::from(last[system].replace(contest.cluster) != Some(contest.cluster));
+        }
+    }
+    [plain, controlled].map(|fit| match fit {
+        Ok(fit) => ratings(&fit, &dialogues),
+        Err(reason) => vec![(Figure::undefined(reason), None); systems],
+    })
+}
+
+fn fit_group<const N: usize>(
+    systems: usize,
+    contests: &[Contest],
+    covariates: impl Fn(&Contest) -> [f64; N],
+) -> Result<Fit, Reason> {
+    let rows: Vec<_> = contests
+        .iter()
+        .map(|contest| Row {
+            cluster: contest.cluster,
+            a: contest.a,
+            b: contest.b,
+            covariates: covariates(contest),
+            points: contest.record.points(),
+            games: contest.record.total() as f64,
+        })
+        .collect();
+    fit(systems, &rows).ok_or(Reason::Unstable)
+}
+
+/// `dialogues` counts those in which each system was compared.
+fn ratings(fit: &Fit, dialogues: &[usize]) -> Vec<Rated> {
+    let quantile = t_quantile(fit.clusters - 1);
+    (rank_ranges(fit, dialogues).into_iter().enumerate())
+        .map(|(i, rank)| {
+            let elo = ELO_CENTRE + ELO_PER_LOG_ODDS * fit.parameters[i];
+            let interval = standard_error(fit, fit.covariance[i][i], dialogues[i]).map(|se| {
+                let half = ELO_PER_LOG_ODDS * quantile * se;
+                [elo - half, elo + half]
+            });
+            (Figure::point(elo).clustered(dialogues[i], interval), Some(rank))
+        })
+        .collect()
+}
+
+/// A system's residuals sum to zero, so the sandwich sees too little of the noise in one that was
+/// compared in few dialogues, however many the rest of its group were compared in.
+fn standard_error(fit: &Fit, variance: f64, dialogues: usize) -> Option<f64> {
+    let g = fit.clusters as f64;
+    let se = (g / (g - 1.0) * variance).sqrt();
+    // Rounding error in a variance grows when its root is taken.
+    (dialogues >= MIN_CLUSTERS && se > 1e3 * ZERO_SE).then_some(se)
+}
+
+fn rank_ranges(fit: &Fit, dialogues: &[usize]) -> Vec<RankRange> {
+    let (systems, scores, covariance) = (dialogues.len(), &fit.parameters, &fit.covariance);
+    let pairs = || (0..systems).flat_map(|i| (0..i).map(move |j| (i, j)));
+    let p_values: Vec<f64> = pairs()
+        .map(|(i, j)| {
+            let variance = covariance[i][i] + covariance[j][j] - 2.0 * covariance[i][j];
+            standard_error(fit, variance, dialogues[i].min(dialogues[j]))
+                .map_or(1.0, |se| 2.0 * t_cdf(-(scores[i] - scores[j]).abs() / se, fit.clusters - 1))
+        })
+        .collect();
+    let mut ranks = vec![RankRange { best: 1, worst: systems }; systems];
+    for ((i, j), _) in pairs().zip(holm(&p_values)).filter(|(_, p)| *p <= SIGNIFICANCE) {
+        let (better, worse) = if scores[i] > scores[j] { (i, j) } else { (j, i) };
+        ranks[better].worst -= 1;
+        ranks[worse].best += 1;
+    }
+    ranks
+}

@@ -1,0 +1,103 @@
+//! Intraclass correlations, from the mean squares of a complete table of items by raters.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use super::figure::{Figure, Reason};
+use super::jackknife::{AT_MOST_ONE, COEFFICIENT, jackknife};
+use super::ratings::Ratings;
+
+/// The forms of Shrout and Fleiss.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IccForm {
+    /// ICC(2,1): one rater's absolute agreement.
+    Agreement,
+    /// ICC(3,1): one rater's consistency, which forgives a constant offset.
+    Consistency,
+    /// ICC(2,k): the absolute agreement of the mean of all raters.
+    AgreementOfMean,
+}
+
+/// The intraclass correlation on the units rated by everyone who rated anything.
+pub fn icc(ratings: &Ratings, form: IccForm) -> Figure {
+    if !ratings.units().any(|unit| unit.is_pairable()) {
+        return Figure::undefined(Reason::NoPairableUnits);
+    }
+    let mut raters = BTreeSet::new();
+    raters.extend(ratings.units().flat_map(|unit| unit.ratings).map(|rating| rating.rater));
+    let rows = ratings
+        .units()
+        .filter(|unit| unit.ratings.len() == raters.len())
+        .map(|unit| (unit.cluster(), unit.ratings.iter().map(|rating| rating.category as f64)));
+    form.clustered(rows, raters.len())
+}
+
+/// The sums are the rows, the squared values and the squared row totals, then each column's total.
+const COLUMNS: usize = 3;
+
+fn add_row(sums: &mut [f64], row: impl IntoIterator<Item = f64>) {
+    let mut total = 0.0;
+    for (column, value) in row.into_iter().enumerate() {
+        sums[1] += value * value;
+        sums[COLUMNS + column] += value;
+        total += value;
+    }
+    sums[0] += 1.0;
+    sums[2] += total * total;
+}
+
+impl IccForm {
+    /// With a jackknife interval, from `(cluster, one value a rater)` sorted by cluster.
+    pub(super) fn clustered<Row: IntoIterator<Item = f64>>(
+        self,
+        rows: impl Iterator<Item = (usize, Row)> + Clone,
+        raters: usize,
+    ) -> Figure {
+        jackknife(rows, COLUMNS + raters, self.range(), add_row, |sums| self.of_sums(sums))
+    }
+
+    pub(super) fn of_pairs(self, pairs: impl Iterator<Item = [f64; 2]>) -> Result<f64, Reason> {
+        let mut sums = [0.0; COLUMNS + 2];
+        pairs.for_each(|pair| add_row(&mut sums, pair));
+        self.of_sums(&sums)
+    }
+
+    fn range(self) -> RangeInclusive<f64> {
+        match self {
+            Self::Agreement | Self::Consistency => COEFFICIENT,
+            Self::AgreementOfMean => AT_MOST_ONE,
+        }
+    }
+
+    fn of_sums(self, sums: &[f64]) -> Result<f64, Reason> {
+        let columns = &sums[COLUMNS..];
+        let (n, k) = (sums[0], columns.len() as f64);
+        if n < 2.0 {
+            return Err(Reason::TooFewCompleteUnits);
+        }
+        // Sums of squares are differences of large numbers, so what rounding leaves counts as zero.
+        let noise = 1e-11 * sums[1].max(1.0);
+        let denoise = |squares: f64| if squares > noise { squares } else { 0.0 };
+        let correction = columns.iter().sum::<f64>().powi(2) / (n * k);
+        let total = denoise(sums[1] - correction);
+        if total == 0.0 {
+            return Err(Reason::NoVariation);
+        }
+        let of_items = denoise(sums[2] / k - correction);
+        let of_raters = denoise(columns.iter().map(|sum| sum * sum).sum::<f64>() / n - correction);
+        let items = of_items / (n - 1.0);
+        let raters = of_raters / (k - 1.0);
+        let error = denoise(total - of_items - of_raters) / ((n - 1.0) * (k - 1.0));
+        let denominator = match self {
+            Self::Agreement => items + (k - 1.0) * error + k * (raters - error) / n,
+            Self::Consistency => items + (k - 1.0) * error,
+            Self::AgreementOfMean => items + (raters - error) / n,
+        };
+        // A negative denominator would turn the worst disagreement into a value above 1.
+        if denominator <= noise / n {
+            let constant = items == 0.0 && error == 0.0;
+            return Err(if constant { Reason::NoVariation } else { Reason::NoItemVariance });
+        }
+        Ok((items - error) / denominator)
+    }
+}

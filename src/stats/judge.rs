@@ -1,0 +1,126 @@
+//! How often a judge matches people, beside how often people match each other.
+
+use super::agreement::{Weights, unit_agreement};
+use super::cohen::kappa;
+use super::figure::{Figure, Reason};
+use super::jackknife::{COEFFICIENT, PROPORTION, ratio};
+use super::ratings::{Ratings, Unit};
+use super::verdict::{Verdict, judged};
+
+/// A judge against people. `hh` is human against human, and `jh` judge against human.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JudgeComparison {
+    /// Units with a verdict and a rating: the base of the pooled figures and of `confusion`.
+    pub judged_units: usize,
+    /// Units with a verdict and two ratings: the base of the matched figures, `gap` and `jh_kappa`.
+    pub matched_units: usize,
+    pub hh_matched: Figure,
+    pub jh_matched: Figure,
+    /// The headline: `jh_matched` minus `hh_matched`, with a paired interval.
+    pub gap: Figure,
+    pub jh_kappa: Figure,
+    pub hh_pooled: Figure,
+    pub jh_pooled: Figure,
+    /// On units where one answer has over half of the ratings. Not comparable with `hh_matched`.
+    pub vs_majority: Figure,
+    /// Pairs of votes, as `confusion[judge's category][person's category]`. A split verdict adds
+    /// halves. The diagonal's share of the total is `jh_pooled`.
+    pub confusion: Vec<Vec<f64>>,
+}
+
+/// The pooled figures of a preference, without the pairs of votes that hold a tie.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WithoutTies {
+    pub hh_pooled_no_ties: Figure,
+    pub jh_pooled_no_ties: Figure,
+    /// The share of human-human pairs that hold no tie.
+    pub hh_kept: Figure,
+    /// The share of judge-human pairs that hold no tie.
+    pub jh_kept: Figure,
+}
+
+fn pairs_among(votes: f64) -> f64 {
+    votes * (votes - 1.0) / 2.0
+}
+
+fn agreeing_pairs(unit: Unit) -> f64 {
+    unit.counts.iter().copied().map(pairs_among).sum()
+}
+
+/// A ratio of sums over units, to which `part` gives each unit's numerator and denominator.
+fn proportion(units: &[(Unit, Verdict)], part: impl Fn(Unit, Verdict) -> [f64; 2]) -> Figure {
+    let rows = units.iter().map(|&(unit, verdict)| (unit.cluster(), part(unit, verdict)));
+    ratio(rows, PROPORTION, Reason::NoPairableUnits)
+}
+
+/// Compares one judge with the people, on any kind of question. `verdicts` is indexed by unit.
+///
+/// # Panics
+///
+/// If a verdict is not one of the question's categories.
+pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeComparison {
+    let q = ratings.categories();
+    let judged = judged(ratings, verdicts);
+    let matched: Vec<_> = judged.iter().copied().filter(|(unit, _)| unit.is_pairable()).collect();
+    let hh = |unit: Unit| unit_agreement(unit, Weights::Identity);
+    let jh = |unit: Unit, verdict: Verdict| verdict.matches(unit) / unit.size();
+    let gaps = matched.iter().map(|&(unit, verdict)| (unit.cluster(), [jh(unit, verdict) - hh(unit), 1.0]));
+
+    let mut confusion = vec![vec![0.0; q]; q];
+    let mut cells = Vec::with_capacity(2 * matched.len());
+    for (unit, verdict) in &judged {
+        for (c, weight) in verdict.votes() {
+            for (k, count) in unit.chosen() {
+                confusion[c][k] += weight * count;
+                if unit.is_pairable() {
+                    cells.push((unit.cluster(), (c, k, weight * count / unit.size())));
+                }
+            }
+        }
+    }
+
+    JudgeComparison {
+        judged_units: judged.len(),
+        matched_units: matched.len(),
+        hh_matched: proportion(&matched, |unit, _| [hh(unit), 1.0]),
+        jh_matched: proportion(&matched, |unit, verdict| [jh(unit, verdict), 1.0]),
+        gap: ratio(gaps, COEFFICIENT, Reason::NoPairableUnits),
+        jh_kappa: kappa(cells.iter().copied(), q, Weights::Identity),
+        hh_pooled: proportion(&matched, |unit, _| [agreeing_pairs(unit), pairs_among(unit.size())]),
+        jh_pooled: proportion(&judged, |unit, verdict| [verdict.matches(unit), unit.size()]),
+        vs_majority: vs_majority(&judged),
+        confusion,
+    }
+}
+
+fn vs_majority(judged: &[(Unit, Verdict)]) -> Figure {
+    let rows = judged.iter().filter_map(|(unit, verdict)| {
+        let majority = unit.counts.iter().position(|count| 2.0 * count > unit.size())?;
+        let vote = verdict.votes().find(|&(category, _)| category == majority);
+        Some((unit.cluster(), [vote.map_or(0.0, |(_, weight)| weight), 1.0]))
+    });
+    let if_empty = if judged.is_empty() { Reason::NoPairableUnits } else { Reason::NoMajority };
+    ratio(rows, PROPORTION, if_empty)
+}
+
+/// For a preference only: of three categories the middle one is the tie, and a
+/// [`Verdict::Split`] is a tie too. Otherwise as [`compare_judge`].
+pub fn compare_without_ties(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> WithoutTies {
+    let judged = judged(ratings, verdicts);
+    let has_tie = ratings.categories() == 3;
+    let ties = |unit: Unit| if has_tie { unit.counts[1] } else { 0.0 };
+    let hh_pairs = |unit: Unit| pairs_among(unit.size() - ties(unit));
+    let jh_pairs = |unit: Unit, verdict| match verdict {
+        Verdict::Split => 0.0,
+        Verdict::Category(1) if has_tie => 0.0,
+        Verdict::Category(_) => unit.size() - ties(unit),
+    };
+    WithoutTies {
+        hh_pooled_no_ties: proportion(&judged, |unit, _| {
+            [agreeing_pairs(unit) - pairs_among(ties(unit)), hh_pairs(unit)]
+        }),
+        jh_pooled_no_ties: proportion(&judged, |unit, verdict| [verdict.matches(unit), jh_pairs(unit, verdict)]),
+        hh_kept: proportion(&judged, |unit, _| [hh_pairs(unit), pairs_among(unit.size())]),
+        jh_kept: proportion(&judged, |unit, verdict| [jh_pairs(unit, verdict), unit.size()]),
+    }
+}

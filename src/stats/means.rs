@@ -1,0 +1,80 @@
+//! Means, paired differences and shares, clustered by dialogue.
+
+use std::ops::RangeInclusive;
+
+use super::figure::{Figure, MIN_CLUSTERS, Reason};
+use super::inference::{ZERO_SE, t_quantile, wilson};
+use super::jackknife::ratio;
+
+/// One answer as a number. An item's observations are averaged first, so items weigh the same.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Observation {
+    pub cluster: usize,
+    pub item: usize,
+    pub value: f64,
+}
+
+impl Observation {
+    fn key(&self) -> (usize, usize) {
+        (self.cluster, self.item)
+    }
+}
+
+fn item_means(observations: &[Observation]) -> Vec<Observation> {
+    let mut sorted = observations.to_vec();
+    sorted.sort_by_key(Observation::key);
+    sorted
+        .chunk_by(|x, y| x.key() == y.key())
+        .map(|item| Observation {
+            value: item.iter().map(|each| each.value).sum::<f64>() / item.len() as f64,
+            ..item[0]
+        })
+        .collect()
+}
+
+/// The mean of item means. Its jackknife interval is capped at `range`, the ends of the scale.
+pub fn mean(observations: &[Observation], range: RangeInclusive<f64>) -> Figure {
+    let items = item_means(observations);
+    ratio(items.iter().map(|item| (item.cluster, [item.value, 1.0])), range, Reason::NoData)
+}
+
+/// The mean of `first` minus `second` on the items that both have, with a paired interval.
+/// `range` is that of the difference: `-1.0..=1.0` for two [`score`](super::Outcome::score)s.
+pub fn difference(first: &[Observation], second: &[Observation], range: RangeInclusive<f64>) -> Figure {
+    let (first, second) = (item_means(first), item_means(second));
+    let rows = first.iter().filter_map(|item| {
+        let other = second.binary_search_by_key(&item.key(), Observation::key).ok()?;
+        Some((item.cluster, [item.value - second[other].value, 1.0]))
+    });
+    ratio(rows, range, Reason::NoData)
+}
+
+/// The share of `(cluster, hit)` rows that are hits, with the win rate's Wilson interval.
+pub fn share(rows: impl IntoIterator<Item = (usize, bool)>) -> Figure {
+    let mut rows: Vec<_> = rows.into_iter().map(|(cluster, hit)| (cluster, f64::from(hit))).collect();
+    rows.sort_by_key(|row| row.0);
+    rate(&rows)
+}
+
+/// The mean of `(cluster, score in 0..=1)` rows, sorted by cluster, with Wilson's interval on the
+/// effective sample size.
+pub(super) fn rate(rows: &[(usize, f64)]) -> Figure {
+    if rows.is_empty() {
+        return Figure::undefined(Reason::NoData);
+    }
+    let p = rows.iter().map(|row| row.1).sum::<f64>() / rows.len() as f64;
+    let clusters = rows.chunk_by(|x, y| x.0 == y.0).count();
+    let interval = (clusters >= MIN_CLUSTERS).then(|| {
+        let se = rate_se(rows, p, clusters);
+        let trials = if se > ZERO_SE { p * (1.0 - p) / (se * se) } else { clusters as f64 };
+        wilson(p, trials, t_quantile(clusters - 1))
+    });
+    Figure::point(p).clustered(clusters, interval)
+}
+
+pub(super) fn rate_se(rows: &[(usize, f64)], p: f64, clusters: usize) -> f64 {
+    let squares: f64 =
+        rows.chunk_by(|x, y| x.0 == y.0).map(|cluster| cluster.iter().map(|row| row.1 - p).sum::<f64>().powi(2)).sum();
+    let g = clusters as f64;
+    (g / (g - 1.0) * squares).sqrt() / rows.len() as f64
+}

@@ -1,0 +1,86 @@
+//! Every figure of the report, as pure and deterministic functions on numbers.
+//!
+//! Analyse one question at a time, in the item's own `a` and `b`, and leave skips out. Clusters
+//! (dialogues), units, items, raters and systems are numbers that the caller assigns. Rows may come
+//! in any order. Every result is a [`Figure`]: a finite value, with a 95% interval clustered by
+//! dialogue where the data allow one, or else a [`Reason`].
+//!
+//! # Agreement
+//!
+//! Build one [`Ratings`] a question. A preference's categories are `a, tie, b`, or `a, b` when it has
+//! no tie; a scale's are its points from 0; a checklist has one yes-or-no unit an item and criterion.
+//!
+//! | Key | Call |
+//! | --- | --- |
+//! | `percent_agreement`, `fleiss_kappa` | [`percent_agreement`], [`fleiss_kappa`] |
+//! | `alpha_nominal`, `alpha_ordinal`, `alpha_interval` | [`alpha`] with a [`Level`] |
+//! | `alpha_nominal_sym` | [`alpha`] on [`Ratings::symmetrised`] |
+//! | `alpha_strength` | ordinal [`alpha`] on a second `Ratings`, from strongest a to strongest b |
+//! | `gwet_ac1`, `gwet_ac2_quadratic` | [`gwet`] with [`Weights`] |
+//! | `icc_2_1`, `icc_3_1`, `icc_2_k` | [`icc`] with an [`IccForm`] |
+//! | `kappa`, `kappa_quadratic` | [`rater_pairs`] |
+//!
+//! # A judge against people
+//!
+//! | Key | Call |
+//! | --- | --- |
+//! | a judge's one answer | [`Outcome::of_both_orders`], then [`Outcome::verdict`] |
+//! | the ensemble's answer | [`ensemble_preference`], [`ensemble_scale`], [`ensemble_yes_no`] |
+//! | `hh_*`, `jh_*`, `gap`, `vs_majority`, the confusion table | [`compare_judge`] |
+//! | `*_no_ties` and the shares kept | [`compare_without_ties`] |
+//! | `alt_winning_rate`, `alt_advantage` | [`alt_test`] |
+//! | `bias`, `icc_consistency*`, `icc_agreement*` | [`compare_scale`] |
+//! | `order_consistency`, position and length bias | [`share`] |
+//! | self-preference | [`difference`] of the judge's and the people's scores for its family's reply |
+//!
+//! # Scores
+//!
+//! | Key | Call |
+//! | --- | --- |
+//! | `elo`, `elo_length_controlled`, `win_rate`, ranks, groups | [`bradley_terry`] |
+//! | system against system, human against model | [`head_to_head`], [`versus`] |
+//! | Kendall's tau-b, Spearman's rho | [`Ranking::correlation`], or [`rank_correlation`] for means |
+//! | `mean` | [`mean`] |
+//! | `overall`, `capabilities` | [`checklist_scores`] |
+//!
+//! # Warnings
+//!
+//! Warn when [`Figure::has_few_clusters`] or [`Ratings::is_lopsided`].
+
+mod agreement;
+mod alt_test;
+mod bradley_terry;
+mod checklist;
+mod cohen;
+mod correlation;
+mod figure;
+mod graph;
+mod icc;
+mod inference;
+mod jackknife;
+mod judge;
+mod logistic;
+mod matrix;
+mod means;
+mod ratings;
+mod scale;
+mod verdict;
+mod wins;
+
+#[cfg(test)]
+mod tests;
+
+pub use agreement::{Level, Weights, alpha, fleiss_kappa, gwet, percent_agreement};
+pub use alt_test::{AltRater, AltTest, Scoring, alt_test};
+pub use bradley_terry::{RankRange, Ranking, Standing, bradley_terry};
+pub use checklist::{ChecklistScores, Criterion, Mark, checklist_scores};
+pub use cohen::{RaterPair, rater_pairs};
+pub use correlation::{RankCorrelation, rank_correlation};
+pub use figure::{Figure, Reason};
+pub use icc::{IccForm, icc};
+pub use judge::{JudgeComparison, WithoutTies, compare_judge, compare_without_ties};
+pub use means::{Observation, difference, mean, share};
+pub use ratings::{Rating, Ratings};
+pub use scale::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED, Band, ScaleComparison, ScaleItem, SystemIcc, compare_scale};
+pub use verdict::{Outcome, Verdict, ensemble_preference, ensemble_scale, ensemble_yes_no};
+pub use wins::{Comparison, Record, Versus, head_to_head, length_contrast, versus};

@@ -1,0 +1,110 @@
+//! The people's answers to one question, indexed by unit.
+
+/// One rater's answer on one unit: an item, or one criterion of an item's checklist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rating {
+    /// The unit's dialogue.
+    pub cluster: usize,
+    /// Unique across dialogues. It is also the unit's index in a judge's slice of verdicts.
+    pub unit: usize,
+    pub rater: usize,
+    /// The answer's place among the question's categories, from 0.
+    pub category: usize,
+}
+
+/// The ratings of one question. Build it once, and use it for agreement and for every judge.
+#[derive(Clone, Debug)]
+pub struct Ratings {
+    categories: usize,
+    /// Sorted by cluster, unit and rater.
+    ratings: Vec<Rating>,
+    /// Where each unit starts in `ratings`, and then where the last one ends.
+    starts: Vec<usize>,
+    /// For each unit, its ratings in each category.
+    counts: Vec<f64>,
+}
+
+/// A unit with at least one rating.
+#[derive(Clone, Copy)]
+pub(super) struct Unit<'a> {
+    pub ratings: &'a [Rating],
+    pub counts: &'a [f64],
+}
+
+impl Unit<'_> {
+    pub fn cluster(&self) -> usize {
+        self.ratings[0].cluster
+    }
+
+    pub fn size(&self) -> f64 {
+        self.ratings.len() as f64
+    }
+
+    pub fn is_pairable(&self) -> bool {
+        self.ratings.len() >= 2
+    }
+
+    /// The categories that were chosen, each with its count.
+    pub fn chosen(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.counts.iter().copied().enumerate().filter(|&(_, count)| count > 0.0)
+    }
+}
+
+impl Ratings {
+    /// `categories` is the number that the question offers, used or not. Of several ratings by
+    /// one rater on one unit, the first counts.
+    ///
+    /// # Panics
+    ///
+    /// If a rating's category is not below `categories`.
+    pub fn new(categories: usize, mut ratings: Vec<Rating>) -> Self {
+        let key = |rating: &Rating| (rating.cluster, rating.unit, rating.rater);
+        ratings.sort_by_key(key);
+        ratings.dedup_by_key(|rating| key(rating));
+        let (mut starts, mut counts) = (vec![0], Vec::new());
+        for unit in ratings.chunk_by(|x, y| (x.cluster, x.unit) == (y.cluster, y.unit)) {
+            let offset = counts.len();
+            counts.resize(offset + categories, 0.0);
+            for rating in unit {
+                assert!(rating.category < categories, "{rating:?} is outside {categories} categories");
+                counts[offset + rating.category] += 1.0;
+            }
+            starts.push(starts[starts.len() - 1] + unit.len());
+        }
+        Self { categories, ratings, starts, counts }
+    }
+
+    /// These ratings and a mirrored copy of every unit, which stays in its dialogue.
+    pub fn symmetrised(&self) -> Self {
+        let offset = self.ratings.iter().map(|rating| rating.unit + 1).max().unwrap_or(0);
+        let mirrored = self.ratings.iter().map(|rating| Rating {
+            unit: rating.unit + offset,
+            category: self.categories - 1 - rating.category,
+            ..*rating
+        });
+        Self::new(self.categories, self.ratings.iter().copied().chain(mirrored).collect())
+    }
+
+    /// Whether one answer makes up over 90% of the ratings, which deserves a warning.
+    pub fn is_lopsided(&self) -> bool {
+        let mut totals = vec![0; self.categories];
+        for rating in &self.ratings {
+            totals[rating.category] += 1;
+        }
+        totals.iter().any(|total| total * 10 > self.ratings.len() * 9)
+    }
+
+    pub(super) fn categories(&self) -> usize {
+        self.categories
+    }
+
+    /// The units, with each cluster's together.
+    pub(super) fn units(&self) -> impl Iterator<Item = Unit<'_>> + Clone {
+        // With no categories there are no units either, but a chunk may not be empty.
+        let counts = self.counts.chunks_exact(self.categories.max(1));
+        self.starts
+            .windows(2)
+            .zip(counts)
+            .map(|(ends, counts)| Unit { ratings: &self.ratings[ends[0]..ends[1]], counts })
+    }
+}

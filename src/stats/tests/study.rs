@@ -1,0 +1,137 @@
+//! Synthetic preference studies whose items depend on their dialogue.
+
+use std::f64::consts::TAU;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::super::*;
+
+pub struct Design {
+    pub dialogues: usize,
+    pub items_per_dialogue: usize,
+    pub systems: usize,
+    pub raters: usize,
+    pub raters_per_item: usize,
+}
+
+#[derive(Clone)]
+pub struct Study {
+    pub systems: usize,
+    /// Each answer, with its rater.
+    pub answers: Vec<(usize, Comparison)>,
+    /// By item.
+    pub judge: Vec<Outcome>,
+}
+
+pub fn rng(seed: u64) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+fn normal(rng: &mut ChaCha8Rng) -> f64 {
+    (-2.0 * (1.0 - rng.random::<f64>()).ln()).sqrt() * (TAU * rng.random::<f64>()).cos()
+}
+
+impl Design {
+    /// Systems' strengths are spread evenly over 1.2. An answer is their difference plus normal
+    /// effects of each system in that dialogue (SD 0.7), of the item (0.5) and of the rater's
+    /// noise, whose SD is drawn for the dialogue from 0.5 to 1.5. Within 0.35 of zero it is a tie.
+    pub fn draw(&self, seed: u64) -> Study {
+        let rng = &mut rng(seed);
+        let (mut answers, mut judge) = (Vec::new(), Vec::new());
+        for cluster in 0..self.dialogues {
+            let strengths: Vec<f64> = (0..self.systems)
+                .map(|system| 1.2 * system as f64 / (self.systems - 1) as f64 + 0.7 * normal(rng))
+                .collect();
+            let noise = rng.random_range(0.5..1.5);
+            for _ in 0..self.items_per_dialogue {
+                let a = rng.random_range(0..self.systems);
+                let b = (a + rng.random_range(1..self.systems)) % self.systems;
+                let (item, length) = (judge.len(), rng.random_range(-0.5..0.5));
+                let first_rater = rng.random_range(0..self.raters);
+                let lead = strengths[a] - strengths[b] + 0.5 * normal(rng);
+                let mut answer = || match lead + noise * normal(rng) {
+                    0.35.. => Outcome::A,
+                    ..-0.35 => Outcome::B,
+                    _ => Outcome::Tie,
+                };
+                judge.push(answer());
+                for rater in first_rater..first_rater + self.raters_per_item {
+                    let comparison = Comparison { cluster, item, a, b, outcome: answer(), length };
+                    answers.push((rater % self.raters, comparison));
+                }
+            }
+        }
+        Study { systems: self.systems, answers, judge }
+    }
+}
+
+fn category(outcome: Outcome) -> usize {
+    (2.0 - 2.0 * outcome.score()) as usize
+}
+
+impl Study {
+    pub fn comparisons(&self) -> Vec<Comparison> {
+        self.answers.iter().map(|answer| answer.1).collect()
+    }
+
+    pub fn ratings(&self) -> Ratings {
+        let ratings = self.answers.iter().map(|&(rater, each)| Rating {
+            cluster: each.cluster,
+            unit: each.item,
+            rater,
+            category: category(each.outcome),
+        });
+        Ratings::new(3, ratings.collect())
+    }
+
+    pub fn ranking(&self) -> Ranking {
+        bradley_terry(self.systems, &self.comparisons())
+    }
+
+    /// Every figure of agreement among raters and with the judge.
+    pub fn agreement(&self) -> Vec<Figure> {
+        let ratings = &self.ratings();
+        let verdicts: Vec<_> = self.judge.iter().map(|outcome| Some(outcome.verdict(true))).collect();
+        let judge = compare_judge(ratings, &verdicts);
+        let no_ties = compare_without_ties(ratings, &verdicts);
+        let mut figures = vec![percent_agreement(ratings), fleiss_kappa(ratings)];
+        figures.extend([Level::Nominal, Level::Ordinal, Level::Interval].map(|level| alpha(ratings, level)));
+        figures.push(alpha(&ratings.symmetrised(), Level::Nominal));
+        figures.extend([Weights::Identity, Weights::Quadratic].map(|weights| gwet(ratings, weights)));
+        figures.extend(
+            [IccForm::Agreement, IccForm::Consistency, IccForm::AgreementOfMean].map(|form| icc(ratings, form)),
+        );
+        figures.extend([judge.hh_matched, judge.jh_matched, judge.gap, judge.jh_kappa]);
+        figures.extend([judge.hh_pooled, judge.jh_pooled, judge.vs_majority]);
+        figures.extend([no_ties.hh_pooled_no_ties, no_ties.jh_pooled_no_ties, no_ties.hh_kept, no_ties.jh_kept]);
+        for scoring in [Scoring::Accuracy, Scoring::NegativeRmse] {
+            let test = alt_test(ratings, &verdicts, scoring, 0.2);
+            figures.extend([test.winning_rate, test.advantage]);
+        }
+        figures
+    }
+
+    /// Every system's figures, three a system.
+    pub fn scores(&self) -> Vec<Figure> {
+        let standings = self.ranking().systems;
+        standings.iter().flat_map(|each| [each.elo, each.elo_length_controlled, each.win_rate]).collect()
+    }
+
+    /// The judge against each answer, reading the categories as a scale.
+    pub fn scale(&self) -> Vec<Figure> {
+        let item = |&(_, each): &(usize, Comparison)| ScaleItem {
+            cluster: each.cluster,
+            system: each.a,
+            judge: category(self.judge[each.item]) as f64,
+            people: category(each.outcome) as f64,
+        };
+        let scale = compare_scale(&self.answers.iter().map(item).collect::<Vec<_>>(), 2.0);
+        let systems = [scale.icc_consistency_systems.figure, scale.icc_agreement_systems.figure];
+        [scale.bias, scale.icc_consistency, scale.icc_agreement].into_iter().chain(systems).collect()
+    }
+
+    pub fn figures(&self) -> Vec<Figure> {
+        [self.agreement(), self.scores(), self.scale()].concat()
+    }
+}

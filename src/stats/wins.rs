@@ -1,0 +1,151 @@
+//! Comparisons between two replies, and the records and win rates that they add up to.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::figure::Figure;
+use super::means::rate;
+use super::verdict::Outcome;
+
+/// One rater's answer on one item, or a judge's one answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Comparison {
+    pub cluster: usize,
+    pub item: usize,
+    /// The system that wrote reply `a`, numbered from 0.
+    pub a: usize,
+    /// The system that wrote reply `b`.
+    pub b: usize,
+    pub outcome: Outcome,
+    /// The item's [`length_contrast`].
+    pub length: f64,
+}
+
+impl Comparison {
+    /// The same comparison with `a` and `b` exchanged.
+    pub fn mirrored(self) -> Self {
+        Self { a: self.b, b: self.a, outcome: self.outcome.mirrored(), length: -self.length, ..self }
+    }
+}
+
+/// How much longer `a` is than `b`, from -1 to 1, given their lengths in characters.
+pub fn length_contrast(a: usize, b: usize) -> f64 {
+    (a as f64 - b as f64) / (a + b).max(1) as f64
+}
+
+/// Counts of answers, from one side's point of view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Record {
+    pub wins: usize,
+    pub ties: usize,
+    pub losses: usize,
+}
+
+impl Record {
+    pub fn total(self) -> usize {
+        self.wins + self.ties + self.losses
+    }
+
+    pub(super) fn points(self) -> f64 {
+        self.wins as f64 + self.ties as f64 / 2.0
+    }
+
+    pub(super) fn mirrored(self) -> Self {
+        Self { wins: self.losses, losses: self.wins, ..self }
+    }
+
+    fn count(&mut self, outcome: Outcome) {
+        match outcome {
+            Outcome::A => self.wins += 1,
+            Outcome::Tie => self.ties += 1,
+            Outcome::B => self.losses += 1,
+        }
+    }
+}
+
+/// All the comparisons of one item, from the side of `a`.
+#[derive(Clone, Copy)]
+pub(super) struct Contest {
+    pub cluster: usize,
+    pub a: usize,
+    pub b: usize,
+    pub length: f64,
+    pub record: Record,
+}
+
+/// One contest an item, sorted by cluster.
+pub(super) fn contests(comparisons: impl Iterator<Item = Comparison>) -> Vec<Contest> {
+    let key = |each: &Comparison| (each.cluster, each.item, each.a, each.b);
+    let mut sorted: Vec<_> = comparisons.collect();
+    sorted.sort_by_key(key);
+    sorted
+        .chunk_by(|x, y| key(x) == key(y))
+        .map(|item| {
+            let Comparison { cluster, a, b, length, .. } = item[0];
+            let mut record = Record::default();
+            item.iter().for_each(|each| record.count(each.outcome));
+            Contest { cluster, a, b, length, record }
+        })
+        .collect()
+}
+
+/// How one side fared. In the figures each item weighs the same, so the three shares add up to 1
+/// and `win_rate` is `wins` plus half of `ties`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Versus {
+    pub items: usize,
+    pub record: Record,
+    pub wins: Figure,
+    pub ties: Figure,
+    pub losses: Figure,
+    pub win_rate: Figure,
+}
+
+impl Versus {
+    /// From `(cluster, an item's record)`, sorted by cluster.
+    fn new(items: &[(usize, Record)]) -> Self {
+        Self {
+            items: items.len(),
+            record: total_record(items),
+            wins: item_rate(items, |record| record.wins as f64),
+            ties: item_rate(items, |record| record.ties as f64),
+            losses: item_rate(items, |record| record.losses as f64),
+            win_rate: item_rate(items, Record::points),
+        }
+    }
+}
+
+pub(super) fn total_record(items: &[(usize, Record)]) -> Record {
+    items.iter().fold(Record::default(), |sum, (_, record)| Record {
+        wins: sum.wins + record.wins,
+        ties: sum.ties + record.ties,
+        losses: sum.losses + record.losses,
+    })
+}
+
+/// The mean over items of the share of their answers that `part` counts.
+pub(super) fn item_rate(items: &[(usize, Record)], part: impl Fn(Record) -> f64) -> Figure {
+    let rows: Vec<_> = items.iter().map(|&(cluster, record)| (cluster, part(record) / record.total() as f64)).collect();
+    rate(&rows)
+}
+
+/// How side `a` fared, whichever systems stand there. For human against model, pass the items with
+/// one reply of each kind, [mirrored](Comparison::mirrored) where the human's is `b`.
+pub fn versus(comparisons: &[Comparison]) -> Versus {
+    let contests = contests(comparisons.iter().copied());
+    let items: Vec<_> = contests.iter().map(|contest| (contest.cluster, contest.record)).collect();
+    Versus::new(&items)
+}
+
+/// How system `i` fared against system `j`, under the key `(i, j)`. Two different systems that met
+/// are there both ways round.
+pub fn head_to_head(comparisons: &[Comparison]) -> BTreeMap<(usize, usize), Versus> {
+    let mut pairs = BTreeMap::<_, Vec<_>>::new();
+    let between_systems = comparisons.iter().copied().filter(|each| each.a != each.b);
+    for Contest { cluster, a, b, record, .. } in contests(between_systems) {
+        pairs.entry((a, b)).or_default().push((cluster, record));
+        pairs.entry((b, a)).or_default().push((cluster, record.mirrored()));
+    }
+    pairs.into_iter().map(|(pair, items)| (pair, Versus::new(&items))).collect()
+}
