@@ -1,0 +1,33 @@
+//! Blinded human rating of dialogue replies.
+//!
+//! The stable interfaces are the commands, files and pages described under `docs/`.
+
+mod accounts;
+mod audit;
+mod cli;
+mod config;
+mod consent;
+mod corpus;
+mod db;
+mod demo;
+mod error;
+mod fields;
+mod housekeeping;
+mod import;
+mod markdown;
+mod prose;
+mod rating;
+mod sheet;
+mod studies;
+mod token;
+mod web;
+mod word_enum;
+
+pub use cli::run;
+
+/// For this crate's own tests and benchmarks. Not a stable interface.
+#[doc(hidden)]
+pub mod testing {
+    pub use crate::db::cluster::Cluster;
+    pub use crate::web::route_table;
+}

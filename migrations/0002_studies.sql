@@ -1,0 +1,69 @@
+create table study (
+  id bigint generated always as identity primary key,
+  -- The study file, with its preset copied in. The generated columns are what SQL reads of it.
+  definition jsonb not null,
+  slug text not null generated always as (definition ->> 'slug') stored,
+  ratings_per_item int not null generated always as ((definition ->> 'ratings_per_item')::int) stored,
+  state text not null default 'draft' check (state in ('draft', 'open', 'paused', 'closed')),
+  -- Shared by a study and its copies.
+  lineage uuid not null default gen_random_uuid(),
+  instructions_version int not null default 1,
+  consent_version int,
+  -- Consent to an older version than this no longer lets a rater go on.
+  consent_required_from int not null default 1,
+  created_at timestamptz not null default now(),
+  closed_at timestamptz,
+  constraint study_slug_taken unique (slug),
+  constraint open_needs_consent check (state <> 'open' or consent_version is not null),
+  check ((state = 'closed') = (closed_at is not null))
+);
+
+create table instructions (
+  study_id bigint not null references study on delete cascade,
+  version int not null,
+  text text not null,
+  primary key (study_id, version)
+);
+
+create table consent_form (
+  study_id bigint not null references study on delete cascade,
+  version int not null,
+  text text not null,
+  sha256 text not null check (sha256 = encode(sha256(convert_to(text, 'UTF8')), 'hex')),
+  created_at timestamptz not null default now(),
+  primary key (study_id, version),
+  unique (study_id, version, sha256)
+);
+
+create table study_coordinator (
+  study_id bigint not null references study on delete cascade,
+  account_id bigint not null references account on delete cascade,
+  primary key (study_id, account_id)
+);
+
+-- Every account that has ever been able to see a lineage's systems. Triggers fill it, and
+-- nothing takes a row out.
+create table unblinded (
+  account_id bigint not null references account on delete cascade,
+  lineage uuid not null,
+  primary key (account_id, lineage)
+);
+
+create function note_unblinded() returns trigger language plpgsql as $$
+begin
+  if tg_table_name = 'account' then
+    insert into unblinded select new.id, lineage from study on conflict do nothing;
+  elsif tg_table_name = 'study' then
+    insert into unblinded select id, new.lineage from account where role = 'admin' on conflict do nothing;
+  else
+    insert into unblinded select new.account_id, lineage from study where id = new.study_id on conflict do nothing;
+  end if;
+  return null;
+end $$;
+
+create trigger admin_sees_every_study after insert or update of role on account
+  for each row when (new.role = 'admin') execute function note_unblinded();
+create trigger every_admin_sees_study after insert on study
+  for each row execute function note_unblinded();
+create trigger coordinator_sees_study after insert on study_coordinator
+  for each row execute function note_unblinded();

@@ -1,0 +1,178 @@
+create table participant (
+  id bigint generated always as identity primary key,
+  study_id bigint not null references study on delete cascade,
+  pseudonym text not null,
+  account_id bigint references account on delete set null,
+  imported_name text,
+  group_name text not null default '',
+  -- Their latest grant, whose scopes govern all their ratings.
+  consent_id bigint,
+  declined_version int,
+  withdrawal text check (withdrawal in ('keep', 'erase')),
+  -- Gets no further items. Earlier ratings still count.
+  removed boolean not null default false,
+  -- Why their ratings are left out of the report.
+  exclusion text,
+  instructions_read int,
+  -- Work done, which an erasure leaves standing so that they can still be paid.
+  items_rated int not null default 0,
+  active_seconds double precision not null default 0,
+  -- Where the queue starts looking for this rater, and the dialogue to steer away from.
+  queue_position double precision not null default 0,
+  last_dialogue_id bigint,
+  -- The "of 60" in "12 of 60", recounted now and then. Null when it is too many to count.
+  items_expected int,
+  items_expected_at timestamptz,
+  created_at timestamptz not null default now(),
+  unique (study_id, pseudonym),
+  unique (account_id, study_id),
+  unique (study_id, imported_name),
+  constraint erasure_ends_consent check (withdrawal is distinct from 'erase' or consent_id is null)
+);
+
+create function refuse_unblinded() returns trigger language plpgsql as $$
+begin
+  if exists (select from unblinded u join study s using (lineage)
+             where u.account_id = new.account_id and s.id = new.study_id) then
+    raise exception 'this account has been able to see the study''s systems'
+      using errcode = 'check_violation', constraint = 'participant_is_blind';
+  end if;
+  return new;
+end $$;
+create trigger participant_is_blind before insert or update of account_id on participant
+  for each row when (new.account_id is not null) execute function refuse_unblinded();
+
+create function remove_unblinded() returns trigger language plpgsql as $$
+begin
+  update participant p set removed = true from study s
+  where s.id = p.study_id and s.lineage = new.lineage and p.account_id = new.account_id;
+  return null;
+end $$;
+create trigger unblinded_stop_rating after insert on unblinded
+  for each row execute function remove_unblinded();
+
+create table consent (
+  id bigint generated always as identity primary key,
+  study_id bigint not null references study on delete cascade,
+  participant_id bigint not null references participant on delete cascade,
+  decision text not null check (decision in ('grant', 'decline', 'withdraw_keep', 'withdraw_erase')),
+  form_version int,
+  form_sha256 text,
+  scopes text[] not null default '{}' check (scopes <@ '{take_part,release,quote}'),
+  adult boolean,
+  method text not null check (method in ('login', 'private_link', 'import', 'admin')),
+  -- For an imported rater, what the importer relies on.
+  basis text,
+  recorded_by text,
+  at timestamptz not null default now(),
+  unique (participant_id, id),
+  -- The hash is in the key, so a form's text cannot change once anyone has answered it.
+  constraint answered_form_is_fixed foreign key (study_id, form_version, form_sha256)
+    references consent_form (study_id, version, sha256),
+  check ((decision = 'grant') = ('take_part' = any (scopes))),
+  check (decision <> 'grant' or basis is not null or (adult is true and form_sha256 is not null))
+);
+create trigger decisions_are_fixed before update on consent
+  for each statement execute function refuse_change();
+alter table participant add foreign key (id, consent_id) references consent (participant_id, id);
+
+-- A row for each item that people rate. Its row lock orders everything that changes the item's
+-- count, and the check is what stops the queue at k.
+create table slots (
+  item_id bigint primary key references item on delete cascade,
+  study_id bigint not null,
+  dialogue_id bigint not null,
+  -- A random place in the queue, so the order of serving says nothing of the order of import.
+  position double precision not null,
+  open int not null constraint never_past_k check (open >= 0),
+  -- A slot came back, perhaps behind the raters' places in the queue.
+  returned boolean not null default false
+) with (fillfactor = 80);
+create index open_slots on slots (study_id, position) where open > 0;
+create index returned_slots on slots (study_id, position) where open > 0 and returned;
+
+create table assignment (
+  -- The only id that a rater's browser sees.
+  id uuid primary key default gen_random_uuid(),
+  participant_id bigint not null references participant on delete cascade,
+  item_id bigint not null references item on delete cascade,
+  dialogue_id bigint not null,
+  shown_first text not null check (shown_first in ('a', 'b')),
+  state text not null default 'leased' check (state in ('leased', 'rated', 'skipped', 'expired')),
+  instructions_version int not null,
+  leased_at timestamptz not null default now(),
+  expires_at timestamptz not null
+);
+create unique index one_lease_a_rater on assignment (participant_id) where state = 'leased';
+create unique index rater_meets_item_once on assignment (participant_id, dialogue_id, item_id)
+  where state <> 'expired';
+create index on assignment (item_id);
+
+create table rating (
+  id bigint generated always as identity primary key,
+  study_id bigint not null,
+  item_id bigint not null references item on delete cascade,
+  participant_id bigint not null,
+  consent_id bigint not null,
+  -- Null for an imported rating, as are `seconds` and `instructions_version`.
+  assignment_id uuid,
+  version int not null default 1,
+  superseded boolean not null default false,
+  -- Arrived when the item had no slot for it.
+  surplus boolean not null default false,
+  shown_first text check (shown_first in ('a', 'b')),
+  answers jsonb not null,
+  seconds double precision,
+  instructions_version int,
+  created_at timestamptz not null default now(),
+  unique (item_id, participant_id, version),
+  constraint rating_names_its_consent foreign key (participant_id, consent_id)
+    references consent (participant_id, id) on delete cascade
+);
+create unique index one_rating_a_rater on rating (participant_id, item_id) where not superseded;
+create index on rating (study_id);
+
+-- The one definition of "consented". Reports and exports read ratings through these two views
+-- and no other way.
+create view consented_rating as
+select r.id, r.study_id, r.item_id, r.participant_id, r.consent_id, r.assignment_id, r.version,
+       r.shown_first, r.answers, r.seconds, r.instructions_version, r.created_at,
+       p.pseudonym, p.group_name, c.scopes,
+       case when r.superseded then 'corrected'
+            when i.role <> 'study' then i.role
+            when i.retired_at is not null then 'retired'
+            when p.exclusion is not null then 'excluded'
+            when r.surplus then 'surplus'
+       end as left_out
+from rating r
+join participant p on p.id = r.participant_id
+join consent c on c.id = p.consent_id
+join item i on i.id = r.item_id;
+
+create view counted_rating as select * from consented_rating where left_out is null;
+
+-- What `slots.open` should be. `free` is negative for an item that is over k.
+create view item_room as
+select s.item_id, s.study_id, n.counted, n.leased,
+       case when i.retired_at is null then t.ratings_per_item else 0 end - n.counted - n.leased as free
+from slots s
+join item i on i.id = s.item_id
+join study t on t.id = s.study_id
+cross join lateral (
+  select (select count(*) from counted_rating r where r.item_id = s.item_id) as counted,
+         (select count(*) from assignment a where a.item_id = s.item_id and a.state = 'leased') as leased
+  offset 0) n;
+
+-- An assignment's texts, in the order of the screen.
+create view shown_item as
+select a.id, a.participant_id, a.state, d.turns, d.checklist, f.text as first, s.text as second
+from assignment a
+join item i on i.id = a.item_id
+join dialogue d on d.id = a.dialogue_id
+join reply f on f.id = case a.shown_first when 'a' then i.reply_a else i.reply_b end
+left join reply s on s.id = case a.shown_first when 'a' then i.reply_b else i.reply_a end;
+
+-- Enrolled raters who may still be given items, now or once they consent.
+create view able_rater as
+select p.id, p.study_id from participant p join account a on a.id = p.account_id
+where not a.disabled and not p.removed and p.exclusion is null and p.withdrawal is null and p.declined_version is null;

@@ -1,0 +1,70 @@
+//! The append-only log. It holds no rater's words, and names raters by pseudonym only.
+
+use sqlx::PgConnection;
+
+use crate::error::Result;
+use crate::word_enum::word_enum;
+
+word_enum!(Topic {
+    Account = "account",
+    Study = "study",
+    Import = "import",
+    Consent = "consent",
+    Export = "export",
+});
+
+/// Who does something.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub name: String,
+    pub account_id: Option<i64>,
+    pub is_admin: bool,
+}
+
+impl Actor {
+    /// Commands act as an admin. No account can have this name, as it holds a space.
+    pub fn command_line() -> Self {
+        Self { name: "command line".into(), account_id: None, is_admin: true }
+    }
+
+    /// A rater acting for themselves, who is named by the event's pseudonym alone.
+    pub fn rater() -> Self {
+        Self { name: "the rater".into(), account_id: None, is_admin: false }
+    }
+}
+
+pub struct Event<'a> {
+    pub topic: Topic,
+    pub study: Option<&'a str>,
+    pub pseudonym: Option<&'a str>,
+    pub detail: String,
+}
+
+impl<'a> Event<'a> {
+    pub fn new(topic: Topic, detail: impl Into<String>) -> Self {
+        Self { topic, study: None, pseudonym: None, detail: detail.into() }
+    }
+
+    pub fn study(self, slug: &'a str) -> Self {
+        Self { study: Some(slug), ..self }
+    }
+
+    pub fn rater(self, pseudonym: &'a str) -> Self {
+        Self { pseudonym: Some(pseudonym), ..self }
+    }
+
+    /// Call this in the transaction that makes the change, so that neither exists without the other.
+    pub async fn record(self, conn: &mut PgConnection, actor: &Actor) -> Result<()> {
+        sqlx::query!(
+            "insert into audit_event (actor, topic, study, pseudonym, detail) values ($1, $2, $3, $4, $5)",
+            actor.name,
+            self.topic.as_str(),
+            self.study,
+            self.pseudonym,
+            self.detail,
+        )
+        .execute(conn)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! The command line. Results go to standard output, and everything else to standard error.
+
+mod import;
+mod serve;
+mod study;
+mod user;
+
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::config::Config;
+use crate::db::Database;
+use crate::error::{Error, Result};
+
+/// Blinded human rating of dialogue replies.
+///
+/// Commands use the Postgres server in DATABASE_URL, or else a private cluster in
+/// BLINDPAIR_DATA_DIR. They act as an admin, with or without a running server.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the web service
+    Serve(serve::Args),
+    /// Run the service on loopback with a synthetic study, in a data folder of its own
+    Demo(serve::Args),
+    /// Add accounts and reset their passwords
+    #[command(subcommand)]
+    User(user::Command),
+    /// Create and run studies
+    #[command(subcommand)]
+    Study(study::Command),
+    /// Import items, judges' verdicts or earlier ratings
+    #[command(subcommand)]
+    Import(import::Command),
+}
+
+/// Runs the `blindpair` command with this process's arguments.
+pub fn run() -> ExitCode {
+    let command = Cli::parse().command;
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_from_env("BLINDPAIR_LOG").unwrap_or_else(|_| "blindpair=info".into()))
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .init();
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::internal);
+    match runtime.and_then(|runtime| runtime.block_on(dispatch(command))) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn dispatch(command: Command) -> Result<()> {
+    let config = Config::from_env()?;
+    let open = || Database::open(&config);
+    match command {
+        Command::Serve(args) => serve::serve(&config, args).await,
+        Command::Demo(args) => serve::demo(&config, args).await,
+        Command::User(command) => user::run(&open().await?.pool, command).await,
+        Command::Study(command) => study::run(&open().await?.pool, command).await,
+        Command::Import(command) => import::run(&open().await?.pool, command).await,
+    }
+}
+
+/// Writes a result. A reader that has had enough, such as `head`, is no error.
+fn say(text: impl std::fmt::Display) -> Result<()> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::internal(error)),
+        _ => Ok(()),
+    }
+}
+
+fn read_text(path: &std::path::Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+    String::from_utf8(bytes)
+        .map_err(|_| Error::Invalid(format!("{} is not UTF-8 text. Save it as UTF-8.", path.display())))
+}

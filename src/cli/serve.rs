@@ -1,0 +1,57 @@
+//! `blindpair serve` and `blindpair demo`.
+
+use std::net::SocketAddr;
+
+use tokio::net::TcpListener;
+
+use super::say;
+use crate::accounts::setup;
+use crate::config::Config;
+use crate::db::Database;
+use crate::error::{Error, Result, invalid};
+use crate::{demo, web};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The address and port to listen on
+    #[arg(long, default_value = "127.0.0.1:8080")]
+    listen: SocketAddr,
+}
+
+pub async fn serve(config: &Config, args: Args) -> Result<()> {
+    let (listener, url) = listen(config, args.listen).await?;
+    let database = Database::open(config).await?;
+    if let Some(token) = setup::offer(&database.pool).await? {
+        say(format_args!(
+            "There is no admin yet. Create one with this link, which works once:\n\n  {url}/setup/{token}\n"
+        ))?;
+    }
+    say(format_args!("blindpair is running at {url}"))?;
+    web::serve(listener, &database, config).await
+}
+
+pub async fn demo(config: &Config, args: Args) -> Result<()> {
+    if !args.listen.ip().is_loopback() {
+        invalid!("The demo listens on loopback only. Use an address such as 127.0.0.1:8080, or `blindpair serve`.");
+    }
+    let config = Config { database_url: None, data_dir: config.data_dir.join("demo"), public_url: None };
+    let (listener, url) = listen(&config, args.listen).await?;
+    let database = Database::open(&config).await?;
+    let logins = demo::prepare(&database.pool).await?;
+    say(format_args!("Everything in the demo is synthetic. Its data are in {}.\n", config.data_dir.display()))?;
+    say("  Name          Password (new at each start)")?;
+    for (name, password) in logins {
+        say(format_args!("  {name:<13} {password}"))?;
+    }
+    say(format_args!("\nblindpair is running at {url}"))?;
+    web::serve(listener, &database, &config).await
+}
+
+async fn listen(config: &Config, address: SocketAddr) -> Result<(TcpListener, String)> {
+    let refused =
+        |error| Error::Invalid(format!("Cannot listen on {address}: {error}. Choose another address with --listen."));
+    let listener = TcpListener::bind(address).await.map_err(refused)?;
+    let bound = listener.local_addr().map_err(refused)?;
+    let host = if bound.ip().is_unspecified() { format!("localhost:{}", bound.port()) } else { bound.to_string() };
+    Ok((listener, config.public_url.clone().unwrap_or_else(|| format!("http://{host}"))))
+}

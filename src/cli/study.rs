@@ -1,0 +1,133 @@
+//! `blindpair study`.
+
+use std::path::{Path, PathBuf};
+
+use sqlx::PgPool;
+
+use super::{read_text, say};
+use crate::audit::Actor;
+use crate::error::{Error, Result};
+use crate::prose::{count, number};
+use crate::rating::{participants, progress};
+use crate::sheet::Sheet;
+use crate::studies::{self, State, StudyFile, edit};
+use crate::{corpus, prose};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Create a draft study from a study file
+    Create { file: PathBuf },
+    /// Change the study that a study file names
+    Update { file: PathBuf },
+    /// List the studies
+    List,
+    /// Print a study's file
+    Show { slug: String },
+    /// Print each item's id, dialogue and replies, as CSV
+    Items { slug: String },
+    /// Print one item as a rater sees it, with the questions
+    Preview { slug: String },
+    /// Print how far the rating has got
+    Progress { slug: String },
+    /// Let raters work
+    Open { slug: String },
+    /// Stop handing out items for now
+    Pause { slug: String },
+    /// End the rating
+    Close { slug: String },
+    /// Enrol accounts as raters
+    Enrol {
+        slug: String,
+        #[arg(required = true)]
+        names: Vec<String>,
+    },
+}
+
+pub async fn run(db: &PgPool, command: Command) -> Result<()> {
+    let actor = Actor::command_line();
+    let set_state = async |slug: &str, state: State| {
+        edit::set_state(db, &actor, &studies::find(db, slug).await?, state).await?;
+        say(format_args!("The study {slug} is {state}."))
+    };
+    match command {
+        Command::Create { file } => {
+            let study = edit::create(db, &actor, parse(&file)?.resolve(&[])?).await?;
+            say(format_args!(
+                "Created the study {0}. Add its items with `blindpair import items {0} FILE`.",
+                study.slug()
+            ))
+        }
+        Command::Update { file } => {
+            let file = parse(&file)?;
+            let study = studies::find(db, file.slug()).await?;
+            edit::update_from_file(db, &actor, &study, file).await?;
+            say(format_args!("Updated the study {}.", study.slug()))
+        }
+        Command::List => {
+            studies::all(db).await?.iter().try_for_each(|s| say(format_args!("{}\t{}\t{}", s.slug, s.state, s.title)))
+        }
+        Command::Show { slug } => say(studies::find(db, &slug).await?.definition.to_toml()?.trim_end()),
+        Command::Items { slug } => {
+            let mut sheet = Sheet::new(Vec::new(), corpus::NamedItem::COLUMNS)?;
+            for item in corpus::items(db, &studies::find(db, &slug).await?).await? {
+                sheet.row(&serde_json::json!(item))?;
+            }
+            say(String::from_utf8(sheet.finish()?).map_err(Error::internal)?.trim_end())
+        }
+        Command::Preview { slug } => print_preview(db, &slug).await,
+        Command::Progress { slug } => print_progress(db, &slug).await,
+        Command::Open { slug } => set_state(&slug, State::Open).await,
+        Command::Pause { slug } => set_state(&slug, State::Paused).await,
+        Command::Close { slug } => set_state(&slug, State::Closed).await,
+        Command::Enrol { slug, names } => {
+            let added = participants::enrol(db, &actor, &studies::find(db, &slug).await?, &names).await?;
+            say(format_args!("Enrolled {} in {slug}.", count(added, "new rater")))
+        }
+    }
+}
+
+fn parse(path: &Path) -> Result<StudyFile> {
+    StudyFile::parse(&path.display().to_string(), &read_text(path)?)
+}
+
+async fn print_preview(db: &PgPool, slug: &str) -> Result<()> {
+    let study = studies::find(db, slug).await?;
+    let item = crate::rating::view::sample(db, &study).await?;
+    for turn in &item.turns {
+        say(format_args!("{}: {}\n", turn.role, prose::printable(&turn.text)))?;
+    }
+    for (n, reply) in item.replies.iter().enumerate() {
+        say(format_args!("Reply {}: {}\n", n + 1, prose::printable(reply)))?;
+    }
+    study
+        .definition
+        .rater_questions()
+        .try_for_each(|q| say(format_args!("[{}] {}", q.kind.name(), prose::printable(&q.prompt))))
+}
+
+async fn print_progress(db: &PgPool, slug: &str) -> Result<()> {
+    let study = studies::find(db, slug).await?;
+    let p = progress::of(db, &study).await?;
+    say(format_args!("State     {}", study.state))?;
+    say(format_args!("Ratings   {} of {}", number(p.ratings_filled), number(p.ratings_wanted)))?;
+    say(format_args!(
+        "Items     {} of {} complete, {} over",
+        number(p.items_complete),
+        number(p.items),
+        number(p.items_over)
+    ))?;
+    say(format_args!("Raters    {} able to work, {} holding an item", number(p.raters_able), number(p.leased)))?;
+    say(format_args!("Skips     {}\nSurplus   {}", number(p.skips), number(p.surplus)))?;
+    for judge in &p.judges {
+        say(format_args!(
+            "Judge     {}: {}, {} unparsed",
+            judge.judge,
+            count(judge.verdicts, "verdict"),
+            number(judge.unparsed)
+        ))?;
+    }
+    if p.stuck.total > 0 {
+        say(format_args!("\nThe enrolled raters cannot finish {}. The first of them:", count(p.stuck.total, "item")))?;
+    }
+    p.stuck.first.iter().take(10).try_for_each(|stuck| say(format_args!("  {}: {}", stuck.item, stuck.why)))
+}

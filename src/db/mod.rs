@@ -1,0 +1,86 @@
+//! Connections to Postgres, and its migrations.
+
+pub mod cluster;
+
+use std::time::Duration;
+
+use sqlx::migrate::MigrateError;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres, Transaction};
+
+use crate::config::Config;
+use crate::error::{Error, Result, invalid};
+use cluster::Cluster;
+
+pub struct Database {
+    pub pool: PgPool,
+    options: PgConnectOptions,
+    /// Keeps the private cluster running.
+    _cluster: Option<Cluster>,
+}
+
+impl Database {
+    /// Connects, starting the private cluster if need be, and brings the schema up to date.
+    pub async fn open(config: &Config) -> Result<Self> {
+        let (options, cluster) = match &config.database_url {
+            Some(url) => match url.parse::<PgConnectOptions>() {
+                Ok(options) => (options, None),
+                Err(error) => invalid!(
+                    "DATABASE_URL cannot be read ({error}). Write it as postgres://USER:PASSWORD@HOST/DATABASE."
+                ),
+            },
+            None => {
+                let folder = config.data_dir.clone();
+                let started = tokio::task::spawn_blocking(move || Cluster::start(&folder)).await?;
+                let cluster = started.map_err(Error::internal)?;
+                (cluster.connect_options(), Some(cluster))
+            }
+        };
+        let options = options.disable_statement_logging();
+        let mut first = PgConnection::connect_with(&options).await.map_err(|error| {
+            Error::Internal(format!(
+                "The database cannot be reached: {error}. Check DATABASE_URL and that Postgres is \
+                 running, or unset it to use a private cluster."
+            ))
+        })?;
+        migrate(&mut first).await?;
+        first.close().await?;
+        // An import grows tables by orders of magnitude within one transaction, so no plan is kept.
+        let pool = pool(&options, 8, "set jit = off; set plan_cache_mode = force_custom_plan");
+        Ok(Self { pool, options, _cluster: cluster })
+    }
+
+    /// A second pool for raters' requests, so that reports, imports and exports cannot use up
+    /// their connections.
+    ///
+    /// Its queries all have an index. Sequential scans are off because a plan prepared while a
+    /// table was still empty would otherwise keep scanning it as it grows.
+    pub fn rater_pool(&self) -> PgPool {
+        pool(&self.options, 12, "set jit = off; set enable_seqscan = off")
+    }
+}
+
+fn pool(options: &PgConnectOptions, size: u32, settings: &'static str) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(size)
+        .acquire_timeout(Duration::from_secs(10))
+        .after_connect(move |conn, _| Box::pin(async move { sqlx::Executor::execute(conn, settings).await.map(drop) }))
+        .connect_lazy_with(options.clone())
+}
+
+async fn migrate(conn: &mut PgConnection) -> Result<()> {
+    if let Some(version) = conn.server_version_num().filter(|&v| v < 150_000) {
+        invalid!("The database is Postgres {}. Use Postgres 15 or newer.", version / 10_000);
+    }
+    sqlx::migrate!().run(conn).await.map_err(|error| match error {
+        MigrateError::VersionMissing(version) => Error::Internal(format!(
+            "A newer blindpair has upgraded this database (to schema {version}). Run that version or a later one."
+        )),
+        other => Error::Internal(format!("The database could not be upgraded: {other}")),
+    })
+}
+
+/// A read-only transaction in which every query sees the same moment.
+pub async fn snapshot(pool: &PgPool) -> Result<Transaction<'static, Postgres>> {
+    Ok(pool.begin_with("begin isolation level repeatable read, read only").await?)
+}

@@ -1,0 +1,55 @@
+//! The demo study. A language model wrote its dialogues, and its ratings and verdicts are simulated.
+
+mod simulate;
+
+use std::io::Cursor;
+
+use sqlx::PgPool;
+
+use crate::accounts::{self, Role};
+use crate::audit::Actor;
+use crate::consent::Scope;
+use crate::consent::decisions::Basis;
+use crate::error::{Error, Result};
+use crate::import::{self, Source, What};
+use crate::rating::participants;
+use crate::studies::{self, State, StudyFile, edit};
+use crate::token;
+
+const ITEMS: &str = include_str!("items.jsonl");
+
+/// Sets the demo up unless that has been done, and returns each account's name and new password.
+pub async fn prepare(db: &PgPool) -> Result<Vec<(&'static str, String)>> {
+    let actor = Actor::command_line();
+    let mut logins = Vec::new();
+    for &role in Role::ALL {
+        let (name, password) = (role.as_str(), token::password());
+        match accounts::find(db, name).await {
+            Ok(account) => accounts::reset_password(db, &actor, &account, &password).await?,
+            Err(Error::NotFound(_)) => drop(accounts::add(db, &actor, name, role, &password).await?),
+            Err(error) => return Err(error),
+        }
+        logins.push((name, password));
+    }
+    let study = match studies::find(db, "demo").await {
+        Err(Error::NotFound(_)) => {
+            let coordinator = accounts::find(db, Role::Coordinator.as_str()).await?;
+            let definition = StudyFile::parse("study.toml", include_str!("study.toml"))?.resolve(&[])?;
+            edit::create(db, &coordinator.actor(), definition).await?
+        }
+        found => found?,
+    };
+    // Every step can be repeated, so a first start that was cut short is finished by the next.
+    if study.state == State::Draft {
+        let (ratings, verdicts) = simulate::labels(&study.definition, ITEMS)?;
+        let basis = Basis::new(&actor, "Simulated for the demo. No person gave these ratings.", Scope::ALL)?;
+        for (what, text) in
+            [(What::Items, ITEMS.to_owned()), (What::Ratings(basis), ratings), (What::Verdicts, verdicts)]
+        {
+            import::run(db, &actor, &study, what, vec![Source::new("demo", Cursor::new(text))], false).await?;
+        }
+        participants::enrol(db, &actor, &study, &[Role::Rater.to_string()]).await?;
+        edit::set_state(db, &actor, &study, State::Open).await?;
+    }
+    Ok(logins)
+}

@@ -1,0 +1,73 @@
+//! The one error type. Its messages are written for the person who will read them.
+
+use crate::import::Problems;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request cannot be met as it stands. The message says what to change.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    Throttled(String),
+    #[error("{0}")]
+    Import(Problems),
+    #[error("The database cannot be reached: {0}")]
+    Unavailable(sqlx::Error),
+    #[error("The database refused: {0}")]
+    Database(sqlx::Error),
+    /// A fault of the machine or of this program, which no change to the request mends.
+    #[error("{0}")]
+    Internal(String),
+}
+
+/// Returns [`Error::Invalid`] with a formatted message.
+macro_rules! invalid {
+    ($($message:tt)+) => {
+        return Err($crate::error::Error::Invalid(format!($($message)+)))
+    };
+}
+pub(crate) use invalid;
+
+impl Error {
+    pub fn internal(error: impl std::fmt::Display) -> Self {
+        Self::Internal(error.to_string())
+    }
+
+    pub fn file(path: &std::path::Path, error: impl std::fmt::Display) -> Self {
+        Self::Invalid(format!("{}: {error}. Check the path and its permissions.", path.display()))
+    }
+
+    /// Turns the violation of one named constraint into a message, and leaves other errors alone.
+    pub fn on_constraint(name: &str, message: String) -> impl FnOnce(sqlx::Error) -> Self {
+        move |error| match error.as_database_error().and_then(|e| e.constraint()) {
+            Some(violated) if violated == name => Self::Invalid(message),
+            _ => error.into(),
+        }
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        let code = error.as_database_error().and_then(|e| e.code()).unwrap_or_default();
+        let lost = matches!(error, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed);
+        if matches!(&*code, "22021" | "22P05") {
+            Self::Invalid("The text holds a NUL character, which cannot be stored. Remove it.".into())
+        } else if lost || code.starts_with("08") || code.starts_with("57P") || code == "40P01" {
+            Self::Unavailable(error)
+        } else {
+            Self::Database(error)
+        }
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::internal(error)
+    }
+}

@@ -1,0 +1,26 @@
+//! What falls due with time. Any number of servers may do it at once.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use sqlx::PgPool;
+
+use crate::accounts::logins;
+use crate::error::Result;
+use crate::rating::slots;
+
+const EVERY: Duration = Duration::from_secs(60);
+
+pub async fn run(db: &PgPool) -> Infallible {
+    loop {
+        if let Err(error) = once(db).await {
+            tracing::warn!("housekeeping failed, and will be tried again: {error}");
+        }
+        tokio::time::sleep(EVERY).await;
+    }
+}
+
+async fn once(db: &PgPool) -> Result<()> {
+    slots::reclaim_expired(db).await?;
+    logins::sweep(db).await
+}

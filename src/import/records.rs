@@ -1,0 +1,149 @@
+//! What files are read into. A dialogue's record is also a line of an exported `items.jsonl`.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Place, Problem};
+use crate::corpus::{Criterion, ItemRole, Tags, Turn};
+use crate::prose::quoted;
+use crate::studies::Side;
+
+/// Ids are indexed, and Postgres's indexes take about 2,700 bytes.
+const LONGEST_NAME: usize = 500;
+
+/// A record with the place it was read from, or what is wrong at that place.
+pub type Read<T> = Result<(Place, T), Problem>;
+
+/// An answer's key, by question id, spelled as in a ratings file.
+pub type Expected = BTreeMap<String, Value>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DialogueRecord {
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Tags::is_empty")]
+    pub tags: Tags,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub licence: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shareable: Option<bool>,
+    pub turns: Vec<Turn>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checklist: Vec<Criterion>,
+    #[serde(default)]
+    pub replies: Vec<ReplyRecord>,
+    /// `None` leaves it to the study's pairing rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pairs: Option<Vec<PairRecord>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReplyRecord {
+    pub id: Option<String>,
+    pub system: String,
+    pub text: String,
+    /// These three describe the reply's item, in a study of single replies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<ItemRole>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Expected>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<String>,
+}
+
+impl ReplyRecord {
+    pub fn name(&self) -> &str {
+        self.id.as_deref().unwrap_or(&self.system)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PairRecord {
+    pub id: Option<String>,
+    pub a: String,
+    /// Left out in a study of single replies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub b: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<ItemRole>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Expected>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<String>,
+    /// `None` leaves it to the study's `human_sample`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judges_only: Option<bool>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retired: bool,
+}
+
+/// One answer by a rater or a judge, still as the file spells it.
+#[derive(Clone, Debug)]
+pub struct LabelRecord {
+    pub item: String,
+    /// The rater's or the judge's name.
+    pub by: String,
+    /// `None` is the study's first preference question.
+    pub question: Option<String>,
+    pub answer: String,
+    pub strength: String,
+    pub shown_first: Option<Side>,
+    /// The column that holds the answer, for messages.
+    pub column: String,
+}
+
+pub fn check_name(name: &str) -> Result<(), String> {
+    if name.trim().is_empty() {
+        Err("This is empty. Give it a value.".into())
+    } else if name.len() > LONGEST_NAME || name.chars().any(char::is_control) {
+        Err(format!("{} cannot be an id or a name. Use up to {LONGEST_NAME} bytes on one line.", quoted(name)))
+    } else {
+        Ok(())
+    }
+}
+
+impl DialogueRecord {
+    /// The checks that need nothing but the record.
+    pub fn check(&self, place: &Place) -> Result<(), Problem> {
+        let named = |field: String, name: &str| check_name(name).map_err(|why| place.problem(field, why));
+        named("id".into(), &self.id)?;
+        let mut seen = HashSet::new();
+        for (n, reply) in self.replies.iter().enumerate() {
+            named(format!("replies[{n}].system"), &reply.system)?;
+            named(format!("replies[{n}].id"), reply.name())?;
+            if !seen.insert(reply.name()) {
+                let why = format!(
+                    "Two replies have the id {}. Give each reply of a system its own `id`.",
+                    quoted(reply.name())
+                );
+                return Err(place.problem(format!("replies[{n}].id"), why));
+            }
+        }
+        for (n, pair) in self.pairs.iter().flatten().enumerate() {
+            pair.id.as_deref().map_or(Ok(()), |id| named(format!("pairs[{n}].id"), id))?;
+        }
+        let mut seen = HashSet::new();
+        for (n, criterion) in self.checklist.iter().enumerate() {
+            let (field, id) = (format!("checklist[{n}]"), criterion.id.as_str());
+            named(format!("{field}.id"), id)?;
+            let reserved = ["none", "unparsed"].contains(&id.to_lowercase().as_str());
+            if !seen.insert(id) || id.contains(';') || id != id.trim() || reserved {
+                let why = "Give each criterion its own id, with no `;`, and other than `none` and `unparsed`.";
+                return Err(place.problem(format!("{field}.id"), why));
+            }
+            let weighted = criterion.capability.is_some() && criterion.weight.is_some_and(|w| w.abs() <= 1e6);
+            if !criterion.veto && !weighted {
+                return Err(
+                    place.problem(field, "Give the criterion a `capability` and a `weight`, or `\"veto\": true`.")
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! What an import added, or would add.
+
+use serde::Serialize;
+
+use super::{Problems, What};
+use crate::prose::count;
+
+const WORDS_A_MINUTE: f64 = 220.0;
+const SECONDS_A_QUESTION: f64 = 4.0;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// `items`, `verdicts` or `ratings`.
+    pub kind: &'static str,
+    pub dry_run: bool,
+    pub dialogues: u64,
+    pub replies: u64,
+    pub items: u64,
+    /// The new items that people will rate, the ratings that they call for, and the time those take.
+    pub items_for_people: u64,
+    pub ratings_needed: u64,
+    pub rater_hours: f64,
+    /// New ratings or verdicts, and new answers, some of which may join earlier ratings or verdicts.
+    pub labels: u64,
+    pub answers: u64,
+    pub new_raters: u64,
+    /// Items that imported ratings leave with more than `ratings_per_item`.
+    pub items_over: u64,
+    /// Dialogues or answers that were stored already, just as the file has them.
+    pub unchanged: u64,
+    pub warnings: Problems,
+}
+
+/// A rough guess at the time that one rating takes.
+pub fn rating_seconds(words: usize, questions: usize) -> f64 {
+    words as f64 * 60.0 / WORDS_A_MINUTE + questions as f64 * SECONDS_A_QUESTION
+}
+
+/// In scripts written without spaces, two characters read about like one word.
+pub fn words(text: &str) -> usize {
+    text.split_whitespace().count() + text.chars().filter(|c| ('\u{2e80}'..='\u{9fff}').contains(c)).count() / 2
+}
+
+impl Summary {
+    pub(super) fn new(what: &What, dry_run: bool) -> Self {
+        let kind = match what {
+            What::Items => "items",
+            What::Verdicts => "verdicts",
+            What::Ratings(_) => "ratings",
+        };
+        Self { kind, dry_run, ..Self::default() }
+    }
+
+    pub fn adds_anything(&self) -> bool {
+        self.dialogues + self.replies + self.items + self.answers > 0
+    }
+
+    pub fn headline(&self) -> String {
+        let verb = if self.dry_run { "Would add" } else { "Added" };
+        let answers = count(self.answers, "answer");
+        match self.kind {
+            _ if !self.adds_anything() => format!("{verb} nothing."),
+            "items" => format!(
+                "{verb} {}, {} and {}.",
+                count(self.dialogues, "dialogue"),
+                count(self.replies, "reply"),
+                count(self.items, "item")
+            ),
+            "verdicts" => format!("{verb} {} with {answers}.", count(self.labels, "verdict")),
+            _ => format!(
+                "{verb} {} with {answers}, and {}.",
+                count(self.labels, "rating"),
+                count(self.new_raters, "rater")
+            ),
+        }
+    }
+
+    /// The headline, and then what follows from it.
+    pub fn sentences(&self) -> Vec<String> {
+        let mut lines = vec![self.headline()];
+        if self.items > 0 {
+            lines.push(format!(
+                "People rate {} of them: {}, about {:.1} rater-hours.",
+                crate::prose::number(self.items_for_people),
+                count(self.ratings_needed, "rating"),
+                self.rater_hours
+            ));
+        }
+        if self.items_over > 0 {
+            lines.push(format!(
+                "That leaves {} with more ratings than the study asks for. They all count.",
+                count(self.items_over, "item")
+            ));
+        }
+        if self.unchanged > 0 {
+            let noun = if self.kind == "items" { "dialogue" } else { "answer" };
+            lines.push(format!("Already stored: {}.", count(self.unchanged, noun)));
+        }
+        lines
+    }
+}

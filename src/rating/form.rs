@@ -1,0 +1,84 @@
+//! The fields of the rating form, and the answers they stand for.
+
+use std::collections::BTreeMap;
+
+use crate::corpus::Criterion;
+use crate::fields::Fields;
+use crate::studies::{Answer, Answers, Choice, Definition, Kind, Question, ScreenChoice, Side};
+
+pub const LONGEST_TEXT: usize = 10_000;
+
+/// What is wrong with the answer to one question.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Unanswered,
+    NoStrength,
+    NotAnOption,
+    NoneAndSome,
+    TooLong,
+    Nul,
+}
+
+/// By question id.
+pub type Faults = BTreeMap<String, Fault>;
+
+/// Reads every question that raters are asked, or says what is wrong with each.
+pub fn read(
+    definition: &Definition,
+    fields: &Fields,
+    shown_first: Side,
+    checklist: &[Criterion],
+) -> Result<Answers, Faults> {
+    let (mut answers, mut faults) = (Answers::new(), Faults::new());
+    for question in definition.rater_questions() {
+        let needed = question.required && (question.kind != Kind::Checklist || !checklist.is_empty());
+        match read_one(question, fields, shown_first, checklist) {
+            Ok(Some(answer)) => drop(answers.insert(question.id.clone(), answer)),
+            Ok(None) if needed => drop(faults.insert(question.id.clone(), Fault::Unanswered)),
+            Ok(None) => {}
+            Err(fault) => drop(faults.insert(question.id.clone(), fault)),
+        }
+    }
+    if faults.is_empty() { Ok(answers) } else { Err(faults) }
+}
+
+fn read_one(
+    question: &Question,
+    fields: &Fields,
+    shown_first: Side,
+    checklist: &[Criterion],
+) -> Result<Option<Answer>, Fault> {
+    let name = format!("q.{}", question.id);
+    let sent = fields.get(&name);
+    if sent.trim().is_empty() {
+        return Ok(None);
+    }
+    let answer = match question.kind {
+        Kind::Preference { strength: levels, .. } => {
+            let choice = sent.parse::<ScreenChoice>().map_err(|_| Fault::NotAnOption)?.unblind(shown_first);
+            let has_strength = levels.is_some() && choice != Choice::Tie;
+            let strength = if has_strength { fields.get(&format!("{name}.strength")) } else { "" };
+            if has_strength && strength.trim().is_empty() {
+                return Err(Fault::NoStrength);
+            }
+            question.read(choice.as_str(), strength, checklist)
+        }
+        Kind::Checklist if fields.has(&name, "none") => match fields.all(&name).count() {
+            1 => Ok(Answer::Checklist(Vec::new())),
+            _ => return Err(Fault::NoneAndSome),
+        },
+        // The page numbers the criteria, because their ids come from the imported file.
+        Kind::Checklist => {
+            let id = |number: &str| Some(checklist.get(number.parse::<usize>().ok()?.checked_sub(1)?)?.id.as_str());
+            let met: Vec<&str> = fields.all(&name).map(id).collect::<Option<_>>().ok_or(Fault::NotAnOption)?;
+            question.read(&met.join(";"), "", checklist)
+        }
+        Kind::Text if sent.contains('\0') => return Err(Fault::Nul),
+        Kind::Text => match fields.text(&name) {
+            text if text.chars().count() > LONGEST_TEXT => return Err(Fault::TooLong),
+            text => Ok(Answer::Text(text)),
+        },
+        Kind::Scale { .. } | Kind::YesNo => question.read(sent, "", checklist),
+    };
+    answer.map(Some).map_err(|_| Fault::NotAnOption)
+}

@@ -1,0 +1,99 @@
+//! An item as a rater sees it.
+
+use sqlx::types::Json;
+use sqlx::{PgExecutor, PgPool};
+use uuid::Uuid;
+
+use super::participants::Participant;
+use crate::corpus::{Criterion, Speaker, Turn};
+use crate::error::Result;
+use crate::studies::Study;
+
+/// All that a rater's page may show of an item. It has no field for a system, a tag, an imported
+/// id or the order, so no template can leak one.
+pub struct BlindItem {
+    pub assignment: Uuid,
+    pub turns: Vec<Turn>,
+    /// In the order of the screen.
+    pub replies: Vec<String>,
+    /// The checklist's wording, without ids, weights or capabilities.
+    pub criteria: Vec<String>,
+}
+
+struct Row {
+    id: Uuid,
+    turns: Json<Vec<Turn>>,
+    checklist: Json<Vec<Criterion>>,
+    first: String,
+    second: Option<String>,
+}
+
+impl From<Row> for BlindItem {
+    fn from(row: Row) -> Self {
+        Self {
+            assignment: row.id,
+            turns: row.turns.0,
+            replies: [row.first].into_iter().chain(row.second).collect(),
+            criteria: row.checklist.0.into_iter().map(|criterion| criterion.text).collect(),
+        }
+    }
+}
+
+/// The item that the rater holds. Looking at it again late in the lease renews the lease.
+pub async fn leased(db: impl PgExecutor<'_>, study: &Study, rater: &Participant) -> Result<Option<BlindItem>> {
+    let row = sqlx::query_as!(
+        Row,
+        r#"with renewed as (
+             update assignment set expires_at = now() + make_interval(mins => $2)
+             where participant_id = $1 and state = 'leased' and expires_at < now() + make_interval(mins => $2) / 2)
+           select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second
+           from shown_item where participant_id = $1 and state = 'leased'"#,
+        rater.id,
+        i32::from(study.definition.lease_minutes)
+    );
+    Ok(row.fetch_optional(db).await?.map(BlindItem::from))
+}
+
+/// One of the rater's own assignments, whatever its state.
+pub async fn assigned(db: impl PgExecutor<'_>, rater: &Participant, assignment: Uuid) -> Result<Option<BlindItem>> {
+    let row = sqlx::query_as!(
+        Row,
+        r#"select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second
+           from shown_item where participant_id = $1 and id = $2"#,
+        rater.id,
+        assignment
+    );
+    Ok(row.fetch_optional(db).await?.map(BlindItem::from))
+}
+
+/// A random item in a random order, for a coordinator's preview. Nothing is leased.
+pub async fn sample(db: &PgPool, study: &Study) -> Result<BlindItem> {
+    let row = sqlx::query_as!(
+        Row,
+        r#"select gen_random_uuid() as "id!", d.turns as "turns: _", d.checklist as "checklist: _",
+                  a.text as first, b.text as "second?"
+           from (select * from item where study_id = $1 and retired_at is null and not judges_only
+                 order by random() limit 1) i
+           join dialogue d on d.id = i.dialogue_id
+           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b"#,
+        study.id
+    );
+    let Some(row) = row.fetch_optional(db).await? else { return Ok(stand_in(study)) };
+    let mut item = BlindItem::from(row);
+    if rand::random() {
+        item.replies.reverse();
+    }
+    Ok(item)
+}
+
+/// Lets the questions be previewed before there are any items.
+fn stand_in(study: &Study) -> BlindItem {
+    let turn =
+        Turn { role: Speaker::Seeker, text: "The study has no items yet. A conversation will stand here.".into() };
+    BlindItem {
+        assignment: Uuid::new_v4(),
+        turns: vec![turn],
+        replies: vec!["A reply will stand here.".into(); 1 + usize::from(study.definition.rates_pairs())],
+        criteria: vec!["A criterion from the dialogue's checklist will stand here.".into()],
+    }
+}

@@ -1,0 +1,103 @@
+//! Studies: their definition, questions and state.
+
+mod answers;
+mod definition;
+pub mod edit;
+mod file;
+pub mod presets;
+mod questions;
+
+use sqlx::types::Json;
+use sqlx::{PgConnection, PgExecutor, PgPool};
+
+pub use answers::{Answer, Answers, Choice, ScreenChoice, Side};
+pub use definition::{ConsentText, Definition, SystemKind, check_judge_name};
+pub use file::StudyFile;
+pub use questions::{Kind, KindName, Question, QuestionEntry};
+
+use crate::accounts::{Account, Role};
+use crate::error::{Error, Result};
+use crate::prose::quoted;
+use crate::word_enum::word_enum;
+
+word_enum!(State { Draft = "draft", Open = "open", Paused = "paused", Closed = "closed" });
+
+#[derive(Clone, Debug)]
+pub struct Study {
+    pub id: i64,
+    pub state: State,
+    pub definition: Json<Definition>,
+    pub instructions_version: i32,
+    /// The latest consent form, if there is one.
+    pub consent_version: Option<i32>,
+    pub consent_required_from: i32,
+}
+
+impl Study {
+    pub fn slug(&self) -> &str {
+        &self.definition.slug
+    }
+
+    pub fn title(&self) -> &str {
+        &self.definition.title
+    }
+}
+
+pub fn not_found(slug: &str) -> Error {
+    Error::NotFound(format!("There is no study {} that you can open. Check its name.", quoted(slug)))
+}
+
+pub async fn find(db: impl PgExecutor<'_>, slug: &str) -> Result<Study> {
+    let found = sqlx::query_as!(
+        Study,
+        r#"select id, state as "state: State", definition as "definition: Json<Definition>",
+                  instructions_version, consent_version, consent_required_from
+           from study where slug = $1"#,
+        slug
+    );
+    found.fetch_optional(db).await?.ok_or_else(|| not_found(slug))
+}
+
+/// Reads the study afresh, and keeps imports and other changes to it waiting until the
+/// transaction ends. Raters do not wait.
+pub async fn lock(conn: &mut PgConnection, slug: &str) -> Result<Study> {
+    sqlx::query!("select id from study where slug = $1 for no key update", slug).fetch_optional(&mut *conn).await?;
+    find(conn, slug).await
+}
+
+pub struct Listed {
+    pub slug: String,
+    pub title: String,
+    pub state: State,
+}
+
+/// Newest first.
+pub async fn all(db: &PgPool) -> Result<Vec<Listed>> {
+    list(db, None).await
+}
+
+/// The studies that this account runs.
+pub async fn run_by(db: &PgPool, account: &Account) -> Result<Vec<Listed>> {
+    match account.role {
+        Role::Admin => all(db).await,
+        Role::Coordinator => list(db, Some(account.id)).await,
+        Role::Rater => Ok(Vec::new()),
+    }
+}
+
+async fn list(db: &PgPool, coordinator: Option<i64>) -> Result<Vec<Listed>> {
+    let listed = sqlx::query_as!(
+        Listed,
+        r#"select slug, definition ->> 'title' as "title!", state as "state: State" from study s
+           where $1::bigint is null or exists (select from study_coordinator where study_id = s.id and account_id = $1)
+           order by id desc"#,
+        coordinator
+    );
+    Ok(listed.fetch_all(db).await?)
+}
+
+/// The study, if this account runs it. Others cannot tell that it exists.
+pub async fn find_run_by(db: &PgPool, account: &Account, slug: &str) -> Result<Study> {
+    let runs_it = run_by(db, account).await?.iter().any(|listed| listed.slug == slug);
+    if runs_it { find(db, slug).await } else { Err(not_found(slug)) }
+}

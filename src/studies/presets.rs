@@ -1,0 +1,31 @@
+//! Ready-made sets of questions and instructions. Each is an ordinary study file.
+
+use super::{Definition, StudyFile};
+use crate::error::{Result, invalid};
+use crate::prose::{either, quoted};
+
+pub struct Preset {
+    pub name: &'static str,
+    pub summary: &'static str,
+    file: &'static str,
+}
+
+pub const PRESETS: &[Preset] = &[
+    Preset {
+        name: "heart",
+        summary: "Two replies side by side: the more supportive one, then the five HEART dimensions.",
+        file: include_str!("presets/heart.toml"),
+    },
+    Preset {
+        name: "preference",
+        summary: "One question, which reply is better. Start here to write your own questions.",
+        file: include_str!("presets/preference.toml"),
+    },
+];
+
+pub fn named(name: &str) -> Result<Definition> {
+    let Some(preset) = PRESETS.iter().find(|preset| preset.name == name) else {
+        invalid!("There is no preset {}. Use {}.", quoted(name), either(PRESETS.iter().map(|p| p.name)));
+    };
+    StudyFile::parse(name, preset.file)?.resolve(&[])
+}

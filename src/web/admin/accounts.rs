@@ -1,0 +1,82 @@
+//! Adding, disabling and resetting accounts.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::{Path, State};
+
+use crate::accounts::{self, Account, Role};
+use crate::audit::Actor;
+use crate::error::{Result, invalid};
+use crate::fields::Fields;
+use crate::prose;
+use crate::token;
+use crate::web::extract::{Admin, Posted};
+use crate::web::frame::{Frame, done, refused};
+use crate::web::{App, Page, Routes};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .get("/accounts", list)
+        .post("/accounts", add)
+        .get("/accounts/{name}", show)
+        .post("/accounts/{name}", change)
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "admin/accounts.html")]
+struct AccountsPage {
+    frame: Frame,
+    accounts: Vec<Account>,
+    suggested_password: String,
+}
+
+async fn list(State(app): State<App>, _: Admin, frame: Frame) -> Result<AccountsPage> {
+    Ok(AccountsPage { frame, accounts: accounts::list(&app.db).await?, suggested_password: token::password() })
+}
+
+async fn add(State(app): State<App>, admin: Admin, frame: Frame, Posted(form): Posted) -> Page {
+    match accounts::add(&app.db, &admin.0.actor(), form.get("name"), form.word("role")?, form.get("new_password")).await
+    {
+        Ok(account) => done("/accounts", format!("Added the {} {}.", account.role, account.name)),
+        Err(error) => refused(list(State(app), admin, frame.refusing(error, form)?).await?),
+    }
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "admin/account.html")]
+struct AccountPage {
+    frame: Frame,
+    shown: Account,
+    suggested_password: String,
+}
+
+async fn show(State(app): State<App>, _: Admin, Path(name): Path<String>, frame: Frame) -> Result<AccountPage> {
+    Ok(AccountPage { frame, shown: accounts::find(&app.db, &name).await?, suggested_password: token::password() })
+}
+
+async fn change(
+    State(app): State<App>,
+    admin: Admin,
+    Path(name): Path<String>,
+    frame: Frame,
+    Posted(form): Posted,
+) -> Page {
+    let account = accounts::find(&app.db, &name).await?;
+    match apply(&app, &admin.0.actor(), &account, &form).await {
+        Ok(outcome) => done("/accounts", format!("{} {outcome}.", account.name)),
+        Err(error) => refused(show(State(app), admin, Path(name), frame.refusing(error, form)?).await?),
+    }
+}
+
+async fn apply(app: &App, actor: &Actor, account: &Account, form: &Fields) -> Result<&'static str> {
+    let db = &app.db;
+    match form.get("action") {
+        "reset" => {
+            accounts::reset_password(db, actor, account, form.get("new_password")).await.and(Ok("has a new password"))
+        }
+        "role" => accounts::set_role(db, actor, account, form.word("role")?).await.and(Ok("has the role you chose")),
+        "disable" => accounts::set_disabled(db, actor, account, true).await.and(Ok("is disabled")),
+        "enable" => accounts::set_disabled(db, actor, account, false).await.and(Ok("is enabled")),
+        _ => invalid!("The form names no action. Reload the page and try again."),
+    }
+}

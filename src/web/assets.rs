@@ -1,0 +1,36 @@
+//! Static files, and the health check.
+
+use axum::extract::{Path, State};
+use axum::http::header;
+use axum::response::IntoResponse;
+
+use super::{App, Page, Routes};
+use crate::error::Error;
+
+#[derive(rust_embed::Embed)]
+#[folder = "static"]
+struct Static;
+
+pub fn routes() -> Routes {
+    Routes::default().get("/static/{file}", file).get("/healthz", health)
+}
+
+/// A file's address. It changes with the content, so browsers may keep the file for good.
+pub fn url(name: &str) -> String {
+    let version = Static::get(name).map(|file| hex::encode(&file.metadata.sha256_hash()[..4]));
+    format!("/static/{name}?{}", version.unwrap_or_default())
+}
+
+async fn file(Path(name): Path<String>) -> Page {
+    let file = Static::get(&name).ok_or_else(|| Error::NotFound("There is no such file.".into()))?;
+    let headers = [
+        (header::CONTENT_TYPE, file.metadata.mimetype()),
+        (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
+    ];
+    Ok((headers, file.data).into_response())
+}
+
+async fn health(State(app): State<App>) -> Page {
+    sqlx::query!("select 1 as ready").fetch_one(&app.rater_db).await?;
+    Ok("ok\n".into_response())
+}

@@ -1,0 +1,56 @@
+//! A study's progress and state, and the preview of its rating page.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::State;
+use axum::response::IntoResponse;
+
+use crate::consent::forms;
+use crate::error::Result;
+use crate::prose;
+use crate::rating::progress::{self, Progress};
+use crate::rating::view;
+use crate::studies::{State as StudyState, Study, edit};
+use crate::web::extract::{Posted, StudyCoordinator};
+use crate::web::frame::{Frame, done, refused};
+use crate::web::rater::item::ItemPage;
+use crate::web::{App, Page, Routes};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .get("/studies/{slug}", overview)
+        .post("/studies/{slug}/state", set_state)
+        .get("/studies/{slug}/preview", preview)
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "coordinator/overview.html")]
+struct OverviewPage {
+    frame: Frame,
+    study: Study,
+    progress: Progress,
+    consent_ready: bool,
+}
+
+async fn overview(
+    State(app): State<App>,
+    StudyCoordinator { study, .. }: StudyCoordinator,
+    frame: Frame,
+) -> Result<OverviewPage> {
+    let progress = progress::of(&app.db, &study).await?;
+    Ok(OverviewPage { frame, consent_ready: forms::check_complete(&study.definition).is_ok(), study, progress })
+}
+
+async fn set_state(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
+    let state: StudyState = form.word("state")?;
+    match edit::set_state(&app.db, &who.actor, &who.study, state).await {
+        Ok(()) => done(&who.path(""), format!("The study is {state}.")),
+        Err(error) => refused(overview(State(app), who, frame.refusing(error, form)?).await?),
+    }
+}
+
+async fn preview(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Page {
+    let mut page = ItemPage::new(frame, &who.study, view::sample(&app.db, &who.study).await?);
+    page.heading.preview = true;
+    Ok(page.into_response())
+}

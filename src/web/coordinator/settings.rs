@@ -1,0 +1,119 @@
+//! A study's settings, its consent text, and the whole of it as a study file.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::State;
+
+use crate::consent::forms::STARTING_TEXT;
+use crate::corpus::Pairing;
+use crate::error::{Error, Result};
+use crate::fields::Fields;
+use crate::prose;
+use crate::studies::{ConsentText, Definition, Study, StudyFile, edit};
+use crate::web::extract::{Posted, StudyCoordinator};
+use crate::web::frame::{Frame, done, refused};
+use crate::web::{App, Page, Routes};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .get("/studies/{slug}/settings", settings)
+        .post("/studies/{slug}/settings", save_settings)
+        .get("/studies/{slug}/consent-form", consent_form)
+        .post("/studies/{slug}/consent-form", save_consent_form)
+        .get("/studies/{slug}/file", file)
+        .post("/studies/{slug}/file", save_file)
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "coordinator/settings.html")]
+struct SettingsPage {
+    frame: Frame,
+    study: Study,
+}
+
+impl SettingsPage {
+    /// The pairing rule's name and its argument.
+    fn pairing(&self) -> (String, String) {
+        let rule = self.study.definition.pairing().to_string();
+        let (name, argument) = rule.split_once(':').unwrap_or((&rule, ""));
+        (name.to_owned(), argument.to_owned())
+    }
+}
+
+async fn settings(who: StudyCoordinator, frame: Frame) -> SettingsPage {
+    SettingsPage { frame, study: who.study }
+}
+
+async fn save_settings(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
+    match edit::update(&app.db, &who.actor, &who.study, |definition| apply_settings(definition, &form)).await {
+        Ok(_) => done(&who.path("/settings"), "The settings are saved."),
+        Err(error) => refused(settings(who, frame.refusing(error, form)?).await),
+    }
+}
+
+fn apply_settings(definition: &mut Definition, form: &Fields) -> Result<()> {
+    definition.title = form.get("title").trim().to_owned();
+    definition.instructions = form.text("instructions");
+    definition.ratings_per_item = form.number("ratings_per_item")?;
+    definition.lease_minutes = form.number("lease_minutes")?;
+    definition.human_sample = form.optional_number("human_sample")?;
+    definition.shareable = form.ticked("shareable");
+    if definition.rates_pairs() {
+        let rule = match form.get("pairing") {
+            name @ ("against" | "sample") => format!("{name}:{}", form.get(name)),
+            name => name.to_owned(),
+        };
+        definition.pairing = Some(rule.parse().map_err(Error::Invalid)?).filter(|rule| *rule != Pairing::All);
+    }
+    Ok(())
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "coordinator/consent_form.html")]
+struct ConsentFormPage {
+    frame: Frame,
+    study: Study,
+    text: String,
+}
+
+async fn consent_form(StudyCoordinator { study, .. }: StudyCoordinator, frame: Frame) -> ConsentFormPage {
+    let text = study.definition.consent.as_ref().map_or(STARTING_TEXT, |consent| &consent.text).to_owned();
+    ConsentFormPage { frame, study, text }
+}
+
+async fn save_consent_form(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
+    let consent = ConsentText { text: form.text("text"), needs_fresh_consent: form.ticked("needs_fresh_consent") };
+    let change = |definition: &mut Definition| {
+        definition.consent = Some(consent);
+        Ok(())
+    };
+    match edit::update(&app.db, &who.actor, &who.study, change).await {
+        Ok(study) => {
+            done(&who.path("/consent-form"), format!("Saved as version {}.", study.consent_version.unwrap_or(1)))
+        }
+        Err(error) => refused(consent_form(who, frame.refusing(error, form)?).await),
+    }
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "coordinator/file.html")]
+struct FilePage {
+    frame: Frame,
+    study: Study,
+    toml: String,
+}
+
+async fn file(who: StudyCoordinator, frame: Frame) -> Result<FilePage> {
+    Ok(FilePage { frame, toml: who.study.definition.to_toml()?, study: who.study })
+}
+
+async fn save_file(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
+    let saved = async {
+        edit::update_from_file(&app.db, &who.actor, &who.study, StudyFile::parse("The study file", &form.text("file"))?)
+            .await
+    };
+    match saved.await {
+        Ok(_) => done(&who.path("/file"), "The study file is saved."),
+        Err(error) => refused(file(who, frame.refusing(error, form)?).await?),
+    }
+}

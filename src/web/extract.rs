@@ -1,0 +1,148 @@
+//! A handler's signature is its permission: it takes one of these, and so cannot forget to check.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+
+use super::App;
+use super::session::{Interrupted, Login};
+use crate::accounts::Account;
+use crate::audit::Actor;
+use crate::error::Error;
+use crate::fields::Fields;
+use crate::rating::participants::{self, Participant};
+use crate::studies::{self, Study};
+
+/// A ready response, boxed to keep the extractors' results small.
+pub struct Rejection(Box<Response>);
+
+impl<R: Refusal> From<R> for Rejection {
+    fn from(refusal: R) -> Self {
+        Self(Box::new(refusal.into_response()))
+    }
+}
+
+pub trait Refusal: IntoResponse {}
+impl Refusal for Error {}
+impl Refusal for Interrupted {}
+impl Refusal for axum::extract::rejection::PathRejection {}
+impl Refusal for axum::extract::rejection::BytesRejection {}
+
+impl IntoResponse for Rejection {
+    fn into_response(self) -> Response {
+        *self.0
+    }
+}
+
+impl FromRequestParts<App> for Login {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self, Rejection> {
+        Ok(parts.extensions.get::<Self>().cloned().ok_or(Interrupted::ByLogin)?)
+    }
+}
+
+/// An account that may create studies: a coordinator or an admin.
+pub struct Coordinator(pub Account);
+
+impl FromRequestParts<App> for Coordinator {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
+        match Login::from_request_parts(parts, app).await?.account {
+            account if account.runs_studies() => Ok(Self(account)),
+            _ => Err(Error::Forbidden("This page is for coordinators. Ask an admin if you need it.".into()).into()),
+        }
+    }
+}
+
+pub struct Admin(pub Account);
+
+impl FromRequestParts<App> for Admin {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
+        match Login::from_request_parts(parts, app).await?.account {
+            account if account.is_admin() => Ok(Self(account)),
+            _ => Err(Error::Forbidden("This page is for admins. Ask one if you need it.".into()).into()),
+        }
+    }
+}
+
+/// Someone who runs the study in the path: one of its coordinators, or an admin.
+pub struct StudyCoordinator {
+    pub actor: Actor,
+    pub study: Study,
+}
+
+impl StudyCoordinator {
+    /// The address of one of the study's pages, such as `/raters`.
+    pub fn path(&self, page: &str) -> String {
+        format!("/studies/{}{page}", self.study.slug())
+    }
+}
+
+impl FromRequestParts<App> for StudyCoordinator {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
+        let account = Login::from_request_parts(parts, app).await?.account;
+        let study = studies::find_run_by(&app.db, &account, &path_part(parts, "slug").await?).await?;
+        Ok(Self { actor: account.actor(), study })
+    }
+}
+
+/// Someone who is enrolled in the study in the path.
+pub struct Rater {
+    pub study: Study,
+    pub rater: Participant,
+}
+
+impl Rater {
+    pub fn path(&self, page: &str) -> String {
+        format!("/studies/{}{page}", self.study.slug())
+    }
+}
+
+impl FromRequestParts<App> for Rater {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
+        let account = Login::from_request_parts(parts, app).await?.account;
+        let slug = path_part(parts, "slug").await?;
+        let study = studies::find(&app.rater_db, &slug).await?;
+        let rater = participants::of_account(&app.rater_db, &study, &account).await?;
+        Ok(Self { rater: rater.ok_or_else(|| studies::not_found(&slug))?, study })
+    }
+}
+
+pub async fn path_part(parts: &mut Parts, name: &str) -> Result<String, Rejection> {
+    let Path(mut found) = Path::<HashMap<String, String>>::from_request_parts(parts, &()).await?;
+    Ok(found.remove(name).unwrap_or_default())
+}
+
+/// The fields of a POST's body.
+pub struct Posted(pub Fields);
+
+impl FromRequest<App> for Posted {
+    type Rejection = Rejection;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, Rejection> {
+        Ok(Self(Fields::decode(&Bytes::from_request(request, app).await?)))
+    }
+}
+
+/// The fields of the address.
+pub struct Query(pub Fields);
+
+impl FromRequestParts<App> for Query {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self, Infallible> {
+        Ok(Self(Fields::decode(parts.uri.query().unwrap_or_default().as_bytes())))
+    }
+}

@@ -1,0 +1,115 @@
+//! What surrounds every page: who is logged in, and the outcome of their last action.
+
+use std::convert::Infallible;
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
+
+use super::session::Login;
+use super::{Page, assets};
+use crate::accounts::Account;
+use crate::error::{Error, Result};
+use crate::fields::Fields;
+
+pub const NOTICE_COOKIE: &str = "blindpair_notice";
+/// Even in four-byte characters, percent-encoded, this fits a cookie.
+const LONGEST_NOTICE: usize = 330;
+
+#[derive(Clone, Default)]
+pub struct Frame {
+    pub account: Option<Account>,
+    pub path: String,
+    pub notice: Option<String>,
+    /// Why the form that was just sent was refused.
+    pub error: Option<String>,
+    /// That form's fields.
+    pub sent: Option<Fields>,
+}
+
+impl Frame {
+    /// The frame for showing a form again. An error that is not the user's to mend is passed on.
+    pub fn refusing(self, error: Error, sent: Fields) -> Result<Self> {
+        if !error.status().is_client_error() {
+            return Err(error);
+        }
+        Ok(Self { error: Some(error.to_string()), sent: Some(sent), notice: None, ..self })
+    }
+
+    /// What a field shows: what was just sent in it, or else its stored value.
+    pub fn value(&self, name: &str, stored: impl ToString) -> String {
+        let sent = self.sent.as_ref().and_then(|sent| sent.all(name).next());
+        sent.map_or_else(|| stored.to_string(), String::from)
+    }
+
+    /// Whether a checkbox or radio button with this value was ticked in the form just sent.
+    pub fn was_sent(&self, name: &str, value: &str) -> bool {
+        self.sent.as_ref().is_some_and(|sent| sent.has(name, value))
+    }
+
+    pub fn is_admin(&self) -> bool {
+        self.account.as_ref().is_some_and(Account::is_admin)
+    }
+
+    /// Each of a study's pages that this account may open, with its label.
+    pub fn study_tabs(&self) -> Vec<(&'static str, &'static str)> {
+        let mut tabs = vec![
+            ("", "Overview"),
+            ("/questions", "Questions"),
+            ("/settings", "Settings"),
+            ("/consent-form", "Consent"),
+            ("/import", "Import"),
+            ("/raters", "Raters"),
+            ("/report", "Report"),
+        ];
+        tabs.extend(self.is_admin().then_some(("/export", "Export")));
+        tabs
+    }
+
+    /// Whether this is the page at `path` or, unless `exactly`, one below it.
+    pub fn is_at(&self, path: &str, exactly: bool) -> bool {
+        self.path.strip_prefix(path).is_some_and(|rest| rest.is_empty() || (!exactly && rest.starts_with('/')))
+    }
+
+    pub fn asset(&self, name: &str) -> String {
+        assets::url(name)
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Frame {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self {
+            account: parts.extensions.get::<Login>().map(|login| login.account.clone()),
+            path: parts.uri.path().to_owned(),
+            notice: CookieJar::from_headers(&parts.headers).get(NOTICE_COOKIE).map(|cookie| cookie.value().to_owned()),
+            ..Self::default()
+        })
+    }
+}
+
+pub fn see_other(path: &str) -> Page {
+    Ok(Redirect::to(path).into_response())
+}
+
+/// Ends a successful POST. The next page shows the notice once.
+pub fn done(path: &str, notice: impl AsRef<str>) -> Page {
+    let notice: String = notice.as_ref().chars().take(LONGEST_NOTICE).collect();
+    let cookie = Cookie::build((NOTICE_COOKIE, notice)).path("/").http_only(true).same_site(SameSite::Lax);
+    Ok((CookieJar::new().add(cookie), Redirect::to(path)).into_response())
+}
+
+/// Ends a refused POST with its page, built on [`Frame::refusing`].
+pub fn refused(page: impl IntoResponse) -> Page {
+    Ok((StatusCode::UNPROCESSABLE_ENTITY, page).into_response())
+}
+
+/// A download. `name` must hold no quote or control character, which no slug does.
+pub fn attachment(name: &str, content_type: &'static str, body: impl IntoResponse) -> Response {
+    let disposition = format!("attachment; filename=\"{name}\"");
+    ([(header::CONTENT_TYPE, content_type.to_owned()), (header::CONTENT_DISPOSITION, disposition)], body)
+        .into_response()
+}

@@ -1,0 +1,34 @@
+//! The rater's pages. They are given a study's title and questions, never the study itself.
+
+mod consent;
+pub mod item;
+mod steps;
+
+use super::Routes;
+use crate::studies::Study;
+
+pub fn routes() -> Routes {
+    [steps::routes(), consent::routes()].into_iter().collect()
+}
+
+/// All that a rater's page knows of its study.
+pub struct Heading {
+    pub slug: String,
+    pub title: String,
+    pub synthetic: bool,
+    pub has_instructions: bool,
+    /// A coordinator is looking at the page, and nothing on it is stored.
+    pub preview: bool,
+}
+
+impl From<&Study> for Heading {
+    fn from(study: &Study) -> Self {
+        Self {
+            slug: study.slug().to_owned(),
+            title: study.title().to_owned(),
+            synthetic: study.definition.synthetic,
+            has_instructions: !study.definition.instructions.trim().is_empty(),
+            preview: false,
+        }
+    }
+}
