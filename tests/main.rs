@@ -4,6 +4,7 @@ mod accounts;
 mod blinding;
 mod import;
 mod queue;
+mod report;
 mod routes;
 mod studies;
 mod support;

@@ -7,7 +7,7 @@ use reqwest::Method;
 use crate::support::{App, Client};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Who {
+pub enum Who {
     Nobody,
     /// Enrolled in the study.
     Rater,
@@ -22,14 +22,17 @@ use Who::*;
 const ANYONE: &[Who] = &[Nobody, Rater, OtherRater, Coordinator, OtherCoordinator, Admin];
 const LOGGED_IN: &[Who] = &[Rater, OtherRater, Coordinator, OtherCoordinator, Admin];
 const STAFF: &[Who] = &[Coordinator, OtherCoordinator, Admin];
-const STUDY_TEAM: &[Who] = &[Coordinator, Admin];
+pub const STUDY_TEAM: &[Who] = &[Coordinator, Admin];
 const ENROLLED: &[Who] = &[Rater];
 const ADMINS: &[Who] = &[Admin];
 /// These take a secret in the path, and the walk does not know it.
 const NO_ONE: &[Who] = &[];
 
+/// Methods, a path, and who may use them.
+pub type Table = &'static [(&'static str, &'static str, &'static [Who])];
+
 /// Logging out comes last, as it ends the walkers' logins.
-const TABLE: &[(&str, &str, &[Who])] = &[
+const TABLE: Table = &[
     ("GET", "/healthz", ANYONE),
     ("GET", "/static/{file}", ANYONE),
     ("GET POST", "/login", ANYONE),
@@ -50,7 +53,6 @@ const TABLE: &[(&str, &str, &[Who])] = &[
     ("GET POST", "/studies/{slug}/consent-form", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/file", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/questions", STUDY_TEAM),
-    ("GET POST", "/studies/{slug}/import", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/raters", STUDY_TEAM),
     ("GET POST", "/accounts", ADMINS),
     ("GET POST", "/accounts/{name}", ADMINS),
@@ -58,7 +60,10 @@ const TABLE: &[(&str, &str, &[Who])] = &[
 ];
 
 fn table() -> impl Iterator<Item = (&'static str, &'static str, &'static [Who])> {
-    TABLE.iter().flat_map(|&(methods, path, allowed)| methods.split(' ').map(move |method| (method, path, allowed)))
+    [crate::import::ROUTES, crate::report::ROUTES, TABLE]
+        .into_iter()
+        .flatten()
+        .flat_map(|&(methods, path, allowed)| methods.split(' ').map(move |method| (method, path, allowed)))
 }
 
 /// A route's path with real values for its parameters, where they are no secret.

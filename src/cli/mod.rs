@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, and everything else to standard error.
 
 mod import;
+mod report;
 mod serve;
 mod study;
 mod user;
@@ -41,6 +42,8 @@ enum Command {
     /// Import items, judges' verdicts or earlier ratings
     #[command(subcommand)]
     Import(import::Command),
+    /// Print a study's agreement figures, judge comparison and scores
+    Report(report::Args),
 }
 
 /// Runs the `blindpair` command with this process's arguments.
@@ -69,6 +72,7 @@ async fn dispatch(command: Command) -> Result<()> {
         Command::Demo(args) => serve::demo(&config, args).await,
         Command::User(command) => user::run(&open().await?.pool, command).await,
         Command::Study(command) => study::run(&open().await?.pool, command).await,
+        Command::Report(args) => report::run(&open().await?.pool, args).await,
         Command::Import(command) => import::run(&open().await?.pool, command).await,
     }
 }

@@ -2,12 +2,13 @@
 
 mod account;
 mod admin;
-mod assets;
+pub mod assets;
 mod coordinator;
 mod errors;
 mod extract;
 mod frame;
 mod rater;
+mod report;
 mod routes;
 mod session;
 mod upload;
@@ -55,7 +56,9 @@ struct App {
 type Page = Result<Response>;
 
 fn routes() -> Routes {
-    [assets::routes(), account::routes(), rater::routes(), coordinator::routes(), admin::routes()].into_iter().collect()
+    [assets::routes(), account::routes(), rater::routes(), coordinator::routes(), report::routes(), admin::routes()]
+        .into_iter()
+        .collect()
 }
 
 /// The method and path of every route.

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use crate::routes::{STUDY_TEAM, Table};
 use crate::support::{App, dialogue, rows};
+
+pub const ROUTES: Table = &[("GET POST", "/studies/{slug}/import", STUDY_TEAM)];
 
 fn with_systems(n: usize, systems: &[&str]) -> Value {
     let replies: Vec<Value> =

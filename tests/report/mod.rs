@@ -1,0 +1,3 @@
+//! The report, as JSON, text and pages.
+
+pub const ROUTES: crate::routes::Table = &[];
