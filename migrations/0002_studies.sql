@@ -13,6 +13,8 @@ create table study (
   consent_required_from int not null default 1,
   created_at timestamptz not null default now(),
   closed_at timestamptz,
+  -- When the retention period ran out, and the links to people were destroyed.
+  anonymised_at timestamptz check (anonymised_at is null or state = 'closed'),
   constraint study_slug_taken unique (slug),
   constraint open_needs_consent check (state <> 'open' or consent_version is not null),
   check ((state = 'closed') = (closed_at is not null))

@@ -3,6 +3,7 @@ create table dialogue (
   id bigint generated always as identity primary key,
   study_id bigint not null references study on delete cascade,
   name text not null,
+  -- Empty when the text was purged, or withheld from the bundle that it came from.
   turns jsonb not null,
   tags jsonb not null default '{}',
   checklist jsonb not null default '[]',
@@ -19,6 +20,7 @@ create table reply (
   name text not null,
   system text not null,
   text text not null,
+  purged boolean not null default false,
   -- Lets the report control for length without reading any text.
   chars int not null generated always as (char_length(text)) stored,
   unique (dialogue_id, name),
@@ -40,6 +42,8 @@ create table item (
   -- Outside the study's `human_sample`.
   judges_only boolean not null default false,
   retired_at timestamptz,
+  -- Its dialogue or one of its replies was purged.
+  purged boolean not null default false,
   unique (study_id, name),
   foreign key (dialogue_id, reply_a) references reply (dialogue_id, id) on delete cascade,
   foreign key (dialogue_id, reply_b) references reply (dialogue_id, id) on delete cascade
@@ -58,3 +62,28 @@ create table verdict (
   constraint one_verdict_an_order unique nulls not distinct (item_id, judge, shown_first)
 );
 create index on verdict (study_id);
+
+create function without_words(answers jsonb) returns jsonb language sql immutable strict as $$
+  select coalesce(jsonb_object_agg(key, value), '{}') from jsonb_each(answers) where not value ? 'text'
+$$;
+
+-- Neither a late submit nor importing the old file again brings back words about purged text.
+create function drop_words_on_purged() returns trigger language plpgsql as $$
+begin
+  if (select purged from item where id = new.item_id) then
+    new.answers = without_words(new.answers);
+  end if;
+  return new;
+end $$;
+create trigger purged_stays_wordless before insert or update of answers on verdict
+  for each row when (new.answers @? '$.*.text') execute function drop_words_on_purged();
+
+-- A reply that is imported later would otherwise be paired with purged text, and served.
+create function retire_if_purged() returns trigger language plpgsql as $$
+begin
+  update item i set purged = true, retired_at = now() from new_items n
+  where i.id = n.id and exists (select from reply r where r.id in (n.reply_a, n.reply_b) and r.purged);
+  return null;
+end $$;
+create trigger purged_is_never_served after insert on item referencing new table as new_items
+  for each statement execute function retire_if_purged();

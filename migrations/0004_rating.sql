@@ -4,6 +4,8 @@ create table participant (
   pseudonym text not null,
   account_id bigint references account on delete set null,
   imported_name text,
+  -- The secret in the receipt's private link. It is kept as it is, since the receipt shows it again.
+  private_link uuid not null unique default gen_random_uuid(),
   group_name text not null default '',
   -- Their latest grant, whose scopes govern all their ratings.
   consent_id bigint,
@@ -131,6 +133,8 @@ create table rating (
 );
 create unique index one_rating_a_rater on rating (participant_id, item_id) where not superseded;
 create index on rating (study_id);
+create trigger purged_stays_wordless before insert or update of answers on rating
+  for each row when (new.answers @? '$.*.text') execute function drop_words_on_purged();
 
 -- The one definition of "consented". Reports and exports read ratings through these two views
 -- and no other way.

@@ -1,6 +1,7 @@
 //! The append-only log. It holds no rater's words, and names raters by pseudonym only.
 
-use sqlx::PgConnection;
+use chrono::{DateTime, Utc};
+use sqlx::{PgConnection, PgPool};
 
 use crate::error::Result;
 use crate::word_enum::word_enum;
@@ -67,4 +68,42 @@ impl<'a> Event<'a> {
         .await?;
         Ok(())
     }
+}
+
+/// Empty texts match everything.
+#[derive(Default)]
+pub struct Filter {
+    pub topic: Option<Topic>,
+    pub study: String,
+    /// Part of the actor, the pseudonym or the detail.
+    pub text: String,
+    /// Only events older than the one with this id.
+    pub before: Option<i64>,
+}
+
+pub struct Logged {
+    pub id: i64,
+    pub at: DateTime<Utc>,
+    pub actor: String,
+    pub topic: String,
+    pub study: Option<String>,
+    pub pseudonym: Option<String>,
+    pub detail: String,
+}
+
+/// Newest first.
+pub async fn search(db: &PgPool, filter: &Filter, most: i64) -> Result<Vec<Logged>> {
+    let events = sqlx::query_as!(
+        Logged,
+        "select id, at, actor, topic, study, pseudonym, detail from audit_event
+         where topic = coalesce($1, topic) and ($2 = '' or study = $2) and id < coalesce($4, id + 1)
+           and strpos(lower(concat_ws(' ', actor, pseudonym, detail)), lower($3)) > 0
+         order by id desc limit $5",
+        filter.topic.map(Topic::as_str),
+        filter.study.trim(),
+        filter.text.trim(),
+        filter.before,
+        most
+    );
+    Ok(events.fetch_all(db).await?)
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use sqlx::PgPool;
 
 use crate::accounts::logins;
+use crate::consent::retention;
 use crate::error::Result;
 use crate::rating::slots;
 
@@ -21,6 +22,7 @@ pub async fn run(db: &PgPool) -> Infallible {
 }
 
 async fn once(db: &PgPool) -> Result<()> {
+    retention::enforce(db).await?;
     slots::reclaim_expired(db).await?;
     logins::sweep(db).await
 }

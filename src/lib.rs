@@ -11,9 +11,11 @@ mod corpus;
 mod db;
 mod demo;
 mod error;
+mod export;
 mod fields;
 mod housekeeping;
 mod import;
+mod judges;
 mod markdown;
 mod prose;
 mod rating;
@@ -21,6 +23,7 @@ mod report;
 mod sheet;
 mod stats;
 mod studies;
+mod tls;
 mod token;
 mod web;
 mod word_enum;
@@ -31,5 +34,6 @@ pub use cli::run;
 #[doc(hidden)]
 pub mod testing {
     pub use crate::db::cluster::Cluster;
+    pub use crate::tls::install_provider;
     pub use crate::web::route_table;
 }

@@ -2,7 +2,12 @@
 
 mod accounts;
 mod blinding;
+mod browser;
+mod consent;
+mod export;
 mod import;
+mod judges;
+mod privacy;
 mod queue;
 mod report;
 mod routes;

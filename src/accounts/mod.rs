@@ -7,8 +7,11 @@ pub mod setup;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use crate::audit::{Actor, Event, Topic};
+use crate::consent::{Method, withdrawal};
 use crate::error::{Error, Result, invalid};
 use crate::prose::quoted;
+use crate::rating::participants::Withdrawal;
+use crate::studies;
 use crate::word_enum::word_enum;
 
 word_enum!(Role { Rater = "rater", Coordinator = "coordinator", Admin = "admin" });
@@ -157,6 +160,23 @@ pub async fn set_role(db: &PgPool, actor: &Actor, account: &Account, role: Role)
     sqlx::query!("update account set role = $2 where id = $1", account.id, role.as_str()).execute(&mut *tx).await?;
     let detail = format!("Changed the role of {} from {} to {role}", account.name, account.role);
     Event::new(Topic::Account, detail).record(&mut tx, actor).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Withdraws the account from each of its studies, keeping or erasing its ratings, and deletes it.
+pub async fn delete(db: &PgPool, actor: &Actor, account: &Account, data: Withdrawal) -> Result<()> {
+    let mut tx = db.begin().await?;
+    keep_an_admin(&mut tx, account).await?;
+    let places = sqlx::query!(
+        "select p.id, s.slug from participant p join study s on s.id = p.study_id where p.account_id = $1 order by s.id",
+        account.id
+    );
+    for place in places.fetch_all(&mut *tx).await? {
+        let study = studies::find(&mut *tx, &place.slug).await?;
+        withdrawal::withdraw_in(&mut tx, actor, &study, place.id, data, Method::Admin).await?;
+    }
+    sqlx::query!("delete from account where id = $1", account.id).execute(&mut *tx).await?;
+    account.event("Deleted").record(&mut tx, actor).await?;
     Ok(tx.commit().await?)
 }
 

@@ -1,6 +1,9 @@
 //! The command line. Results go to standard output, and everything else to standard error.
 
+mod audit;
+mod export;
 mod import;
+mod models;
 mod report;
 mod serve;
 mod study;
@@ -33,7 +36,7 @@ enum Command {
     Serve(serve::Args),
     /// Run the service on loopback with a synthetic study, in a data folder of its own
     Demo(serve::Args),
-    /// Add accounts and reset their passwords
+    /// Add, reset and delete accounts
     #[command(subcommand)]
     User(user::Command),
     /// Create and run studies
@@ -44,6 +47,16 @@ enum Command {
     Import(import::Command),
     /// Print a study's agreement figures, judge comparison and scores
     Report(report::Args),
+    /// Write the consented bundle of a study
+    Export(export::Args),
+    /// Print the audit log, newest first
+    Audit(audit::Args),
+    /// Ask LLM judges for their verdicts
+    #[command(subcommand)]
+    Judge(models::JudgeCommand),
+    /// Have models write their replies to the dialogues
+    #[command(subcommand)]
+    Replies(models::RepliesCommand),
 }
 
 /// Runs the `blindpair` command with this process's arguments.
@@ -54,6 +67,7 @@ pub fn run() -> ExitCode {
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .init();
+    crate::tls::install_provider();
     let runtime = tokio::runtime::Runtime::new().map_err(Error::internal);
     match runtime.and_then(|runtime| runtime.block_on(dispatch(command))) {
         Ok(()) => ExitCode::SUCCESS,
@@ -72,6 +86,10 @@ async fn dispatch(command: Command) -> Result<()> {
         Command::Demo(args) => serve::demo(&config, args).await,
         Command::User(command) => user::run(&open().await?.pool, command).await,
         Command::Study(command) => study::run(&open().await?.pool, command).await,
+        Command::Export(args) => export::run(&open().await?.pool, args).await,
+        Command::Judge(command) => models::judge(&open().await?.pool, command).await,
+        Command::Replies(command) => models::replies(&open().await?.pool, command).await,
+        Command::Audit(args) => audit::run(&open().await?.pool, args).await,
         Command::Report(args) => report::run(&open().await?.pool, args).await,
         Command::Import(command) => import::run(&open().await?.pool, command).await,
     }

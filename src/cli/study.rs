@@ -6,8 +6,10 @@ use sqlx::PgPool;
 
 use super::{read_text, say};
 use crate::audit::Actor;
+use crate::consent::{Method, withdrawal};
 use crate::error::{Error, Result};
 use crate::prose::{count, number};
+use crate::rating::participants::Withdrawal;
 use crate::rating::{participants, progress};
 use crate::sheet::Sheet;
 use crate::studies::{self, State, StudyFile, edit};
@@ -40,6 +42,30 @@ pub enum Command {
         slug: String,
         #[arg(required = true)]
         names: Vec<String>,
+    },
+    /// Withdraw a rater, on their behalf
+    Withdraw {
+        slug: String,
+        /// Their account's name, imported name, Prolific id or pseudonym
+        rater: String,
+        /// What becomes of their ratings: keep or erase
+        #[arg(long)]
+        data: Withdrawal,
+    },
+    /// Destroy a dialogue's text and all that was written about it
+    Purge {
+        slug: String,
+        dialogue: String,
+        /// Only this reply of the dialogue
+        #[arg(long)]
+        reply: Option<String>,
+    },
+    /// Delete a study with all of its data
+    Delete {
+        slug: String,
+        /// Confirms that this cannot be undone
+        #[arg(long, required = true)]
+        yes: bool,
     },
 }
 
@@ -79,6 +105,22 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
         Command::Open { slug } => set_state(&slug, State::Open).await,
         Command::Pause { slug } => set_state(&slug, State::Paused).await,
         Command::Close { slug } => set_state(&slug, State::Closed).await,
+        Command::Withdraw { slug, rater, data } => {
+            let study = studies::find(db, &slug).await?;
+            let rater = participants::named(db, &study, &rater).await?;
+            withdrawal::withdraw(db, &actor, &study, rater.id, data, Method::Admin).await?;
+            say(withdrawal::outcome(db, rater.id).await?)
+        }
+        Command::Purge { slug, dialogue, reply } => {
+            let items =
+                corpus::removal::purge(db, &actor, &studies::find(db, &slug).await?, &dialogue, reply.as_deref())
+                    .await?;
+            say(format_args!("Purged the text, and retired {}.", count(items, "item")))
+        }
+        Command::Delete { slug, .. } => {
+            edit::delete(db, &actor, &studies::find(db, &slug).await?).await?;
+            say(format_args!("Deleted the study {slug}."))
+        }
         Command::Enrol { slug, names } => {
             let added = participants::enrol(db, &actor, &studies::find(db, &slug).await?, &names).await?;
             say(format_args!("Enrolled {} in {slug}.", count(added, "new rater")))

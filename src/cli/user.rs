@@ -8,6 +8,7 @@ use super::say;
 use crate::accounts::{self, Role};
 use crate::audit::Actor;
 use crate::error::{Error, Result, invalid};
+use crate::rating::participants::Withdrawal;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -25,6 +26,13 @@ pub enum Command {
         name: String,
         #[command(flatten)]
         password: Password,
+    },
+    /// Withdraw an account from its studies, and delete it
+    Delete {
+        name: String,
+        /// What becomes of its ratings: keep or erase
+        #[arg(long)]
+        data: Withdrawal,
     },
 }
 
@@ -54,6 +62,10 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
         Command::Add { name, role, password } => {
             let account = accounts::add(db, &actor, &name, role, &password.read()?).await?;
             say(format_args!("Added the {role} {}.", account.name))
+        }
+        Command::Delete { name, data } => {
+            accounts::delete(db, &actor, &accounts::find(db, &name).await?, data).await?;
+            say(format_args!("Deleted the account {name}."))
         }
         Command::Reset { name, password } => {
             let account = accounts::find(db, &name).await?;

@@ -5,6 +5,7 @@ use sqlx::{PgConnection, PgPool};
 use super::{Method, Scope, forms, scope_words};
 use crate::audit::{Actor, Event, Topic};
 use crate::error::{Result, invalid};
+use crate::export::history;
 use crate::rating::participants::{self, Participant};
 use crate::rating::slots;
 use crate::studies::Study;
@@ -79,6 +80,41 @@ pub async fn decline(db: &PgPool, study: &Study, rater: &Participant) -> Result<
     Ok(tx.commit().await?)
 }
 
+/// Replaces the optional scopes, for all of the rater's ratings. The form that they agreed to stays the same.
+pub async fn change_scopes(
+    db: &PgPool,
+    actor: &Actor,
+    study: &Study,
+    rater_id: i64,
+    scopes: &[Scope],
+    method: Method,
+) -> Result<()> {
+    let mut tx = db.begin().await?;
+    let rater = participants::lock(&mut tx, rater_id).await?;
+    let scopes = scope_words(&[scopes, &[Scope::TakePart]].concat());
+    if rater.consent_id.is_none() {
+        invalid!("There is no consent to change.");
+    }
+    if rater.scopes == scopes {
+        return Ok(());
+    }
+    sqlx::query!(
+        "with granted as (
+           insert into consent (study_id, participant_id, decision, form_version, form_sha256, scopes, adult, method, basis)
+           select study_id, participant_id, 'grant', form_version, form_sha256, $3, adult, $4, basis from consent where id = $2
+           returning id)
+         update participant set consent_id = (select id from granted) where id = $1",
+        rater.id,
+        rater.consent_id,
+        &scopes,
+        method.as_str()
+    )
+    .execute(&mut *tx)
+    .await?;
+    log(&mut tx, actor, study, &rater, format!("Changed the scopes to: {}", scopes.join(", "))).await?;
+    Ok(tx.commit().await?)
+}
+
 /// What an importer vouches for in place of a rater's own decision.
 #[derive(Clone, Debug)]
 pub struct Basis {
@@ -116,6 +152,7 @@ pub async fn grant_imported(
     rater_id: i64,
     basis: &Basis,
 ) -> Result<i64> {
+    study.check_retained()?;
     let granted = sqlx::query_scalar!(
         r#"with granted as (
              insert into consent (study_id, participant_id, decision, scopes, method, basis, recorded_by)
@@ -131,12 +168,18 @@ pub async fn grant_imported(
     Ok(granted.fetch_one(conn).await?)
 }
 
+/// Call it after the change, so that the event can name the exports that the change outdates.
 pub(super) async fn log(
     conn: &mut PgConnection,
     actor: &Actor,
     study: &Study,
     rater: &Participant,
-    detail: String,
+    mut detail: String,
 ) -> Result<()> {
+    let exports = history::outdated_for(&mut *conn, rater.id).await?;
+    if !exports.is_empty() {
+        let numbers: Vec<String> = exports.iter().map(i64::to_string).collect();
+        detail += &format!(". Exports that hold data no longer consented to: {}", numbers.join(", "));
+    }
     Event::new(Topic::Consent, detail).study(study.slug()).rater(&rater.pseudonym).record(conn, actor).await
 }

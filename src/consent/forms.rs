@@ -16,13 +16,18 @@ pub struct Form {
 
 /// The form that raters are asked to agree to now.
 pub async fn latest(db: impl PgExecutor<'_>, study: &Study) -> Result<Form> {
-    let form = sqlx::query_as!(
+    let none = || Error::Invalid("This study has no consent form yet. Come back once it has opened.".into());
+    all(db, study).await?.pop().ok_or_else(none)
+}
+
+/// Oldest first.
+pub async fn all(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<Form>> {
+    let forms = sqlx::query_as!(
         Form,
-        "select version, text, sha256 from consent_form where study_id = $1 order by version desc limit 1",
+        "select version, text, sha256 from consent_form where study_id = $1 order by version",
         study.id
     );
-    let none = || Error::Invalid("This study has no consent form yet. Come back once it has opened.".into());
-    form.fetch_optional(db).await?.ok_or_else(none)
+    Ok(forms.fetch_all(db).await?)
 }
 
 /// Makes this the study's latest text. A version that nobody has answered is rewritten in place.

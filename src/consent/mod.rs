@@ -2,6 +2,9 @@
 
 pub mod decisions;
 pub mod forms;
+pub mod receipt;
+pub mod retention;
+pub mod withdrawal;
 
 use crate::word_enum::word_enum;
 

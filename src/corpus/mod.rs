@@ -1,6 +1,7 @@
 //! Dialogues, their replies, and the items made of them.
 
 mod pairing;
+pub mod removal;
 
 use std::collections::BTreeMap;
 

@@ -47,6 +47,8 @@ impl Database {
         first.close().await?;
         // An import grows tables by orders of magnitude within one transaction, so no plan is kept.
         let pool = pool(&options, 8, "set jit = off; set plan_cache_mode = force_custom_plan");
+        // No server may have been running when a retention period ended.
+        crate::consent::retention::enforce(&pool).await?;
         Ok(Self { pool, options, _cluster: cluster })
     }
 

@@ -31,6 +31,9 @@ pub struct DialogueRecord {
     pub licence: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shareable: Option<bool>,
+    /// A release or a purge took the texts out. Its items take answers from files, but are not served.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withheld: bool,
     pub turns: Vec<Turn>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checklist: Vec<Criterion>,

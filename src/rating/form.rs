@@ -42,6 +42,26 @@ pub fn read(
     if faults.is_empty() { Ok(answers) } else { Err(faults) }
 }
 
+/// The fields that would give these answers. They hold places on the screen, and no imported id.
+pub fn fields_of(definition: &Definition, answers: &Answers, shown_first: Side, checklist: &[Criterion]) -> Fields {
+    let mut fields = Vec::new();
+    for (question, answer) in definition.rater_questions().filter_map(|q| Some((q, answers.get(&q.id)?))) {
+        let name = format!("q.{}", question.id);
+        let values = match answer {
+            Answer::Preference(choice, _) => vec![choice.on_screen(shown_first).to_string()],
+            Answer::Checklist(met) if !met.is_empty() => (1..)
+                .zip(checklist)
+                .filter(|(_, criterion)| met.contains(&criterion.id))
+                .map(|(n, _): (u32, _)| n.to_string())
+                .collect(),
+            other => vec![other.cell()],
+        };
+        fields.extend(values.into_iter().map(|value| (name.clone(), value)));
+        fields.extend(answer.strength().map(|level| (format!("{name}.strength"), level.to_string())));
+    }
+    Fields(fields)
+}
+
 fn read_one(
     question: &Question,
     fields: &Fields,

@@ -3,6 +3,7 @@
 //! Transactions lock a participant first and then slots, in the order of their items' ids.
 
 pub mod form;
+pub mod own;
 pub mod participants;
 pub mod progress;
 mod queue;

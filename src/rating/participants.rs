@@ -81,6 +81,7 @@ pub async fn studies_of(db: &PgPool, account: &Account) -> Result<Vec<(Listed, i
 pub async fn enrol(db: &PgPool, actor: &Actor, study: &Study, names: &[String]) -> Result<u64> {
     let mut tx = db.begin().await?;
     let study = crate::studies::lock(&mut tx, study.slug()).await?;
+    study.check_retained()?;
     let mut added = 0;
     for name in names {
         let account = accounts::find(&mut *tx, name).await?;
@@ -127,4 +128,38 @@ pub async fn note_instructions_read(db: &PgPool, rater: &Participant, study: &St
     .execute(db)
     .await?;
     Ok(())
+}
+
+/// The one rater with this pseudonym, account name or imported name.
+pub async fn named(db: &PgPool, study: &Study, name: &str) -> Result<Participant> {
+    let ids = sqlx::query_scalar!(
+        "select p.id from participant p left join account a on a.id = p.account_id
+         where p.study_id = $1 and (p.pseudonym = upper($2) or lower(a.name) = lower($2) or p.imported_name = $2)",
+        study.id,
+        name.trim()
+    );
+    match ids.fetch_all(db).await?[..] {
+        [id] => get(db, id).await,
+        [] => Err(Error::NotFound(format!(
+            "The study has no rater {}. Give their account's name, imported name or pseudonym.",
+            quoted(name)
+        ))),
+        _ => invalid!("More than one rater goes by {}. Give another of this rater's names.", quoted(name)),
+    }
+}
+
+/// The holder of a receipt's private link, and their study.
+pub async fn of_private_link(db: &PgPool, link: &str) -> Result<(Study, Participant)> {
+    let found = sqlx::query!(
+        "select p.id, s.slug from participant p join study s on s.id = p.study_id where p.private_link = $1",
+        link.parse::<uuid::Uuid>().ok()
+    );
+    let unknown = || {
+        Error::NotFound(
+            "This private link is not known. Check that it is whole. If its study was deleted, so were your data."
+                .into(),
+        )
+    };
+    let found = found.fetch_optional(db).await?.ok_or_else(unknown)?;
+    Ok((crate::studies::find(db, &found.slug).await?, get(db, found.id).await?))
 }

@@ -9,8 +9,9 @@ pub async fn open_for(conn: &mut PgConnection, study_id: i64, items: &[i64], fro
     sqlx::query!(
         "insert into slots (item_id, study_id, dialogue_id, position, open)
          select i.id, s.id, i.dialogue_id, $3 + (1 - $3::float8) * random(), s.ratings_per_item
-         from item i, study s
-         where i.id = any($2) and s.id = $1 and i.role = 'study' and not i.judges_only and i.retired_at is null",
+         from item i join dialogue d on d.id = i.dialogue_id, study s
+         where i.id = any($2) and s.id = $1 and d.turns <> '[]'
+           and i.role = 'study' and not i.judges_only and i.retired_at is null",
         study_id,
         items,
         front

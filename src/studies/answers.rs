@@ -30,6 +30,14 @@ impl ScreenChoice {
     }
 }
 
+impl Choice {
+    /// The way back, for showing raters their own answers.
+    pub fn on_screen(self, shown_first: Side) -> ScreenChoice {
+        let same = |place: &ScreenChoice| place.unblind(shown_first) == self;
+        ScreenChoice::ALL.iter().copied().find(same).unwrap_or(ScreenChoice::Tie)
+    }
+}
+
 /// Answers by question id.
 pub type Answers = BTreeMap<String, Answer>;
 

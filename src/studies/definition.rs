@@ -30,12 +30,17 @@ pub struct Definition {
     pub ensemble: Option<Vec<String>>,
     pub lease_minutes: u16,
     pub alt_test_epsilon: f64,
+    /// This long after the study closes, its links to people are destroyed.
+    pub retention_days: Option<u16>,
     pub instructions: String,
     pub consent: Option<ConsentText>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub systems: BTreeMap<String, SystemEntry>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub judges: BTreeMap<String, JudgeEntry>,
+    /// What raters may opt out of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub topics: Vec<OptOutTopic>,
     pub questions: Vec<Question>,
 }
 
@@ -53,10 +58,12 @@ impl Default for Definition {
             ensemble: None,
             lease_minutes: 30,
             alt_test_epsilon: 0.2,
+            retention_days: None,
             instructions: String::new(),
             consent: None,
             systems: BTreeMap::new(),
             judges: BTreeMap::new(),
+            topics: Vec::new(),
             questions: Vec::new(),
         }
     }
@@ -69,6 +76,15 @@ pub struct ConsentText {
     /// Raters who agreed to an earlier text are asked again before their next item.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub needs_fresh_consent: bool,
+}
+
+/// The dialogues whose `tag` has this `value`. Raters see the label alone, and never on an item.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OptOutTopic {
+    pub label: String,
+    pub tag: String,
+    pub value: String,
 }
 
 word_enum!(SystemKind { Human = "human", Model = "model" });
@@ -144,6 +160,7 @@ impl Definition {
         within("ratings_per_item", self.ratings_per_item, 1..=1000)?;
         within("lease_minutes", self.lease_minutes, 1..=10_080)?;
         within("alt_test_epsilon", self.alt_test_epsilon, 0.0..=1.0)?;
+        within("retention_days", self.retention_days.unwrap_or(1), 1..=36_500)?;
         within("human_sample", self.human_sample.unwrap_or(1), 1..=1_000_000)?;
         for (name, system) in &self.systems {
             within(&format!("systems.{name}.latency_ms"), system.latency_ms.unwrap_or(1.0), 0.001..=1e9)?;

@@ -156,6 +156,7 @@ pub async fn set_state(db: &PgPool, actor: &Actor, study: &Study, state: State) 
     match (study.state, state) {
         (old, new) if old == new => return Ok(()),
         (_, State::Open) => {
+            study.check_retained()?;
             forms::check_complete(&study.definition)?;
             if !has_items(&mut tx, &study).await? {
                 invalid!("The study has no items. Import some, then open it.");
@@ -178,5 +179,18 @@ pub async fn set_state(db: &PgPool, actor: &Actor, study: &Study, state: State) 
     }
     let detail = format!("Changed the state from {} to {state}", study.state);
     Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Deletes the study with all of its dialogues, ratings and consent records. Its audit events stay.
+pub async fn delete(db: &PgPool, actor: &Actor, study: &Study) -> Result<()> {
+    let mut tx = db.begin().await?;
+    super::lock(&mut tx, study.slug()).await?;
+    slots::rewind_raters(&mut tx, study.id).await?;
+    // Items go first, taking their assignments and ratings along by index.
+    sqlx::query!("delete from item where study_id = $1", study.id).execute(&mut *tx).await?;
+    sqlx::query!("delete from participant where study_id = $1", study.id).execute(&mut *tx).await?;
+    sqlx::query!("delete from study where id = $1", study.id).execute(&mut *tx).await?;
+    Event::new(Topic::Study, "Deleted the study").study(study.slug()).record(&mut tx, actor).await?;
     Ok(tx.commit().await?)
 }

@@ -11,12 +11,12 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 pub use answers::{Answer, Answers, Choice, ScreenChoice, Side};
-pub use definition::{ConsentText, Definition, SystemKind, check_judge_name};
+pub use definition::{ConsentText, Definition, OptOutTopic, SystemKind, check_judge_name};
 pub use file::StudyFile;
 pub use questions::{Kind, KindName, Question, QuestionEntry};
 
 use crate::accounts::{Account, Role};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, invalid};
 use crate::prose::quoted;
 use crate::word_enum::word_enum;
 
@@ -31,6 +31,8 @@ pub struct Study {
     /// The latest consent form, if there is one.
     pub consent_version: Option<i32>,
     pub consent_required_from: i32,
+    /// Its retention period has run out.
+    pub anonymised: bool,
 }
 
 impl Study {
@@ -40,6 +42,16 @@ impl Study {
 
     pub fn title(&self) -> &str {
         &self.definition.title
+    }
+
+    /// Refuses what would link the study to people again.
+    pub fn check_retained(&self) -> Result<()> {
+        if self.anonymised {
+            invalid!(
+                "The study's retention period has ended, so it cannot open again or take new raters. Create a new study."
+            );
+        }
+        Ok(())
     }
 }
 
@@ -51,7 +63,8 @@ pub async fn find(db: impl PgExecutor<'_>, slug: &str) -> Result<Study> {
     let found = sqlx::query_as!(
         Study,
         r#"select id, state as "state: State", definition as "definition: Json<Definition>",
-                  instructions_version, consent_version, consent_required_from
+                  instructions_version, consent_version, consent_required_from,
+                  anonymised_at is not null as "anonymised!"
            from study where slug = $1"#,
         slug
     );

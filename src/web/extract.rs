@@ -12,6 +12,7 @@ use super::App;
 use super::session::{Interrupted, Login};
 use crate::accounts::Account;
 use crate::audit::Actor;
+use crate::consent::Method;
 use crate::error::Error;
 use crate::fields::Fields;
 use crate::rating::participants::{self, Participant};
@@ -117,6 +118,29 @@ impl FromRequestParts<App> for Rater {
         let study = studies::find(&app.rater_db, &slug).await?;
         let rater = participants::of_account(&app.rater_db, &study, &account).await?;
         Ok(Self { rater: rater.ok_or_else(|| studies::not_found(&slug))?, study })
+    }
+}
+
+/// A rater looking at their own data: logged in, or holding the private link in the path.
+pub struct DataOwner {
+    pub study: Study,
+    pub rater: Participant,
+    pub method: Method,
+    /// The address of the "My data" page that they came by.
+    pub home: String,
+}
+
+impl FromRequestParts<App> for DataOwner {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
+        let link = path_part(parts, "link").await?;
+        if link.is_empty() {
+            let who = Rater::from_request_parts(parts, app).await?;
+            return Ok(Self { home: who.path("/consent"), study: who.study, rater: who.rater, method: Method::Login });
+        }
+        let (study, rater) = participants::of_private_link(&app.rater_db, &link).await?;
+        Ok(Self { home: format!("/my-data/{link}"), study, rater, method: Method::PrivateLink })
     }
 }
 

@@ -61,10 +61,13 @@ impl Frame {
             ("/settings", "Settings"),
             ("/consent-form", "Consent"),
             ("/import", "Import"),
+            ("/blinding", "Blinding"),
             ("/raters", "Raters"),
             ("/report", "Report"),
         ];
-        tabs.extend(self.is_admin().then_some(("/export", "Export")));
+        if self.is_admin() {
+            tabs.extend([("/export", "Export"), ("/privacy", "Privacy")]);
+        }
         tabs
     }
 

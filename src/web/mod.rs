@@ -2,20 +2,20 @@
 
 mod account;
 mod admin;
-pub mod assets;
+mod assets;
 mod coordinator;
 mod errors;
 mod extract;
 mod frame;
+mod import;
 mod rater;
 mod report;
 mod routes;
 mod session;
-mod upload;
 
 use std::time::Duration;
 
-use axum::http::{HeaderName, HeaderValue, header};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Router, middleware};
 use sqlx::PgPool;
@@ -52,13 +52,29 @@ struct App {
     public_url: Option<std::sync::Arc<str>>,
 }
 
+impl App {
+    /// The address of a page, for links that are saved or passed on.
+    fn absolute(&self, request: &HeaderMap, path: &str) -> String {
+        let host = request.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
+        self.public_url.as_ref().map_or_else(|| format!("http://{host}{path}"), |url| format!("{url}{path}"))
+    }
+}
+
 /// What every handler returns.
 type Page = Result<Response>;
 
 fn routes() -> Routes {
-    [assets::routes(), account::routes(), rater::routes(), coordinator::routes(), report::routes(), admin::routes()]
-        .into_iter()
-        .collect()
+    [
+        assets::routes(),
+        account::routes(),
+        rater::routes(),
+        coordinator::routes(),
+        import::routes(),
+        report::routes(),
+        admin::routes(),
+    ]
+    .into_iter()
+    .collect()
 }
 
 /// The method and path of every route.

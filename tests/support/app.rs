@@ -114,6 +114,20 @@ impl App {
         sqlx::query_scalar(AssertSqlSafe(format!("select count(*) from {from}"))).fetch_one(&self.db).await.unwrap()
     }
 
+    /// The tables in which some row holds this text.
+    pub async fn tables_holding(&self, text: &str) -> Vec<String> {
+        let tables = sqlx::query_scalar::<_, String>(
+            "select tablename::text from pg_tables where schemaname = 'public' order by 1",
+        );
+        let mut holding = Vec::new();
+        for table in tables.fetch_all(&self.db).await.unwrap() {
+            if self.count(&format!("{table} t where strpos(t::text, '{text}') > 0")).await > 0 {
+                holding.push(table);
+            }
+        }
+        holding
+    }
+
     pub fn nobody(&self) -> Client {
         Client::new(&self.url)
     }

@@ -25,6 +25,7 @@ pub struct Page {
 
 impl Client {
     pub fn new(url: &str) -> Self {
+        blindpair::testing::install_provider();
         let http = reqwest::Client::builder().cookie_store(true).no_proxy().redirect(reqwest::redirect::Policy::none());
         Self { url: url.to_owned(), http: http.build().unwrap(), received: Arc::default() }
     }

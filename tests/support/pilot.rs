@@ -43,6 +43,17 @@ pub fn rows(csv: impl AsRef<[u8]>) -> Vec<HashMap<String, String>> {
     csv::Reader::from_reader(csv.as_ref()).deserialize().map(Result::unwrap).collect()
 }
 
+pub fn unzip(bytes: &[u8]) -> HashMap<String, Vec<u8>> {
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
+    let count = zip.len();
+    let file = |n| {
+        let (mut file, mut content) = (zip.by_index(n).unwrap(), Vec::new());
+        std::io::Read::read_to_end(&mut file, &mut content).unwrap();
+        (file.enclosed_name().unwrap().display().to_string(), content)
+    };
+    (0..count).map(file).collect()
+}
+
 impl App {
     /// Writes `pilot.toml`: a HEART study with a consent text and these further settings.
     pub fn pilot_file(&self, settings: &str) {
@@ -89,6 +100,16 @@ impl App {
         let client = self.enrolled(name).await;
         let page = client.begin(&["take_part"]).await;
         (client, page)
+    }
+
+    /// The files of the pilot's bundle, by name.
+    pub fn export(&self, purpose: &str) -> HashMap<String, Vec<u8>> {
+        self.run(&format!("export pilot --purpose {purpose} --out bundle.zip"));
+        unzip(&std::fs::read(self.folder.path().join("bundle.zip")).unwrap())
+    }
+
+    pub fn pilot_report(&self) -> Value {
+        serde_json::from_str(&self.run("report pilot --format json")).unwrap()
     }
 
     pub async fn expire_leases(&self) {

@@ -204,7 +204,7 @@ impl Planner<'_> {
 }
 
 fn new_dialogue(record: &DialogueRecord, place: &Place) -> Result<Dialogue, Problem> {
-    if record.turns.is_empty() {
+    if record.turns.is_empty() && !record.withheld {
         return Err(place.problem("turns", "The dialogue has no turns. Give it at least the seeker's."));
     }
     Ok(Dialogue {
@@ -264,7 +264,7 @@ fn add_replies(
                 );
             }
             None => {
-                if reply.text.trim().is_empty() {
+                if reply.text.trim().is_empty() && !record.withheld {
                     warnings.push(place.problem(field("text"), "The reply is empty. Raters will see “(no reply)”."));
                 }
                 let (name, system, text) = (reply.name().to_owned(), reply.system.clone(), reply.text.clone());

@@ -6,7 +6,7 @@ use axum::extract::{Path, State};
 
 use crate::accounts::{self, Account, Role};
 use crate::audit::Actor;
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
 use crate::fields::Fields;
 use crate::prose;
 use crate::token;
@@ -61,7 +61,10 @@ async fn change(
     frame: Frame,
     Posted(form): Posted,
 ) -> Page {
-    let account = accounts::find(&app.db, &name).await?;
+    let account = match accounts::find(&app.db, &name).await {
+        Err(Error::NotFound(_)) if form.get("action") == "delete" => return done("/accounts", "That account is gone."),
+        found => found?,
+    };
     match apply(&app, &admin.0.actor(), &account, &form).await {
         Ok(outcome) => done("/accounts", format!("{} {outcome}.", account.name)),
         Err(error) => refused(show(State(app), admin, Path(name), frame.refusing(error, form)?).await?),
@@ -77,6 +80,8 @@ async fn apply(app: &App, actor: &Actor, account: &Account, form: &Fields) -> Re
         "role" => accounts::set_role(db, actor, account, form.word("role")?).await.and(Ok("has the role you chose")),
         "disable" => accounts::set_disabled(db, actor, account, true).await.and(Ok("is disabled")),
         "enable" => accounts::set_disabled(db, actor, account, false).await.and(Ok("is enabled")),
+        "delete" if form.get("confirm").trim() != account.name => invalid!("To delete the account, type its name."),
+        "delete" => accounts::delete(db, actor, account, form.word("data")?).await.and(Ok("is deleted")),
         _ => invalid!("The form names no action. Reload the page and try again."),
     }
 }

@@ -1,9 +1,12 @@
 //! The pages for admins alone.
 
 mod accounts;
+mod audit;
+mod export;
+mod privacy;
 
 use super::Routes;
 
 pub fn routes() -> Routes {
-    [accounts::routes()].into_iter().collect()
+    [accounts::routes(), audit::routes(), export::routes(), privacy::routes()].into_iter().collect()
 }

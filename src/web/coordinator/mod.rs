@@ -1,7 +1,6 @@
 //! The pages for setting up and running a study.
 
 mod create;
-mod import;
 mod overview;
 mod questions;
 mod raters;
@@ -10,7 +9,7 @@ mod settings;
 use super::Routes;
 
 pub fn routes() -> Routes {
-    [create::routes(), overview::routes(), settings::routes(), questions::routes(), import::routes(), raters::routes()]
+    [create::routes(), overview::routes(), settings::routes(), questions::routes(), raters::routes()]
         .into_iter()
         .collect()
 }

@@ -4,7 +4,7 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::consent::forms::STARTING_TEXT;
+use crate::consent::forms;
 use crate::corpus::Pairing;
 use crate::error::{Error, Result};
 use crate::fields::Fields;
@@ -57,6 +57,7 @@ fn apply_settings(definition: &mut Definition, form: &Fields) -> Result<()> {
     definition.ratings_per_item = form.number("ratings_per_item")?;
     definition.lease_minutes = form.number("lease_minutes")?;
     definition.human_sample = form.optional_number("human_sample")?;
+    definition.retention_days = form.optional_number("retention_days")?;
     definition.shareable = form.ticked("shareable");
     if definition.rates_pairs() {
         let rule = match form.get("pairing") {
@@ -74,11 +75,16 @@ struct ConsentFormPage {
     frame: Frame,
     study: Study,
     text: String,
+    versions: Vec<forms::Form>,
 }
 
-async fn consent_form(StudyCoordinator { study, .. }: StudyCoordinator, frame: Frame) -> ConsentFormPage {
-    let text = study.definition.consent.as_ref().map_or(STARTING_TEXT, |consent| &consent.text).to_owned();
-    ConsentFormPage { frame, study, text }
+async fn consent_form(
+    State(app): State<App>,
+    StudyCoordinator { study, .. }: StudyCoordinator,
+    frame: Frame,
+) -> Result<ConsentFormPage> {
+    let text = study.definition.consent.as_ref().map_or(forms::STARTING_TEXT, |consent| &consent.text).to_owned();
+    Ok(ConsentFormPage { frame, versions: forms::all(&app.db, &study).await?, study, text })
 }
 
 async fn save_consent_form(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
@@ -91,7 +97,7 @@ async fn save_consent_form(State(app): State<App>, who: StudyCoordinator, frame:
         Ok(study) => {
             done(&who.path("/consent-form"), format!("Saved as version {}.", study.consent_version.unwrap_or(1)))
         }
-        Err(error) => refused(consent_form(who, frame.refusing(error, form)?).await),
+        Err(error) => refused(consent_form(State(app), who, frame.refusing(error, form)?).await?),
     }
 }
 

@@ -2,13 +2,14 @@
 
 mod consent;
 pub mod item;
+mod my_data;
 mod steps;
 
 use super::Routes;
 use crate::studies::Study;
 
 pub fn routes() -> Routes {
-    [steps::routes(), consent::routes()].into_iter().collect()
+    [steps::routes(), consent::routes(), my_data::routes()].into_iter().collect()
 }
 
 /// All that a rater's page knows of its study.

@@ -1,5 +1,7 @@
 //! Importing files in the browser.
 
+mod upload;
+
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::{DefaultBodyLimit, Multipart, State};
@@ -15,17 +17,16 @@ use crate::prose::{self, count};
 use crate::studies::Study;
 use crate::web::extract::StudyCoordinator;
 use crate::web::frame::{Frame, done, refused};
-use crate::web::upload::{self, LARGEST_UPLOAD};
 use crate::web::{App, Page, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
         .get("/studies/{slug}/import", form)
-        .post("/studies/{slug}/import", upload.layer(DefaultBodyLimit::max(LARGEST_UPLOAD)))
+        .post("/studies/{slug}/import", upload.layer(DefaultBodyLimit::max(upload::LARGEST_UPLOAD)))
 }
 
 #[derive(Template, WebTemplate)]
-#[template(path = "coordinator/import.html")]
+#[template(path = "import/form.html")]
 struct ImportPage {
     frame: Frame,
     study: Study,

@@ -1,0 +1,31 @@
+//! `blindpair audit`.
+
+use sqlx::PgPool;
+
+use super::say;
+use crate::audit::{self, Filter, Topic};
+use crate::error::Result;
+use crate::prose::or_blank;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// account, study, import, consent or export
+    #[arg(long)]
+    topic: Option<Topic>,
+    #[arg(long, value_name = "SLUG", default_value = "", hide_default_value = true)]
+    study: String,
+    /// Part of the actor, the pseudonym or the detail
+    #[arg(long, default_value = "", hide_default_value = true)]
+    text: String,
+    #[arg(long, default_value_t = 100)]
+    limit: u32,
+}
+
+pub async fn run(db: &PgPool, args: Args) -> Result<()> {
+    let filter = Filter { topic: args.topic, study: args.study, text: args.text, before: None };
+    audit::search(db, &filter, args.limit.into()).await?.iter().try_for_each(|event| {
+        let (at, study, rater) =
+            (event.at.format("%Y-%m-%dT%H:%M:%SZ"), or_blank(&event.study), or_blank(&event.pseudonym));
+        say(format_args!("{at}\t{}\t{}\t{study}\t{rater}\t{}", event.actor, event.topic, event.detail))
+    })
+}

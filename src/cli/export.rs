@@ -1,0 +1,43 @@
+//! `blindpair export`.
+
+use std::path::{Path, PathBuf};
+
+use sqlx::PgPool;
+
+use super::say;
+use crate::audit::Actor;
+use crate::error::{Error, Result};
+use crate::export::{self, Purpose, contents};
+use crate::studies;
+
+#[derive(clap::Args)]
+pub struct Args {
+    slug: String,
+    /// analysis, for the study team, or release, for the public
+    #[arg(long)]
+    purpose: Purpose,
+    /// The zip file to write
+    #[arg(long, value_name = "FILE", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
+    /// Only say what the bundle would hold and leave out
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(db: &PgPool, args: Args) -> Result<()> {
+    let study = studies::find(db, &args.slug).await?;
+    let contents = contents::of(&mut *db.acquire().await?, &study, args.purpose).await?;
+    say(format_args!(
+        "In the bundle:\n  {}\nLeft out:\n  {}",
+        contents.included.join("\n  "),
+        contents.left_out.join("\n  ")
+    ))?;
+    let Some(path) = args.out.filter(|_| !args.dry_run) else { return Ok(()) };
+    // The file gets its name only once it is whole.
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let (file, unnamed) =
+        tempfile::NamedTempFile::new_in(folder).map_err(|error| Error::file(folder, error.kind()))?.into_parts();
+    let sha256 = export::write(db, &Actor::command_line(), &study, args.purpose, file).await?;
+    unnamed.persist(&path).map_err(|error| Error::file(&path, error.error))?;
+    say(format_args!("Wrote {}, with SHA-256 {sha256}.", path.display()))
+}

@@ -1,0 +1,66 @@
+//! `items.jsonl`, in the form that the import reads.
+
+use std::io::{BufWriter, Write};
+
+use futures_util::TryStreamExt;
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use super::Purpose;
+use super::archive::broken;
+use crate::corpus::{Criterion, Tags, Turn};
+use crate::error::Result;
+use crate::import::records::{DialogueRecord, PairRecord, ReplyRecord};
+use crate::studies::{Answers, Study};
+
+pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, output: impl Write) -> Result<()> {
+    let mut output = BufWriter::new(output);
+    let mut rows = sqlx::query!(
+        r#"select d.name, d.tags as "tags: Json<Tags>", d.source, d.licence, d.shareable, d.turns as "turns: Json<Vec<Turn>>",
+                  d.checklist as "checklist: Json<Vec<Criterion>>",
+                  (select coalesce(json_agg(json_build_object('id', name, 'system', system, 'text', text) order by id), '[]')
+                   from reply where dialogue_id = d.id) as "replies!: Json<Vec<ReplyRecord>>",
+                  (select coalesce(json_agg(json_build_array(json_build_object(
+                            'id', i.name, 'a', a.name, 'b', b.name, 'role', nullif(i.role, 'study'), 'feedback', i.feedback,
+                            'judges_only', i.judges_only, 'retired', i.retired_at is not null), i.expected) order by i.id), '[]')
+                   from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+                   where i.dialogue_id = d.id) as "pairs!: Json<Vec<(PairRecord, Option<Answers>)>>"
+           from dialogue d where d.study_id = $1 order by d.id"#,
+        study.id
+    )
+    .fetch(conn);
+    while let Some(row) = rows.try_next().await? {
+        let spelled = |answers: Answers| answers.into_iter().map(|(id, answer)| (id, answer.cell().into())).collect();
+        let pairs =
+            row.pairs.0.into_iter().map(|(pair, expected)| PairRecord { expected: expected.map(spelled), ..pair });
+        let mut record = DialogueRecord {
+            id: row.name,
+            tags: row.tags.0,
+            source: row.source,
+            licence: row.licence,
+            shareable: row.shareable,
+            withheld: row.turns.is_empty(),
+            turns: row.turns.0,
+            checklist: row.checklist.0,
+            replies: row.replies.0,
+            pairs: Some(pairs.collect()),
+        };
+        if purpose == Purpose::Release && !record.shareable.unwrap_or(study.definition.shareable) {
+            withhold(&mut record);
+        }
+        serde_json::to_writer(&mut output, &record).map_err(broken)?;
+        output.write_all(b"\n").map_err(broken)?;
+    }
+    output.flush().map_err(broken)
+}
+
+/// Takes out every text, and leaves the ids and systems that the ratings refer to.
+fn withhold(record: &mut DialogueRecord) {
+    record.withheld = true;
+    record.turns.clear();
+    record.replies.iter_mut().for_each(|reply| reply.text.clear());
+    record.checklist.iter_mut().for_each(|criterion| criterion.text.clear());
+    for pair in record.pairs.iter_mut().flatten() {
+        (pair.feedback, pair.expected) = (None, None);
+    }
+}

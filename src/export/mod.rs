@@ -1,0 +1,77 @@
+//! The consented bundle: one snapshot of a study, streamed as a zip.
+
+mod archive;
+mod columns;
+pub mod contents;
+mod documents;
+pub mod history;
+mod items;
+mod rows;
+mod tables;
+mod workbook;
+
+use std::io::Write;
+
+use sqlx::PgPool;
+use tokio::runtime::Handle;
+
+use crate::audit::Actor;
+use crate::consent::{Scope, forms};
+use crate::db;
+use crate::error::Result;
+use crate::studies::{self, Study};
+use crate::word_enum::word_enum;
+use archive::Archive;
+
+word_enum!(Purpose { Analysis = "analysis", Release = "release" });
+
+impl Purpose {
+    /// What a rater must have agreed to for their ratings to be in the bundle.
+    pub fn scope(self) -> Scope {
+        match self {
+            Self::Analysis => Scope::TakePart,
+            Self::Release => Scope::Release,
+        }
+    }
+}
+
+/// Writes the bundle and returns its SHA-256. If this fails, what was written is not a valid zip.
+pub async fn write(
+    db: &PgPool,
+    actor: &Actor,
+    study: &Study,
+    purpose: Purpose,
+    output: impl Write + Send + 'static,
+) -> Result<String> {
+    let (db, actor, slug, runtime) = (db.clone(), actor.clone(), study.slug().to_owned(), Handle::current());
+    // Compressing takes a core and writing may block, so the whole job has a thread of its own.
+    tokio::task::spawn_blocking(move || runtime.block_on(write_bundle(&db, &actor, &slug, purpose, output))).await?
+}
+
+async fn write_bundle(db: &PgPool, actor: &Actor, slug: &str, purpose: Purpose, output: impl Write) -> Result<String> {
+    let mut snapshot = db::snapshot(db).await?;
+    let conn = &mut *snapshot;
+    let study = studies::find(&mut *conn, slug).await?;
+    let contents = contents::of(conn, &study, purpose).await?;
+    let raters = rows::raters(conn, &study, purpose).await?;
+    let export_id = history::begin(db, actor, &study, purpose, &raters).await?;
+
+    let mut archive = Archive::new(output);
+    archive.add("study.toml", study.definition.to_toml()?)?;
+    items::write(conn, &study, purpose, archive.start("items.jsonl")?).await?;
+    tables::write_all(conn, &study, purpose, &raters, &mut archive).await?;
+    for form in forms::all(&mut *conn, &study).await? {
+        archive.add(&format!("consent/version-{}.md", form.version), form.text)?;
+    }
+    let instructions =
+        sqlx::query!("select version, text from instructions where study_id = $1 order by version", study.id);
+    for row in instructions.fetch_all(&mut *conn).await? {
+        archive.add(&format!("instructions/version-{}.md", row.version), row.text)?;
+    }
+    drop(snapshot);
+    documents::write(&study, purpose, &contents, &mut archive)?;
+
+    let sha256 = archive.finish()?;
+    history::finish(db, export_id, &sha256).await?;
+    Ok(sha256)
+}

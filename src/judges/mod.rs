@@ -1,0 +1,1 @@
+//! Model runs: asking judges for verdicts, and systems for replies.

@@ -1,0 +1,99 @@
+//! "My data": the receipt, the optional scopes, one's own ratings, and withdrawal.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::State;
+use axum::http::HeaderMap;
+
+use super::Heading;
+use crate::audit::Actor;
+use crate::consent::receipt::{self, Decision, Receipt};
+use crate::consent::{Method, Scope, decisions, withdrawal};
+use crate::error::{Error, Result};
+use crate::rating::own;
+use crate::rating::participants::Withdrawal;
+use crate::web::extract::{DataOwner, Posted};
+use crate::web::frame::{Frame, attachment, done, see_other};
+use crate::web::{App, Page, Routes};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .get("/studies/{slug}/consent", my_data)
+        .get("/studies/{slug}/consent/receipt", save_receipt)
+        .get("/studies/{slug}/consent/ratings", ratings)
+        .post("/studies/{slug}/consent/scopes", change_scopes)
+        .post("/studies/{slug}/consent/withdraw", withdraw)
+        .get("/my-data/{link}", my_data)
+        .get("/my-data/{link}/receipt", save_receipt)
+        .get("/my-data/{link}/ratings", ratings)
+        .post("/my-data/{link}/scopes", change_scopes)
+        .post("/my-data/{link}/withdraw", withdraw)
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "rater/my_data.html")]
+struct MyDataPage {
+    frame: Frame,
+    heading: Heading,
+    receipt: Receipt,
+    private_link: String,
+    home: String,
+    /// Empty if no consent is in force.
+    scopes: Vec<Scope>,
+    withdrawal: Option<Withdrawal>,
+    logged_in: bool,
+}
+
+/// One file that needs no server to be read.
+#[derive(Template)]
+#[template(path = "rater/receipt_file.html")]
+struct ReceiptFile {
+    heading: Heading,
+    receipt: Receipt,
+    private_link: String,
+}
+
+async fn my_data(State(app): State<App>, who: DataOwner, headers: HeaderMap, frame: Frame) -> Result<MyDataPage> {
+    let receipt = receipt::of(&app.rater_db, &who.study, &who.rater).await?;
+    Ok(MyDataPage {
+        frame,
+        heading: Heading::from(&who.study),
+        private_link: app.absolute(&headers, &format!("/my-data/{}", receipt.private_link)),
+        receipt,
+        home: who.home,
+        scopes: who.rater.scopes.iter().filter_map(|scope| scope.parse().ok()).collect(),
+        withdrawal: who.rater.withdrawal,
+        logged_in: who.method == Method::Login,
+    })
+}
+
+async fn save_receipt(app: State<App>, who: DataOwner, headers: HeaderMap, frame: Frame) -> Page {
+    let MyDataPage { heading, receipt, private_link, .. } = my_data(app, who, headers, frame).await?;
+    let name = format!("{}-consent-receipt.html", heading.slug);
+    let file = ReceiptFile { heading, receipt, private_link }.render().map_err(Error::internal)?;
+    Ok(attachment(&name, "text/html; charset=utf-8", file))
+}
+
+async fn ratings(State(app): State<App>, who: DataOwner) -> Page {
+    let csv = own::ratings_csv(&app.rater_db, &who.study, &who.rater).await?;
+    Ok(attachment(&format!("{}-my-ratings.csv", who.study.slug()), "text/csv; charset=utf-8", csv))
+}
+
+async fn change_scopes(State(app): State<App>, who: DataOwner, Posted(form): Posted) -> Page {
+    decisions::change_scopes(
+        &app.rater_db,
+        &Actor::rater(),
+        &who.study,
+        who.rater.id,
+        &form.words("scope")?,
+        who.method,
+    )
+    .await?;
+    done(&who.home, "Your choices are saved.")
+}
+
+async fn withdraw(State(app): State<App>, who: DataOwner, Posted(form): Posted) -> Page {
+    withdrawal::withdraw(&app.rater_db, &Actor::rater(), &who.study, who.rater.id, form.word("data")?, who.method)
+        .await?;
+    see_other(&who.home)
+}

@@ -1,0 +1,4 @@
+//! The pages in Chromium. `scripts/browser-test` installs what these need, and runs them.
+
+mod chromium;
+mod rating;
