@@ -1,1 +1,136 @@
 //! The report: loads a study's numbers, calls `stats`, and shapes the result once for page, JSON and text.
+//!
+//! `load` and `data` number everything by content, `panel` turns one question's answers into votes,
+//! `kinds` says what each kind of question does with them, and `document` puts the figures in words.
+
+mod chart;
+mod coverage;
+mod data;
+mod document;
+mod groups;
+pub mod items;
+mod kinds;
+mod load;
+mod measure;
+mod named;
+mod panel;
+mod question;
+mod selection;
+mod slices;
+mod worker;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use sqlx::{PgConnection, PgPool};
+
+pub use document::Links;
+pub use selection::{Choices, Compare, Selection};
+
+use crate::db;
+use crate::error::Result;
+use crate::stats::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED};
+use crate::studies::{Definition, Study};
+use coverage::Coverage;
+use data::Data;
+use groups::Group;
+use named::Named;
+use panel::{Counts, Panel};
+use question::QuestionReport;
+use selection::View;
+use slices::{Exclusions, SideBySide};
+use worker::Turn;
+
+/// The names of the two sources that are not judges.
+const HUMANS: &str = "humans";
+const ENSEMBLE: &str = "ensemble";
+
+#[derive(Serialize)]
+pub struct Report {
+    schema: u32,
+    study: String,
+    title: String,
+    synthetic: bool,
+    selection: Selection,
+    settings: Settings,
+    counts: Counts,
+    questions: Named<QuestionReport>,
+    groups: Named<Group>,
+    comparison: Option<SideBySide>,
+    exclusions: Option<Exclusions>,
+    coverage: Coverage,
+    #[serde(skip)]
+    pub choices: Choices,
+    #[serde(skip)]
+    definition: Definition,
+    /// Counted ratings that came from a file, of which nobody here can say that they were blind.
+    #[serde(skip)]
+    imported: usize,
+}
+
+#[derive(Serialize)]
+struct Settings {
+    ratings_per_item: u16,
+    alt_test_epsilon: f64,
+    /// Empty when there is no ensemble.
+    ensemble: Vec<String>,
+    bootstrap_resamples: usize,
+    bootstrap_seed: u64,
+}
+
+/// Call it inside a snapshot, so that its queries see one moment.
+pub async fn compute(conn: &mut PgConnection, study: &Study, selection: &Selection) -> Result<Report> {
+    let turn = Turn::wait().await?;
+    let (rows, selection) = (load::rows(conn, study, selection.scope).await?, selection.clone());
+    turn.run(move || Report::new(&Data::new(rows)?, selection)).await
+}
+
+/// Computes the report and writes it out, both off the async threads. It holds a connection only
+/// while it reads, and not while it waits for its turn.
+pub async fn write<T: Send + 'static>(
+    db: &PgPool,
+    study: &Study,
+    selection: Selection,
+    writer: impl FnOnce(Report) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let turn = Turn::wait().await?;
+    let mut tx = db::snapshot(db).await?;
+    let rows = load::rows(&mut tx, study, selection.scope).await?;
+    tx.commit().await?;
+    turn.run(move || writer(Report::new(&Data::new(rows)?, selection)?)).await
+}
+
+impl Report {
+    fn new(data: &Data, selection: Selection) -> Result<Self> {
+        let (definition, choices) = (&data.definition, Choices::new(data));
+        choices.check(&selection)?;
+        let view = View::new(data, &selection);
+        let panels = Panel::all(data, &view);
+        let questions: Vec<_> =
+            panels.par_iter().map(|panel| (panel.question.id.clone(), QuestionReport::new(panel))).collect();
+        let questions: Named<_> = questions.into_iter().collect();
+        let counted = || data.ratings.iter().filter(|row| view.has_rating(data, row));
+        Ok(Self {
+            schema: 1,
+            study: definition.slug.clone(),
+            title: definition.title.clone(),
+            synthetic: definition.synthetic,
+            settings: Settings {
+                ratings_per_item: definition.ratings_per_item,
+                alt_test_epsilon: definition.alt_test_epsilon,
+                ensemble: data.ensemble().into_iter().map(|judge| data.judges[judge].clone()).collect(),
+                bootstrap_resamples: BOOTSTRAP_RESAMPLES,
+                bootstrap_seed: BOOTSTRAP_SEED,
+            },
+            counts: Counts::new(data, counted().map(|row| (row.item, row.by))),
+            imported: counted().filter(|row| row.imported).count(),
+            groups: groups::summarise(&panels, &questions),
+            comparison: SideBySide::new(data, &view, &selection, &questions),
+            exclusions: Exclusions::new(data, &view, &questions),
+            coverage: Coverage::new(data, &view),
+            definition: definition.clone(),
+            questions,
+            selection,
+            choices,
+        })
+    }
+}

@@ -77,9 +77,11 @@ impl Ranking {
 pub fn bradley_terry(systems: usize, comparisons: &[Comparison]) -> Ranking {
     let contests = contests(comparisons.iter().copied().filter(|each| each.a != each.b));
     let groups = strong_groups(systems, &contests);
-    let split = (groups.len() > 1).then(|| match components(systems, &contests).len() {
-        1 => Reason::Separated,
-        _ => Reason::Disconnected,
+    let split = (groups.len() > 1).then(|| {
+        // A system that was never compared does not make the others' separation a missing link.
+        let linked = components(systems, &contests);
+        let separated = groups.len() > linked.len() && linked.iter().filter(|members| members.len() > 1).count() == 1;
+        if separated { Reason::Separated } else { Reason::Disconnected }
     });
 
     let mut items = vec![Vec::new(); systems];

@@ -16,7 +16,10 @@ pub enum Reason {
     NoVariation,
     NoItemVariance,
     NoMajority,
+    OrderUnknown,
+    OneOrderOnly,
     TooFewCompleteUnits,
+    TooFewItems,
     TooFewRaters,
     TooFewSystems,
     Disconnected,
@@ -36,7 +39,10 @@ impl Reason {
             Self::NoVariation => "The answers do not vary, so there is nothing to measure.",
             Self::NoItemVariance => "The items differ too little to be told apart from noise.",
             Self::NoMajority => "No item that the judge answered has a majority among the raters.",
+            Self::OrderUnknown => "No decisive answer records which reply was shown first.",
+            Self::OneOrderOnly => "No item was answered in both orders.",
             Self::TooFewCompleteUnits => "Fewer than two items were rated by every rater.",
+            Self::TooFewItems => "One item has no spread.",
             Self::TooFewRaters => "Fewer than three raters share 30 items with the judge and another rater.",
             Self::TooFewSystems => "Fewer than two systems have scores to compare.",
             Self::Disconnected => "No chain of comparisons links these systems.",
@@ -87,6 +93,10 @@ impl Figure {
 
     pub fn value(&self) -> Option<f64> {
         self.value.ok()
+    }
+
+    pub fn result(&self) -> Result<f64, Reason> {
+        self.value
     }
 
     /// `None` with fewer than 10 dialogues, when the figure is undefined without one of them, or

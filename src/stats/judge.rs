@@ -21,6 +21,8 @@ pub struct JudgeComparison {
     pub jh_kappa: Figure,
     pub hh_pooled: Figure,
     pub jh_pooled: Figure,
+    /// Cohen's kappa of `confusion`. Unlike `jh_kappa`, it needs only one rating a unit.
+    pub jh_kappa_pooled: Figure,
     /// On units where one answer has over half of the ratings. Not comparable with `hh_matched`.
     pub vs_majority: Figure,
     /// Pairs of votes, as `confusion[judge's category][person's category]`. A split verdict adds
@@ -68,10 +70,12 @@ pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeCo
 
     let mut confusion = vec![vec![0.0; q]; q];
     let mut cells = Vec::with_capacity(2 * matched.len());
+    let mut pooled = Vec::with_capacity(2 * judged.len());
     for (unit, verdict) in &judged {
         for (c, weight) in verdict.votes() {
             for (k, count) in unit.chosen() {
                 confusion[c][k] += weight * count;
+                pooled.push((unit.cluster(), (c, k, weight * count)));
                 if unit.is_pairable() {
                     cells.push((unit.cluster(), (c, k, weight * count / unit.size())));
                 }
@@ -88,6 +92,7 @@ pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeCo
         jh_kappa: kappa(cells.iter().copied(), q, Weights::Identity),
         hh_pooled: proportion(&matched, |unit, _| [agreeing_pairs(unit), pairs_among(unit.size())]),
         jh_pooled: proportion(&judged, |unit, verdict| [verdict.matches(unit), unit.size()]),
+        jh_kappa_pooled: kappa(pooled.iter().copied(), q, Weights::Identity),
         vs_majority: vs_majority(&judged),
         confusion,
     }

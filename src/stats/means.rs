@@ -38,6 +38,18 @@ pub fn mean(observations: &[Observation], range: RangeInclusive<f64>) -> Figure 
     ratio(items.iter().map(|item| (item.cluster, [item.value, 1.0])), range, Reason::NoData)
 }
 
+/// The sample standard deviation of item means. It has no interval.
+pub fn spread(observations: &[Observation]) -> Figure {
+    let items = item_means(observations);
+    let n = items.len() as f64;
+    let centre = items.iter().map(|item| item.value).sum::<f64>() / n;
+    Figure::from(match items.len() {
+        0 => Err(Reason::NoData),
+        1 => Err(Reason::TooFewItems),
+        _ => Ok((items.iter().map(|item| (item.value - centre).powi(2)).sum::<f64>() / (n - 1.0)).sqrt()),
+    })
+}
+
 /// The mean of `first` minus `second` on the items that both have, with a paired interval.
 /// `range` is that of the difference: `-1.0..=1.0` for two [`score`](super::Outcome::score)s.
 pub fn difference(first: &[Observation], second: &[Observation], range: RangeInclusive<f64>) -> Figure {

@@ -40,7 +40,7 @@
 //! | `elo`, `elo_length_controlled`, `win_rate`, ranks, groups | [`bradley_terry`] |
 //! | system against system, human against model | [`head_to_head`], [`versus`] |
 //! | Kendall's tau-b, Spearman's rho | [`Ranking::correlation`], or [`rank_correlation`] for means |
-//! | `mean` | [`mean`] |
+//! | `mean`, `sd` | [`mean`], [`spread`] |
 //! | `overall`, `capabilities` | [`checklist_scores`] |
 //!
 //! # Warnings
@@ -71,16 +71,16 @@ mod wins;
 mod tests;
 
 pub use agreement::{Level, Weights, alpha, fleiss_kappa, gwet, percent_agreement};
-pub use alt_test::{AltRater, AltTest, Scoring, alt_test};
-pub use bradley_terry::{RankRange, Ranking, Standing, bradley_terry};
-pub use checklist::{ChecklistScores, Criterion, Mark, checklist_scores};
-pub use cohen::{RaterPair, rater_pairs};
+pub use alt_test::{Scoring, alt_test};
+pub use bradley_terry::{RankRange, Ranking, bradley_terry};
+pub use checklist::{Criterion, Mark, checklist_scores};
+pub use cohen::rater_pairs;
 pub use correlation::{RankCorrelation, rank_correlation};
 pub use figure::{Figure, Reason};
 pub use icc::{IccForm, icc};
-pub use judge::{JudgeComparison, WithoutTies, compare_judge, compare_without_ties};
-pub use means::{Observation, difference, mean, share};
+pub use judge::{compare_judge, compare_without_ties};
+pub use means::{Observation, difference, mean, share, spread};
 pub use ratings::{Rating, Ratings};
-pub use scale::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED, Band, ScaleComparison, ScaleItem, SystemIcc, compare_scale};
+pub use scale::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED, Band, ScaleItem, compare_scale};
 pub use verdict::{Outcome, Verdict, ensemble_preference, ensemble_scale, ensemble_yes_no};
-pub use wins::{Comparison, Record, Versus, head_to_head, length_contrast, versus};
+pub use wins::{Comparison, Record, head_to_head, length_contrast, versus};

@@ -61,6 +61,14 @@ pub enum Band {
 }
 
 impl Band {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Moderate => "moderate",
+            Self::Poor => "poor",
+        }
+    }
+
     pub(super) fn of_width(width: f64) -> Self {
         match width {
             ..=0.355 => Self::Good,

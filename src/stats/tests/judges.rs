@@ -67,7 +67,7 @@ fn without_variance_the_alternative_annotator_test_is_certain() {
     }
 }
 
-fn scale(judge: impl Fn(usize) -> f64) -> ScaleComparison {
+fn scale(judge: impl Fn(usize) -> f64) -> crate::stats::scale::ScaleComparison {
     let item = |i| ScaleItem { cluster: i / 8, system: i % 8, judge: judge(i), people: (i % 8) as f64 };
     compare_scale(&(0..96).map(item).collect::<Vec<_>>(), 9.0)
 }

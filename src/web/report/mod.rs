@@ -1,7 +1,119 @@
-//! The report's pages.
+//! The report's page, its downloads, and the items behind its figures.
 
-use super::Routes;
+mod address;
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::State;
+
+use super::frame::{Frame, attachment};
+use super::{App, Page, Routes};
+use crate::corpus::Speaker;
+use crate::error::{Error, Result};
+use crate::prose;
+use crate::report::items::{self, Focus, Items, Order, PAGE, Shown, Voice};
+use crate::report::{self, Choices, Links};
+use crate::studies::{Answer, Choice, Study};
+use address::Address;
 
 pub fn routes() -> Routes {
     Routes::default()
+        .get("/studies/{slug}/report", page)
+        .get("/studies/{slug}/report/report.html", saved)
+        .get("/studies/{slug}/report/report.json", json)
+        .get("/studies/{slug}/report/chart.svg", chart)
+        .get("/studies/{slug}/report/items", items_page)
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "report/page.html")]
+struct ReportPage {
+    frame: Frame,
+    study: Study,
+    address: Address,
+    choices: Choices,
+    lead: String,
+    body: String,
+}
+
+async fn page(State(app): State<App>, address: Address, frame: Frame) -> Result<ReportPage> {
+    let study = address.study.clone();
+    report::write(&app.db, &study, address.selection.clone(), move |report| {
+        let document = report.document(address.question());
+        let (body, study) = (document.to_page_body(&address)?, address.study.clone());
+        Ok(ReportPage { frame, study, address, choices: report.choices, lead: document.lead, body })
+    })
+    .await
+}
+
+async fn saved(State(app): State<App>, address: Address) -> Page {
+    let lead = address.question().map(String::from);
+    let file = report::write(&app.db, &address.study, address.selection, move |report| {
+        report.document(lead.as_deref()).to_file()
+    });
+    Ok(attachment(&format!("{}-report.html", address.study.slug()), "text/html; charset=utf-8", file.await?))
+}
+
+async fn json(State(app): State<App>, Address { study, selection, .. }: Address) -> Page {
+    let file = report::write(&app.db, &study, selection, |report| {
+        serde_json::to_string_pretty(&report).map_err(Error::internal)
+    });
+    Ok(attachment(&format!("{}-report.json", study.slug()), "application/json", file.await?))
+}
+
+async fn chart(State(app): State<App>, Address { study, selection, query }: Address) -> Page {
+    let drawn = report::write(&app.db, &study, selection, move |report| {
+        let (document, id) = (report.document(query.all("question").next()), query.get("chart"));
+        let Some(chart) = document.charts().find(|chart| id.is_empty() || chart.id == id) else {
+            return Err(Error::Invalid(
+                "The report has no such chart now. Open the report, and download it from there.".into(),
+            ));
+        };
+        Ok((chart.id.clone(), chart.render().map_err(Error::internal)?))
+    });
+    let (id, svg) = drawn.await?;
+    Ok(attachment(&format!("{}-{id}.svg", study.slug()), "image/svg+xml", svg))
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "report/items.html")]
+struct ItemsPage {
+    frame: Frame,
+    study: Study,
+    address: Address,
+    items: Items,
+}
+
+impl ItemsPage {
+    /// The address of the page this many on, if there is one.
+    fn turned(&self, by: isize) -> Option<String> {
+        let page = self.items.focus.page.checked_add_signed(by)?;
+        let focus = Focus { page, ..self.items.focus.clone() };
+        (1..=self.items.total.div_ceil(PAGE)).contains(&page).then(|| self.address.items(&focus))
+    }
+
+    fn orders(&self) -> Vec<(Order, &'static str)> {
+        let orders = [
+            Some((Order::Disputed, "Most disputed first")),
+            (!self.items.judges.is_empty()).then_some((Order::Judge, "Judge against raters")),
+            (!self.study.definition.rates_pairs()).then_some((Order::Lowest, "Lowest score first")),
+        ];
+        orders.into_iter().flatten().collect()
+    }
+
+    fn said(voice: &Voice, item: &Shown) -> String {
+        match &voice.answer {
+            None => "–".into(),
+            Some(Answer::Preference(choice @ (Choice::A | Choice::B), strength)) => {
+                let system = item.replies.get(usize::from(*choice == Choice::B)).map_or("", |(system, _)| system);
+                format!("{choice}: {system}{}", strength.map(|level| format!(", strength {level}")).unwrap_or_default())
+            }
+            Some(answer) => answer.cell().replace(';', ", "),
+        }
+    }
+}
+
+async fn items_page(State(app): State<App>, address: Address, frame: Frame) -> Result<ItemsPage> {
+    let items = items::list(&app.db, &address.study, &address.selection, address.focus()?).await?;
+    Ok(ItemsPage { frame, study: address.study.clone(), address, items })
 }

@@ -1,0 +1,106 @@
+//! Figures with their intervals, a row each, and their numbers at the right.
+
+use super::{Axis, Chart, MOST_SERIES, Paint, SERIES, WIDTH, label, shortened, width_of};
+use crate::report::measure::Unit;
+use crate::stats::Figure;
+
+const NUMBERS: f64 = 180.0;
+
+pub struct Forest {
+    axis: String,
+    unit: Unit,
+    series: Vec<String>,
+    reference: Option<f64>,
+    span: Vec<f64>,
+    /// A row without figures is a heading.
+    rows: Vec<(String, Vec<(usize, Figure)>)>,
+}
+
+impl Forest {
+    pub fn new(axis: &str, unit: Unit) -> Self {
+        Self { axis: axis.to_owned(), unit, series: Vec::new(), reference: None, span: Vec::new(), rows: Vec::new() }
+    }
+
+    pub fn series<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
+        Self { series: names.map(|name| shortened(name, 24)).collect(), ..self }
+    }
+
+    /// Draws a line at the value that means "no effect".
+    pub fn reference(self, value: f64) -> Self {
+        Self { reference: Some(value), ..self }
+    }
+
+    pub fn spanning(self, low: f64, high: f64) -> Self {
+        Self { span: vec![low, high], ..self }
+    }
+
+    pub fn heading(&mut self, text: impl AsRef<str>) {
+        self.rows.push((shortened(text.as_ref(), 90), Vec::new()));
+    }
+
+    /// One figure for each series.
+    pub fn row<'a>(&mut self, name: impl AsRef<str>, figures: impl IntoIterator<Item = Option<&'a Figure>>) {
+        let figures: Vec<_> = figures.into_iter().enumerate().filter_map(|(n, figure)| Some((n, *figure?))).collect();
+        if !figures.is_empty() {
+            self.rows.push((label(name), figures));
+        }
+    }
+
+    /// `None` if there is nothing to plot.
+    pub fn draw(&self, id: &str, title: &str) -> Option<Chart> {
+        let figures = || self.rows.iter().flat_map(|(_, figures)| figures).map(|(_, figure)| figure);
+        figures().find_map(Figure::value)?;
+        let values = figures().flat_map(|figure| figure.ci95().into_iter().flatten().chain(figure.value()));
+        let axis = Axis::new(values.chain(self.reference).chain(self.span.iter().copied()))?;
+        let indent = if self.rows.iter().any(|(_, figures)| figures.is_empty()) { 16.0 } else { 4.0 };
+        let names = self.rows.iter().filter(|(_, figures)| !figures.is_empty()).map(|(name, _)| width_of(name));
+        let (left, right) = (indent + names.fold(60.0, f64::max) + 18.0, WIDTH - NUMBERS - 14.0);
+        let x = |value: f64| left + axis.place(value) * (right - left);
+
+        let mut chart = Chart::new(id, title);
+        let top = if self.series.len() > 1 { 30.0 } else { 6.0 };
+        let (step, padding) = if self.series.len() > 1 { (16.0, 12.0) } else { (16.0, 7.0) };
+        let height =
+            |figures: &[(usize, Figure)]| if figures.is_empty() { 28.0 } else { step * figures.len() as f64 + padding };
+        let bottom = top + self.rows.iter().map(|(_, figures)| height(figures)).sum::<f64>() + 4.0;
+        let scale = if matches!(self.unit, Unit::Share | Unit::Points) { 100.0 } else { 1.0 };
+        for &tick in &axis.ticks {
+            chart.line([x(tick), top], [x(tick), bottom], Paint::Grid, 1.0);
+            chart.text(x(tick), bottom + 12.0, &axis.written(tick, scale)).middle().small();
+        }
+        if let Some(value) = self.reference {
+            chart.line([x(value), top], [x(value), bottom], Paint::Quiet, 1.2);
+        }
+        chart.text((left + right) / 2.0, bottom + 32.0, &self.axis).middle().small();
+        let mut at = 10.0;
+        for (n, name) in self.series.iter().enumerate().filter(|_| self.series.len() > 1) {
+            chart.marker([at, 12.0], n);
+            chart.text(at + 11.0, 12.0, name);
+            at += width_of(name) + 30.0;
+        }
+
+        let mut y = top;
+        for (name, figures) in &self.rows {
+            match figures.len() {
+                0 => chart.text(4.0, y + 16.0, name).bold = true,
+                _ => drop(chart.text(indent, y + height(figures) / 2.0, name)),
+            }
+            for (n, &(series, figure)) in figures.iter().enumerate() {
+                let y = y + padding / 2.0 + step * (n as f64 + 0.5);
+                if let Some([low, high]) = figure.ci95() {
+                    chart.line([x(low), y], [x(high), y], SERIES[series % MOST_SERIES], 1.6);
+                    chart.text(WIDTH - 4.0, y, &self.unit.interval([low, high])).end().small();
+                }
+                if let Some(value) = figure.value() {
+                    chart.marker([x(value), y], series);
+                    chart.text(right + 70.0, y, &self.unit.write(value)).end();
+                } else {
+                    chart.text(right + 22.0, y, "undefined").small();
+                }
+            }
+            y += height(figures);
+        }
+        chart.height = bottom + 44.0;
+        Some(chart)
+    }
+}

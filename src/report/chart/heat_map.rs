@@ -1,0 +1,107 @@
+//! A grid of shaded tiles, each with its number printed on it.
+
+use super::{Chart, Paint, WIDTH, label, shortened, width_of};
+use crate::report::measure::Unit;
+use crate::stats::Figure;
+
+/// Light enough for the number to be read on it, on paper and in the dark.
+const DARKEST: f64 = 0.5;
+
+pub struct HeatMap {
+    columns: Vec<String>,
+    groups: Vec<Option<String>>,
+    key: &'static str,
+    rows: Vec<(String, Vec<Option<Tile>>)>,
+}
+
+pub struct Tile {
+    text: String,
+    note: &'static str,
+    shade: f64,
+}
+
+impl Tile {
+    pub fn new(figure: &Figure, unit: Unit) -> Self {
+        let (text, shade) = match (figure.value(), unit) {
+            (None, _) => ("undef.".to_owned(), 0.0),
+            (Some(value), Unit::Share) => (format!("{:.0}", 100.0 * value), value),
+            (Some(value), Unit::Score) => (format!("{value:.0}"), value / 100.0),
+            (Some(value), _) => (unit.write(value), value),
+        };
+        Self { text, note: "", shade: shade.clamp(0.0, 1.0) }
+    }
+
+    pub fn noted(self, note: &'static str) -> Self {
+        Self { note, ..self }
+    }
+}
+
+impl HeatMap {
+    pub fn new(columns: impl Iterator<Item = impl AsRef<str>>, key: &'static str) -> Self {
+        Self {
+            columns: columns.map(|name| shortened(name.as_ref(), 28)).collect(),
+            groups: Vec::new(),
+            key,
+            rows: Vec::new(),
+        }
+    }
+
+    /// Names the group of each column, under the grid.
+    pub fn grouped(self, groups: impl Iterator<Item = Option<String>>) -> Self {
+        Self { groups: groups.collect(), ..self }
+    }
+
+    pub fn row(&mut self, name: impl AsRef<str>, tiles: impl Iterator<Item = Option<Tile>>) {
+        self.rows.push((label(name), tiles.collect()));
+    }
+
+    pub fn draw(&self, id: &str, title: &str) -> Chart {
+        let left = self.rows.iter().map(|(name, _)| width_of(name)).fold(40.0, f64::max) + 14.0;
+        let longest = self.columns.iter().map(|name| width_of(name)).fold(0.0, f64::max);
+        let columns = self.columns.len() as f64;
+        let width = ((WIDTH - left) / columns.max(1.0)).clamp(42.0, (longest + 10.0).max(68.0));
+        let slanted = longest * 0.9 > width;
+        let top = if slanted { longest * 0.55 + 22.0 } else { 26.0 };
+        let noted = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().any(|tile| !tile.note.is_empty());
+        let height = if noted { 40.0 } else { 32.0 };
+
+        let mut chart = Chart::new(id, title);
+        for (n, name) in self.columns.iter().enumerate() {
+            let name = chart.text(left + width * (n as f64 + 0.5), top - 13.0, name);
+            name.size = 12;
+            (name.anchor, name.angle) = if slanted { ("start", -35) } else { ("middle", 0) };
+        }
+        let mut y = top;
+        for (name, tiles) in &self.rows {
+            chart.text(4.0, y + height / 2.0, name);
+            for (n, tile) in tiles.iter().enumerate() {
+                let x = left + width * n as f64;
+                let block = chart.block([x, y], [width, height], Paint::First);
+                (block.stroke, block.opacity) = (Paint::Grid, tile.as_ref().map_or(0.0, |tile| DARKEST * tile.shade));
+                let Some(tile) = tile else { continue };
+                let (x, y) = (x + width / 2.0, y + height / 2.0);
+                if tile.note.is_empty() {
+                    chart.text(x, y, &tile.text).middle();
+                } else {
+                    chart.text(x, y - 7.0, &tile.text).middle();
+                    chart.text(x, y + 8.0, tile.note).middle().size = 11;
+                }
+            }
+            y += height;
+        }
+        let mut x = left;
+        for group in self.groups.chunk_by(|x, y| x == y) {
+            let span = width * group.len() as f64;
+            if let Some(name) = &group[0] {
+                chart.line([x + 4.0, y + 8.0], [x + span - 4.0, y + 8.0], Paint::Ink, 1.5);
+                chart.text(x + span / 2.0, y + 20.0, &label(name)).middle().bold = true;
+            }
+            x += span;
+        }
+        y += if self.groups.iter().any(Option::is_some) { 28.0 } else { 0.0 };
+        chart.text(4.0, y + 18.0, self.key).small();
+        let overhang = if slanted { (longest * 0.8 - width / 2.0).max(0.0) } else { 0.0 };
+        (chart.width, chart.height) = ((left + width * columns + overhang + 4.0).max(width_of(self.key)), y + 30.0);
+        chart
+    }
+}

@@ -1,0 +1,200 @@
+//! Charts, as shapes for one SVG template.
+//!
+//! Colours are written as attributes for white paper, which any program that opens the file reads.
+//! On a page the stylesheet overrides them by class. Shape and printed numbers repeat whatever colour says.
+
+mod bars;
+mod forest;
+mod heat_map;
+mod scatter;
+
+use askama::Template;
+
+pub use bars::Bars;
+pub use forest::Forest;
+pub use heat_map::{HeatMap, Tile};
+pub use scatter::{Point, latency_plot};
+
+pub const MOST_SERIES: usize = SERIES.len();
+const SERIES: [Paint; 4] = [Paint::First, Paint::Second, Paint::Third, Paint::Ink];
+const WIDTH: f64 = 820.0;
+/// About how wide a letter is. There is no font here to measure.
+const LETTER: f64 = 7.2;
+const LONGEST_LABEL: usize = 38;
+
+#[derive(Template)]
+#[template(path = "report/chart.svg")]
+pub struct Chart {
+    pub id: String,
+    pub title: String,
+    width: f64,
+    height: f64,
+    shapes: Vec<Shape>,
+    labels: Vec<Label>,
+}
+
+#[derive(Clone, Copy)]
+enum Paint {
+    None,
+    Paper,
+    Grid,
+    Quiet,
+    Ink,
+    First,
+    Second,
+    Third,
+}
+
+impl Paint {
+    fn class_and_colour(self) -> (&'static str, &'static str) {
+        match self {
+            Self::None => ("none", "none"),
+            Self::Paper => ("paper", "#fff"),
+            Self::Grid => ("grid", "#dcdad3"),
+            Self::Quiet => ("quiet", "#5a5f66"),
+            Self::Ink => ("ink", "#22262a"),
+            Self::First => ("first", "#14665f"),
+            Self::Second => ("second", "#b3560f"),
+            Self::Third => ("third", "#5b4bb3"),
+        }
+    }
+}
+
+struct Shape {
+    path: String,
+    fill: Paint,
+    stroke: Paint,
+    weight: f64,
+    opacity: f64,
+}
+
+struct Label {
+    x: f64,
+    y: f64,
+    text: String,
+    anchor: &'static str,
+    paint: Paint,
+    size: u8,
+    bold: bool,
+    angle: i8,
+}
+
+impl Label {
+    fn end(&mut self) -> &mut Self {
+        self.anchor = "end";
+        self
+    }
+
+    fn middle(&mut self) -> &mut Self {
+        self.anchor = "middle";
+        self
+    }
+
+    fn small(&mut self) -> &mut Self {
+        (self.paint, self.size) = (Paint::Quiet, 12);
+        self
+    }
+}
+
+impl Chart {
+    fn new(id: &str, title: &str) -> Self {
+        let (id, title) = (id.to_owned(), shortened(title, 200));
+        Self { id, title, width: WIDTH, height: 0.0, shapes: Vec::new(), labels: Vec::new() }
+    }
+
+    /// Adds a line at the foot.
+    pub fn stamp(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.text(4.0, self.height + 8.0, &shortened(text, (self.width / LETTER) as usize)).small();
+            self.height += 20.0;
+        }
+    }
+
+    /// `y` is the middle of the line of text.
+    fn text(&mut self, x: f64, y: f64, text: &str) -> &mut Label {
+        let text = shortened(text, usize::MAX);
+        self.labels.push_mut(Label {
+            x,
+            y: y + 4.5,
+            text,
+            anchor: "start",
+            paint: Paint::Ink,
+            size: 13,
+            bold: false,
+            angle: 0,
+        })
+    }
+
+    fn line(&mut self, [x1, y1]: [f64; 2], [x2, y2]: [f64; 2], stroke: Paint, weight: f64) {
+        let path = format!("M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}");
+        self.shapes.push(Shape { path, fill: Paint::None, stroke, weight, opacity: 1.0 });
+    }
+
+    fn block(&mut self, [x, y]: [f64; 2], [width, height]: [f64; 2], fill: Paint) -> &mut Shape {
+        let path = format!("M{x:.1} {y:.1}h{width:.1}v{height:.1}H{x:.1}z");
+        self.shapes.push_mut(Shape { path, fill, stroke: Paint::None, weight: 1.0, opacity: 1.0 })
+    }
+
+    /// A full circle, an open square, a full triangle or an open diamond.
+    fn marker(&mut self, [x, y]: [f64; 2], series: usize) {
+        let outlines =
+            ["m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "m-3.5-3.5h7v7h-7", "m0-4.5l4.5 8h-9", "m0-5l5 5l-5 5l-5-5"];
+        let (path, stroke) =
+            (format!("M{x:.1} {y:.1}{}z", outlines[series % MOST_SERIES]), SERIES[series % MOST_SERIES]);
+        let fill = if series.is_multiple_of(2) { stroke } else { Paint::Paper };
+        self.shapes.push(Shape { path, fill, stroke, weight: 1.5, opacity: 1.0 });
+    }
+}
+
+/// How many columns of a terminal the text takes, which also says how wide it is drawn.
+pub fn columns(text: &str) -> usize {
+    text.chars().map(|c| if c >= '\u{2e80}' { 2 } else { 1 }).sum()
+}
+
+fn width_of(text: &str) -> f64 {
+    columns(text) as f64 * LETTER
+}
+
+/// Cut in the middle, as names often differ only at their end, and without what XML forbids.
+fn shortened(text: &str, most: usize) -> String {
+    let letters: Vec<char> =
+        text.chars().map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c }).collect();
+    if columns(text) <= most {
+        return letters.into_iter().collect();
+    }
+    let kept = most.saturating_sub(1) * letters.len() / columns(text);
+    letters[..kept - kept / 3].iter().chain(&['…']).chain(&letters[letters.len() - kept / 3..]).collect()
+}
+
+fn label(text: impl AsRef<str>) -> String {
+    shortened(text.as_ref(), LONGEST_LABEL)
+}
+
+/// Round numbers that span these values.
+struct Axis {
+    ticks: Vec<f64>,
+    step: f64,
+}
+
+impl Axis {
+    fn new(values: impl Iterator<Item = f64>) -> Option<Self> {
+        let (low, high) = values.map(|value| (value, value)).reduce(|x, y| (x.0.min(y.0), x.1.max(y.1)))?;
+        let margin = if high - low < 1e-6 { (high.abs() / 20.0).max(0.05) } else { 0.0 };
+        let rough = (high - low + 2.0 * margin) / 7.0;
+        let power = 10f64.powf(rough.log10().floor());
+        let step = [1.0, 2.0, 5.0].map(|n| n * power).into_iter().find(|step| *step >= rough).unwrap_or(10.0 * power);
+        let (first, last) =
+            (((low - margin) / step + 1e-9).floor() as i64, ((high + margin) / step - 1e-9).ceil() as i64);
+        Some(Self { ticks: (first..=last.max(first + 1)).map(|n| n as f64 * step).collect(), step })
+    }
+
+    /// From 0 at the first tick to 1 at the last.
+    fn place(&self, value: f64) -> f64 {
+        (value - self.ticks[0]) / (self.step * (self.ticks.len() - 1) as f64)
+    }
+
+    fn written(&self, tick: f64, scale: f64) -> String {
+        let places = (-(self.step * scale).log10() - 1e-9).ceil().max(0.0) as usize;
+        format!("{:.places$}", tick * scale + 0.0).replace('-', "−")
+    }
+}

@@ -1,0 +1,68 @@
+//! Systems' scores against their latency, on a logarithmic axis.
+
+use super::{Axis, Chart, Paint, WIDTH, label, width_of};
+use crate::stats::Figure;
+
+const LEFT: f64 = 56.0;
+const RIGHT: f64 = WIDTH - 30.0;
+const TOP: f64 = 32.0;
+const BOTTOM: f64 = 330.0;
+
+pub struct Point<'a> {
+    pub name: &'a str,
+    pub milliseconds: f64,
+    pub figure: Figure,
+}
+
+/// `None` with fewer than two points. Where names would collide, the earlier point keeps its own.
+pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Option<Chart> {
+    let points: Vec<_> = points.iter().filter_map(|point| Some((point, point.figure.value()?))).collect();
+    points.get(1)?;
+    let axis =
+        Axis::new(points.iter().flat_map(|(point, value)| point.figure.ci95().into_iter().flatten().chain([*value])))?;
+    let logs = || points.iter().map(|(point, _)| point.milliseconds.log10());
+    let (low, high) = (logs().fold(f64::MAX, f64::min) - 0.25, logs().fold(f64::MIN, f64::max) + 0.25);
+    let x = |log: f64| LEFT + (log - low) / (high - low) * (RIGHT - LEFT);
+    let y = |value: f64| BOTTOM - axis.place(value) * (BOTTOM - TOP);
+
+    let mut chart = Chart::new(id, title);
+    chart.text(4.0, 10.0, score).small();
+    for &tick in &axis.ticks {
+        chart.line([LEFT, y(tick)], [RIGHT, y(tick)], Paint::Grid, 1.0);
+        chart.text(LEFT - 8.0, y(tick), &axis.written(tick, 1.0)).end().small();
+    }
+    let leading = if high - low > 4.0 { &[1.0][..] } else { &[1.0, 2.0, 5.0] };
+    for power in low.floor() as i32..=high.ceil() as i32 {
+        for tick in
+            leading.iter().map(|digit| digit * 10f64.powi(power)).filter(|tick| (low..=high).contains(&tick.log10()))
+        {
+            let (at, places) = (x(tick.log10()), (-power).max(0) as usize);
+            let text = if tick >= 1000.0 { format!("{:.0} s", tick / 1000.0) } else { format!("{tick:.places$} ms") };
+            chart.line([at, TOP], [at, BOTTOM], Paint::Grid, 1.0);
+            chart.text(at, BOTTOM + 14.0, &text).middle().small();
+        }
+    }
+    chart.text((LEFT + RIGHT) / 2.0, BOTTOM + 34.0, "Latency, on a log scale").middle().small();
+
+    let mut taken: Vec<[f64; 3]> = Vec::new();
+    for (point, value) in points {
+        let (at, name) = ([x(point.milliseconds.log10()), y(value)], label(point.name));
+        if let Some([low, high]) = point.figure.ci95() {
+            chart.line([at[0], y(low)], [at[0], y(high)], Paint::First, 1.2);
+        }
+        chart.marker(at, 0);
+        let width = width_of(&name);
+        let is_free = |start: &f64| {
+            let clear =
+                |[from, to, line]: &[f64; 3]| (line - at[1]).abs() > 14.0 || *to < *start || start + width < *from;
+            *start >= LEFT && start + width <= WIDTH && taken.iter().all(clear)
+        };
+        if let Some(start) = [at[0] + 9.0, at[0] - 9.0 - width].into_iter().find(is_free) {
+            taken.push([start, start + width, at[1]]);
+            let (x, anchor) = if start > at[0] { (start, "start") } else { (start + width, "end") };
+            chart.text(x, at[1], &name).anchor = anchor;
+        }
+    }
+    chart.height = BOTTOM + 46.0;
+    Some(chart)
+}

@@ -1,0 +1,61 @@
+//! What was planned and what was rated. Raters skip the hardest turns most, which would otherwise not show.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::data::{Data, Item};
+use super::selection::View;
+
+#[derive(Default, Serialize)]
+pub struct Coverage {
+    pub all: Tally,
+    pub tags: BTreeMap<String, BTreeMap<String, Tally>>,
+    pub systems: BTreeMap<String, Tally>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Tally {
+    /// Items meant for people, retired ones included.
+    pub planned: usize,
+    pub rated: usize,
+    pub under_k: usize,
+    pub over_k: usize,
+    pub skips: usize,
+    pub retired: usize,
+    /// Items outside the human sample.
+    pub judges_only: usize,
+}
+
+impl Coverage {
+    pub fn new(data: &Data, view: &View) -> Self {
+        let mut ratings = vec![0; data.items.len()];
+        data.ratings.iter().filter(|row| view.has_rating(data, row)).for_each(|row| ratings[row.item] += 1);
+        let k = usize::from(data.definition.ratings_per_item);
+        let mut coverage = Self::default();
+        for (n, item) in data.items.iter().enumerate().filter(|&(n, _)| view.has_item(data, n)) {
+            let skips = item.skips.iter().filter(|group| view.has_group(group)).count();
+            let add = |tally: &mut Tally| tally.add(item, ratings[n], skips, k);
+            add(&mut coverage.all);
+            for (tag, value) in data.dialogues[item.dialogue].tags.iter() {
+                add(coverage.tags.entry(tag.clone()).or_default().entry(value.clone()).or_default());
+            }
+            for system in item.systems() {
+                add(coverage.systems.entry(data.systems[system].name.clone()).or_default());
+            }
+        }
+        coverage
+    }
+}
+
+impl Tally {
+    fn add(&mut self, item: &Item, ratings: usize, skips: usize, k: usize) {
+        self.planned += usize::from(!item.judges_only);
+        self.judges_only += usize::from(item.judges_only);
+        self.rated += usize::from(ratings > 0);
+        self.under_k += usize::from(!item.judges_only && !item.retired && ratings < k);
+        self.over_k += usize::from(ratings > k);
+        self.skips += skips;
+        self.retired += usize::from(item.retired);
+    }
+}

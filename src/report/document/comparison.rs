@@ -1,0 +1,158 @@
+//! The headline figures side by side: by a tag, by group of raters, or with and without exclusions.
+
+use super::systems::{ranked, score_cell};
+use super::table::{Cell, Table};
+use super::{Asked, Block, Section, Writer, capitalised, distinct};
+use crate::prose::count;
+use crate::report::chart::{Forest, MOST_SERIES};
+use crate::report::measure::{Figures, Measure};
+use crate::report::panel::Counts;
+use crate::report::question::{HumanVsModel, Scores};
+use crate::report::slices::{Headline, SideBySide};
+
+const MOST_PLOTTED: usize = 20;
+
+/// One of the things compared, on one question.
+struct Column<'a> {
+    name: &'a str,
+    counts: Counts,
+    agreement: &'a Figures,
+    judges: Vec<(&'a str, &'a Figures)>,
+    scores: Option<&'a Scores>,
+    versus: Option<&'a HumanVsModel>,
+}
+
+impl<'a> Column<'a> {
+    fn of_slice(name: &'a str, slice: &'a Headline) -> Self {
+        let (judges, versus) = (slice.judges.iter().collect(), slice.human_vs_model.as_ref());
+        Self { name, counts: slice.counts, agreement: &slice.agreement, judges, scores: Some(&slice.scores), versus }
+    }
+
+    fn of_whole(name: &'a str, Asked { of, .. }: Asked<'a>) -> Self {
+        let judges = of.judges.iter().map(|(name, judge)| (name, &judge.figures)).collect();
+        let (scores, versus) = (of.scores.get(&of.lead_source), of.human_vs_model.get(&of.lead_source));
+        Self { name, counts: of.counts, agreement: &of.agreement, judges, scores, versus }
+    }
+}
+
+impl Writer<'_> {
+    /// The comparison, if its values are few enough to share a chart or a sentence.
+    pub fn few_slices(&self) -> Option<&SideBySide> {
+        self.report.comparison.as_ref().filter(|comparison| (2..=MOST_SERIES).contains(&comparison.slices.len()))
+    }
+
+    pub fn side_by_side(&self) -> Option<Section> {
+        let comparison = self.report.comparison.as_ref()?;
+        let by = comparison.by.name();
+        let mut blocks = self.details(|question| {
+            let slices =
+                comparison.slices.iter().filter_map(|(name, own)| Some(Column::of_slice(name, own.get(question.id)?)));
+            compared(question, "compared", by, &slices.collect::<Vec<_>>())
+        });
+        blocks.push(Block::Aside(match blocks.len() {
+            0 => "There are no answers to compare yet.".into(),
+            _ => "Each value is analysed alone, and the differences between them are not tested.".into(),
+        }));
+        if comparison.omitted > 0 {
+            blocks.push(Block::Warning(format!("This leaves out the rarest values: {} of them.", comparison.omitted)));
+        }
+        Some(Section { id: "comparison", title: format!("Side by side: {by}"), blocks })
+    }
+
+    pub fn exclusions(&self) -> Option<Section> {
+        let exclusions = self.report.exclusions.as_ref()?;
+        let mut blocks = vec![Block::Text(format!(
+            "Every other figure leaves out {} by {}. This is what that changes.",
+            count(exclusions.ratings, "rating"),
+            count(exclusions.raters, "excluded rater")
+        ))];
+        blocks.extend(self.details(|question| {
+            let with = exclusions.with_excluded.get(question.id).map(|own| Column::of_slice("With the excluded", own));
+            let columns: Vec<_> = [Column::of_whole("As reported", question)].into_iter().chain(with).collect();
+            compared(question, "exclusions", "ratings", &columns)
+        }));
+        Some(Section { id: "exclusions", title: "With and without exclusions".into(), blocks })
+    }
+}
+
+fn compared(question: Asked, id: &str, by: &str, columns: &[Column]) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    if columns.iter().any(|column| column.counts.ratings > 0) {
+        blocks.push(agreement(question, by, columns));
+    }
+    blocks.extend(scores(question, id, by, columns));
+    blocks
+}
+
+fn agreement(question: Asked, by: &str, columns: &[Column]) -> Block {
+    let measures = [Measure::PercentAgreement, question.of.terms.agreement];
+    let judges = distinct(columns.iter().flat_map(|column| column.judges.iter().map(|(name, _)| *name)));
+    let (judged, label) = match columns.iter().any(|column| column.counts.pairable_items > 0) {
+        true => (Measure::Gap, "Gap of"),
+        false => (Measure::JhPooled, "Agreement of"),
+    };
+    let versus = columns.iter().find_map(|column| column.versus).map(|met| met.headline().0);
+    let mut table = Table::new("Raters and judges", &[&capitalised(by)])
+        .columns(["Ratings"])
+        .measures(&measures)
+        .columns(judges.iter().map(|judge| format!("{label} {judge}")))
+        .columns(versus.map(|measure| format!("Humans’ {}", measure.label().to_lowercase())));
+    for column in columns {
+        let counts = Cell::count(column.counts.ratings).and(count(column.counts.dialogues, "dialogue"));
+        let judges = judges.iter().map(|judge| {
+            let own = column.judges.iter().find(|(name, _)| name == judge);
+            Cell::figure(own.and_then(|(_, figures)| figures.get(&judged)), judged.unit())
+        });
+        let versus =
+            versus.map(|measure| Cell::figure(column.versus.and_then(|met| met.figures.get(&measure)), measure.unit()));
+        table.row(
+            [Cell::text(column.name), counts],
+            Cell::each(column.agreement, &measures).into_iter().chain(judges).chain(versus),
+        );
+    }
+    Block::Table(table)
+}
+
+fn scores(question: Asked, id: &str, by: &str, columns: &[Column]) -> Option<Block> {
+    let measure = question.of.terms.score;
+    let all = question
+        .of
+        .scores
+        .get(&question.of.lead_source)
+        .into_iter()
+        .chain(columns.iter().filter_map(|column| column.scores));
+    let systems = distinct(all.flat_map(|scores| ranked(scores, measure)).map(|(name, _)| name));
+    let centred = if measure == Measure::Elo { ", each centred on 1500" } else { "" };
+    let title = format!("{} by {by}{centred}, from {}", measure.label(), question.lead_source());
+    if systems.is_empty() {
+        return None;
+    }
+    if columns.len() > systems.len().max(MOST_SERIES) {
+        let mut table = Table::new(title, &[&capitalised(by)]).columns(systems.iter().copied());
+        for column in columns {
+            table.row(
+                [Cell::text(column.name)],
+                systems.iter().map(|system| score_cell(column.scores, system, measure)),
+            );
+        }
+        return Some(Block::Table(table));
+    }
+    let names = || columns.iter().map(|column| column.name);
+    let mut table = Table::new(&title, &["System"]).columns(names());
+    let mut forest = Forest::new(measure.label(), measure.unit()).series(names());
+    for (n, &system) in systems.iter().enumerate() {
+        table.row([Cell::text(system)], columns.iter().map(|column| score_cell(column.scores, system, measure)));
+        if n < MOST_PLOTTED {
+            forest.row(system, columns.iter().map(|column| column.scores?.systems.get(system)?.figures.get(&measure)));
+        }
+    }
+    // One axis would invite comparing groups that were fitted apart.
+    let mut standings = columns.iter().filter_map(|column| column.scores).flat_map(|scores| scores.systems.values());
+    let split = standings.any(|score| score.standing.as_ref().is_some_and(|standing| standing.group > Some(1)));
+    Some(
+        match forest.draw(&format!("{id}-{}", question.id), &title).filter(|_| columns.len() <= MOST_SERIES && !split) {
+            Some(chart) => Block::Chart(chart, table),
+            None => Block::Table(table),
+        },
+    )
+}

@@ -1,0 +1,62 @@
+//! What was planned, and what was rated.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::table::{Cell, Table};
+use super::{Block, Section, Writer};
+use crate::prose::{count, number};
+use crate::report::coverage::Tally;
+
+const MOST_ROWS: usize = 100;
+/// A longer table is folded away.
+const SHORT: usize = 12;
+
+impl Writer<'_> {
+    pub fn coverage(&self) -> Section {
+        let (coverage, k) = (&self.report.coverage, self.report.settings.ratings_per_item);
+        let all = &coverage.all;
+        let mut blocks = vec![Block::Text(match all.planned + all.judges_only {
+            0 => "There are no items yet.".to_owned(),
+            _ => format!(
+                "People were to rate {}, {} each. Rated so far: {}; short of {k}: {}; over {k}: {}. Raters skip the hardest \
+                 turns most, so look for a row with more than its share of skips.",
+                count(all.planned, "item"),
+                count(k, "time"),
+                number(all.rated),
+                number(all.under_k),
+                number(all.over_k)
+            ),
+        })];
+        let tags = coverage.tags.iter().map(|(tag, values)| (tag.as_str(), values));
+        for (by, tallies) in [("system", &coverage.systems)].into_iter().chain(tags).filter(|(_, own)| !own.is_empty())
+        {
+            let table = Block::Table(table(by, tallies, k, all.judges_only > 0));
+            if tallies.len() <= SHORT {
+                blocks.push(table);
+            } else {
+                let title = format!("By {by}: {}", count(tallies.len(), "value"));
+                blocks.extend([Block::Fold { title, open: false }, table, Block::Unfold]);
+            }
+        }
+        Section { id: "coverage", title: "What was rated".into(), blocks }
+    }
+}
+
+fn table(by: &str, tallies: &BTreeMap<String, Tally>, k: u16, sampled: bool) -> Table {
+    let mut rows: Vec<_> = tallies.iter().collect();
+    let mut caption = format!("Items by {by}");
+    if rows.len() > MOST_ROWS {
+        rows.sort_by_key(|(_, tally)| Reverse((tally.skips, tally.under_k)));
+        rows.truncate(MOST_ROWS);
+        caption += &format!(": the {MOST_ROWS} most skipped");
+    }
+    let mut table = Table::new(caption, &[&super::capitalised(by)])
+        .columns(["Planned", "Rated", &format!("Under {k}"), &format!("Over {k}"), "Skips", "Retired"])
+        .columns(sampled.then_some("For judges only"));
+    for (name, own) in rows {
+        let counts = [own.planned, own.rated, own.under_k, own.over_k, own.skips, own.retired];
+        table.row([Cell::text(name)], counts.into_iter().chain(sampled.then_some(own.judges_only)).map(Cell::count));
+    }
+    table
+}

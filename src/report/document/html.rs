@@ -1,0 +1,54 @@
+//! The document as the body of a page, and as one file that needs nothing else.
+
+use askama::Template;
+
+use super::{Block, CAVEAT, Document};
+use crate::error::{Error, Result};
+use crate::report::Report;
+use crate::report::items::Focus;
+
+const STYLES: &str = concat!(include_str!("../../../static/style.css"), include_str!("../../../static/report.css"));
+
+/// Where a page's figures lead.
+pub trait Links {
+    fn items(&self, focus: &Focus) -> String;
+    fn chart(&self, id: &str) -> String;
+}
+
+#[derive(Template)]
+#[template(path = "report/body.html")]
+struct Body<'a> {
+    document: &'a Document,
+    /// `None` in a saved file, which also leaves out pseudonyms.
+    links: Option<&'a dyn Links>,
+}
+
+#[derive(Template)]
+#[template(path = "report/saved.html")]
+struct Saved<'a> {
+    title: &'a str,
+    body: Body<'a>,
+}
+
+impl Body<'_> {
+    fn address(&self, focus: &Option<Focus>) -> Option<String> {
+        Some(self.links?.items(focus.as_ref()?))
+    }
+}
+
+impl Document {
+    pub fn to_page_body(&self, links: &dyn Links) -> Result<String> {
+        Body { document: self, links: Some(links) }.render().map_err(Error::internal)
+    }
+
+    pub fn to_file(&self) -> Result<String> {
+        Saved { title: &self.title, body: Body { document: self, links: None } }.render().map_err(Error::internal)
+    }
+}
+
+impl Report {
+    /// One self-contained file, with no rater's words or pseudonym.
+    pub fn to_html(&self) -> Result<String> {
+        self.document(None).to_file()
+    }
+}

@@ -1,0 +1,272 @@
+//! Can a judge stand in for the raters?
+
+use super::answers::JUDGES;
+use super::table::{Cell, Table, all_of, present};
+use super::{Asked, Block, Section, Writer, distinct, listed, source_name};
+use crate::prose::{count, number};
+use crate::report::chart::{Forest, HeatMap, MOST_SERIES, Tile};
+use crate::report::items::{Focus, Order};
+use crate::report::measure::Measure::{self, *};
+use crate::report::measure::{Figures, Unit};
+use crate::report::question::{Biases, JudgeReport};
+
+const ICCS: [Measure; 4] = [IccConsistency, IccAgreement, IccConsistencySystems, IccAgreementSystems];
+
+fn against(question: Asked, judge: &str) -> Cell {
+    Cell::text(judge).linked(Focus { order: Order::Judge, judge: judge.to_owned(), ..question.focus() })
+}
+
+fn is_defined(figures: &Figures, measure: Measure) -> bool {
+    figures.get(&measure).is_some_and(|figure| figure.value().is_some())
+}
+
+impl Writer<'_> {
+    pub fn judges(&self) -> Section {
+        let judges = || self.questions.iter().flat_map(|question| question.of.judges.values());
+        let mut blocks = Vec::new();
+        if judges().next().is_none() {
+            blocks.push(Block::Text("No judge has answered these items.".into()));
+        } else if judges().any(|judge| judge.matched_items > 0) {
+            blocks.push(Block::Text(
+                "The gap is how often a judge matches one rater, less how often two raters match, on the same items. \
+                 At zero the judge is as close to a rater as another rater is."
+                    .into(),
+            ));
+            blocks.extend(self.plot(Gap, &[HhMatched, JhMatched, Gap, JhKappa]));
+        } else if judges().any(|judge| judge.judged_items > 0) {
+            blocks.push(Block::Text(
+                "No judged item has two ratings, so the gap to human agreement is undefined. These figures set each \
+                 judge against a single rater."
+                    .into(),
+            ));
+            blocks.extend(self.plot(JhPooled, &[JhPooled, JhKappaPooled]));
+        } else {
+            blocks.push(Block::Text(
+                "No item has both a verdict and a rating, so no judge can be set against people.".into(),
+            ));
+        }
+        blocks.extend(self.trust());
+        blocks.extend(self.judges_by_group());
+        if !self.report.settings.ensemble.is_empty() {
+            blocks.push(Block::Aside(format!("The ensemble is {}.", listed(&self.report.settings.ensemble))));
+        }
+        blocks.extend(self.details(|question| self.judges_on(question)));
+        Section { id: "judges", title: JUDGES.into(), blocks }
+    }
+
+    fn plot(&self, plotted: Measure, measures: &[Measure]) -> Option<Block> {
+        let (title, mut forest) = match plotted {
+            Gap => (
+                "The gap between judge and raters",
+                Forest::new("Judge with rater, less rater with rater, in points", Unit::Points).reference(0.0),
+            ),
+            _ => (
+                "How often a judge gives the rater’s answer",
+                Forest::new("Same answer, %", Unit::Share).spanning(0.0, 1.0),
+            ),
+        };
+        let mut table = Table::new(title, &["Question", "Judge"]).columns(["Compared on"]).measures(measures);
+        for &question in self.questions.iter().filter(|q| q.of.counts.ratings > 0 && !q.of.judges.is_empty()) {
+            if self.questions.len() > 1 {
+                forest.heading(question.name_and_group());
+            }
+            for (name, judge) in question.of.judges.iter() {
+                forest.row(name, [judge.figures.get(&plotted)]);
+                let base = Cell::count(if plotted == Gap { judge.matched_items } else { judge.judged_items });
+                table.row(
+                    [Cell::text(question.name()), against(question, name), base],
+                    Cell::each(&judge.figures, measures),
+                );
+            }
+        }
+        Some(Block::Chart(forest.draw("judges", title)?, table))
+    }
+
+    /// Each judge's consistency on each scale, at both levels, with the groups side by side.
+    fn trust(&self) -> Vec<Block> {
+        let has_icc = |q: &Asked| q.of.judges.values().any(|judge| is_defined(&judge.figures, IccConsistency));
+        let mut scales: Vec<Asked> = self.questions.iter().copied().filter(has_icc).collect();
+        let groups = distinct(scales.iter().map(|q| &q.of.group));
+        scales.sort_by_key(|q| groups.iter().position(|group| **group == q.of.group));
+        let names = distinct(scales.iter().flat_map(|q| q.of.judges.iter().map(|(name, _)| name)));
+        if names.is_empty() {
+            return Vec::new();
+        }
+        let title = "Where a judge can be trusted: consistency with the raters’ mean";
+        let mut map = HeatMap::new(
+            scales.iter().map(Asked::name),
+            "ICC(3,1); darker is closer. The word grades the width of its interval.",
+        )
+        .grouped(scales.iter().map(|q| q.of.group.clone()));
+        for (measure, level) in [(IccConsistencySystems, "systems"), (IccConsistency, "items")] {
+            let judged = |name| scales.iter().map(move |q| q.of.judges.get(name));
+            for &name in names.iter().filter(|name| judged(name).flatten().any(|own| is_defined(&own.figures, measure)))
+            {
+                let tiles = judged(name).map(|judge| {
+                    let band = judge?.bands.get(&measure).and_then(|banded| banded.band);
+                    Some(
+                        Tile::new(judge?.figures.get(&measure)?, Unit::Decimal)
+                            .noted(band.map_or("", |band| band.word())),
+                    )
+                });
+                map.row(format!("{name}, over {level}"), tiles);
+            }
+        }
+        let mut table = Table::new(title, &["Question", "Judge"]).measures(&ICCS);
+        for &question in &scales {
+            for (name, judge) in question.of.judges.iter() {
+                table.row(
+                    [Cell::text(question.name_and_group()), against(question, name)],
+                    ICCS.map(|icc| banded(judge, icc)),
+                );
+            }
+        }
+        let caution = "Systems’ means agree far better than single replies do, so a judge that ranks systems well may \
+                       still misjudge a reply. Good, moderate and poor grade only how narrow the interval over systems \
+                       is, not how high the ICC is; resamples outside 0 to 1 are dropped, which narrows it.";
+        vec![Block::Chart(map.draw("trust", title), table), Block::Aside(caution.into())]
+    }
+
+    fn judges_by_group(&self) -> Vec<Block> {
+        let groups = &self.report.groups;
+        let figures = || groups.values().flat_map(|group| group.judges.values());
+        let has = |measure: &Measure| figures().any(|own| is_defined(own, *measure));
+        let headline = if has(&Gap) { &[HhMatched, JhMatched, Gap][..] } else { &[JhPooled] };
+        let measures: Vec<Measure> = headline.iter().chain(&[Bias]).chain(&ICCS).copied().filter(has).collect();
+        if measures.is_empty() {
+            return Vec::new();
+        }
+        let title =
+            format!("By group of questions: {}", listed(&groups.iter().map(|(name, _)| name).collect::<Vec<_>>()));
+        let mut table = Table::new(&title, &["Judge", "Group"]).measures(&measures);
+        let mut forest =
+            Forest::new(Gap.label(), Unit::Points).series(groups.iter().map(|(name, _)| name)).reference(0.0);
+        for judge in distinct(groups.values().flat_map(|group| group.judges.iter().map(|(name, _)| name))) {
+            forest.row(judge, groups.values().map(|group| group.judges.get(judge)?.get(&Gap)));
+            for (name, own) in groups.iter().filter_map(|(name, group)| Some((name, group.judges.get(judge)?))) {
+                table.row([Cell::text(judge), Cell::text(name)], Cell::each(own, &measures));
+            }
+        }
+        let averaged = has(&Bias)
+            .then(|| Block::Aside("Bias and ICC are means over the group’s questions, and have no interval.".into()));
+        let block = match forest.draw("judges-by-group", &title).filter(|_| groups.len() <= MOST_SERIES) {
+            Some(chart) => Block::Chart(chart, table),
+            None => Block::Table(table),
+        };
+        [block].into_iter().chain(averaged).collect()
+    }
+
+    fn judges_on(&self, question: Asked) -> Vec<Block> {
+        let judges = &question.of.judges;
+        if judges.is_empty() {
+            return Vec::new();
+        }
+        let figures = || judges.values().map(|judge| &judge.figures);
+        let table = |caption: &str, counts: &[&str], cells: &dyn Fn(&JudgeReport) -> Vec<Cell>, wanted: &[Measure]| {
+            let measures = present(wanted, figures());
+            let mut table = Table::new(caption, &["Judge"]).columns(counts.iter().copied()).measures(&measures);
+            for (name, judge) in judges.iter() {
+                let figures = measures.iter().map(|&measure| banded(judge, measure));
+                table.row([against(question, name)], cells(judge).into_iter().chain(figures));
+            }
+            Block::Table(table)
+        };
+        let any = |measure| figures().any(|own| is_defined(own, measure));
+        let (units, mut blocks) = (format!("{}s", super::capitalised(question.of.terms.unit)), Vec::new());
+        if any(Gap) {
+            let cells = |judge: &JudgeReport| vec![Cell::count(judge.matched_items)];
+            blocks.push(table("Like for like", &[&units], &cells, &[HhMatched, JhMatched, Gap, JhKappa]));
+            blocks.extend(self.alt_test(question));
+        }
+        if any(IccConsistency) || any(Bias) {
+            let measures = [&[Bias][..], &ICCS].concat();
+            blocks.push(table("Against the raters’ mean; bias is judge less raters", &[], &|_| Vec::new(), &measures));
+        }
+        let counts = |judge: &JudgeReport| [judge.verdicts, judge.unparsed, judge.judged_items].map(Cell::count).into();
+        let (titles, pooled) =
+            (["Verdicts", "Unparsed", &format!("{units} also rated")], [HhPooled, JhPooled, JhKappaPooled, VsMajority]);
+        blocks.push(table("Over all pairs of votes", &titles, &counts, if any(JhPooled) { &pooled } else { &[] }));
+        if any(Gap) {
+            let caution =
+                "Agreement with the majority flatters a judge. It is not comparable with agreement between two raters.";
+            blocks.push(Block::Aside(caution.into()));
+        }
+        if any(JhKept) {
+            blocks.push(table("Leaving out ties", &[], &|_| Vec::new(), &[HhNoTies, HhKept, JhNoTies, JhKept]));
+        }
+        blocks.extend(biases(question));
+        blocks.extend(any(JhPooled).then(|| confusion(question)));
+        let links = judges.iter().filter(|(_, judge)| judge.judged_items > 0).filter_map(|(name, _)| {
+            Some((format!("Where {} differs", source_name(name)), against(question, name).link?))
+        });
+        blocks.push(Block::Items(links.collect()));
+        blocks
+    }
+
+    fn alt_test(&self, question: Asked) -> [Block; 2] {
+        let measures = [AltWinningRate, AltAdvantage];
+        let mut table = Table::new("The alternative annotator test", &["Judge"])
+            .measures(&measures)
+            .columns(["Raters it could replace", "Result"]);
+        for (name, judge) in question.of.judges.iter() {
+            let replaced = judge.alt_raters.iter().filter(|rater| rater.rejected).count();
+            let result = judge.alt_passes.map_or(["–".to_owned(), "–".to_owned()], |passes| {
+                [
+                    format!("{replaced} of {}", judge.alt_raters.len()),
+                    if passes { "passes" } else { "fails" }.to_owned(),
+                ]
+            });
+            table.row(
+                [Cell::text(name)],
+                Cell::each(&judge.figures, &measures).into_iter().chain(result.map(Cell::text)),
+            );
+        }
+        let reading = format!(
+            "A judge passes if it could replace half of the raters, given a handicap of ε = {} for being cheaper. The \
+             advantage is how often it does at least as well as a rater. The test treats items as independent.",
+            self.report.settings.alt_test_epsilon
+        );
+        [Block::Table(table), Block::Aside(reading)]
+    }
+}
+
+fn banded(judge: &JudgeReport, measure: Measure) -> Cell {
+    let cell = Cell::of(&judge.figures, measure);
+    match judge.bands.get(&measure).and_then(|banded| Some((banded.band?, banded.dropped))) {
+        Some((band, dropped)) => cell.and(format!("{}, {} dropped", band.word(), number(dropped))),
+        None => cell,
+    }
+}
+
+fn biases(question: Asked) -> Vec<Block> {
+    let judges = question.of.judges.iter().map(|(name, judge)| (name, &judge.biases));
+    let sources: Vec<(&str, &Biases)> = [("Raters", &question.of.biases)].into_iter().chain(judges).collect();
+    let measures = all_of(sources.iter().map(|(_, biases)| &biases.figures));
+    let mut table = Table::new("Order, position, length and self-preference", &["Who"]).measures(&measures);
+    for (name, biases) in sources {
+        let cells = measures.iter().map(|&measure| {
+            let noun = if matches!(measure, PositionBias | LengthBias) { "answer" } else { "item" };
+            let base = biases.bases.get(&measure).filter(|n| **n > 0).map(|n| count(n, noun));
+            Cell::of(&biases.figures, measure).and(base.unwrap_or_default())
+        });
+        table.row([Cell::text(name)], cells);
+    }
+    let reading = "Position should be near 50%. Length need not be: a longer reply can be the better one, so hold each \
+                   judge to the raters’ row. Self-preference is how much more a judge favours its own family than raters do.";
+    if measures.is_empty() { Vec::new() } else { vec![Block::Table(table), Block::Aside(reading.into())] }
+}
+
+fn confusion(question: Asked) -> Block {
+    let answers: Vec<&str> = question.of.answers.iter().map(|(answer, _)| answer).collect();
+    let mut table = Table::new("Confusion: pairs of a judge’s vote and a rater’s", &["Judge", "Judge said"])
+        .columns(answers.iter().map(|answer| format!("Rater said {answer}")));
+    for (name, judge) in question.of.judges.iter() {
+        for (n, (answer, row)) in answers.iter().zip(&judge.confusion).enumerate() {
+            // A judge's tie on a question without ties is half a vote for each side.
+            let cells =
+                row.iter().map(|votes| Cell::text(number(votes.trunc()) + if votes.fract() > 0.0 { ".5" } else { "" }));
+            table.row([Cell::text(if n == 0 { name } else { "" }), Cell::text(*answer)], cells);
+        }
+    }
+    Block::Table(table)
+}

@@ -1,0 +1,244 @@
+//! The report in words, tables and charts, written once for the page, the saved file and the terminal.
+
+mod agreement;
+mod answers;
+mod comparison;
+mod coverage;
+mod html;
+mod judges;
+mod methods;
+mod systems;
+mod table;
+mod text;
+mod versus;
+
+pub use html::Links;
+
+use super::chart::Chart;
+use super::items::Focus;
+use super::question::{QuestionReport, Warning};
+use super::selection::{Compare, Selection};
+use super::{ENSEMBLE, HUMANS, Report};
+use crate::prose::count;
+use answers::Answer;
+use table::Table;
+
+const CAVEAT: &str = "Ratings of replies say nothing of clinical effect. Intervals are 95%, allow for items that share \
+                      a dialogue, and describe these raters rather than raters at large.";
+
+pub struct Document {
+    title: String,
+    /// The id of the question that the four answers are about.
+    pub lead: String,
+    /// What a reader must know before any figure.
+    notes: Vec<String>,
+    answers: Vec<Answer>,
+    sections: Vec<Section>,
+}
+
+struct Section {
+    id: &'static str,
+    title: String,
+    blocks: Vec<Block>,
+}
+
+enum Block {
+    Text(String),
+    /// How to read what is above it.
+    Aside(String),
+    Warning(String),
+    /// Written to be pasted.
+    Passage(String),
+    Table(Table),
+    /// With the same numbers as a table.
+    Chart(Chart, Table),
+    /// Shown on the page only, as is `Items`.
+    Pseudonyms(Table),
+    Items(Vec<(String, Focus)>),
+    /// What follows, up to `Unfold`, is one question's detail.
+    Fold {
+        title: String,
+        open: bool,
+    },
+    Unfold,
+}
+
+/// A question, with its id.
+#[derive(Clone, Copy)]
+struct Asked<'a> {
+    id: &'a str,
+    of: &'a QuestionReport,
+}
+
+/// What every section is written from.
+struct Writer<'a> {
+    report: &'a Report,
+    /// The question that the four answers are about.
+    lead: Asked<'a>,
+    questions: Vec<Asked<'a>>,
+}
+
+impl Report {
+    /// `lead` names the question to put first. It defaults to the first that people answered.
+    pub fn document(&self, lead: Option<&str>) -> Document {
+        let questions: Vec<Asked> = self.questions.iter().map(|(id, of)| Asked { id, of }).collect();
+        let lead =
+            questions.iter().copied().min_by_key(|q| (Some(q.id) != lead, q.of.counts.ratings == 0, q.of.judges_only));
+        let (answers, mut sections) = lead.map_or_else(Default::default, |lead| {
+            let writer = Writer { report: self, lead, questions };
+            let sections = [
+                Some(writer.agreement()),
+                Some(writer.judges()),
+                Some(writer.systems()),
+                Some(writer.versus()),
+                writer.side_by_side(),
+                writer.exclusions(),
+                Some(writer.coverage()),
+                Some(writer.methods()),
+            ];
+            (writer.answers(), sections.into_iter().flatten().collect::<Vec<_>>())
+        });
+        // A chart is passed around without the page, so it says these things itself.
+        let stamp = [self.synthetic.then(|| "Synthetic data".to_owned()), self.selection.in_words()];
+        let stamp = stamp.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+        for block in sections.iter_mut().flat_map(|section| &mut section.blocks) {
+            if let Block::Chart(chart, _) = block {
+                chart.stamp(&stamp);
+            }
+        }
+        let notes = [
+            self.synthetic.then(|| "These data are synthetic. No figure here is a finding.".to_owned()),
+            self.selection.in_words().map(|narrowing| format!("{narrowing}.")),
+        ];
+        let lead = lead.map_or("", |question| question.id).to_owned();
+        Document { title: self.title.clone(), lead, notes: notes.into_iter().flatten().collect(), answers, sections }
+    }
+}
+
+impl Selection {
+    /// `None` for the whole study.
+    pub fn in_words(&self) -> Option<String> {
+        let tags = self.tags.iter().map(|(tag, values)| {
+            format!("dialogues whose {tag} is {}", values.iter().map(String::as_str).collect::<Vec<_>>().join(" or "))
+        });
+        let group = self.group.iter().map(|group| format!("raters in the group {group}"));
+        let scope = self.scope.iter().map(|scope| format!("raters whose consent covers “{scope}”"));
+        let parts: Vec<String> = tags.chain(group).chain(scope).collect();
+        (!parts.is_empty()).then(|| format!("Only {}", listed(&parts)))
+    }
+}
+
+impl Document {
+    pub fn charts(&self) -> impl Iterator<Item = &Chart> {
+        self.sections.iter().flat_map(|section| &section.blocks).filter_map(|block| match block {
+            Block::Chart(chart, _) => Some(chart),
+            _ => None,
+        })
+    }
+}
+
+impl Asked<'_> {
+    /// Its prompt if that is short enough to be a label, and otherwise its id.
+    fn name(&self) -> String {
+        if self.of.prompt.chars().count() <= 32 {
+            return self.of.prompt.clone();
+        }
+        capitalised(&self.id.replace(['_', '-'], " "))
+    }
+
+    fn name_and_group(&self) -> String {
+        self.of.group.as_ref().map_or_else(|| self.name(), |group| format!("{} ({group})", self.name()))
+    }
+
+    fn focus(&self) -> Focus {
+        Focus { question: self.id.to_owned(), ..Focus::default() }
+    }
+
+    fn lead_source(&self) -> String {
+        source_name(&self.of.lead_source)
+    }
+}
+
+impl<'a> Writer<'a> {
+    /// Each question's detail, folded unless it leads.
+    fn details(&self, detail: impl Fn(Asked<'a>) -> Vec<Block>) -> Vec<Block> {
+        let mut questions = self.questions.clone();
+        questions.sort_by_key(|question| question.id != self.lead.id);
+        let folds = questions.into_iter().flat_map(|question| match detail(question) {
+            blocks if blocks.is_empty() || self.questions.len() == 1 => blocks,
+            blocks => {
+                let (title, open) = (format!("{} in detail", question.name()), question.id == self.lead.id);
+                [Block::Fold { title, open }].into_iter().chain(blocks).chain([Block::Unfold]).collect()
+            }
+        });
+        folds.collect()
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = Block> {
+        let texts = [
+            (
+                Warning::FewDialogues,
+                "Some figures rest on fewer than 30 dialogues, so their intervals may be too narrow. Under 10 there is no interval.",
+            ),
+            (
+                Warning::OneAnswerDominates,
+                "One answer makes up over 90% of the ratings, so α and κ can be low although raters seldom differ. Read Gwet’s coefficient beside them.",
+            ),
+        ];
+        texts.into_iter().filter_map(|(warning, text)| {
+            let names: Vec<_> =
+                self.questions.iter().filter(|q| q.of.warnings.contains(&warning)).map(Asked::name).collect();
+            match names.len() {
+                0 => None,
+                n if n == self.questions.len() => Some(Block::Warning(text.to_owned())),
+                _ => Some(Block::Warning(format!("{}: {text}", listed(&names)))),
+            }
+        })
+    }
+}
+
+impl Compare {
+    fn name(&self) -> &str {
+        match self {
+            Self::Tag(tag) => tag,
+            Self::RaterGroups => "group of raters",
+        }
+    }
+}
+
+fn source_name(source: &str) -> String {
+    match source {
+        HUMANS => "the raters".to_owned(),
+        ENSEMBLE => "the ensemble".to_owned(),
+        judge => judge.to_owned(),
+    }
+}
+
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// `x, y and z`, or the first few and how many more.
+fn listed(names: &[impl AsRef<str>]) -> String {
+    const MOST: usize = 8;
+    let mut names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
+    if names.len() > MOST {
+        let rest = names.split_off(MOST - 1);
+        names.push(count(rest.len(), "other"));
+    }
+    match names.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// Each value once, in the order first met.
+fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+    values.into_iter().fold(Vec::new(), |mut seen, value| {
+        if !seen.contains(&value) {
+            seen.push(value);
+        }
+        seen
+    })
+}

@@ -1,0 +1,285 @@
+//! Which system is best?
+
+use std::collections::HashMap;
+
+use super::answers::SYSTEMS;
+use super::table::{Cell, Table, all_of};
+use super::{Asked, Block, Section, Writer, distinct, source_name};
+use crate::prose::{count, number};
+use crate::report::HUMANS;
+use crate::report::chart::{Forest, HeatMap, Point, Tile, latency_plot};
+use crate::report::items::{Focus, Order};
+use crate::report::kinds::Listing;
+use crate::report::measure::Measure::{self, *};
+use crate::report::measure::Unit;
+use crate::report::question::{Score, Scores, Standing};
+use crate::stats::{RankRange, Record};
+
+const MOST_PLOTTED: usize = 30;
+const MOST_IN_MATRIX: usize = 16;
+const MOST_LISTED: usize = 500;
+
+type Ranked<'a> = Vec<(&'a str, &'a Score)>;
+
+/// The best first, within each group that can be ranked.
+pub fn ranked(scores: &Scores, measure: Measure) -> Ranked<'_> {
+    let group = |score: &Score| score.standing.as_ref().map(|standing| standing.group.unwrap_or(usize::MAX));
+    let value =
+        |score: &Score| [measure, WinRate].iter().find_map(|key| score.figures.get(key)?.value()).unwrap_or(f64::MIN);
+    let mut systems: Ranked = scores.systems.iter().collect();
+    systems.sort_by(|(_, x), (_, y)| group(x).cmp(&group(y)).then(value(y).total_cmp(&value(x))));
+    systems
+}
+
+fn leading(question: Asked<'_>) -> Ranked<'_> {
+    question.of.scores.get(&question.of.lead_source).map(|own| ranked(own, question.of.terms.score)).unwrap_or_default()
+}
+
+fn group_of(score: &Score) -> Option<usize> {
+    score.standing.as_ref()?.group
+}
+
+/// A system's figure, marked with its group where there are several.
+pub fn score_cell(scores: Option<&Scores>, system: &str, measure: Measure) -> Cell {
+    let Some((scores, score)) = scores.and_then(|scores| Some((scores, scores.systems.get(system)?))) else {
+        return Cell::text("–");
+    };
+    let several = scores.systems.values().any(|other| group_of(other) > Some(1)) && measure.unit() == Unit::Elo;
+    Cell::of(&score.figures, measure)
+        .and(group_of(score).filter(|_| several).map_or_else(String::new, |n| format!("group {n}")))
+}
+
+pub fn record_cell(record: Record) -> Cell {
+    Cell::text([record.wins, record.ties, record.losses].map(number).join("–"))
+}
+
+fn rank_cell(rank: Option<RankRange>) -> Cell {
+    Cell::text(match rank {
+        None => "–".to_owned(),
+        Some(RankRange { best, worst }) if best == worst => best.to_string(),
+        Some(RankRange { best, worst }) => format!("{best} to {worst}"),
+    })
+}
+
+impl Writer<'_> {
+    pub fn systems(&self) -> Section {
+        let mut blocks: Vec<Block> = self.by_question().into_iter().collect();
+        blocks.extend(self.details(|question| self.systems_on(question)));
+        if blocks.is_empty() {
+            blocks.push(Block::Text("No answer scores a system yet, so there is no ranking.".into()));
+        }
+        Section { id: "systems", title: SYSTEMS.into(), blocks }
+    }
+
+    fn by_question(&self) -> Option<Block> {
+        let scored: Vec<Asked> =
+            self.questions.iter().copied().filter(|question| !leading(*question).is_empty()).collect();
+        let titles = scored.iter().map(|q| {
+            if q.of.lead_source == HUMANS { q.name() } else { format!("{}, by {}", q.name(), q.lead_source()) }
+        });
+        let measures = distinct(scored.iter().map(|q| q.of.terms.score.label())).join(" or ");
+        let mut table = Table::new(format!("{measures} on each question"), &["System"]).columns(titles);
+        for system in distinct([self.lead].iter().chain(&scored).flat_map(|q| leading(*q)).map(|(name, _)| name)) {
+            let cells = scored.iter().map(|q| score_cell(q.of.scores.get(&q.of.lead_source), system, q.of.terms.score));
+            table.row([Cell::text(system)], cells);
+        }
+        (scored.len() > 1).then_some(Block::Table(table))
+    }
+
+    fn systems_on(&self, question: Asked) -> Vec<Block> {
+        let systems = leading(question);
+        if systems.is_empty() {
+            return Vec::new();
+        }
+        let mut blocks = standings(question, &systems);
+        blocks.extend(capabilities(question, &systems));
+        blocks.extend(head_to_head(question, &systems));
+        blocks.extend(self.latency(question, &systems));
+        blocks.extend(by_source(question, &systems));
+        blocks.extend(lowest(question));
+        blocks
+    }
+
+    fn latency(&self, question: Asked, systems: &Ranked) -> Option<Block> {
+        let measure = question.of.terms.score;
+        let comparable = systems.iter().filter(|(_, score)| score.standing.is_none() || group_of(score) == Some(1));
+        let points: Vec<Point> = comparable
+            .filter_map(|&(name, score)| {
+                let milliseconds = self.report.definition.systems.get(name)?.latency_ms?;
+                Some(Point { name, milliseconds, figure: *score.figures.get(&measure)? })
+            })
+            .collect();
+        let title = format!("{} against latency", measure.label());
+        let mut table = Table::new(&title, &["System"]).columns(["Latency, ms"]).measures(&[measure]);
+        for point in &points {
+            let figure = Cell::figure(Some(&point.figure), measure.unit());
+            table.row([Cell::text(point.name), Cell::text(point.milliseconds.to_string())], [figure]);
+        }
+        Some(Block::Chart(latency_plot(&format!("latency-{}", question.id), &title, measure.label(), &points)?, table))
+    }
+}
+
+fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
+    let (measure, scores) = (question.of.terms.score, question.of.scores.get(&question.of.lead_source));
+    let measures = all_of(systems.iter().map(|(_, score)| &score.figures));
+    let paired = systems.iter().any(|(_, score)| score.standing.is_some());
+    let several = systems.iter().any(|(_, score)| group_of(score) > Some(1));
+    let title =
+        format!("{}: {}, by {}", question.name().trim_end_matches('?'), measure.label(), question.lead_source());
+    let extra = if paired { &["Rank", "Rank, length-controlled", "Won–tied–lost"][..] } else { &[] };
+    let mut table =
+        Table::new(&title, &["System"]).columns(["Items"]).measures(&measures).columns(extra.iter().copied());
+    for &(name, score) in systems {
+        let order = if paired { Order::Disputed } else { Order::Lowest };
+        let link = Cell::text(name).linked(Focus { system: name.to_owned(), order, ..question.focus() });
+        let standing = score.standing.iter().flat_map(|&Standing { rank, rank_length_controlled, record, .. }| {
+            let lone = if record.losses == 0 && record.ties == 0 {
+                "undefeated"
+            } else if record.wins + record.ties == 0 {
+                "no win"
+            } else {
+                ""
+            };
+            [rank_cell(rank), rank_cell(rank_length_controlled), record_cell(record).and(lone)]
+        });
+        table.row(
+            [link, Cell::count(score.items)],
+            measures.iter().map(|&each| score_cell(scores, name, each)).chain(standing),
+        );
+    }
+
+    let series = if paired { vec![Elo, EloLengthControlled] } else { vec![measure] };
+    let mut forest = Forest::new(measure.label(), measure.unit()).series(series.iter().map(|each| each.label()));
+    if paired {
+        forest = forest.reference(1500.0);
+    }
+    let plotted: Ranked = systems.iter().copied().filter(|(_, score)| !paired || group_of(score).is_some()).collect();
+    for group in plotted[..plotted.len().min(MOST_PLOTTED)].chunk_by(|x, y| group_of(x.1) == group_of(y.1)) {
+        if let Some(number) = group_of(group[0].1).filter(|_| several) {
+            forest.heading(format!("Group {number}, centred alone"));
+        }
+        group.iter().for_each(|(name, score)| forest.row(*name, series.iter().map(|each| score.figures.get(each))));
+    }
+    let mut blocks = Vec::new();
+    if paired && (several || plotted.len() < systems.len()) {
+        blocks.push(Block::Warning(
+            "Wins and ties do not link all of these systems both ways. Each linked group is fitted alone, and Elo must \
+             not be compared across groups. A system in no group has only its record."
+                .into(),
+        ));
+    }
+    blocks.push(match forest.draw(&format!("scores-{}", question.id), &title) {
+        Some(chart) => Block::Chart(chart, Table { beside_chart: true, ..table }),
+        None => Block::Table(table),
+    });
+    if plotted.len() > MOST_PLOTTED {
+        blocks.push(Block::Aside(format!(
+            "The chart has the first {MOST_PLOTTED} of {} systems.",
+            number(systems.len())
+        )));
+    }
+    blocks.extend(paired.then(|| {
+        Block::Aside(
+            "A lead of 100 Elo means winning 64% of comparisons. A rank is the range that the data do not rule out. \
+             Length control asks who would win at equal length; read it beside plain Elo, as length can be part of real support."
+                .into(),
+        )
+    }));
+    blocks
+}
+
+fn capabilities(question: Asked, systems: &Ranked) -> Option<Block> {
+    let mut names = distinct(systems.iter().flat_map(|(_, score)| score.capabilities.iter().map(|(name, _)| name)));
+    names.sort_unstable();
+    let title = format!("Score by capability, by {}", question.lead_source());
+    let mut table = Table::new(&title, &["Capability"]).columns(systems.iter().map(|(name, _)| *name));
+    let shown = &systems[..systems.len().min(MOST_IN_MATRIX)];
+    let mut map = HeatMap::new(shown.iter().map(|(name, _)| *name), "From 0 to 100; darker is higher.");
+    for &name in &names {
+        map.row(name, shown.iter().map(|(_, score)| Some(Tile::new(score.capabilities.get(name)?, Unit::Score))));
+        table.row(
+            [Cell::text(name)],
+            systems.iter().map(|(_, score)| Cell::figure(score.capabilities.get(name), Unit::Score)),
+        );
+    }
+    (!names.is_empty()).then(|| Block::Chart(map.draw(&format!("capabilities-{}", question.id), &title), table))
+}
+
+fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
+    let met: HashMap<[&str; 2], _> =
+        question.of.head_to_head.iter().map(|met| (met.systems.each_ref().map(String::as_str), met)).collect();
+    let shown: Vec<&str> = systems.iter().take(MOST_IN_MATRIX).map(|(name, _)| *name).collect();
+    let among = if systems.len() > shown.len() { format!(", among the first {}", shown.len()) } else { String::new() };
+    let title = format!("Head to head{among}");
+    let mut map =
+        HeatMap::new(shown.iter().copied(), "The row’s win rate against the column, in %. Blank: they never met.");
+    let mut table = Table::new(&title, &["System", "Against"]).columns(["Items", "Won–tied–lost"]).measures(&[WinRate]);
+    for (n, &system) in shown.iter().enumerate() {
+        map.row(system, shown.iter().map(|&other| Some(Tile::new(&met.get(&[system, other])?.win_rate, Unit::Share))));
+        for met in shown[n..].iter().filter_map(|&other| met.get(&[system, other])) {
+            let cells =
+                [Cell::count(met.items), record_cell(met.record), Cell::figure(Some(&met.win_rate), Unit::Share)];
+            table.row(met.systems.each_ref().map(Cell::text), cells);
+        }
+    }
+    (!table.rows.is_empty() && systems.len() > 2)
+        .then(|| Block::Chart(map.draw(&format!("head-to-head-{}", question.id), &title), table))
+}
+
+fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
+    let (of, measure) = (question.of, question.of.terms.score);
+    let sources: Vec<_> = of.scores.iter().filter(|(_, scores)| !scores.systems.is_empty()).collect();
+    if sources.len() < 2 {
+        return Vec::new();
+    }
+    let judged = sources.iter().flat_map(|(_, scores)| scores.systems.iter().map(|(name, _)| name));
+    let names = distinct(systems.iter().map(|(name, _)| *name).chain(judged));
+    let tables = [measure].into_iter().chain((measure == Elo).then_some(EloLengthControlled)).map(|each| {
+        let titles = sources.iter().map(|&(source, _)| if source == HUMANS { "Raters" } else { source });
+        let mut table = Table::new(format!("{}, by who is asked", each.label()), &["System"]).columns(titles);
+        for &system in &names {
+            table.row([Cell::text(system)], sources.iter().map(|(_, scores)| score_cell(Some(scores), system, each)));
+        }
+        for correlation in [KendallTau, Spearman].into_iter().filter(|_| each == measure && of.lead_source == HUMANS) {
+            let cells = sources.iter().map(|(source, _)| {
+                Cell::figure(of.judges.get(source).and_then(|judge| judge.figures.get(&correlation)), Unit::Decimal)
+            });
+            table.row([Cell::text(format!("{} with the raters", correlation.label()))], cells);
+        }
+        Block::Table(table)
+    });
+    tables.collect()
+}
+
+fn lowest(question: Asked) -> Vec<Block> {
+    let (of, measure) = (question.of, question.of.terms.score);
+    let who = source_name(&of.lead_source);
+    let (caption, column) = match of.terms.listing {
+        Listing::AnyNo if of.lowest.is_empty() => {
+            return vec![Block::Text("No reply was given the answer “no”.".into())];
+        }
+        Listing::AnyNo => {
+            (format!("Every reply that got a “no” from {who}: {}", number(of.lowest.len())), "Share of yes")
+        }
+        Listing::Lowest if of.lowest.is_empty() => return Vec::new(),
+        Listing::Lowest => {
+            (format!("The {} that {who} scored lowest", count(of.lowest.len(), "reply")), measure.label())
+        }
+    };
+    let mut table = Table::new(caption, &["Item", "System"]).columns([column, "Answers"]);
+    for reply in of.lowest.iter().take(MOST_LISTED) {
+        let item = Cell::text(&reply.item).linked(Focus {
+            item: reply.item.clone(),
+            order: Order::Lowest,
+            ..question.focus()
+        });
+        table.row(
+            [item, Cell::text(&reply.system)],
+            [Cell::text(measure.unit().write(reply.score)), Cell::count(reply.answers)],
+        );
+    }
+    let cut = (of.lowest.len() > MOST_LISTED)
+        .then(|| Block::Aside(format!("These are the first {MOST_LISTED}. The JSON has them all.")));
+    let link = ("Read the replies, lowest first".into(), Focus { order: Order::Lowest, ..question.focus() });
+    [Block::Table(table)].into_iter().chain(cut).chain([Block::Items(vec![link])]).collect()
+}

@@ -1,0 +1,118 @@
+//! Tables of figures. An undefined figure gets a letter, and its reason goes under the table.
+
+use super::distinct;
+use crate::prose::number;
+use crate::report::items::Focus;
+use crate::report::measure::{Figures, Measure, Unit};
+use crate::stats::{Figure, Reason};
+
+pub struct Table {
+    pub caption: String,
+    pub head: Vec<String>,
+    /// How many columns, from the left, are names rather than numbers.
+    pub names: usize,
+    pub rows: Vec<Vec<Cell>>,
+    /// Shown under its chart rather than folded away, because it says more than the chart.
+    pub beside_chart: bool,
+    pub reasons: Vec<Reason>,
+}
+
+#[derive(Default)]
+pub struct Cell {
+    pub text: String,
+    /// An interval, or whatever else goes under the text.
+    pub below: String,
+    pub reason: Option<Reason>,
+    pub link: Option<Focus>,
+}
+
+impl Cell {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn count(n: usize) -> Self {
+        Self::text(number(n))
+    }
+
+    /// A dash where the figure does not apply at all.
+    pub fn figure(figure: Option<&Figure>, unit: Unit) -> Self {
+        let Some(figure) = figure else { return Self::text("–") };
+        match figure.result() {
+            Ok(value) => {
+                Self::text(unit.write(value)).and(figure.ci95().map(|ends| unit.interval(ends)).unwrap_or_default())
+            }
+            Err(reason) => Self { reason: Some(reason), ..Self::text("undefined") },
+        }
+    }
+
+    pub fn of(figures: &Figures, measure: Measure) -> Self {
+        Self::figure(figures.get(&measure), measure.unit())
+    }
+
+    pub fn each(figures: &Figures, measures: &[Measure]) -> Vec<Self> {
+        measures.iter().map(|&measure| Self::of(figures, measure)).collect()
+    }
+
+    /// Adds a line under the text.
+    pub fn and(mut self, line: impl AsRef<str>) -> Self {
+        if !self.below.is_empty() && !line.as_ref().is_empty() {
+            self.below.push('\n');
+        }
+        self.below += line.as_ref();
+        self
+    }
+
+    pub fn linked(self, focus: Focus) -> Self {
+        Self { link: Some(focus), ..self }
+    }
+}
+
+impl Table {
+    pub fn new(caption: impl Into<String>, names: &[&str]) -> Self {
+        let head = names.iter().map(ToString::to_string).collect();
+        Self {
+            caption: caption.into(),
+            head,
+            names: names.len(),
+            rows: Vec::new(),
+            beside_chart: false,
+            reasons: Vec::new(),
+        }
+    }
+
+    pub fn columns(mut self, titles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.head.extend(titles.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn measures(self, measures: &[Measure]) -> Self {
+        self.columns(measures.iter().map(|measure| measure.label()))
+    }
+
+    pub fn row(&mut self, first: impl IntoIterator<Item = Cell>, rest: impl IntoIterator<Item = Cell>) {
+        let row: Vec<Cell> = first.into_iter().chain(rest).collect();
+        self.reasons = distinct(self.reasons.iter().copied().chain(row.iter().filter_map(|cell| cell.reason)));
+        self.rows.push(row);
+    }
+
+    pub fn mark(&self, cell: &Cell) -> Option<char> {
+        self.footnotes().find(|(_, reason)| cell.reason == Some(*reason)).map(|(mark, _)| mark)
+    }
+
+    pub fn footnotes(&self) -> impl Iterator<Item = (char, Reason)> {
+        ('a'..='z').zip(self.reasons.iter().copied())
+    }
+}
+
+/// Those of the wanted measures that any of these have.
+pub fn present<'a>(wanted: &[Measure], figures: impl Iterator<Item = &'a Figures> + Clone) -> Vec<Measure> {
+    wanted.iter().copied().filter(|measure| figures.clone().any(|each| each.contains_key(measure))).collect()
+}
+
+/// Every measure that any of these have.
+pub fn all_of<'a>(figures: impl Iterator<Item = &'a Figures>) -> Vec<Measure> {
+    let mut measures = distinct(figures.flat_map(|each| each.keys().copied()));
+    measures.sort();
+    measures
+}

@@ -1,0 +1,92 @@
+//! Humans or models?
+
+use super::answers::VERSUS;
+use super::systems::record_cell;
+use super::table::{Cell, Table, all_of};
+use super::{Asked, Block, Section, Writer, capitalised};
+use crate::report::HUMANS;
+use crate::report::chart::{Bars, Forest};
+use crate::report::measure::{Measure, Unit};
+use crate::report::question::HumanVsModel;
+
+impl Writer<'_> {
+    pub fn versus(&self) -> Section {
+        let mut blocks: Vec<Block> = self.versus_by_question().into_iter().collect();
+        if blocks.is_empty() {
+            blocks.push(Block::Text(
+                "No answer sets a human’s reply against a model’s. A system is human if it is named “human”, or if the \
+                 study file gives it kind = \"human\"."
+                    .into(),
+            ));
+        }
+        blocks.extend(self.versus_by_source());
+        Section { id: "versus", title: VERSUS.into(), blocks }
+    }
+
+    /// The whole selection, and then each slice of it.
+    fn meetings<'a>(&'a self, question: Asked<'a>) -> Vec<(&'a str, &'a HumanVsModel)> {
+        let slices = self.few_slices().into_iter().flat_map(|comparison| comparison.slices.iter());
+        let slices =
+            slices.filter_map(|(value, questions)| Some((value, questions.get(question.id)?.human_vs_model.as_ref()?)));
+        question
+            .of
+            .human_vs_model
+            .get(&question.of.lead_source)
+            .map(|all| ("all", all))
+            .into_iter()
+            .chain(slices)
+            .collect()
+    }
+
+    fn versus_by_question(&self) -> Option<Block> {
+        let questions: Vec<_> =
+            self.questions.iter().map(|&q| (q, self.meetings(q))).filter(|(_, met)| !met.is_empty()).collect();
+        let paired = questions.first()?.1[0].1.record.is_some();
+        let measures = all_of(questions.iter().map(|(_, met)| &met[0].1.figures));
+        let title = "Human replies against models’";
+        let by = self.few_slices().map(|comparison| capitalised(comparison.by.name()));
+        let names: Vec<&str> = ["Question"].into_iter().chain(by.as_deref()).collect();
+        let mut table =
+            Table::new(title, &names).columns(["Items"]).measures(&measures).columns(paired.then_some("Won–tied–lost"));
+        let mut bars = Bars::new(["Human wins", "Tie", "Model wins"], "Humans’ win rate");
+        let mut forest = Forest::new("Humans’ mean less models’, within a dialogue", Unit::Signed).reference(0.0);
+        for (question, meetings) in &questions {
+            let mut name = question.name_and_group();
+            if question.of.lead_source != HUMANS {
+                name += &format!(", by {}", question.lead_source());
+            }
+            if by.is_some() {
+                bars.heading(&name);
+                forest.heading(&name);
+            }
+            for (n, &(slice, met)) in meetings.iter().enumerate() {
+                let (label, headline) = (if by.is_some() { slice } else { &name }, met.figures.get(&met.headline().0));
+                let shares =
+                    [Measure::Wins, Measure::Ties, Measure::Losses].map(|share| met.figures.get(&share)?.value());
+                bars.row(label, shares.map(Option::unwrap_or_default), headline);
+                forest.row(label, [headline]);
+                let names = [Cell::text(if n == 0 { &name } else { "" })]
+                    .into_iter()
+                    .chain(by.as_ref().map(|_| Cell::text(slice)));
+                let figures = Cell::each(&met.figures, &measures).into_iter().chain(met.record.map(record_cell));
+                table.row(names.chain([Cell::count(met.items)]), figures);
+            }
+        }
+        let chart =
+            if paired { bars.draw("humans-or-models", title) } else { forest.draw("humans-or-models", title)? };
+        Some(Block::Chart(chart, table))
+    }
+
+    fn versus_by_source(&self) -> Option<Block> {
+        let sources = &self.lead.of.human_vs_model;
+        let measure = sources.values().nth(1)?.headline().0;
+        let titles = sources.iter().map(|(source, _)| if source == HUMANS { "Raters" } else { source });
+        let caption = format!("Humans against models, by who is asked: {}", measure.label().to_lowercase());
+        let mut table = Table::new(caption, &["Question"]).columns(titles);
+        for question in self.questions.iter().filter(|q| !q.of.human_vs_model.is_empty()) {
+            let own = sources.iter().map(|(source, _)| question.of.human_vs_model.get(source)?.figures.get(&measure));
+            table.row([Cell::text(question.name())], own.map(|figure| Cell::figure(figure, measure.unit())));
+        }
+        Some(Block::Table(table))
+    }
+}

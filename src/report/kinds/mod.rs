@@ -1,0 +1,119 @@
+//! What each kind of question does with its votes. A new kind is a file here and a case in [`method`].
+
+mod checklist;
+mod preference;
+mod scale;
+mod yes_no;
+
+use super::data::Data;
+use super::measure::{Figures, Measure};
+use super::panel::{Judge, Panel, Vote, by_item};
+use super::question::{Biases, HumanVsModel, JudgeReport, Meeting, Score, Scores};
+use crate::corpus::Criterion;
+use crate::stats::{self, Level, Ratings, Scoring, Verdict, Weights};
+use crate::studies::{Answer, Kind};
+
+pub fn method(kind: &Kind) -> Option<Box<dyn Method>> {
+    Some(match *kind {
+        Kind::Preference { ties, strength } => Box::new(preference::Preference { ties, strength }),
+        Kind::Scale { min, max, .. } => Box::new(scale::Scale { min, max }),
+        Kind::YesNo => Box::new(yes_no::YesNo),
+        Kind::Checklist => Box::new(checklist::Checklist),
+        Kind::Text => return None,
+    })
+}
+
+/// What the pages need to know of a kind.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    /// The headline of agreement, of a pair of raters, and of a system.
+    pub agreement: Measure,
+    pub pair: Measure,
+    pub score: Measure,
+    /// What two answers agree on.
+    pub unit: &'static str,
+    pub listing: Listing,
+    /// How systems are scored, as a sentence of a methods section.
+    pub scoring: &'static str,
+}
+
+/// Which single replies the report lists.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Listing {
+    Lowest,
+    AnyNo,
+}
+
+pub trait Method: Send + Sync {
+    fn terms(&self) -> Terms;
+
+    /// The answers that the question offers, in order.
+    fn categories(&self) -> Vec<String>;
+
+    /// How many units an item has.
+    fn units(&self, _checklist: &[Criterion]) -> usize {
+        1
+    }
+
+    /// A vote's value; `None` for what is no answer to this question.
+    fn value(&self, answer: &Answer, criterion: Option<&Criterion>) -> Option<i32>;
+
+    fn verdict(&self, value: i32) -> Verdict;
+
+    /// A judge's one answer, from those it gave in each order.
+    fn across_orders(&self, values: &mut [i32]) -> Option<i32> {
+        self.ensemble(values)
+    }
+
+    fn ensemble(&self, values: &mut [i32]) -> Option<i32>;
+
+    fn agreement(&self, panel: &Panel) -> Figures {
+        nominal_agreement(&panel.ratings)
+    }
+
+    fn scoring(&self) -> Scoring {
+        Scoring::Accuracy
+    }
+
+    /// Adds to what every kind says of a judge.
+    fn compare(&self, _panel: &Panel, _judge: &Judge, _report: &mut JudgeReport) {}
+
+    /// A judge's, or else the people's.
+    fn biases(&self, _panel: &Panel, _judge: Option<&Judge>) -> Biases {
+        Biases::default()
+    }
+
+    fn scores(&self, data: &Data, votes: &[Vote]) -> Scores;
+
+    fn head_to_head(&self, _data: &Data, _votes: &[Vote]) -> Vec<Meeting> {
+        Vec::new()
+    }
+
+    /// `None` if nothing sets a human's reply against a model's.
+    fn human_vs_model(&self, _data: &Data, _votes: &[Vote]) -> Option<HumanVsModel> {
+        None
+    }
+
+    /// How well a single reply did, from the votes on it.
+    fn merit(&self, _data: &Data, _votes: &[Vote]) -> Option<f64> {
+        None
+    }
+}
+
+fn nominal_agreement(ratings: &Ratings) -> Figures {
+    Figures::from([
+        (Measure::PercentAgreement, stats::percent_agreement(ratings)),
+        (Measure::AlphaNominal, stats::alpha(ratings, Level::Nominal)),
+        (Measure::FleissKappa, stats::fleiss_kappa(ratings)),
+        (Measure::GwetAc1, stats::gwet(ratings, Weights::Identity)),
+    ])
+}
+
+/// Scores each system from the votes on its single replies.
+fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> Score) -> Scores {
+    let mut own = vec![Vec::new(); data.systems.len()];
+    votes.iter().for_each(|vote| own[data.items[vote.item].a.system].push(*vote));
+    let systems = (data.systems.iter().zip(own).filter(|(_, votes)| !votes.is_empty()))
+        .map(|(system, votes)| (&system.name, Score { items: by_item(&votes).count(), ..score(&votes) }));
+    Scores { systems: systems.collect(), ranking: None }
+}

@@ -1,0 +1,239 @@
+//! Preferences between two replies. A vote is 1 for `a`, 0 for a tie and -1 for `b`.
+
+use std::cmp::Reverse;
+
+use super::{Listing, Method, Terms, nominal_agreement};
+use crate::corpus::Criterion;
+use crate::report::ENSEMBLE;
+use crate::report::data::{Data, System};
+use crate::report::measure::{Figures, Measure};
+use crate::report::panel::{Judge, Panel, Vote, by_item, on_item};
+use crate::report::question::{Biases, HumanVsModel, JudgeReport, Meeting, Score, Scores, Standing};
+use crate::stats::{self, Comparison, Figure, Level, Observation, Outcome, Ratings, Reason, Verdict};
+use crate::studies::{Answer, Choice, Side};
+
+pub struct Preference {
+    pub ties: bool,
+    pub strength: Option<u8>,
+}
+
+fn outcome(value: i32) -> Outcome {
+    match value {
+        1.. => Outcome::A,
+        0 => Outcome::Tie,
+        _ => Outcome::B,
+    }
+}
+
+fn value(outcome: Outcome) -> i32 {
+    match outcome {
+        Outcome::A => 1,
+        Outcome::Tie => 0,
+        Outcome::B => -1,
+    }
+}
+
+fn comparison(data: &Data, vote: &Vote) -> Option<Comparison> {
+    let (a, b) = (data.items[vote.item].a, data.items[vote.item].b?);
+    Some(Comparison {
+        cluster: vote.dialogue,
+        item: vote.item,
+        a: a.system,
+        b: b.system,
+        outcome: outcome(vote.value),
+        length: stats::length_contrast(a.chars, b.chars),
+    })
+}
+
+fn comparisons(data: &Data, votes: &[Vote]) -> Vec<Comparison> {
+    votes.iter().filter_map(|vote| comparison(data, vote)).collect()
+}
+
+/// The comparisons in which exactly one reply is from such a system, with that reply as `a`.
+fn from_side_of(data: &Data, votes: &[Vote], is_ours: impl Fn(&System) -> bool) -> Vec<Comparison> {
+    let sided = votes.iter().filter_map(|vote| comparison(data, vote)).filter_map(|each| {
+        match (is_ours(&data.systems[each.a]), is_ours(&data.systems[each.b])) {
+            (true, false) => Some(each),
+            (false, true) => Some(each.mirrored()),
+            _ => None,
+        }
+    });
+    sided.collect()
+}
+
+impl Preference {
+    /// From the strongest answer for `a` to the strongest for `b`.
+    fn by_strength(&self, levels: u8, people: &[Vote]) -> Ratings {
+        let (levels, tie) = (usize::from(levels), usize::from(self.ties));
+        let ratings = people.iter().filter_map(|vote| {
+            let strength = vote.strength.map(usize::from).filter(|strength| (1..=levels).contains(strength));
+            Some(vote.rating(match outcome(vote.value) {
+                Outcome::A => levels - strength?,
+                Outcome::Tie => self.ties.then_some(levels)?,
+                Outcome::B => levels + tie + strength? - 1,
+            }))
+        });
+        Ratings::new(2 * levels + tie, ratings.collect())
+    }
+}
+
+impl Biases {
+    fn add_share(&mut self, measure: Measure, if_empty: Reason, rows: impl Iterator<Item = (usize, bool)>) {
+        let rows: Vec<_> = rows.collect();
+        self.bases.insert(measure, rows.len());
+        self.figures.insert(measure, if rows.is_empty() { Figure::undefined(if_empty) } else { stats::share(rows) });
+    }
+
+    fn add_self_preference(&mut self, panel: &Panel, judge: &Judge, family: &str) {
+        let [own, people] = [&judge.votes, &panel.people].map(|votes| {
+            from_side_of(panel.data, votes, |system| system.family.as_deref() == Some(family))
+                .into_iter()
+                .map(|each| Observation { cluster: each.cluster, item: each.item, value: each.outcome.score() })
+                .collect::<Vec<_>>()
+        });
+        let shared = own.iter().filter(|each| !on_item(&panel.people, each.item).is_empty()).count();
+        self.bases.insert(Measure::SelfPreference, shared);
+        self.figures.insert(Measure::SelfPreference, stats::difference(&own, &people, -1.0..=1.0));
+    }
+}
+
+impl Method for Preference {
+    fn terms(&self) -> Terms {
+        Terms {
+            agreement: Measure::AlphaNominal,
+            pair: Measure::Kappa,
+            score: Measure::Elo,
+            unit: "item",
+            listing: Listing::Lowest,
+            scoring: "Systems were ranked by a Bradley–Terry model on the Elo scale (mean 1500), a tie counting as half \
+                      a win, with and without a term for the difference in length. Rank ranges use Holm’s correction.",
+        }
+    }
+
+    fn categories(&self) -> Vec<String> {
+        Choice::ALL.iter().filter(|choice| self.ties || **choice != Choice::Tie).map(Choice::to_string).collect()
+    }
+
+    fn value(&self, answer: &Answer, _: Option<&Criterion>) -> Option<i32> {
+        let Answer::Preference(choice, _) = answer else { return None };
+        Some(value(match choice {
+            Choice::A => Outcome::A,
+            Choice::Tie => Outcome::Tie,
+            Choice::B => Outcome::B,
+        }))
+    }
+
+    fn verdict(&self, value: i32) -> Verdict {
+        outcome(value).verdict(self.ties)
+    }
+
+    fn across_orders(&self, values: &mut [i32]) -> Option<i32> {
+        values.iter().fold(None, |so_far, &next| Outcome::of_both_orders(so_far, Some(outcome(next)))).map(value)
+    }
+
+    fn ensemble(&self, values: &mut [i32]) -> Option<i32> {
+        stats::ensemble_preference(values.iter().copied().map(outcome)).map(value)
+    }
+
+    fn agreement(&self, panel: &Panel) -> Figures {
+        let mut figures = nominal_agreement(&panel.ratings);
+        figures.insert(Measure::AlphaNominalSym, stats::alpha(&panel.ratings.symmetrised(), Level::Nominal));
+        if let Some(levels) = self.strength {
+            let ratings = self.by_strength(levels, &panel.people);
+            figures.insert(Measure::AlphaStrength, stats::alpha(&ratings, Level::Ordinal));
+        }
+        figures
+    }
+
+    fn compare(&self, panel: &Panel, judge: &Judge, report: &mut JudgeReport) {
+        let decisive = stats::compare_without_ties(&panel.ratings, &judge.verdicts);
+        report.figures.extend([
+            (Measure::HhNoTies, decisive.hh_pooled_no_ties),
+            (Measure::JhNoTies, decisive.jh_pooled_no_ties),
+            (Measure::HhKept, decisive.hh_kept),
+            (Measure::JhKept, decisive.jh_kept),
+        ]);
+    }
+
+    fn biases(&self, panel: &Panel, judge: Option<&Judge>) -> Biases {
+        let (shown, votes) = judge.map_or((&panel.people, &panel.people), |judge| (&judge.stored, &judge.votes));
+        let decisive = |vote: &&Vote| vote.value != 0;
+        let mut biases = Biases::default();
+        let for_first = |vote: &Vote| Some((vote.dialogue, (vote.shown_first? == Side::A) == (vote.value > 0)));
+        biases.add_share(
+            Measure::PositionBias,
+            Reason::OrderUnknown,
+            shown.iter().filter(decisive).filter_map(for_first),
+        );
+        let for_longer = |vote: &Vote| {
+            let length = comparison(panel.data, vote)?.length;
+            (length != 0.0).then_some((vote.dialogue, (length > 0.0) == (vote.value > 0)))
+        };
+        biases.add_share(Measure::LengthBias, Reason::NoData, votes.iter().filter(decisive).filter_map(for_longer));
+        if let Some(judge) = judge {
+            let consistent = by_item(shown).filter_map(|item| {
+                let given = |side| item.iter().find(|vote| vote.shown_first == Some(side));
+                Some((item[0].dialogue, given(Side::A)?.value == given(Side::B)?.value))
+            });
+            biases.add_share(Measure::OrderConsistency, Reason::OneOrderOnly, consistent);
+            if let Some(family) = panel.data.definition.judges.get(judge.name).and_then(|entry| entry.family.as_ref()) {
+                biases.add_self_preference(panel, judge, family);
+            }
+            if judge.name == ENSEMBLE {
+                // It is never shown anything, so it has no order.
+                biases.figures.retain(|measure, _| *measure == Measure::LengthBias);
+                biases.bases.retain(|measure, _| *measure == Measure::LengthBias);
+            }
+        }
+        biases
+    }
+
+    fn scores(&self, data: &Data, votes: &[Vote]) -> Scores {
+        let ranking = stats::bradley_terry(data.systems.len(), &comparisons(data, votes));
+        let mut items = vec![0; data.systems.len()];
+        for item in by_item(votes).map(|votes| &data.items[votes[0].item]).filter(|item| item.systems().count() == 2) {
+            item.systems().for_each(|system| items[system] += 1);
+        }
+        let mut fitted: Vec<usize> = (0..ranking.groups.len()).filter(|&n| ranking.groups[n].len() > 1).collect();
+        fitted.sort_by_key(|&n| Reverse(ranking.groups[n].len()));
+        let systems = ranking.systems.iter().enumerate().filter(|&(n, _)| items[n] > 0).map(|(n, own)| {
+            let figures = Figures::from([
+                (Measure::Elo, own.elo),
+                (Measure::EloLengthControlled, own.elo_length_controlled),
+                (Measure::WinRate, own.win_rate),
+            ]);
+            let standing = Some(Standing {
+                group: fitted.iter().position(|&group| group == own.group).map(|place| place + 1),
+                rank: own.rank,
+                rank_length_controlled: own.rank_length_controlled,
+                record: own.record,
+            });
+            (&data.systems[n].name, Score { items: items[n], figures, standing, ..Score::default() })
+        });
+        Scores { systems: systems.collect(), ranking: Some(ranking) }
+    }
+
+    fn head_to_head(&self, data: &Data, votes: &[Vote]) -> Vec<Meeting> {
+        let meetings = stats::head_to_head(&comparisons(data, votes)).into_iter().map(|((a, b), met)| Meeting {
+            systems: [a, b].map(|system| data.systems[system].name.clone()),
+            items: met.items,
+            record: met.record,
+            win_rate: met.win_rate,
+        });
+        meetings.collect()
+    }
+
+    fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel> {
+        let met = stats::versus(&from_side_of(data, votes, |system| system.is_human));
+        (met.items > 0).then(|| HumanVsModel {
+            items: met.items,
+            record: Some(met.record),
+            figures: Figures::from([
+                (Measure::Wins, met.wins),
+                (Measure::Ties, met.ties),
+                (Measure::Losses, met.losses),
+                (Measure::WinRate, met.win_rate),
+            ]),
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! Every figure's key in JSON, its label for people, and how its number is written.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::stats::Figure;
+
+/// In the order of [`Measure`].
+pub type Figures = BTreeMap<Measure, Figure>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    /// From 0 to 1, written in percent.
+    Share,
+    /// A difference of shares, written in percentage points.
+    Points,
+    Decimal,
+    Signed,
+    Elo,
+    /// From 0 to 100.
+    Score,
+}
+
+macro_rules! measures {
+    ($($name:ident = $key:literal, $label:literal, $unit:ident;)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+        pub enum Measure {
+            $(#[serde(rename = $key)] $name),+
+        }
+
+        impl Measure {
+            pub fn label(self) -> &'static str {
+                match self { $(Self::$name => $label),+ }
+            }
+
+            pub fn unit(self) -> Unit {
+                match self { $(Self::$name => Unit::$unit),+ }
+            }
+        }
+    };
+}
+
+measures! {
+    PercentAgreement = "percent_agreement", "Agreement", Share;
+    AlphaNominal = "alpha_nominal", "Krippendorff’s α", Decimal;
+    AlphaNominalSym = "alpha_nominal_sym", "Symmetrised α", Decimal;
+    AlphaOrdinal = "alpha_ordinal", "Ordinal α", Decimal;
+    AlphaInterval = "alpha_interval", "Interval α", Decimal;
+    FleissKappa = "fleiss_kappa", "Fleiss’s κ", Decimal;
+    GwetAc1 = "gwet_ac1", "Gwet’s AC1", Decimal;
+    GwetAc2 = "gwet_ac2_quadratic", "Gwet’s AC2", Decimal;
+    AlphaStrength = "alpha_strength", "α with strength", Decimal;
+    Icc21 = "icc_2_1", "ICC(2,1)", Decimal;
+    Icc31 = "icc_3_1", "ICC(3,1)", Decimal;
+    Icc2k = "icc_2_k", "ICC(2,k)", Decimal;
+    Kappa = "kappa", "Cohen’s κ", Decimal;
+    KappaQuadratic = "kappa_quadratic", "Quadratic κ", Decimal;
+
+    HhMatched = "hh_matched", "Rater with rater", Share;
+    JhMatched = "jh_matched", "Judge with rater", Share;
+    Gap = "gap", "Gap, in points", Points;
+    JhKappa = "jh_kappa", "Judge’s κ", Decimal;
+    HhPooled = "hh_pooled", "Rater with rater, pooled", Share;
+    JhPooled = "jh_pooled", "Judge with rater, pooled", Share;
+    JhKappaPooled = "jh_kappa_pooled", "Judge’s κ, pooled", Decimal;
+    HhNoTies = "hh_pooled_no_ties", "Rater with rater, no ties", Share;
+    HhKept = "hh_kept", "Rater pairs kept", Share;
+    JhNoTies = "jh_pooled_no_ties", "Judge with rater, no ties", Share;
+    JhKept = "jh_kept", "Judge pairs kept", Share;
+    VsMajority = "vs_majority", "Judge with majority", Share;
+    AltWinningRate = "alt_winning_rate", "Winning rate", Share;
+    AltAdvantage = "alt_advantage", "Advantage", Share;
+    OrderConsistency = "order_consistency", "Same in both orders", Share;
+    PositionBias = "position_bias", "Chose the first shown", Share;
+    LengthBias = "length_bias", "Chose the longer", Share;
+    SelfPreference = "self_preference", "Self-preference, in points", Points;
+    Bias = "bias", "Bias", Signed;
+    IccConsistency = "icc_consistency", "Consistency, items", Decimal;
+    IccAgreement = "icc_agreement", "Agreement, items", Decimal;
+    IccConsistencySystems = "icc_consistency_systems", "Consistency, systems", Decimal;
+    IccAgreementSystems = "icc_agreement_systems", "Agreement, systems", Decimal;
+    KendallTau = "kendall_tau_b", "Kendall’s τ-b", Decimal;
+    Spearman = "spearman", "Spearman’s ρ", Decimal;
+
+    Elo = "elo", "Elo", Elo;
+    EloLengthControlled = "elo_length_controlled", "Elo, length-controlled", Elo;
+    Wins = "wins", "Wins", Share;
+    Ties = "ties", "Ties", Share;
+    Losses = "losses", "Losses", Share;
+    WinRate = "win_rate", "Win rate", Share;
+    Mean = "mean", "Mean", Decimal;
+    Spread = "sd", "SD of items", Decimal;
+    Overall = "overall", "Score", Score;
+    HumanMean = "human_mean", "Humans’ mean", Decimal;
+    ModelMean = "model_mean", "Models’ mean", Decimal;
+    Difference = "difference", "Difference", Signed;
+}
+
+impl Unit {
+    /// The number without its percent sign.
+    pub fn digits(self, value: f64) -> String {
+        let (value, places) = match self {
+            Self::Share | Self::Points => (100.0 * value, 1),
+            Self::Decimal | Self::Signed => (value, 2),
+            Self::Elo => (value, 0),
+            Self::Score => (value, 1),
+        };
+        let digits = format!("{:.places$}", value.abs());
+        let sign = match self {
+            _ if digits.chars().all(|c| c == '0' || c == '.') => "",
+            _ if value < 0.0 => "−",
+            Self::Points | Self::Signed => "+",
+            _ => "",
+        };
+        format!("{sign}{digits}")
+    }
+
+    pub fn write(self, value: f64) -> String {
+        self.digits(value) + if self == Self::Share { "%" } else { "" }
+    }
+
+    pub fn interval(self, [low, high]: [f64; 2]) -> String {
+        format!("{} to {}", self.digits(low), self.write(high))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Unit;
+
+    #[test]
+    fn a_number_that_rounds_to_zero_has_no_sign() {
+        assert_eq!([-0.0001, 0.0001, -0.052, 0.052].map(|gap| Unit::Points.write(gap)), ["0.0", "0.0", "−5.2", "+5.2"]);
+        assert_eq!(Unit::Share.interval([0.5, 1.0]), "50.0 to 100.0%");
+    }
+}

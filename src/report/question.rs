@@ -1,0 +1,286 @@
+//! One question's figures. What is common to every kind is computed here, and the rest in `kinds`.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::HUMANS;
+use super::kinds::{Listing, Terms};
+use super::measure::{Figures, Measure};
+use super::named::Named;
+use super::panel::{Counts, Judge, Panel, by_item};
+use crate::stats::{self, Band, Figure, RankCorrelation, RankRange, Ranking, Record};
+use crate::studies::KindName;
+
+const LOWEST_LISTED: usize = 10;
+
+#[derive(Serialize)]
+pub struct QuestionReport {
+    pub kind: KindName,
+    pub prompt: String,
+    pub group: Option<String>,
+    pub judges_only: bool,
+    pub counts: Counts,
+    /// How often people gave each answer. Its order is that of a confusion table.
+    pub answers: Named<usize>,
+    pub warnings: Vec<Warning>,
+    pub agreement: Figures,
+    pub rater_pairs: Vec<RaterPair>,
+    /// The people's.
+    pub biases: Biases,
+    pub judges: Named<JudgeReport>,
+    pub scores: Named<Scores>,
+    /// The source of `head_to_head` and `lowest`, and of the scores in a comparison.
+    pub lead_source: String,
+    pub head_to_head: Vec<Meeting>,
+    pub human_vs_model: Named<HumanVsModel>,
+    pub lowest: Vec<Listed>,
+    #[serde(skip)]
+    pub terms: Terms,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Warning {
+    FewDialogues,
+    OneAnswerDominates,
+}
+
+#[derive(Serialize)]
+pub struct RaterPair {
+    pub raters: [String; 2],
+    /// From 1. They stand for the pseudonyms in whatever leaves the installation.
+    #[serde(skip)]
+    pub numbers: [usize; 2],
+    pub items: usize,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+#[derive(Default, Serialize)]
+pub struct Biases {
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// How many answers or items each rests on.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub bases: BTreeMap<Measure, usize>,
+}
+
+#[derive(Serialize)]
+pub struct JudgeReport {
+    pub verdicts: usize,
+    pub unparsed: usize,
+    pub judged_items: usize,
+    pub matched_items: usize,
+    #[serde(flatten)]
+    pub figures: Figures,
+    #[serde(flatten)]
+    pub biases: Biases,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub bands: BTreeMap<Measure, Banded>,
+    pub alt_passes: Option<bool>,
+    pub alt_raters: Vec<AltRater>,
+    pub confusion: Vec<Vec<f64>>,
+}
+
+#[derive(Serialize)]
+pub struct Banded {
+    pub band: Option<Band>,
+    pub dropped: usize,
+}
+
+#[derive(Serialize)]
+pub struct AltRater {
+    rater: String,
+    items: usize,
+    p_value: f64,
+    pub rejected: bool,
+}
+
+/// One source's scores for the systems that it answered about.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Scores {
+    pub systems: Named<Score>,
+    #[serde(skip)]
+    pub ranking: Option<Ranking>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Score {
+    pub items: usize,
+    #[serde(flatten)]
+    pub figures: Figures,
+    #[serde(flatten)]
+    pub standing: Option<Standing>,
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub capabilities: Named<Figure>,
+}
+
+#[derive(Serialize)]
+pub struct Standing {
+    /// From 1, the largest first. Elo and ranks mean nothing across groups; a lone system has none.
+    pub group: Option<usize>,
+    pub rank: Option<RankRange>,
+    pub rank_length_controlled: Option<RankRange>,
+    pub record: Record,
+}
+
+/// How the first of two systems fared against the second.
+#[derive(Serialize)]
+pub struct Meeting {
+    pub systems: [String; 2],
+    pub items: usize,
+    pub record: Record,
+    pub win_rate: Figure,
+}
+
+/// From the humans' side.
+#[derive(Serialize)]
+pub struct HumanVsModel {
+    pub items: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<Record>,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    pub item: String,
+    pub system: String,
+    pub score: f64,
+    pub answers: usize,
+}
+
+impl QuestionReport {
+    pub fn new(panel: &Panel) -> Self {
+        let Panel { data, question, method, .. } = panel;
+        let sources: Vec<&str> = std::iter::once(HUMANS).chain(panel.judges.iter().map(|judge| judge.name)).collect();
+        let scores: Vec<Scores> =
+            sources.par_iter().map(|source| method.scores(data, panel.votes_of(source))).collect();
+        let judges: Vec<_> = (panel.judges.par_iter().zip(&scores[1..]))
+            .map(|(judge, own)| (judge.name, JudgeReport::new(panel, judge, own.correlation(&scores[0], panel))))
+            .collect();
+        let mut answers: Vec<_> = method.categories().into_iter().map(|label| (label, 0)).collect();
+        panel.coded().for_each(|rating| answers[rating.category].1 += 1);
+        let (counts, agreement) = (panel.counts(), method.agreement(panel));
+        let lead_scores = sources.iter().zip(&scores).filter(|(source, _)| **source == panel.lead());
+        let few_dialogues = (lead_scores.flat_map(|(_, scores)| scores.systems.values()))
+            .flat_map(|score| score.figures.values())
+            .chain(agreement.values())
+            .any(Figure::has_few_clusters);
+        let warnings = [
+            few_dialogues.then_some(Warning::FewDialogues),
+            panel.ratings.is_lopsided().then_some(Warning::OneAnswerDominates),
+        ];
+        Self {
+            kind: question.kind.name(),
+            prompt: question.prompt.clone(),
+            group: question.group.clone(),
+            judges_only: question.judges_only,
+            counts,
+            answers: answers.into_iter().collect(),
+            warnings: warnings.into_iter().flatten().collect(),
+            agreement,
+            rater_pairs: rater_pairs(panel),
+            biases: method.biases(panel, None),
+            judges: judges.into_iter().collect(),
+            lead_source: panel.lead().to_owned(),
+            head_to_head: method.head_to_head(data, panel.votes_of(panel.lead())),
+            human_vs_model: (sources.iter())
+                .filter_map(|&source| Some((source, method.human_vs_model(data, panel.votes_of(source))?)))
+                .collect(),
+            scores: sources.into_iter().zip(scores).collect(),
+            lowest: lowest(panel),
+            terms: method.terms(),
+        }
+    }
+}
+
+fn rater_pairs(panel: &Panel) -> Vec<RaterPair> {
+    let weighted = panel.method.terms().pair == Measure::KappaQuadratic;
+    let pairs = stats::rater_pairs(&panel.ratings).into_iter().map(|pair| RaterPair {
+        raters: pair.raters.map(|rater| panel.data.raters[rater].pseudonym.clone()),
+        numbers: pair.raters.map(|rater| rater + 1),
+        items: pair.items,
+        figures: std::iter::once((Measure::Kappa, pair.kappa))
+            .chain(weighted.then_some((Measure::KappaQuadratic, pair.kappa_quadratic)))
+            .collect(),
+    });
+    pairs.collect()
+}
+
+fn lowest(panel: &Panel) -> Vec<Listed> {
+    let data = panel.data;
+    let mut items: Vec<(f64, _)> = by_item(panel.votes_of(panel.lead()))
+        .filter_map(|votes| Some((panel.method.merit(data, votes)?, votes)))
+        .collect();
+    items.sort_by(|x, y| x.0.total_cmp(&y.0));
+    match panel.method.terms().listing {
+        Listing::Lowest => items.truncate(LOWEST_LISTED),
+        Listing::AnyNo => items.retain(|(share_of_yes, _)| *share_of_yes < 1.0),
+    }
+    let listed = items.into_iter().map(|(score, votes)| {
+        let item = &data.items[votes[0].item];
+        let answers = votes.chunk_by(|x, y| x.by == y.by).count();
+        Listed { item: item.name.clone(), system: data.systems[item.a.system].name.clone(), score, answers }
+    });
+    listed.collect()
+}
+
+impl JudgeReport {
+    fn new(panel: &Panel, judge: &Judge, ranks: RankCorrelation) -> Self {
+        let (data, method) = (panel.data, &panel.method);
+        let compared = stats::compare_judge(&panel.ratings, &judge.verdicts);
+        let alt = stats::alt_test(&panel.ratings, &judge.verdicts, method.scoring(), data.definition.alt_test_epsilon);
+        let mut report = Self {
+            verdicts: judge.answers,
+            unparsed: judge.unparsed,
+            judged_items: compared.judged_units,
+            matched_items: compared.matched_units,
+            figures: Figures::from([
+                (Measure::HhMatched, compared.hh_matched),
+                (Measure::JhMatched, compared.jh_matched),
+                (Measure::Gap, compared.gap),
+                (Measure::JhKappa, compared.jh_kappa),
+                (Measure::HhPooled, compared.hh_pooled),
+                (Measure::JhPooled, compared.jh_pooled),
+                (Measure::JhKappaPooled, compared.jh_kappa_pooled),
+                (Measure::VsMajority, compared.vs_majority),
+                (Measure::AltWinningRate, alt.winning_rate),
+                (Measure::AltAdvantage, alt.advantage),
+                (Measure::KendallTau, ranks.kendall_tau_b),
+                (Measure::Spearman, ranks.spearman),
+            ]),
+            biases: method.biases(panel, Some(judge)),
+            bands: BTreeMap::new(),
+            alt_passes: alt.passes(),
+            alt_raters: (alt.raters.iter())
+                .map(|each| AltRater {
+                    rater: data.raters[each.rater].pseudonym.clone(),
+                    items: each.units,
+                    p_value: each.p_value,
+                    rejected: each.rejected,
+                })
+                .collect(),
+            confusion: compared.confusion,
+        };
+        method.compare(panel, judge, &mut report);
+        report
+    }
+}
+
+impl Scores {
+    fn correlation(&self, people: &Self, panel: &Panel) -> RankCorrelation {
+        if let Some((own, theirs)) = self.ranking.as_ref().zip(people.ranking.as_ref()) {
+            return own.correlation(theirs);
+        }
+        let measure = panel.method.terms().score;
+        let value = |score: &Score| score.figures.get(&measure)?.value();
+        let shared =
+            self.systems.iter().filter_map(|(name, own)| Some([value(own)?, value(people.systems.get(name)?)?]));
+        stats::rank_correlation(&shared.collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,113 @@
+//! Which part of a study a report is about.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::data::{Data, Row};
+use crate::consent::Scope;
+use crate::error::{Result, invalid};
+use crate::prose::{nearest, quoted};
+
+/// The default is the whole study.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Selection {
+    /// Only the ratings of raters who agreed to this.
+    pub scope: Option<Scope>,
+    /// Only dialogues that have, for each of these tags, one of its values.
+    pub tags: BTreeMap<String, BTreeSet<String>>,
+    /// Only the ratings of this group of raters.
+    pub group: Option<String>,
+    pub compare: Option<Compare>,
+}
+
+/// What to set side by side.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Compare {
+    Tag(String),
+    RaterGroups,
+}
+
+impl Selection {
+    /// Narrows it by a condition written `TAG=VALUE`.
+    pub fn narrow(&mut self, condition: &str) -> Result<()> {
+        let Some((tag, value)) = condition.split_once('=') else {
+            invalid!("{} is no condition. Write TAG=VALUE, such as turn_type=adversarial.", quoted(condition));
+        };
+        self.tags.entry(tag.to_owned()).or_default().insert(value.to_owned());
+        Ok(())
+    }
+}
+
+/// What a study can be narrowed to.
+pub struct Choices {
+    pub tags: BTreeMap<String, BTreeSet<String>>,
+    pub groups: BTreeSet<String>,
+}
+
+impl Choices {
+    pub(super) fn new(data: &Data) -> Self {
+        let mut tags = BTreeMap::<String, BTreeSet<String>>::new();
+        for (tag, value) in data.dialogues.iter().flat_map(|dialogue| dialogue.tags.iter()) {
+            tags.entry(tag.clone()).or_default().insert(value.clone());
+        }
+        let groups = data.raters.iter().map(|rater| rater.group.clone()).filter(|group| !group.is_empty());
+        Self { tags, groups: groups.collect() }
+    }
+
+    /// A mistyped name would otherwise give an empty report that looks like a finding.
+    pub(super) fn check(&self, selection: &Selection) -> Result<()> {
+        let compared = match &selection.compare {
+            Some(Compare::Tag(tag)) => Some(tag),
+            _ => None,
+        };
+        for tag in selection.tags.keys().chain(compared) {
+            known("No dialogue has the tag", tag, self.tags.keys())?;
+            for value in selection.tags.get(tag).into_iter().flatten() {
+                known(&format!("No dialogue has {} set to", quoted(tag)), value, self.tags[tag].iter())?;
+            }
+        }
+        selection.group.iter().try_for_each(|group| known("No rating is from the group", group, self.groups.iter()))
+    }
+}
+
+pub(super) fn known<'a>(lack: &str, name: &str, names: impl Iterator<Item = &'a String> + Clone) -> Result<()> {
+    if names.clone().any(|known| known == name) {
+        return Ok(());
+    }
+    match nearest(name, names.map(String::as_str)) {
+        Some(near) => invalid!("{lack} {}. Did you mean {}?", quoted(name), quoted(near)),
+        None => invalid!("{lack} {}. Leave it out.", quoted(name)),
+    }
+}
+
+/// A selection, or a slice of one, resolved against the data.
+#[derive(Clone)]
+pub struct View {
+    pub dialogues: Vec<bool>,
+    pub group: Option<String>,
+    pub with_excluded: bool,
+}
+
+impl View {
+    pub fn new(data: &Data, selection: &Selection) -> Self {
+        let dialogues = data.dialogues.iter().map(|dialogue| {
+            selection.tags.iter().all(|(tag, values)| dialogue.tags.get(tag).is_some_and(|own| values.contains(own)))
+        });
+        Self { dialogues: dialogues.collect(), group: selection.group.clone(), with_excluded: false }
+    }
+
+    pub fn has_item(&self, data: &Data, item: usize) -> bool {
+        self.dialogues[data.items[item].dialogue]
+    }
+
+    pub fn has_group(&self, group: &str) -> bool {
+        self.group.as_ref().is_none_or(|own| own == group)
+    }
+
+    pub fn has_rating(&self, data: &Data, rating: &Row) -> bool {
+        let rater = &data.raters[rating.by];
+        self.has_item(data, rating.item) && self.has_group(&rater.group) && (self.with_excluded || !rater.excluded)
+    }
+}

@@ -1,0 +1,125 @@
+//! The headline figures again, for each value of a tag, each group of raters, or with the excluded.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::data::Data;
+use super::measure::{Figures, Measure};
+use super::named::Named;
+use super::panel::{Counts, Panel};
+use super::question::{HumanVsModel, QuestionReport, Scores};
+use super::selection::{Compare, Selection, View};
+use crate::stats;
+
+/// The tags that the published protocols read apart, which are compared without being asked.
+const USUAL_TAGS: [&str; 2] = ["turn_type", "difficulty"];
+const MOST_SLICES: usize = 60;
+const NONE: &str = "(none)";
+
+#[derive(Serialize)]
+pub struct Headline {
+    pub counts: Counts,
+    pub agreement: Figures,
+    pub judges: Named<Figures>,
+    /// By the question's lead source, as is `human_vs_model`.
+    pub scores: Scores,
+    pub human_vs_model: Option<HumanVsModel>,
+}
+
+fn headlines(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Named<Headline> {
+    let panels = Panel::all(data, view);
+    let headlines = panels.iter().zip(whole.iter()).map(|(panel, (id, question))| {
+        let judges = panel.judges.iter().map(|judge| {
+            let compared = stats::compare_judge(&panel.ratings, &judge.verdicts);
+            let figures = [
+                (Measure::JhMatched, compared.jh_matched),
+                (Measure::Gap, compared.gap),
+                (Measure::JhPooled, compared.jh_pooled),
+            ];
+            (judge.name, figures.into())
+        });
+        let votes = panel.votes_of(&question.lead_source);
+        let headline = Headline {
+            counts: panel.counts(),
+            agreement: panel.method.agreement(panel),
+            judges: judges.collect(),
+            scores: panel.method.scores(data, votes),
+            human_vs_model: panel.method.human_vs_model(data, votes),
+        };
+        (id, headline)
+    });
+    headlines.collect()
+}
+
+#[derive(Serialize)]
+pub struct SideBySide {
+    pub by: Compare,
+    /// By value, and then by question.
+    pub slices: Named<Named<Headline>>,
+    /// How many of the rarest values were left out.
+    pub omitted: usize,
+}
+
+impl SideBySide {
+    pub fn new(data: &Data, view: &View, selection: &Selection, whole: &Named<QuestionReport>) -> Option<Self> {
+        let usual = || {
+            let varies = |tag: &Compare| values(data, view, tag).len() > 1;
+            USUAL_TAGS.into_iter().map(|tag| Compare::Tag(tag.into())).find(varies)
+        };
+        let by = selection.compare.clone().or_else(usual)?;
+        let mut values: Vec<_> = values(data, view, &by).into_iter().collect();
+        values.sort_by_key(|(_, size)| Reverse(*size));
+        let omitted = values.len().saturating_sub(MOST_SLICES);
+        values.truncate(MOST_SLICES);
+        let slices: Vec<_> = (values.par_iter())
+            .map(|&(value, _)| {
+                let mut view = view.clone();
+                match &by {
+                    Compare::RaterGroups => view.group = Some(value.to_owned()),
+                    Compare::Tag(tag) => {
+                        (view.dialogues.iter_mut().zip(&data.dialogues)).for_each(|(kept, dialogue)| {
+                            *kept &= dialogue.tags.get(tag).map_or("", String::as_str) == value
+                        })
+                    }
+                }
+                (if value.is_empty() { NONE } else { value }, headlines(data, &view, whole))
+            })
+            .collect();
+        Some(Self { by, slices: slices.into_iter().collect(), omitted })
+    }
+}
+
+/// Each value in the view, with its dialogues or ratings. Having none is the empty value.
+fn values<'a>(data: &'a Data, view: &View, by: &Compare) -> BTreeMap<&'a str, usize> {
+    let mut sizes = BTreeMap::new();
+    let count = |value| *sizes.entry(value).or_default() += 1;
+    match by {
+        Compare::Tag(tag) => (data.dialogues.iter().zip(&view.dialogues).filter(|(_, kept)| **kept))
+            .map(|(dialogue, _)| dialogue.tags.get(tag).map_or("", String::as_str))
+            .for_each(count),
+        Compare::RaterGroups => (data.ratings.iter().filter(|row| view.has_rating(data, row)))
+            .map(|row| data.raters[row.by].group.as_str())
+            .for_each(count),
+    }
+    sizes
+}
+
+#[derive(Serialize)]
+pub struct Exclusions {
+    pub raters: usize,
+    pub ratings: usize,
+    /// The headline as it would be had nobody been excluded.
+    pub with_excluded: Named<Headline>,
+}
+
+impl Exclusions {
+    pub fn new(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Option<Self> {
+        let view = View { with_excluded: true, ..view.clone() };
+        let excluded = data.ratings.iter().filter(|row| data.raters[row.by].excluded && view.has_rating(data, row));
+        let Counts { raters, ratings, .. } = Counts::new(data, excluded.map(|row| (row.item, row.by)));
+        (ratings > 0).then(|| Self { raters, ratings, with_excluded: headlines(data, &view, whole) })
+    }
+}

@@ -1,0 +1,35 @@
+//! Keeps reports from taking the machine from raters: two at a time, and never on every core.
+
+use std::sync::LazyLock;
+
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::error::{Error, Result};
+
+static TURNS: Semaphore = Semaphore::const_new(2);
+
+static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    ThreadPoolBuilder::new().num_threads((cores - 1).clamp(1, 8)).build()
+});
+
+/// The right to hold a study's numbers in memory and work on them.
+pub struct Turn {
+    _permit: SemaphorePermit<'static>,
+}
+
+impl Turn {
+    pub async fn wait() -> Result<Self> {
+        Ok(Self { _permit: TURNS.acquire().await.map_err(Error::internal)? })
+    }
+
+    /// The turn lasts as long as the work, even if whoever asked for it has gone.
+    pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+        let task = tokio::task::spawn_blocking(move || {
+            let _turn = self;
+            THREADS.as_ref().map_err(Error::internal)?.install(work)
+        });
+        task.await?
+    }
+}

@@ -1,0 +1,102 @@
+//! A report's selection as it is written in an address.
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+
+use crate::error::Result;
+use crate::fields::Fields;
+use crate::report::items::Focus;
+use crate::report::{Compare, Links, Selection};
+use crate::studies::Study;
+use crate::web::App;
+use crate::web::extract::{Query, Rejection, StudyCoordinator};
+
+const BY_GROUP: &str = "groups";
+const BY_TAG: &str = "tag:";
+
+/// The study and the part of it that someone on its team asked for.
+#[derive(Clone)]
+pub struct Address {
+    pub study: Study,
+    pub selection: Selection,
+    pub query: Fields,
+}
+
+impl FromRequestParts<App> for Address {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
+        let StudyCoordinator { study, .. } = StudyCoordinator::from_request_parts(parts, app).await?;
+        let Ok(Query(query)) = Query::from_request_parts(parts, app).await;
+        let compare = match query.get("compare") {
+            BY_GROUP => Some(Compare::RaterGroups),
+            other => other.strip_prefix(BY_TAG).map(|tag| Compare::Tag(tag.to_owned())),
+        };
+        let group = query.ticked("group").then(|| query.get("group").to_owned());
+        let mut selection = Selection { group, compare, ..Selection::default() };
+        query
+            .all("where")
+            .filter(|condition| !condition.is_empty())
+            .try_for_each(|condition| selection.narrow(condition))?;
+        Ok(Self { study, selection, query })
+    }
+}
+
+impl Address {
+    pub fn question(&self) -> Option<&str> {
+        self.query.all("question").next()
+    }
+
+    pub fn focus(&self) -> Result<Focus> {
+        let [question, judge, system, item] =
+            ["question", "judge", "system", "item"].map(|name| self.query.get(name).to_owned());
+        let order = if self.query.ticked("order") { self.query.word("order")? } else { Focus::default().order };
+        Ok(Focus { question, order, judge, system, item, page: self.query.optional_number("page")?.unwrap_or(1) })
+    }
+
+    /// The fields that carry the selection to another page.
+    pub fn kept(&self) -> impl Iterator<Item = (&str, &str)> {
+        let kept = self
+            .query
+            .0
+            .iter()
+            .filter(|(name, value)| ["where", "group", "compare"].contains(&&**name) && !value.is_empty());
+        kept.map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn base(&self) -> String {
+        format!("/studies/{}/report", self.study.slug())
+    }
+
+    /// Another of the report's pages, with the same selection.
+    pub fn to(&self, page: &str, fields: &[(&str, &str)]) -> String {
+        let fields = self.kept().chain(fields.iter().copied().filter(|(_, value)| !value.is_empty()));
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        format!("{}{page}{}{query}", self.base(), if query.is_empty() { "" } else { "?" })
+    }
+
+    /// The same, with the same question first.
+    pub fn alike(&self, page: &str) -> String {
+        self.to(page, &[("question", self.query.get("question"))])
+    }
+
+    /// Each way to compare, as its field's value and its label.
+    pub fn comparisons(choices: &crate::report::Choices) -> Vec<(String, String)> {
+        let tags = choices.tags.keys().map(|tag| (format!("{BY_TAG}{tag}"), tag.clone()));
+        tags.chain((!choices.groups.is_empty()).then(|| (BY_GROUP.into(), "group of raters".into()))).collect()
+    }
+}
+
+impl Links for Address {
+    fn items(&self, focus: &Focus) -> String {
+        let Focus { question, order, judge, system, item, page } = focus;
+        let page = if *page > 1 { page.to_string() } else { String::new() };
+        let names = ["question", "order", "judge", "system", "item", "page"];
+        let values = [question, order.as_str(), judge, system, item, &page];
+        self.to("/items", &names.into_iter().zip(values).collect::<Vec<_>>())
+    }
+
+    fn chart(&self, id: &str) -> String {
+        self.to("/chart.svg", &[("question", self.query.get("question")), ("chart", id)])
+    }
+}
