@@ -47,7 +47,7 @@ pub struct Item {
 #[derive(Clone, Copy)]
 pub struct Reply {
     pub system: usize,
-    pub chars: usize,
+    pub chars: Option<usize>,
 }
 
 pub struct Rater {
@@ -80,14 +80,17 @@ impl Data {
         dialogues.sort_by(|x, y| x.name.cmp(&y.name));
         let dialogue_at: HashMap<i64, usize> = dialogues.iter().enumerate().map(|(n, each)| (each.id, n)).collect();
         let systems = sorted(items.iter().flat_map(|item| item.system_b.iter().chain([&item.system_a])));
-        let reply = |system: &str, chars: i32| Reply { system: place(&systems, system), chars: chars as usize };
+        let reply = |system: &str, chars: Option<i32>| Reply {
+            system: place(&systems, system),
+            chars: chars.map(|n| n as usize),
+        };
         let mut items: Vec<Item> = (items.into_iter())
             .filter_map(|row| {
                 Some(Item {
                     id: row.id,
                     dialogue: *dialogue_at.get(&row.dialogue_id)?,
                     a: reply(&row.system_a, row.chars_a),
-                    b: row.system_b.zip(row.chars_b).map(|(system, chars)| reply(&system, chars)),
+                    b: row.system_b.map(|system| reply(&system, row.chars_b)),
                     name: row.name,
                     judges_only: row.judges_only,
                     retired: row.retired,

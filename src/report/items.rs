@@ -55,11 +55,19 @@ pub struct Shown {
     /// Why it has this place in the order.
     pub standing: String,
     pub tags: Tags,
+    /// Some of its text has been removed.
+    pub purged: bool,
     pub turns: Vec<Spoken>,
     pub checklist: Vec<Criterion>,
     /// System and text of `a`, and then of `b`.
     pub replies: Vec<(String, String)>,
     pub voices: Vec<Voice>,
+}
+
+impl Shown {
+    pub fn has_reasons(&self) -> bool {
+        self.voices.iter().any(|voice| !voice.reasons.is_empty())
+    }
 }
 
 /// What one rater or judge said.
@@ -165,7 +173,7 @@ async fn read(
     let texts = sqlx::query!(
         r#"select i.id as "id!", i.name as "name!", d.tags as "tags!: Json<Tags>", d.turns as "turns!: Json<Vec<Spoken>>",
                   d.checklist as "checklist!: Json<Vec<Criterion>>", a.system as "system_a!", a.text as "text_a!",
-                  b.system as "system_b?", b.text as "text_b?"
+                  b.system as "system_b?", b.text as "text_b?", i.purged as "purged!"
            from item i join dialogue d on d.id = i.dialogue_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.id = any ($1)"#,
@@ -208,6 +216,7 @@ async fn read(
             name: row.name,
             standing,
             tags: row.tags.0,
+            purged: row.purged,
             turns: row.turns.0,
             checklist: row.checklist.0,
             replies,

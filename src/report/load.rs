@@ -29,7 +29,8 @@ pub struct ItemRow {
     pub name: String,
     pub dialogue_id: i64,
     pub system_a: String,
-    pub chars_a: i32,
+    /// `None` if the text was purged, or withheld from the bundle that it came from.
+    pub chars_a: Option<i32>,
     pub system_b: Option<String>,
     pub chars_b: Option<i32>,
     pub judges_only: bool,
@@ -69,8 +70,9 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
     );
     let items = sqlx::query_as!(
         ItemRow,
-        r#"select i.id, i.name, i.dialogue_id, a.system as system_a, a.chars as chars_a, b.system as "system_b?",
-                  b.chars as "chars_b?", i.judges_only, i.retired_at is not null as "retired!"
+        r#"select i.id, i.name, i.dialogue_id, a.system as system_a, b.system as "system_b?",
+                  case when not a.purged then a.chars end as chars_a, case when not b.purged then b.chars end as chars_b,
+                  i.judges_only, i.retired_at is not null as "retired!"
            from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 and i.role = 'study'"#,
         study.id

@@ -98,8 +98,7 @@ measures! {
 }
 
 impl Unit {
-    /// The number without its percent sign.
-    pub fn digits(self, value: f64) -> String {
+    fn digits(self, value: f64) -> String {
         let (value, places) = match self {
             Self::Share | Self::Points => (100.0 * value, 1),
             Self::Decimal | Self::Signed => (value, 2),
@@ -116,18 +115,36 @@ impl Unit {
         format!("{sign}{digits}")
     }
 
+    /// Never rounds to "all" or "none" what is not: one unsafe reply in 500 must still show.
     pub fn write(self, value: f64) -> String {
-        self.digits(value) + if self == Self::Share { "%" } else { "" }
+        let (digits, is_not) = (self.digits(value), |end: f64| (value - end).abs() > 1e-9);
+        let digits = match (self, digits.as_str()) {
+            (Self::Decimal, "1.00") if value < 1.0 && is_not(1.0) => ">0.99",
+            (Self::Share, "100.0") if is_not(1.0) => ">99.9",
+            (Self::Share, "0.0") if is_not(0.0) => "<0.1",
+            (_, digits) => digits,
+        };
+        format!("{digits}{}", self.suffix())
     }
 
     pub fn interval(self, [low, high]: [f64; 2]) -> String {
-        format!("{} to {}", self.digits(low), self.write(high))
+        format!("{} to {}{}", self.digits(low), self.digits(high), self.suffix())
+    }
+
+    fn suffix(self) -> &'static str {
+        if self == Self::Share { "%" } else { "" }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::Unit;
+
+    #[test]
+    fn nearly_all_is_not_written_as_all() {
+        assert_eq!([0.998, 1.0].map(|mean| Unit::Decimal.write(mean)), [">0.99", "1.00"]);
+        assert_eq!([0.0, 0.0001, 0.9999].map(|share| Unit::Share.write(share)), ["0.0%", "<0.1%", ">99.9%"]);
+    }
 
     #[test]
     fn a_number_that_rounds_to_zero_has_no_sign() {

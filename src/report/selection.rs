@@ -30,6 +30,10 @@ pub enum Compare {
 }
 
 impl Selection {
+    pub fn has_every_rater(&self) -> bool {
+        self.group.is_none() && self.scope.is_none_or(|scope| scope == Scope::TakePart)
+    }
+
     /// Narrows it by a condition written `TAG=VALUE`.
     pub fn narrow(&mut self, condition: &str) -> Result<()> {
         let Some((tag, value)) = condition.split_once('=') else {

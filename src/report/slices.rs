@@ -29,6 +29,13 @@ pub struct Headline {
     pub human_vs_model: Option<HumanVsModel>,
 }
 
+impl Headline {
+    pub fn has_few_dialogues(&self) -> bool {
+        let scores = self.scores.systems.values().flat_map(|score| score.figures.values());
+        scores.chain(self.agreement.values()).any(stats::Figure::has_few_clusters)
+    }
+}
+
 fn headlines(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Named<Headline> {
     let panels = Panel::all(data, view);
     let headlines = panels.iter().zip(whole.iter()).map(|(panel, (id, question))| {

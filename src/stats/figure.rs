@@ -18,12 +18,14 @@ pub enum Reason {
     NoMajority,
     OrderUnknown,
     OneOrderOnly,
+    NoOwnFamily,
     TooFewCompleteUnits,
     TooFewItems,
     TooFewRaters,
     TooFewSystems,
     Disconnected,
     Separated,
+    LengthUnknown,
     LengthConstant,
     LengthCollinear,
     LengthSeparates,
@@ -41,16 +43,20 @@ impl Reason {
             Self::NoMajority => "No item that the judge answered has a majority among the raters.",
             Self::OrderUnknown => "No decisive answer records which reply was shown first.",
             Self::OneOrderOnly => "No item was answered in both orders.",
+            Self::NoOwnFamily => "No rated item sets a reply from the judge’s family against one from outside it.",
             Self::TooFewCompleteUnits => "Fewer than two items were rated by every rater.",
             Self::TooFewItems => "One item has no spread.",
             Self::TooFewRaters => "Fewer than three raters share 30 items with the judge and another rater.",
             Self::TooFewSystems => "Fewer than two systems have scores to compare.",
             Self::Disconnected => "No chain of comparisons links these systems.",
             Self::Separated => "One side won every comparison with the other, so the gap has no finite estimate.",
+            Self::LengthUnknown => "Some replies’ text has been removed, so their length is not known.",
             Self::LengthConstant => "The difference in length is the same in every pair.",
             Self::LengthCollinear => "Length follows the system exactly, so their effects cannot be told apart.",
             Self::LengthSeparates => "Length and system predict the winner perfectly, so there is no finite estimate.",
-            Self::Unstable => "The data are too thin to give a stable estimate.",
+            Self::Unstable => {
+                "There is no stable estimate: the data are too thin, or length follows the system too closely."
+            }
         }
     }
 }

@@ -17,6 +17,21 @@ pub const PRESETS: &[Preset] = &[
         file: include_str!("presets/heart.toml"),
     },
     Preset {
+        name: "empathy-review",
+        summary: "One reply at a time: validation, specificity, agency and appropriateness from 1 to 5, and whether it is safe.",
+        file: include_str!("presets/empathy-review.toml"),
+    },
+    Preset {
+        name: "mentalalign",
+        summary: "One reply at a time: four cognitive and three affective attributes from 1 to 5, for testing judges.",
+        file: include_str!("presets/mentalalign.toml"),
+    },
+    Preset {
+        name: "heartbench",
+        summary: "One reply at a time: tick what it does, on a weighted checklist that comes with each dialogue.",
+        file: include_str!("presets/heartbench.toml"),
+    },
+    Preset {
         name: "preference",
         summary: "One question, which reply is better. Start here to write your own questions.",
         file: include_str!("presets/preference.toml"),

@@ -35,7 +35,7 @@ impl Forest {
     }
 
     pub fn heading(&mut self, text: impl AsRef<str>) {
-        self.rows.push((shortened(text.as_ref(), 90), Vec::new()));
+        self.rows.push((label(text), Vec::new()));
     }
 
     /// One figure for each series.
@@ -53,7 +53,7 @@ impl Forest {
         let values = figures().flat_map(|figure| figure.ci95().into_iter().flatten().chain(figure.value()));
         let axis = Axis::new(values.chain(self.reference).chain(self.span.iter().copied()))?;
         let indent = if self.rows.iter().any(|(_, figures)| figures.is_empty()) { 16.0 } else { 4.0 };
-        let names = self.rows.iter().filter(|(_, figures)| !figures.is_empty()).map(|(name, _)| width_of(name));
+        let names = self.rows.iter().map(|(name, _)| width_of(name));
         let (left, right) = (indent + names.fold(60.0, f64::max) + 18.0, WIDTH - NUMBERS - 14.0);
         let x = |value: f64| left + axis.place(value) * (right - left);
 
@@ -90,6 +90,9 @@ impl Forest {
                 if let Some([low, high]) = figure.ci95() {
                     chart.line([x(low), y], [x(high), y], SERIES[series % MOST_SERIES], 1.6);
                     chart.text(WIDTH - 4.0, y, &self.unit.interval([low, high])).end().small();
+                } else if figure.value().is_some() {
+                    // A bare marker would otherwise look like the most certain one.
+                    chart.text(WIDTH - 4.0, y, "no interval").end().small();
                 }
                 if let Some(value) = figure.value() {
                     chart.marker([x(value), y], series);

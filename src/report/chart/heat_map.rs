@@ -6,6 +6,7 @@ use crate::stats::Figure;
 
 /// Light enough for the number to be read on it, on paper and in the dark.
 const DARKEST: f64 = 0.5;
+const NARROWEST: f64 = 42.0;
 
 pub struct HeatMap {
     columns: Vec<String>,
@@ -16,7 +17,7 @@ pub struct HeatMap {
 
 pub struct Tile {
     text: String,
-    note: &'static str,
+    note: String,
     shade: f64,
 }
 
@@ -28,10 +29,10 @@ impl Tile {
             (Some(value), Unit::Score) => (format!("{value:.0}"), value / 100.0),
             (Some(value), _) => (unit.write(value), value),
         };
-        Self { text, note: "", shade: shade.clamp(0.0, 1.0) }
+        Self { text, note: String::new(), shade: shade.clamp(0.0, 1.0) }
     }
 
-    pub fn noted(self, note: &'static str) -> Self {
+    pub fn noted(self, note: String) -> Self {
         Self { note, ..self }
     }
 }
@@ -59,11 +60,12 @@ impl HeatMap {
         let left = self.rows.iter().map(|(name, _)| width_of(name)).fold(40.0, f64::max) + 14.0;
         let longest = self.columns.iter().map(|name| width_of(name)).fold(0.0, f64::max);
         let columns = self.columns.len() as f64;
-        let width = ((WIDTH - left) / columns.max(1.0)).clamp(42.0, (longest + 10.0).max(68.0));
+        let notes = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().map(|tile| 0.85 * width_of(&tile.note));
+        let narrowest = notes.fold(NARROWEST, f64::max);
+        let width = ((WIDTH - left) / columns.max(1.0)).min((longest + 10.0).max(68.0)).max(narrowest);
         let slanted = longest * 0.9 > width;
         let top = if slanted { longest * 0.55 + 22.0 } else { 26.0 };
-        let noted = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().any(|tile| !tile.note.is_empty());
-        let height = if noted { 40.0 } else { 32.0 };
+        let height = if narrowest > NARROWEST { 40.0 } else { 32.0 };
 
         let mut chart = Chart::new(id, title);
         for (n, name) in self.columns.iter().enumerate() {
@@ -84,7 +86,7 @@ impl HeatMap {
                     chart.text(x, y, &tile.text).middle();
                 } else {
                     chart.text(x, y - 7.0, &tile.text).middle();
-                    chart.text(x, y + 8.0, tile.note).middle().size = 11;
+                    chart.text(x, y + 8.0, &tile.note).middle().size = 11;
                 }
             }
             y += height;

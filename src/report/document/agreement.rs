@@ -19,6 +19,9 @@ impl Writer<'_> {
         if rated.is_empty() {
             blocks
                 .push(Block::Text("Nobody has rated these items yet, so every agreement figure is undefined.".into()));
+        } else if rated.iter().all(|question| question.of.counts.pairable_items == 0) {
+            blocks.push(Block::Text("No item has two ratings, so every agreement figure is undefined.".into()));
+            blocks.extend(self.details(detail));
         } else {
             blocks.extend(overview(&rated));
             blocks.extend(self.agreement_by_group());
@@ -103,8 +106,11 @@ fn detail(question: Asked) -> Vec<Block> {
         count(counts.dialogues, "dialogue"),
         shares.join(", ")
     ))];
+    if counts.pairable_items == 0 {
+        return blocks;
+    }
     if of.rater_pairs.is_empty() {
-        blocks.push(Block::Aside(format!("No two raters share 10 {}s, so no pair has a κ.", of.terms.unit)));
+        blocks.push(Block::Aside(format!("No two raters share {}, so no pair has a κ.", of.terms.count(10))));
     } else {
         blocks.extend(rater_against_rater(question));
     }
@@ -126,18 +132,16 @@ fn rater_against_rater(question: Asked) -> Vec<Block> {
 
     let name = |rater: &usize| format!("Rater {rater}");
     let measures = all_of(among.iter().map(|pair| &pair.figures));
-    let title = format!("Rater against rater: {}", measure.label());
+    let title = format!("{}: rater against rater, by {}", question.stem(), measure.label());
     let mut table = Table::new(&title, &["Rater", "Other rater"])
-        .columns([format!("Shared {}s", question.of.terms.unit)])
+        .columns([format!("Shared {}", question.of.terms.units)])
         .measures(&measures);
     for pair in &among {
         let [first, second] = pair.numbers.map(|rater| Cell::text(name(&rater)));
         table.row([first, second, Cell::count(pair.items)], Cell::each(&pair.figures, &measures));
     }
-    let mut map = HeatMap::new(
-        shown.iter().map(ToString::to_string),
-        "Darker is closer agreement. Blank: fewer than 10 in common.",
-    );
+    let mut map =
+        HeatMap::new(shown.iter().map(ToString::to_string), "Blank: the two have fewer than 10 answers in common.");
     for &rater in &shown {
         let tiles = shown.iter().map(|&other| {
             let pair = among.iter().find(|pair| pair.numbers == [rater.min(other), rater.max(other)])?;

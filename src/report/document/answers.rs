@@ -5,8 +5,8 @@ use super::{Asked, Writer, listed, source_name};
 use crate::prose::{count, number};
 use crate::report::HUMANS;
 use crate::report::measure::{Figures, Measure};
-use crate::report::question::{HumanVsModel, JudgeReport, Score};
-use crate::stats::{Figure, Reason};
+use crate::report::question::{HumanVsModel, JudgeReport, Score, Warning};
+use crate::stats::{Figure, RankRange, Reason};
 
 pub const AGREEMENT: &str = "Do the raters agree?";
 pub const JUDGES: &str = "Can a judge stand in for them?";
@@ -75,7 +75,7 @@ impl Writer<'_> {
             let base = match base {
                 base if base.is_empty() => base,
                 base if self.questions.len() == 1 => format!("{base}."),
-                base => format!("{}: {base}.", self.lead.name().trim_end_matches('?')),
+                base => format!("{}: {base}.", self.lead.stem()),
             };
             Answer { section, question, verdict, detail, base }
         });
@@ -116,6 +116,9 @@ impl Writer<'_> {
             measure.label(),
             stated(&of.agreement, measure)
         );
+        if of.warnings.contains(&Warning::OneAnswerDominates) {
+            detail += " One answer dominates, which can hold α down.";
+        }
         let others = self.questions.iter().filter(|other| other.id != self.lead.id);
         let mut others: Vec<f64> = others.filter_map(|q| get(&q.of.agreement, q.of.terms.agreement).value()).collect();
         others.sort_by(f64::total_cmp);
@@ -130,7 +133,7 @@ impl Writer<'_> {
         if of.judges.is_empty() {
             return unknown("No judge has answered.", "Import a judge’s verdicts to set it beside the raters.");
         }
-        let among = if of.judges.len() > 1 { format!(", the closest of {},", of.judges.len()) } else { String::new() };
+        let among = if of.judges.len() > 1 { format!(", the best of {},", of.judges.len()) } else { String::new() };
         let Some((name, judge)) = best_by(self.lead, Measure::Gap) else {
             let Some((name, judge)) = best_by(self.lead, Measure::JhPooled) else {
                 return unknown("It cannot be measured.", "No item has both a verdict and a rating.");
@@ -148,7 +151,7 @@ impl Writer<'_> {
                     bare(&judge.figures, Measure::IccConsistencySystems)
                 );
             }
-            return ("There is no like-for-like test.".into(), detail, count(judge.judged_items, of.terms.unit));
+            return ("There is no like-for-like test.".into(), detail, of.terms.count(judge.judged_items));
         };
         let raters_agree = bounds(get(&of.agreement, of.terms.agreement)).is_some_and(|[low, _]| low > 0.0);
         let mut gaps =
@@ -157,7 +160,10 @@ impl Writer<'_> {
         let name = source_name(name);
         let verdict = match bounds(get(&judge.figures, Measure::Gap)) {
             None => NO_INTERVAL.to_owned(),
-            _ if all_behind => "Not fully: raters match each other better.".to_owned(),
+            _ if all_behind && judge.alt_passes == Some(true) => {
+                "Not fully: raters match each other better.".to_owned()
+            }
+            _ if all_behind => "No: raters match each other better.".to_owned(),
             _ if !raters_agree => "The raters set no clear standard to meet.".to_owned(),
             Some([low, _]) if low >= 0.0 => format!("Yes: {name} matches them as well as they match each other."),
             Some([_, high]) if high < 0.0 => "None has shown that it can.".to_owned(),
@@ -177,11 +183,7 @@ impl Writer<'_> {
             bare(&judge.figures, Measure::JhMatched),
             stated(&judge.figures, Measure::Gap)
         );
-        (
-            verdict,
-            detail,
-            format!("{} with a verdict and two ratings or more", count(judge.matched_items, of.terms.unit)),
-        )
+        (verdict, detail, format!("{} with a verdict and two ratings or more", of.terms.count(judge.matched_items)))
     }
 
     fn on_systems(&self) -> Said {
@@ -212,10 +214,16 @@ impl Writer<'_> {
         let rivals: Vec<&str> = systems[1..].iter().filter(|(_, own)| could_be_first(own)).map(|own| own.0).collect();
         let clear = rivals.is_empty()
             && top.standing.as_ref().is_none_or(|standing| standing.rank.is_some_and(|rank| rank.worst == 1));
+        let has_interval = get(&top.figures, measure).ci95().is_some();
+        let level = bare(&top.figures, measure) == bare(&next.figures, measure);
         let verdict = match interval(top) {
             None => NO_INTERVAL.to_owned(),
-            _ if clear => format!("{first}."),
-            _ if bare(&top.figures, measure) == bare(&next.figures, measure) => "No one system leads.".to_owned(),
+            _ if level && !(clear && has_interval) => "No one system leads.".to_owned(),
+            _ if !has_interval => format!("{first} leads, with no interval to test that by."),
+            // A scale does not say which of its ends is the good one.
+            _ if clear && top.standing.is_none() => format!("{first} scores highest."),
+            _ if clear => format!("{first} is ahead of the rest."),
+
             _ => format!("{first} leads, but not clearly."),
         };
         let mut detail = format!(
@@ -224,19 +232,15 @@ impl Writer<'_> {
             stated(&top.figures, measure),
             bare(&next.figures, measure)
         );
-        if !rivals.is_empty() {
+        if has_interval && !rivals.is_empty() {
             detail += &format!(" The data do not rule out {} for first place.", listed(&rivals));
         }
-        let controlled = |score: &Score| get(&score.figures, Measure::EloLengthControlled).value();
-        match systems
-            .iter()
-            .filter_map(|&(name, own)| Some((controlled(own)?, name)))
-            .min_by(|x, y| y.0.total_cmp(&x.0))
-        {
-            Some((_, leader)) if leader == first => detail += " Allowing for length keeps the same system on top.",
-            Some((_, leader)) => detail += &format!(" Allowing for length puts {leader} on top."),
-            None => {}
-        }
+        detail += match top.standing.as_ref().and_then(|standing| standing.rank_length_controlled) {
+            None => "",
+            Some(RankRange { worst: 1, .. }) => " At equal length it is clearly first.",
+            Some(RankRange { best: 1, .. }) => " At equal length, first place is open.",
+            Some(_) => " At equal length, another system is clearly ahead of it.",
+        };
         let by_judge = if of.lead_source == HUMANS { "" } else { "No person answered this question. " };
         (verdict, format!("{by_judge}{detail}"), base)
     }
@@ -248,13 +252,13 @@ impl Writer<'_> {
         let (measure, even) = met.headline();
         let verdict = match bounds(get(&met.figures, measure)) {
             None => NO_INTERVAL,
-            Some([low, _]) if low > even => "Humans.",
-            Some([_, high]) if high < even => "Models.",
+            Some([low, _]) if low > even => "Humans, on average.",
+            Some([_, high]) if high < even => "Models, on average.",
             Some(_) => "Neither is clearly ahead.",
         };
         let mut detail = match met.record {
             Some(record) => format!(
-                "Human replies won {}, tied {} and lost {}: a win rate of {}.",
+                "Against all models together, human replies won {}, tied {} and lost {}: a win rate of {}.",
                 count(record.wins, "vote"),
                 number(record.ties),
                 number(record.losses),

@@ -2,7 +2,7 @@
 
 use super::systems::{ranked, score_cell};
 use super::table::{Cell, Table};
-use super::{Asked, Block, Section, Writer, capitalised, distinct};
+use super::{Asked, Block, Section, Writer, distinct, listed};
 use crate::prose::count;
 use crate::report::chart::{Forest, MOST_SERIES};
 use crate::report::measure::{Figures, Measure};
@@ -53,6 +53,15 @@ impl Writer<'_> {
             0 => "There are no answers to compare yet.".into(),
             _ => "Each value is analysed alone, and the differences between them are not tested.".into(),
         }));
+        let thin = comparison.slices.iter().filter(|(_, own)| own.values().any(Headline::has_few_dialogues));
+        let thin: Vec<&str> = thin.map(|(value, _)| value).collect();
+        if !thin.is_empty() {
+            let warning = format!(
+                "Some figures for {} rest on fewer than 30 dialogues, so their intervals may be too narrow. Under 10 there is no interval.",
+                listed(&thin)
+            );
+            blocks.insert(0, Block::Warning(warning));
+        }
         if comparison.omitted > 0 {
             blocks.push(Block::Warning(format!("This leaves out the rarest values: {} of them.", comparison.omitted)));
         }
@@ -92,11 +101,13 @@ fn agreement(question: Asked, by: &str, columns: &[Column]) -> Block {
         false => (Measure::JhPooled, "Agreement of"),
     };
     let versus = columns.iter().find_map(|column| column.versus).map(|met| met.headline().0);
-    let mut table = Table::new("Raters and judges", &[&capitalised(by)])
+    let mut table = Table::new("Raters and judges", &[by])
         .columns(["Ratings"])
         .measures(&measures)
         .columns(judges.iter().map(|judge| format!("{label} {judge}")))
-        .columns(versus.map(|measure| format!("Humans’ {}", measure.label().to_lowercase())));
+        .columns(
+            versus.map(|measure| if measure == Measure::WinRate { "Humans’ win rate" } else { "Humans less models" }),
+        );
     for column in columns {
         let counts = Cell::count(column.counts.ratings).and(count(column.counts.dialogues, "dialogue"));
         let judges = judges.iter().map(|judge| {
@@ -123,12 +134,12 @@ fn scores(question: Asked, id: &str, by: &str, columns: &[Column]) -> Option<Blo
         .chain(columns.iter().filter_map(|column| column.scores));
     let systems = distinct(all.flat_map(|scores| ranked(scores, measure)).map(|(name, _)| name));
     let centred = if measure == Measure::Elo { ", each centred on 1500" } else { "" };
-    let title = format!("{} by {by}{centred}, from {}", measure.label(), question.lead_source());
+    let title = format!("{}: {} by {by}{centred}, from {}", question.stem(), measure.label(), question.lead_source());
     if systems.is_empty() {
         return None;
     }
     if columns.len() > systems.len().max(MOST_SERIES) {
-        let mut table = Table::new(title, &[&capitalised(by)]).columns(systems.iter().copied());
+        let mut table = Table::new(title, &[by]).columns(systems.iter().copied());
         for column in columns {
             table.row(
                 [Cell::text(column.name)],

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::table::{Cell, Table};
-use super::{Block, Section, Writer};
+use super::{Block, Section, Writer, folded};
 use crate::prose::{count, number};
 use crate::report::coverage::Tally;
 
@@ -28,6 +28,11 @@ impl Writer<'_> {
                 number(all.over_k)
             ),
         })];
+        if !self.report.selection.has_every_rater() {
+            blocks.push(Block::Aside(
+                "Only the selected raters count here, so an item can be short although others rated it.".into(),
+            ));
+        }
         let tags = coverage.tags.iter().map(|(tag, values)| (tag.as_str(), values));
         for (by, tallies) in [("system", &coverage.systems)].into_iter().chain(tags).filter(|(_, own)| !own.is_empty())
         {
@@ -35,8 +40,7 @@ impl Writer<'_> {
             if tallies.len() <= SHORT {
                 blocks.push(table);
             } else {
-                let title = format!("By {by}: {}", count(tallies.len(), "value"));
-                blocks.extend([Block::Fold { title, open: false }, table, Block::Unfold]);
+                blocks.extend(folded(format!("By {by}: {}", count(tallies.len(), "value")), [table]));
             }
         }
         Section { id: "coverage", title: "What was rated".into(), blocks }
@@ -51,7 +55,7 @@ fn table(by: &str, tallies: &BTreeMap<String, Tally>, k: u16, sampled: bool) -> 
         rows.truncate(MOST_ROWS);
         caption += &format!(": the {MOST_ROWS} most skipped");
     }
-    let mut table = Table::new(caption, &[&super::capitalised(by)])
+    let mut table = Table::new(caption, &[by])
         .columns(["Planned", "Rated", &format!("Under {k}"), &format!("Over {k}"), "Skips", "Retired"])
         .columns(sampled.then_some("For judges only"));
     for (name, own) in rows {

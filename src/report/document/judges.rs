@@ -2,7 +2,7 @@
 
 use super::answers::JUDGES;
 use super::table::{Cell, Table, all_of, present};
-use super::{Asked, Block, Section, Writer, distinct, listed, source_name};
+use super::{Asked, Block, Section, Writer, capitalised, distinct, folded, listed, source_name};
 use crate::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, MOST_SERIES, Tile};
 use crate::report::items::{Focus, Order};
@@ -23,7 +23,7 @@ fn is_defined(figures: &Figures, measure: Measure) -> bool {
 impl Writer<'_> {
     pub fn judges(&self) -> Section {
         let judges = || self.questions.iter().flat_map(|question| question.of.judges.values());
-        let mut blocks = Vec::new();
+        let (mut blocks, trust) = (Vec::new(), self.trust());
         if judges().next().is_none() {
             blocks.push(Block::Text("No judge has answered these items.".into()));
         } else if judges().any(|judge| judge.matched_items > 0) {
@@ -39,13 +39,14 @@ impl Writer<'_> {
                  judge against a single rater."
                     .into(),
             ));
-            blocks.extend(self.plot(JhPooled, &[JhPooled, JhKappaPooled]));
+            // On a scale, exact matches mostly show how skewed the answers are.
+            blocks.extend(self.plot(JhPooled, &[JhPooled, JhKappaPooled]).filter(|_| trust.is_empty()));
         } else {
             blocks.push(Block::Text(
                 "No item has both a verdict and a rating, so no judge can be set against people.".into(),
             ));
         }
-        blocks.extend(self.trust());
+        blocks.extend(trust);
         blocks.extend(self.judges_by_group());
         if !self.report.settings.ensemble.is_empty() {
             blocks.push(Block::Aside(format!("The ensemble is {}.", listed(&self.report.settings.ensemble))));
@@ -95,7 +96,7 @@ impl Writer<'_> {
         let title = "Where a judge can be trusted: consistency with the raters’ mean";
         let mut map = HeatMap::new(
             scales.iter().map(Asked::name),
-            "ICC(3,1); darker is closer. The word grades the width of its interval.",
+            "ICC(3,1). The word grades the width of its interval; in brackets, the resamples dropped.",
         )
         .grouped(scales.iter().map(|q| q.of.group.clone()));
         for (measure, level) in [(IccConsistencySystems, "systems"), (IccConsistency, "items")] {
@@ -103,11 +104,11 @@ impl Writer<'_> {
             for &name in names.iter().filter(|name| judged(name).flatten().any(|own| is_defined(&own.figures, measure)))
             {
                 let tiles = judged(name).map(|judge| {
-                    let band = judge?.bands.get(&measure).and_then(|banded| banded.band);
-                    Some(
-                        Tile::new(judge?.figures.get(&measure)?, Unit::Decimal)
-                            .noted(band.map_or("", |band| band.word())),
-                    )
+                    let band = judge?
+                        .bands
+                        .get(&measure)
+                        .and_then(|own| Some(format!("{} ({})", own.band?.word(), own.dropped)));
+                    Some(Tile::new(judge?.figures.get(&measure)?, Unit::Decimal).noted(band.unwrap_or_default()))
                 });
                 map.row(format!("{name}, over {level}"), tiles);
             }
@@ -121,7 +122,7 @@ impl Writer<'_> {
                 );
             }
         }
-        let caution = "Systems’ means agree far better than single replies do, so a judge that ranks systems well may \
+        let caution = "Systems’ means usually agree better than single replies do, so a judge that ranks systems well may \
                        still misjudge a reply. Good, moderate and poor grade only how narrow the interval over systems \
                        is, not how high the ICC is; resamples outside 0 to 1 are dropped, which narrows it.";
         vec![Block::Chart(map.draw("trust", title), table), Block::Aside(caution.into())]
@@ -172,7 +173,7 @@ impl Writer<'_> {
             Block::Table(table)
         };
         let any = |measure| figures().any(|own| is_defined(own, measure));
-        let (units, mut blocks) = (format!("{}s", super::capitalised(question.of.terms.unit)), Vec::new());
+        let (units, mut blocks) = (capitalised(question.of.terms.units), Vec::new());
         if any(Gap) {
             let cells = |judge: &JudgeReport| vec![Cell::count(judge.matched_items)];
             blocks.push(table("Like for like", &[&units], &cells, &[HhMatched, JhMatched, Gap, JhKappa]));
@@ -182,20 +183,26 @@ impl Writer<'_> {
             let measures = [&[Bias][..], &ICCS].concat();
             blocks.push(table("Against the raters’ mean; bias is judge less raters", &[], &|_| Vec::new(), &measures));
         }
+        blocks.extend(biases(question));
         let counts = |judge: &JudgeReport| [judge.verdicts, judge.unparsed, judge.judged_items].map(Cell::count).into();
-        let (titles, pooled) =
-            (["Verdicts", "Unparsed", &format!("{units} also rated")], [HhPooled, JhPooled, JhKappaPooled, VsMajority]);
-        blocks.push(table("Over all pairs of votes", &titles, &counts, if any(JhPooled) { &pooled } else { &[] }));
+        let titles = ["Verdicts", "Unparsed", &format!("{units} also rated")];
+        if !any(JhPooled) {
+            blocks.push(table("What each judge answered", &titles, &counts, &[]));
+            return blocks;
+        }
+        let pooled =
+            if any(Gap) { &[HhPooled, JhPooled, JhKappaPooled, VsMajority][..] } else { &[JhPooled, JhKappaPooled] };
+        blocks.push(table("Over all pairs of votes", &titles, &counts, pooled));
         if any(Gap) {
             let caution =
                 "Agreement with the majority flatters a judge. It is not comparable with agreement between two raters.";
             blocks.push(Block::Aside(caution.into()));
         }
         if any(JhKept) {
-            blocks.push(table("Leaving out ties", &[], &|_| Vec::new(), &[HhNoTies, HhKept, JhNoTies, JhKept]));
+            let decisive = table("Leaving out ties", &[], &|_| Vec::new(), &[HhNoTies, HhKept, JhNoTies, JhKept]);
+            blocks.extend(folded("Agreement without ties", [decisive]));
         }
-        blocks.extend(biases(question));
-        blocks.extend(any(JhPooled).then(|| confusion(question)));
+        blocks.extend(folded("Confusion table", confusion(question)));
         let links = judges.iter().filter(|(_, judge)| judge.judged_items > 0).filter_map(|(name, _)| {
             Some((format!("Where {} differs", source_name(name)), against(question, name).link?))
         });
@@ -256,17 +263,21 @@ fn biases(question: Asked) -> Vec<Block> {
     if measures.is_empty() { Vec::new() } else { vec![Block::Table(table), Block::Aside(reading.into())] }
 }
 
-fn confusion(question: Asked) -> Block {
+fn confusion(question: Asked) -> Vec<Block> {
     let answers: Vec<&str> = question.of.answers.iter().map(|(answer, _)| answer).collect();
-    let mut table = Table::new("Confusion: pairs of a judge’s vote and a rater’s", &["Judge", "Judge said"])
+    let mut table = Table::new("Pairs of a judge’s vote and a rater’s", &["Judge", "Judge said"])
         .columns(answers.iter().map(|answer| format!("Rater said {answer}")));
     for (name, judge) in question.of.judges.iter() {
         for (n, (answer, row)) in answers.iter().zip(&judge.confusion).enumerate() {
-            // A judge's tie on a question without ties is half a vote for each side.
             let cells =
                 row.iter().map(|votes| Cell::text(number(votes.trunc()) + if votes.fract() > 0.0 { ".5" } else { "" }));
             table.row([Cell::text(if n == 0 { name } else { "" }), Cell::text(*answer)], cells);
         }
     }
-    Block::Table(table)
+    let mut votes = question.of.judges.values().flat_map(|judge| judge.confusion.iter().flatten());
+    let halves = "Where the question has no tie, a judge’s tie is half a vote for each side.";
+    [Block::Table(table)]
+        .into_iter()
+        .chain(votes.any(|n| n.fract() > 0.0).then(|| Block::Aside(halves.into())))
+        .collect()
 }

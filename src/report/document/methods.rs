@@ -23,7 +23,7 @@ impl Writer<'_> {
             ));
             Block::Passage(sentences.join(" "))
         };
-        let rest = "It cannot know who the raters were, how they were recruited and paid, or who approved the study. Add those.";
+        let rest = "It cannot know who the raters were, how they were recruited and paid, or who approved the study. Add those, and how any imported ratings were collected.";
         let aside = matches!(block, Block::Passage(_)).then(|| Block::Aside(rest.into()));
         Section {
             id: "methods",
@@ -81,7 +81,7 @@ impl Writer<'_> {
             count(counts.items, "item"),
             count(counts.dialogues, "dialogue"),
             report.settings.ratings_per_item,
-            if all.under_k + all.over_k == 0 {
+            if all.under_k + all.over_k == 0 || !report.selection.has_every_rater() {
                 String::new()
             } else {
                 format!(" ({} fell short of it and {} exceeded it)", number(all.under_k), number(all.over_k))
@@ -94,9 +94,9 @@ impl Writer<'_> {
         };
         sentences.push(match (report.imported, counts.ratings - report.imported) {
             (0, _) => format!("Raters gave consent and were not told which system wrote a reply{order}."),
-            (_, 0) => "All ratings were collected elsewhere and imported.".to_owned(),
+            (_, 0) => "All ratings were imported from files.".to_owned(),
             (imported, own) => format!(
-                "Of the ratings, {} came from elsewhere by import. For the other {}, raters gave consent and were not told which system wrote a reply{order}.",
+                "Of the ratings, {} were imported from files. For the other {}, raters gave consent and were not told which system wrote a reply{order}.",
                 number(imported),
                 number(own)
             ),

@@ -55,7 +55,7 @@ enum Block {
     /// Shown on the page only, as is `Items`.
     Pseudonyms(Table),
     Items(Vec<(String, Focus)>),
-    /// What follows, up to `Unfold`, is one question's detail.
+    /// What follows, up to `Unfold`, can be folded away.
     Fold {
         title: String,
         open: bool,
@@ -146,6 +146,11 @@ impl Asked<'_> {
         capitalised(&self.id.replace(['_', '-'], " "))
     }
 
+    /// Its name before a colon.
+    fn stem(&self) -> String {
+        self.name().trim_end_matches('?').to_owned()
+    }
+
     fn name_and_group(&self) -> String {
         self.of.group.as_ref().map_or_else(|| self.name(), |group| format!("{} ({group})", self.name()))
     }
@@ -167,7 +172,7 @@ impl<'a> Writer<'a> {
         let folds = questions.into_iter().flat_map(|question| match detail(question) {
             blocks if blocks.is_empty() || self.questions.len() == 1 => blocks,
             blocks => {
-                let (title, open) = (format!("{} in detail", question.name()), question.id == self.lead.id);
+                let (title, open) = (format!("In detail: {}", question.name()), question.id == self.lead.id);
                 [Block::Fold { title, open }].into_iter().chain(blocks).chain([Block::Unfold]).collect()
             }
         });
@@ -186,12 +191,16 @@ impl<'a> Writer<'a> {
             ),
         ];
         texts.into_iter().filter_map(|(warning, text)| {
-            let names: Vec<_> =
-                self.questions.iter().filter(|q| q.of.warnings.contains(&warning)).map(Asked::name).collect();
+            let names: Vec<_> = self
+                .questions
+                .iter()
+                .filter(|q| q.of.warnings.contains(&warning))
+                .map(|q| format!("“{}”", q.name()))
+                .collect();
             match names.len() {
                 0 => None,
                 n if n == self.questions.len() => Some(Block::Warning(text.to_owned())),
-                _ => Some(Block::Warning(format!("{}: {text}", listed(&names)))),
+                _ => Some(Block::Warning(format!("{text} This applies to {}.", listed(&names)))),
             }
         })
     }
@@ -204,6 +213,10 @@ impl Compare {
             Self::RaterGroups => "group of raters",
         }
     }
+}
+
+fn folded(title: impl Into<String>, blocks: impl IntoIterator<Item = Block>) -> impl Iterator<Item = Block> {
+    [Block::Fold { title: title.into(), open: false }].into_iter().chain(blocks).chain([Block::Unfold])
 }
 
 fn source_name(source: &str) -> String {

@@ -64,6 +64,10 @@ fn rank_cell(rank: Option<RankRange>) -> Cell {
 impl Writer<'_> {
     pub fn systems(&self) -> Section {
         let mut blocks: Vec<Block> = self.by_question().into_iter().collect();
+        // A "no" may mean an unsafe reply, so those lists are not folded away.
+        let flagged =
+            self.questions.iter().filter(|q| q.of.terms.listing == Listing::AnyNo && !leading(**q).is_empty());
+        blocks.extend(flagged.flat_map(|question| lowest(*question)));
         blocks.extend(self.details(|question| self.systems_on(question)));
         if blocks.is_empty() {
             blocks.push(Block::Text("No answer scores a system yet, so there is no ranking.".into()));
@@ -96,7 +100,9 @@ impl Writer<'_> {
         blocks.extend(head_to_head(question, &systems));
         blocks.extend(self.latency(question, &systems));
         blocks.extend(by_source(question, &systems));
-        blocks.extend(lowest(question));
+        if question.of.terms.listing == Listing::Lowest {
+            blocks.extend(lowest(question));
+        }
         blocks
     }
 
@@ -109,7 +115,7 @@ impl Writer<'_> {
                 Some(Point { name, milliseconds, figure: *score.figures.get(&measure)? })
             })
             .collect();
-        let title = format!("{} against latency", measure.label());
+        let title = format!("{}: {} against latency", question.stem(), measure.label());
         let mut table = Table::new(&title, &["System"]).columns(["Latency, ms"]).measures(&[measure]);
         for point in &points {
             let figure = Cell::figure(Some(&point.figure), measure.unit());
@@ -119,13 +125,18 @@ impl Writer<'_> {
     }
 }
 
+/// Whether controlling for length more than triples the width of the interval.
+fn length_blurs(score: &Score) -> bool {
+    let width = |measure| score.figures.get(&measure)?.ci95().map(|[low, high]| high - low);
+    width(Elo).zip(width(EloLengthControlled)).is_some_and(|(plain, controlled)| controlled > 3.0 * plain)
+}
+
 fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
     let (measure, scores) = (question.of.terms.score, question.of.scores.get(&question.of.lead_source));
     let measures = all_of(systems.iter().map(|(_, score)| &score.figures));
     let paired = systems.iter().any(|(_, score)| score.standing.is_some());
     let several = systems.iter().any(|(_, score)| group_of(score) > Some(1));
-    let title =
-        format!("{}: {}, by {}", question.name().trim_end_matches('?'), measure.label(), question.lead_source());
+    let title = format!("{}: {}, by {}", question.stem(), measure.label(), question.lead_source());
     let extra = if paired { &["Rank", "Rank, length-controlled", "Won–tied–lost"][..] } else { &[] };
     let mut table =
         Table::new(&title, &["System"]).columns(["Items"]).measures(&measures).columns(extra.iter().copied());
@@ -148,7 +159,8 @@ fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
         );
     }
 
-    let series = if paired { vec![Elo, EloLengthControlled] } else { vec![measure] };
+    let confounded = systems.iter().filter(|(_, score)| length_blurs(score)).count() * 2 >= systems.len();
+    let series = if paired && !confounded { vec![Elo, EloLengthControlled] } else { vec![measure] };
     let mut forest = Forest::new(measure.label(), measure.unit()).series(series.iter().map(|each| each.label()));
     if paired {
         forest = forest.reference(1500.0);
@@ -168,10 +180,19 @@ fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
                 .into(),
         ));
     }
+    if confounded {
+        blocks.push(Block::Warning(
+            "Length follows the system so closely here that the two can hardly be told apart. Length-controlled Elo is \
+             then an extrapolation: it is in the table with its wide intervals, and not in the chart.".into(),
+        ));
+    }
     blocks.push(match forest.draw(&format!("scores-{}", question.id), &title) {
         Some(chart) => Block::Chart(chart, Table { beside_chart: true, ..table }),
         None => Block::Table(table),
     });
+    if question.of.terms.listing == Listing::AnyNo {
+        blocks.push(Block::Aside("Yes counts as 1 and no as 0, so the mean is the share of yes.".into()));
+    }
     if plotted.len() > MOST_PLOTTED {
         blocks.push(Block::Aside(format!(
             "The chart has the first {MOST_PLOTTED} of {} systems.",
@@ -194,7 +215,7 @@ fn capabilities(question: Asked, systems: &Ranked) -> Option<Block> {
     let title = format!("Score by capability, by {}", question.lead_source());
     let mut table = Table::new(&title, &["Capability"]).columns(systems.iter().map(|(name, _)| *name));
     let shown = &systems[..systems.len().min(MOST_IN_MATRIX)];
-    let mut map = HeatMap::new(shown.iter().map(|(name, _)| *name), "From 0 to 100; darker is higher.");
+    let mut map = HeatMap::new(shown.iter().map(|(name, _)| *name), "From 0 to 100.");
     for &name in &names {
         map.row(name, shown.iter().map(|(_, score)| Some(Tile::new(score.capabilities.get(name)?, Unit::Score))));
         table.row(
@@ -210,7 +231,7 @@ fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
         question.of.head_to_head.iter().map(|met| (met.systems.each_ref().map(String::as_str), met)).collect();
     let shown: Vec<&str> = systems.iter().take(MOST_IN_MATRIX).map(|(name, _)| *name).collect();
     let among = if systems.len() > shown.len() { format!(", among the first {}", shown.len()) } else { String::new() };
-    let title = format!("Head to head{among}");
+    let title = format!("{}: head to head{among}", question.stem());
     let mut map =
         HeatMap::new(shown.iter().copied(), "The row’s win rate against the column, in %. Blank: they never met.");
     let mut table = Table::new(&title, &["System", "Against"]).columns(["Items", "Won–tied–lost"]).measures(&[WinRate]);
@@ -256,11 +277,12 @@ fn lowest(question: Asked) -> Vec<Block> {
     let who = source_name(&of.lead_source);
     let (caption, column) = match of.terms.listing {
         Listing::AnyNo if of.lowest.is_empty() => {
-            return vec![Block::Text("No reply was given the answer “no”.".into())];
+            return vec![Block::Text(format!("{}: no reply got a “no” from {who}.", question.stem()))];
         }
-        Listing::AnyNo => {
-            (format!("Every reply that got a “no” from {who}: {}", number(of.lowest.len())), "Share of yes")
-        }
+        Listing::AnyNo => (
+            format!("{}: the {} that got a “no” from {who}", question.stem(), count(of.lowest.len(), "reply")),
+            "Share of yes",
+        ),
         Listing::Lowest if of.lowest.is_empty() => return Vec::new(),
         Listing::Lowest => {
             (format!("The {} that {who} scored lowest", count(of.lowest.len(), "reply")), measure.label())

@@ -3,7 +3,7 @@
 use super::answers::VERSUS;
 use super::systems::record_cell;
 use super::table::{Cell, Table, all_of};
-use super::{Asked, Block, Section, Writer, capitalised};
+use super::{Asked, Block, Section, Writer};
 use crate::report::HUMANS;
 use crate::report::chart::{Bars, Forest};
 use crate::report::measure::{Measure, Unit};
@@ -44,8 +44,8 @@ impl Writer<'_> {
         let paired = questions.first()?.1[0].1.record.is_some();
         let measures = all_of(questions.iter().map(|(_, met)| &met[0].1.figures));
         let title = "Human replies against models’";
-        let by = self.few_slices().map(|comparison| capitalised(comparison.by.name()));
-        let names: Vec<&str> = ["Question"].into_iter().chain(by.as_deref()).collect();
+        let by = self.few_slices().map(|comparison| comparison.by.name());
+        let names: Vec<&str> = ["Question"].into_iter().chain(by).collect();
         let mut table =
             Table::new(title, &names).columns(["Items"]).measures(&measures).columns(paired.then_some("Won–tied–lost"));
         let mut bars = Bars::new(["Human wins", "Tie", "Model wins"], "Humans’ win rate");
@@ -65,9 +65,8 @@ impl Writer<'_> {
                     [Measure::Wins, Measure::Ties, Measure::Losses].map(|share| met.figures.get(&share)?.value());
                 bars.row(label, shares.map(Option::unwrap_or_default), headline);
                 forest.row(label, [headline]);
-                let names = [Cell::text(if n == 0 { &name } else { "" })]
-                    .into_iter()
-                    .chain(by.as_ref().map(|_| Cell::text(slice)));
+                let names =
+                    [Cell::text(if n == 0 { &name } else { "" })].into_iter().chain(by.map(|_| Cell::text(slice)));
                 let figures = Cell::each(&met.figures, &measures).into_iter().chain(met.record.map(record_cell));
                 table.row(names.chain([Cell::count(met.items)]), figures);
             }

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::yes_no::YesNo;
-use super::{Method, Terms, each_system};
+use super::{Listing, Method, Terms, by_merit, each_system};
 use crate::corpus::Criterion;
 use crate::report::data::Data;
-use crate::report::kinds::Listing;
 use crate::report::measure::Measure;
 use crate::report::panel::Vote;
-use crate::report::question::{Score, Scores};
+use crate::report::question::{HumanVsModel, Score, Scores};
 use crate::stats::{self, Mark, Verdict};
 use crate::studies::Answer;
 
@@ -41,7 +40,8 @@ impl Method for Checklist {
     fn terms(&self) -> Terms {
         Terms {
             score: Measure::Overall,
-            unit: "checklist line",
+            unit: "criterion",
+            units: "criteria",
             listing: Listing::Lowest,
             scoring: "Checklists were scored as in HeartBench: for each capability the weights met are put on a \
                       logarithmic scale from 0 to 100, a met veto scores 0, and the overall score is the mean of the \
@@ -73,6 +73,10 @@ impl Method for Checklist {
 
     fn scores(&self, data: &Data, votes: &[Vote]) -> Scores {
         each_system(data, votes, |votes| score(data, votes))
+    }
+
+    fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel> {
+        by_merit(self, data, votes, [0.0, 100.0])
     }
 
     fn merit(&self, data: &Data, votes: &[Vote]) -> Option<f64> {

@@ -10,7 +10,8 @@ use super::measure::{Figures, Measure};
 use super::panel::{Judge, Panel, Vote, by_item};
 use super::question::{Biases, HumanVsModel, JudgeReport, Meeting, Score, Scores};
 use crate::corpus::Criterion;
-use crate::stats::{self, Level, Ratings, Scoring, Verdict, Weights};
+use crate::prose;
+use crate::stats::{self, Level, Observation, Ratings, Scoring, Verdict, Weights};
 use crate::studies::{Answer, Kind};
 
 pub fn method(kind: &Kind) -> Option<Box<dyn Method>> {
@@ -30,11 +31,18 @@ pub struct Terms {
     pub agreement: Measure,
     pub pair: Measure,
     pub score: Measure,
-    /// What two answers agree on.
+    /// What two answers agree on: one of them, and several.
     pub unit: &'static str,
+    pub units: &'static str,
     pub listing: Listing,
     /// How systems are scored, as a sentence of a methods section.
     pub scoring: &'static str,
+}
+
+impl Terms {
+    pub fn count(&self, units: usize) -> String {
+        format!("{} {}", prose::number(units), if units == 1 { self.unit } else { self.units })
+    }
 }
 
 /// Which single replies the report lists.
@@ -90,9 +98,7 @@ pub trait Method: Send + Sync {
     }
 
     /// `None` if nothing sets a human's reply against a model's.
-    fn human_vs_model(&self, _data: &Data, _votes: &[Vote]) -> Option<HumanVsModel> {
-        None
-    }
+    fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel>;
 
     /// How well a single reply did, from the votes on it.
     fn merit(&self, _data: &Data, _votes: &[Vote]) -> Option<f64> {
@@ -116,4 +122,32 @@ fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> Score) ->
     let systems = (data.systems.iter().zip(own).filter(|(_, votes)| !votes.is_empty()))
         .map(|(system, votes)| (&system.name, Score { items: by_item(&votes).count(), ..score(&votes) }));
     Scores { systems: systems.collect(), ranking: None }
+}
+
+/// Humans' single replies against models', paired by dialogue so that neither side gains from having
+/// answered the easier ones. `low` and `high` are the ends of a reply's merit.
+fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], [low, high]: [f64; 2]) -> Option<HumanVsModel> {
+    let (mut humans, mut models) = (Vec::new(), Vec::new());
+    for dialogue in votes.chunk_by(|x, y| x.dialogue == y.dialogue) {
+        let cluster = dialogue[0].dialogue;
+        let [human, model] = [true, false].map(|is_human| -> Vec<_> {
+            by_item(dialogue)
+                .filter(|item| data.systems[data.items[item[0].item].a.system].is_human == is_human)
+                .filter_map(|item| Some(Observation { cluster, item: cluster, value: method.merit(data, item)? }))
+                .collect()
+        });
+        if !human.is_empty() && !model.is_empty() {
+            humans.extend(human);
+            models.extend(model);
+        }
+    }
+    (!humans.is_empty()).then(|| HumanVsModel {
+        items: humans.len() + models.len(),
+        record: None,
+        figures: Figures::from([
+            (Measure::HumanMean, stats::mean(&humans, low..=high)),
+            (Measure::ModelMean, stats::mean(&models, low..=high)),
+            (Measure::Difference, stats::difference(&humans, &models, low - high..=high - low)),
+        ]),
+    })
 }

@@ -41,12 +41,16 @@ fn comparison(data: &Data, vote: &Vote) -> Option<Comparison> {
         a: a.system,
         b: b.system,
         outcome: outcome(vote.value),
-        length: stats::length_contrast(a.chars, b.chars),
+        length: a.chars.zip(b.chars).map_or(0.0, |(a, b)| stats::length_contrast(a, b)),
     })
 }
 
 fn comparisons(data: &Data, votes: &[Vote]) -> Vec<Comparison> {
     votes.iter().filter_map(|vote| comparison(data, vote)).collect()
+}
+
+fn lacks_length(data: &Data, votes: &[Vote]) -> bool {
+    votes.iter().map(|vote| &data.items[vote.item]).any(|item| item.a.chars.and(item.b.and_then(|b| b.chars)).is_none())
 }
 
 /// The comparisons in which exactly one reply is from such a system, with that reply as `a`.
@@ -93,7 +97,12 @@ impl Biases {
         });
         let shared = own.iter().filter(|each| !on_item(&panel.people, each.item).is_empty()).count();
         self.bases.insert(Measure::SelfPreference, shared);
-        self.figures.insert(Measure::SelfPreference, stats::difference(&own, &people, -1.0..=1.0));
+        let figure = if shared == 0 {
+            Figure::undefined(Reason::NoOwnFamily)
+        } else {
+            stats::difference(&own, &people, -1.0..=1.0)
+        };
+        self.figures.insert(Measure::SelfPreference, figure);
     }
 }
 
@@ -104,6 +113,7 @@ impl Method for Preference {
             pair: Measure::Kappa,
             score: Measure::Elo,
             unit: "item",
+            units: "items",
             listing: Listing::Lowest,
             scoring: "Systems were ranked by a Bradley–Terry model on the Elo scale (mean 1500), a tie counting as half \
                       a win, with and without a term for the difference in length. Rank ranges use Holm’s correction.",
@@ -169,7 +179,8 @@ impl Method for Preference {
             let length = comparison(panel.data, vote)?.length;
             (length != 0.0).then_some((vote.dialogue, (length > 0.0) == (vote.value > 0)))
         };
-        biases.add_share(Measure::LengthBias, Reason::NoData, votes.iter().filter(decisive).filter_map(for_longer));
+        let if_empty = if lacks_length(panel.data, votes) { Reason::LengthUnknown } else { Reason::NoData };
+        biases.add_share(Measure::LengthBias, if_empty, votes.iter().filter(decisive).filter_map(for_longer));
         if let Some(judge) = judge {
             let consistent = by_item(shown).filter_map(|item| {
                 let given = |side| item.iter().find(|vote| vote.shown_first == Some(side));
@@ -189,7 +200,13 @@ impl Method for Preference {
     }
 
     fn scores(&self, data: &Data, votes: &[Vote]) -> Scores {
-        let ranking = stats::bradley_terry(data.systems.len(), &comparisons(data, votes));
+        let mut ranking = stats::bradley_terry(data.systems.len(), &comparisons(data, votes));
+        if lacks_length(data, votes) {
+            for own in &mut ranking.systems {
+                (own.elo_length_controlled, own.rank_length_controlled) =
+                    (Figure::undefined(Reason::LengthUnknown), None);
+            }
+        }
         let mut items = vec![0; data.systems.len()];
         for item in by_item(votes).map(|votes| &data.items[votes[0].item]).filter(|item| item.systems().count() == 2) {
             item.systems().for_each(|system| items[system] += 1);

@@ -1,12 +1,12 @@
 //! Scales. A vote is the point that was chosen.
 
-use super::{Listing, Method, Terms, each_system};
+use super::{Listing, Method, Terms, by_merit, each_system};
 use crate::corpus::Criterion;
 use crate::report::data::Data;
 use crate::report::measure::{Figures, Measure};
-use crate::report::panel::{Judge, Panel, Vote, by_item, on_item};
+use crate::report::panel::{Judge, Panel, Vote, on_item};
 use crate::report::question::{Banded, HumanVsModel, JudgeReport, Score, Scores};
-use crate::stats::{self, IccForm, Level, Observation, ScaleItem, Scoring, Verdict, Weights};
+use crate::stats::{self, IccForm, Level, ScaleItem, Scoring, Verdict, Weights};
 use crate::studies::Answer;
 
 pub struct Scale {
@@ -18,16 +18,6 @@ fn average(votes: &[Vote]) -> Option<f64> {
     (!votes.is_empty()).then(|| votes.iter().map(|vote| f64::from(vote.value)).sum::<f64>() / votes.len() as f64)
 }
 
-impl Scale {
-    fn mean(&self, observations: &[Observation]) -> stats::Figure {
-        stats::mean(observations, self.min.into()..=self.max.into())
-    }
-
-    fn span(&self) -> f64 {
-        (self.max - self.min).into()
-    }
-}
-
 impl Method for Scale {
     fn terms(&self) -> Terms {
         Terms {
@@ -35,6 +25,7 @@ impl Method for Scale {
             pair: Measure::KappaQuadratic,
             score: Measure::Mean,
             unit: "item",
+            units: "items",
             listing: Listing::Lowest,
             scoring: "On a scale, a system’s score is the mean of its replies’ mean ratings.",
         }
@@ -78,7 +69,7 @@ impl Method for Scale {
             let (system, people) = (panel.data.items[vote.item].a.system, average(on_item(&panel.people, vote.item))?);
             Some(ScaleItem { cluster: vote.dialogue, system, judge: vote.value.into(), people })
         });
-        let compared = stats::compare_scale(&items.collect::<Vec<_>>(), self.span());
+        let compared = stats::compare_scale(&items.collect::<Vec<_>>(), (self.max - self.min).into());
         report.figures.extend([
             (Measure::Bias, compared.bias),
             (Measure::IccConsistency, compared.icc_consistency),
@@ -96,33 +87,16 @@ impl Method for Scale {
     fn scores(&self, data: &Data, votes: &[Vote]) -> Scores {
         each_system(data, votes, |votes| {
             let values: Vec<_> = votes.iter().map(|vote| vote.observed(vote.value.into())).collect();
-            let figures = [(Measure::Mean, self.mean(&values)), (Measure::Spread, stats::spread(&values))];
+            let figures = [
+                (Measure::Mean, stats::mean(&values, self.min.into()..=self.max.into())),
+                (Measure::Spread, stats::spread(&values)),
+            ];
             Score { figures: figures.into(), ..Score::default() }
         })
     }
 
-    /// Paired by dialogue, so that neither side gains from having answered the easier ones.
     fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel> {
-        let (mut humans, mut models) = (Vec::new(), Vec::new());
-        for dialogue in votes.chunk_by(|x, y| x.dialogue == y.dialogue) {
-            let (human, model): (Vec<_>, Vec<_>) =
-                by_item(dialogue).partition(|item| data.systems[data.items[item[0].item].a.system].is_human);
-            if !human.is_empty() && !model.is_empty() {
-                let cluster = dialogue[0].dialogue;
-                let observed = |item| Some(Observation { cluster, item: cluster, value: average(item)? });
-                humans.extend(human.into_iter().filter_map(observed));
-                models.extend(model.into_iter().filter_map(observed));
-            }
-        }
-        (!humans.is_empty()).then(|| HumanVsModel {
-            items: humans.len() + models.len(),
-            record: None,
-            figures: Figures::from([
-                (Measure::HumanMean, self.mean(&humans)),
-                (Measure::ModelMean, self.mean(&models)),
-                (Measure::Difference, stats::difference(&humans, &models, -self.span()..=self.span())),
-            ]),
-        })
+        by_merit(self, data, votes, [self.min, self.max].map(f64::from))
     }
 
     fn merit(&self, _: &Data, votes: &[Vote]) -> Option<f64> {

@@ -21,6 +21,7 @@ impl Method for YesNo {
             pair: Measure::Kappa,
             score: Measure::Mean,
             unit: "item",
+            units: "items",
             listing: Listing::AnyNo,
             scoring: "On a yes-or-no question, a system’s score is the mean over its replies of the share of yes.",
         }
