@@ -44,23 +44,28 @@ pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Opt
     }
     chart.text((LEFT + RIGHT) / 2.0, BOTTOM + 34.0, "Latency, on a log scale").middle().small();
 
-    let mut taken: Vec<[f64; 3]> = Vec::new();
+    let place = |point: &Point, value: f64| [x(point.milliseconds.log10()), y(value)];
+    // Stretches of a line of text that are in use, as left, right and height. Markers come first.
+    let mut taken: Vec<[f64; 3]> =
+        points.iter().map(|(point, value)| place(point, *value)).map(|[x, y]| [x - 4.0, x + 4.0, y]).collect();
     for (point, value) in points {
-        let (at, name) = ([x(point.milliseconds.log10()), y(value)], label(point.name));
+        let (at, name) = (place(point, value), label(point.name));
         if let Some([low, high]) = point.figure.ci95() {
             chart.line([at[0], y(low)], [at[0], y(high)], Paint::First, 1.2);
         }
         chart.marker(at, 0);
         let width = width_of(&name);
-        let is_free = |start: &f64| {
+        let is_free = |&[start, height]: &[f64; 2]| {
             let clear =
-                |[from, to, line]: &[f64; 3]| (line - at[1]).abs() > 14.0 || *to < *start || start + width < *from;
-            *start >= LEFT && start + width <= WIDTH && taken.iter().all(clear)
+                |&[from, to, line]: &[f64; 3]| (line - height).abs() > 11.0 || to < start || start + width < from;
+            start >= LEFT && start + width <= WIDTH && taken.iter().all(clear)
         };
-        if let Some(start) = [at[0] + 9.0, at[0] - 9.0 - width].into_iter().find(is_free) {
-            taken.push([start, start + width, at[1]]);
+        let spots =
+            [0.0, -12.0, 12.0].map(|shift| [at[0] + 9.0, at[0] - 9.0 - width].map(|start| [start, at[1] + shift]));
+        if let Some([start, height]) = spots.into_iter().flatten().find(is_free) {
+            taken.push([start, start + width, height]);
             let (x, anchor) = if start > at[0] { (start, "start") } else { (start + width, "end") };
-            chart.text(x, at[1], &name).anchor = anchor;
+            chart.text(x, height, &name).anchor = anchor;
         }
     }
     chart.height = BOTTOM + 46.0;

@@ -16,7 +16,7 @@ use crate::report::question::{Score, Scores, Standing};
 use crate::stats::{RankRange, Record};
 
 const MOST_PLOTTED: usize = 30;
-const MOST_IN_MATRIX: usize = 16;
+const MOST_IN_MATRIX: usize = 20;
 const MOST_LISTED: usize = 500;
 
 type Ranked<'a> = Vec<(&'a str, &'a Score)>;
@@ -269,7 +269,14 @@ fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
         }
         Block::Table(table)
     });
-    tables.collect()
+    let alike = sources.windows(2).all(|pair| {
+        let [first, second] =
+            [pair[0].1, pair[1].1].map(|scores| scores.systems.iter().map(|(name, own)| (name, own.items)));
+        first.eq(second)
+    });
+    let caution = "The columns rest on different items, as each uses all that its source answered.";
+    let centred = if measure == Elo { " Each is centred on the systems that it rates." } else { "" };
+    tables.chain((!alike).then(|| Block::Aside(format!("{caution}{centred}")))).collect()
 }
 
 fn lowest(question: Asked) -> Vec<Block> {
