@@ -18,7 +18,8 @@ use tokio::runtime::Handle;
 use crate::audit::Actor;
 use crate::consent::{Scope, forms};
 use crate::db;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::report::{self, Selection};
 use crate::studies::{self, Study};
 use crate::word_enum::word_enum;
 use archive::Archive;
@@ -68,7 +69,11 @@ async fn write_bundle(db: &PgPool, actor: &Actor, slug: &str, purpose: Purpose, 
     for row in instructions.fetch_all(&mut *conn).await? {
         archive.add(&format!("instructions/version-{}.md", row.version), row.text)?;
     }
+    let selection = Selection { scope: Some(purpose.scope()), ..Selection::default() };
+    let report = report::compute(conn, &study, &selection).await?;
     drop(snapshot);
+    archive.add("report.json", serde_json::to_string_pretty(&report).map_err(Error::internal)?)?;
+    archive.add("report.html", report.to_html()?)?;
     documents::write(&study, purpose, &contents, &mut archive)?;
 
     let sha256 = archive.finish()?;
