@@ -5,6 +5,7 @@ mod blinding;
 mod browser;
 mod consent;
 mod export;
+mod faults;
 mod import;
 mod judges;
 mod privacy;
