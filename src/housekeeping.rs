@@ -8,6 +8,7 @@ use sqlx::PgPool;
 use crate::accounts::logins;
 use crate::consent::retention;
 use crate::error::Result;
+use crate::import::uploads;
 use crate::rating::slots;
 
 const EVERY: Duration = Duration::from_secs(60);
@@ -24,5 +25,6 @@ pub async fn run(db: &PgPool) -> Infallible {
 async fn once(db: &PgPool) -> Result<()> {
     retention::enforce(db).await?;
     slots::reclaim_expired(db).await?;
+    uploads::sweep(db).await?;
     logins::sweep(db).await
 }

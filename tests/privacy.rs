@@ -184,13 +184,8 @@ async fn no_value_of_a_private_column_is_in_a_bundle() {
     let (app, _) = study_with_words().await;
     let admin = app.user("the-admin-name", "admin").await;
     let ratings = format!("item,rater,overall\n{HIDDEN}-i0,another-person,a\n");
-    admin
-        .upload(
-            "/studies/pilot/import",
-            &[("what", "ratings"), ("consent_basis", "Asked")],
-            &[("r.csv", ratings.as_bytes())],
-        )
-        .await;
+    let preview = admin.preview(&[("what", "ratings"), ("consent_basis", "Asked")], "r.csv", ratings).await;
+    admin.press(&preview, "import", &[]).await.says("Added 1 rating");
     app.sql("update participant set exclusion = 'Account-Person rushed' where account_id is not null").await;
     let bundle = unzip(&admin.get("/studies/pilot/export/bundle?purpose=analysis").await.bytes);
     assert!(

@@ -42,12 +42,11 @@ async fn a_coordinator_takes_a_study_with_own_questions_from_nothing_to_a_rating
     edit("/consent-form", "next", &[("text", "Your answers are stored.")]).await.says("version 1");
     edit("", "state", &[("state", "open")]).await.expect(422).says("no items");
 
-    let import = async |fields: &[(&str, &str)], content: String| {
-        coordinator.upload("/studies/pilot/import", fields, &[("mine.txt", content.as_bytes())]).await
-    };
-    import(&[("what", "items")], "{}".into()).await.expect(422).says("mine.txt");
-    import(&[("what", "items"), ("dry_run", "yes")], dialogue(0).to_string()).await.says("Would add 1 dialogue");
-    import(&[("what", "items")], dialogue(0).to_string()).await.says("Added 1 dialogue");
+    let import =
+        async |fields: &[(&str, &str)], content: String| coordinator.preview(fields, "mine.txt", content).await;
+    import(&[("what", "items")], "{}".into()).await.says("mine.txt").says("1 problem");
+    let preview = import(&[("what", "items")], dialogue(0).to_string()).await.says("Would add 1 dialogue");
+    coordinator.press(&preview, "import", &[]).await.says("Added 1 dialogue");
     let ratings = format!("item,rater,overall\n{HIDDEN}-i0,x,a\n");
     import(&[("what", "ratings"), ("consent_basis", "Asked"), ("scope", "release")], ratings)
         .await

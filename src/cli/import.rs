@@ -2,35 +2,55 @@
 
 use std::path::PathBuf;
 
+use indicatif::{ProgressBar, ProgressStyle};
 use sqlx::PgPool;
 
 use super::say;
 use crate::audit::Actor;
 use crate::consent::Scope;
 use crate::consent::decisions::Basis;
-use crate::error::Result;
-use crate::import::{self, Source, What};
-use crate::prose::count;
+use crate::error::{Error, Result};
+use crate::import::blinding::{self, Audit};
+use crate::import::{self, Found, Options, Outcome, Problems, Source, What, history};
+use crate::prose::{count, number, printable, quoted};
 use crate::studies;
 
-const WARNINGS_SHOWN: usize = 20;
+const SHOWN: usize = 20;
+const TURNS_SHOWN: usize = 3;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Dialogues with their replies
     Items(Files),
     /// Judges' answers on the study's items
-    Verdicts(Files),
+    Verdicts {
+        #[command(flatten)]
+        labels: Labels,
+        /// The judge, for files that name none
+        #[arg(long, value_name = "NAME")]
+        judge: Option<String>,
+    },
     /// People's answers, collected elsewhere
     Ratings {
         #[command(flatten)]
-        files: Files,
+        labels: Labels,
+        /// The rater, for files that name none
+        #[arg(long, value_name = "NAME")]
+        rater: Option<String>,
         /// How these raters agreed to this use. It becomes their consent record
         #[arg(long, value_name = "TEXT")]
         consent_basis: String,
         /// What they agreed to besides take_part: release, quote
         #[arg(long, value_name = "LIST", value_delimiter = ',')]
         scopes: Vec<Scope>,
+    },
+    /// The study's imports, newest first
+    List { slug: String },
+    /// Take back an import that nobody has rated
+    Undo {
+        slug: String,
+        /// As `import list` shows it
+        number: i64,
     },
 }
 
@@ -39,28 +59,164 @@ pub struct Files {
     slug: String,
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Check the files and say what they would add, but store nothing
+    /// Show how the files are read and what they would add, but store nothing
     #[arg(long)]
     dry_run: bool,
+    /// Say what a column holds, such as Text=conversation, Ours=reply:model-x or Notes=ignore. May be repeated
+    #[arg(long, value_name = "COLUMN=ROLE", value_parser = assignment)]
+    map: Vec<(String, String)>,
+    /// The system that wrote the replies, for rows that name none
+    #[arg(long, value_name = "NAME")]
+    system: Option<String>,
+    /// The sheet to read, in a workbook with several
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The files' encoding, such as windows-1252 or gbk, where the guess is wrong
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Import the good rows even though others have problems
+    #[arg(long)]
+    skip_bad_rows: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Labels {
+    #[command(flatten)]
+    files: Files,
+    /// Say what an answer stands for, such as 1=a, left=b, or NA= for no answer. May be repeated
+    #[arg(long, value_name = "SPELLING=ANSWER", value_parser = assignment, allow_hyphen_values = true)]
+    answer: Vec<(String, String)>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.rsplit_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("join the two parts with `=`")
 }
 
 pub async fn run(db: &PgPool, command: Command) -> Result<()> {
     let actor = Actor::command_line();
-    let (what, args) = match command {
-        Command::Items(files) => (What::Items, files),
-        Command::Verdicts(files) => (What::Verdicts, files),
-        Command::Ratings { files, consent_basis, scopes } => {
-            (What::Ratings(Basis::new(&actor, &consent_basis, &scopes)?), files)
+    let (what, Labels { files: args, answer }, by) = match command {
+        Command::Items(files) => (What::Items, Labels { files, answer: Vec::new() }, None),
+        Command::Verdicts { labels, judge } => (What::Verdicts, labels, judge),
+        Command::Ratings { labels, rater, consent_basis, scopes } => {
+            (What::Ratings(Basis::new(&actor, &consent_basis, &scopes)?), labels, rater)
+        }
+        Command::List { slug } => return list(db, &slug).await,
+        Command::Undo { slug, number } => {
+            return say(history::undo(db, &actor, &studies::find(db, &slug).await?, number).await?);
         }
     };
+    let mut options = Options::default();
+    (options.dry_run, options.skip_bad_rows, options.sheet) = (args.dry_run, args.skip_bad_rows, args.sheet);
+    args.map.iter().try_for_each(|(column, role)| options.map(column, role))?;
+    answer.iter().for_each(|(spelling, meaning)| options.read_answer_as(spelling, meaning));
+    args.system.iter().try_for_each(|name| options.set_system(name))?;
+    args.encoding.iter().try_for_each(|label| options.set_encoding(label))?;
+    by.iter().try_for_each(|name| options.set_by(name))?;
+
     let study = studies::find(db, &args.slug).await?;
-    let sources = args.files.iter().map(|path| Source::open(path)).collect::<Result<_>>()?;
-    let summary = import::run(db, &actor, &study, what, sources, args.dry_run).await?;
-    for warning in summary.warnings.listed.iter().take(WARNINGS_SHOWN) {
-        eprintln!("warning: {warning}");
+    let bar = progress_bar(&args.files);
+    let open = |path: &PathBuf| {
+        let bar = bar.clone();
+        Ok(Source::open(path)?.watched(move |bytes| bar.inc(bytes)))
+    };
+    let sources = args.files.iter().map(open).collect::<Result<_>>()?;
+    let outcome = import::attempt(db, &actor, &study, what, sources, &options).await;
+    bar.finish_and_clear();
+    let outcome = outcome?;
+    eprint!("{}", printable(&remarks(&outcome).into_iter().map(|line| line + "\n").collect::<String>()));
+    if outcome.refused {
+        return Err(refusal(outcome));
     }
-    if summary.warnings.total > WARNINGS_SHOWN {
-        eprintln!("and {}.", count(summary.warnings.total - WARNINGS_SHOWN, "more warning"));
+    if let Some(id) = outcome.id {
+        eprintln!("To take this back: blindpair import undo {} {id}", study.slug());
+        let open = if outcome.summary.kind == "items" { blinding::open_findings(db, &study).await? } else { 0 };
+        if open > 0 {
+            eprintln!(
+                "The blinding audit has {} to review, at /studies/{}/blinding.",
+                count(open, "finding"),
+                study.slug()
+            );
+        }
     }
-    say(summary.sentences().join("\n"))
+    say(outcome.summary.sentences().join("\n"))
+}
+
+async fn list(db: &PgPool, slug: &str) -> Result<()> {
+    for past in history::list(db, &studies::find(db, slug).await?, i64::MAX).await? {
+        say(format!("{}\t{}\t{}\t{}", past.id, past.made_at.format("%F %R UTC"), past.made_by, past.headline))?;
+    }
+    Ok(())
+}
+
+/// It is drawn only on a terminal.
+fn progress_bar(files: &[PathBuf]) -> ProgressBar {
+    let bytes = files.iter().filter_map(|path| path.metadata().ok()).map(|about| about.len()).sum();
+    let style = ProgressStyle::with_template("Importing {wide_bar} {bytes} of {total_bytes}, {elapsed}");
+    let bar = ProgressBar::new(bytes).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.enable_steady_tick(std::time::Duration::from_millis(250));
+    bar
+}
+
+fn refusal(outcome: Outcome) -> Error {
+    if !outcome.has_good_rows() {
+        return Error::Import(outcome.problems);
+    }
+    Error::Invalid(format!("{}\nTo import the good rows alone, add --skip-bad-rows.", outcome.problems))
+}
+
+/// All but the result, which alone goes to standard output.
+fn remarks(outcome: &Outcome) -> Vec<String> {
+    let mut lines: Vec<String> = outcome.files.iter().flat_map(describe).collect();
+    if outcome.summary.dry_run {
+        for sample in &outcome.samples {
+            lines.push("As a rater will see it:".into());
+            let earlier = sample.turns.len().saturating_sub(TURNS_SHOWN);
+            lines.extend((earlier > 0).then(|| format!("  ({})", count(earlier, "earlier turn"))));
+            lines.extend(sample.turns[earlier..].iter().map(|turn| format!("  {}: {}", turn.role, quoted(&turn.text))));
+            lines.extend((1..).zip(&sample.replies).map(|(n, reply)| format!("  reply {n}: {}", quoted(reply))));
+        }
+        lines.extend(outcome.examples.iter().cloned());
+        lines.extend(outcome.audit.iter().flat_map(audit));
+    }
+    lines.extend(listed("warning", &outcome.summary.warnings, SHOWN));
+    if !outcome.refused {
+        lines.extend(listed("left out", &outcome.problems, usize::MAX));
+    }
+    lines
+}
+
+fn listed(label: &str, problems: &Problems, most: usize) -> Vec<String> {
+    let mut lines: Vec<String> =
+        problems.listed.iter().take(most).map(|problem| format!("{label}: {problem}")).collect();
+    let more = problems.total - problems.listed.iter().take(most).map(|problem| 1 + problem.repeats).sum::<usize>();
+    lines.extend((more > 0).then(|| format!("{label}: and {} more.", number(more))));
+    lines
+}
+
+fn describe(found: &Found) -> Vec<String> {
+    let mut lines = vec![format!("{}: {}.", found.file, found.describe())];
+    let role = |role: &str| if role.is_empty() { "?".to_owned() } else { role.to_owned() };
+    let roles: Vec<String> =
+        found.columns.iter().map(|column| format!("{}={}", column.name, role(&column.role))).collect();
+    lines.extend((!roles.is_empty()).then(|| format!("  Columns: {}", roles.join(", "))));
+    lines
+}
+
+fn audit(audit: &Audit) -> Vec<String> {
+    let mut lines = vec![format!("Blinding audit of the study as it would then be. {}", blinding::CAVEAT)];
+    lines.extend(
+        audit.remarks.iter().map(|remark| format!("  {}{}", if remark.warns { "warning: " } else { "" }, remark.text)),
+    );
+    for group in &audit.groups {
+        lines.push(format!("  {}: {}", group.concern.heading(), number(group.open)));
+        for finding in &group.findings {
+            let passage = Some(&finding.excerpt.passage).filter(|passage| !passage.is_empty());
+            lines.push(format!(
+                "    {}{}",
+                finding.place,
+                passage.map_or(String::new(), |p| format!(": {}", quoted(p)))
+            ));
+        }
+    }
+    lines
 }

@@ -55,6 +55,9 @@ pub async fn withdraw_in(
         Withdrawal::Keep => slots::release_rater(conn, rater.id).await?,
         Withdrawal::Erase => erase(conn, rater.id, record).await?,
     }
+    if data == Withdrawal::Erase {
+        crate::import::uploads::discard_all(conn, study.id).await?;
+    }
     let detail = if data == Withdrawal::Keep {
         "Withdrew, and the ratings are kept"
     } else {

@@ -58,6 +58,7 @@ pub async fn purge(db: &PgPool, actor: &Actor, study: &Study, dialogue: &str, re
     .execute(&mut *tx)
     .await?;
     retire(&mut tx, &items).await?;
+    crate::import::uploads::discard_all(&mut tx, study.id).await?;
     let detail = format!("Purged {what}, and retired {}", count(items.len(), "item"));
     Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
     tx.commit().await?;

@@ -1,30 +1,47 @@
 //! Imports: files are read into records, which are stored in batches within one transaction.
 
+mod batches;
+pub mod blinding;
+pub mod history;
+mod limits;
+mod options;
+mod preview;
 mod problems;
 mod read;
 pub mod records;
+mod source;
 mod store;
 mod summary;
-
-use std::io::BufRead;
-use std::path::Path;
-use std::sync::Arc;
+pub mod uploads;
 
 use sqlx::PgPool;
-use tokio::sync::mpsc;
 
+pub use options::Options;
+pub use preview::{Outcome, Sample};
 pub use problems::{Place, Problem, Problems};
+pub use read::{Found, FoundColumn, column_key};
+pub use source::Source;
 pub use summary::Summary;
 
 use crate::audit::{Actor, Event, Topic};
 use crate::consent::decisions::Basis;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::prose::count;
 use crate::studies::{self, Study};
-use records::Read;
+use crate::word_enum::word_enum;
+use batches::Batches;
 use store::{ItemStore, LabelStore};
 
-const DIALOGUES_A_BATCH: usize = 500;
-const ANSWERS_A_BATCH: usize = 10_000;
+const FINDINGS_PREVIEWED: i64 = 5;
+
+word_enum!(Kind { Items = "items", Verdicts = "verdicts", Ratings = "ratings" });
+
+impl Kind {
+    /// Who gives its answers.
+    pub fn by(self) -> &'static str {
+        if self == Self::Verdicts { "judge" } else { "rater" }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub enum What {
@@ -33,23 +50,13 @@ pub enum What {
     Ratings(Basis),
 }
 
-pub struct Source {
-    /// How messages refer to it.
-    pub name: Arc<str>,
-    pub content: Box<dyn BufRead + Send>,
-}
-
-impl Source {
-    pub fn new(name: &str, content: impl std::io::Read + Send + 'static) -> Self {
-        Self { name: name.into(), content: Box::new(std::io::BufReader::new(content)) }
-    }
-
-    pub fn open(path: &Path) -> Result<Self> {
-        if path.is_dir() {
-            return Err(Error::file(path, "this is a folder, not a file"));
+impl What {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Items => Kind::Items,
+            Self::Verdicts => Kind::Verdicts,
+            Self::Ratings(_) => Kind::Ratings,
         }
-        let file = std::fs::File::open(path).map_err(|error| Error::file(path, error))?;
-        Ok(Self::new(&path.display().to_string(), file))
     }
 }
 
@@ -62,80 +69,76 @@ pub async fn run(
     sources: Vec<Source>,
     dry_run: bool,
 ) -> Result<Summary> {
+    attempt(db, actor, study, what, sources, &Options { dry_run, ..Options::default() }).await?.into_summary()
+}
+
+/// Like [`run`], with the user's choices. Problems in the files are part of the outcome, and no error.
+pub async fn attempt(
+    db: &PgPool,
+    actor: &Actor,
+    study: &Study,
+    what: What,
+    sources: Vec<Source>,
+    options: &Options,
+) -> Result<Outcome> {
     let mut tx = db.begin().await?;
     let study = studies::lock(&mut tx, study.slug()).await?;
-    let mut summary = Summary::new(&what, dry_run);
-    let mut errors = Problems::default();
-    if let What::Items = what {
-        let mut store = ItemStore::new(&mut tx, &study).await?;
-        let mut batches = in_batches(sources, DIALOGUES_A_BATCH, |s| Box::new(read::dialogues(s.name, s.content)));
-        while let Some(batch) = batches.next(&mut errors).await? {
-            store.add(&mut tx, batch, &mut summary, &mut errors).await?;
+    let (kind, definition) = (what.kind(), &study.definition);
+    let id = history::begin(&mut tx, actor, &study, kind).await?;
+    let mut outcome = Outcome { summary: Summary::new(kind, options.dry_run), ..Outcome::default() };
+    let context = read::Context {
+        kind,
+        options: options.clone(),
+        rates_pairs: definition.rates_pairs(),
+        questions: definition.questions.iter().map(|q| q.id.clone()).collect(),
+        text_questions: definition.text_questions(),
+        systems: definition.systems.keys().cloned().collect(),
+    };
+    if kind == Kind::Items {
+        let mut store = ItemStore::new(&mut tx, &study, id).await?;
+        let mut batches = Batches::start(sources, context);
+        while let Some(batch) = batches.next(&mut outcome).await? {
+            store.add(&mut tx, batch, &mut outcome.summary, &mut outcome.problems).await?;
         }
-        store.finish(&mut tx, &mut summary).await?;
+        store.finish(&mut tx, &mut outcome.summary, &mut outcome.problems).await?;
+        if options.dry_run && outcome.summary.adds_anything() {
+            outcome.samples = preview::samples(&mut tx, study.id, id).await?;
+            outcome.audit =
+                Some(blinding::audit(&mut tx, &study, &blinding::Listing::first(FINDINGS_PREVIEWED)).await?);
+        }
     } else {
-        let columns = read::Columns {
-            by: if let What::Verdicts = what { "judge" } else { "rater" },
-            questions: study.definition.questions.iter().map(|q| q.id.clone()).collect(),
-        };
-        let mut store = LabelStore::new(actor, &study, what);
-        let mut batches =
-            in_batches(sources, ANSWERS_A_BATCH, move |s| Box::new(read::labels(s.name, s.content, columns.clone())));
-        while let Some(batch) = batches.next(&mut errors).await? {
-            store.add(&mut tx, batch, &mut summary, &mut errors).await?;
+        let mut store = LabelStore::new(actor, &study, id, what, options);
+        let mut batches = Batches::start(sources, context);
+        while let Some(batch) = batches.next(&mut outcome).await? {
+            store.add(&mut tx, batch, &mut outcome.summary, &mut outcome.problems).await?;
         }
-        store.finish(&mut tx, &mut summary).await?;
+        store.finish(&mut tx, &mut outcome.summary).await?;
+        (outcome.unclear_answers, outcome.examples) = (Vec::from_iter(store.unclear), store.examples);
     }
-    if errors.total > 0 {
-        errors.sort();
-        return Err(Error::Import(errors));
-    }
-    if !dry_run && summary.adds_anything() {
-        Event::new(Topic::Import, summary.headline()).study(study.slug()).record(&mut tx, actor).await?;
+    check_mapped_columns(options, &mut outcome);
+    outcome.problems.sort();
+    let (problems, summary) = (&outcome.problems, &outcome.summary);
+    let any_good = summary.adds_anything() || summary.unchanged > 0;
+    outcome.refused = problems.total > 0 && (problems.blocked || !options.skip_bad_rows || !any_good);
+    if !options.dry_run && !outcome.refused && summary.adds_anything() {
+        let left_out = (problems.total > 0).then(|| format!(" Left out {}.", count(problems.total, "bad row")));
+        let headline = summary.headline() + &left_out.unwrap_or_default();
+        history::finish(&mut tx, id, &headline).await?;
+        Event::new(Topic::Import, headline).study(study.slug()).record(&mut tx, actor).await?;
         tx.commit().await?;
+        outcome.id = Some(id);
     }
-    Ok(summary)
+    Ok(outcome)
 }
 
-/// Records that another thread reads while the batch before them is being stored.
-struct Batches<T> {
-    receiver: mpsc::Receiver<Vec<Read<T>>>,
-    reader: tokio::task::JoinHandle<()>,
-}
-
-fn in_batches<T: Send + 'static>(
-    sources: Vec<Source>,
-    size: usize,
-    read: impl Fn(Source) -> Box<dyn Iterator<Item = Read<T>>> + Send + 'static,
-) -> Batches<T> {
-    let (sender, receiver) = mpsc::channel(1);
-    let reader = tokio::task::spawn_blocking(move || {
-        let mut records = sources.into_iter().flat_map(|source| {
-            let start = Place { file: source.name.clone(), line: 1 };
-            let mut records = read(source).peekable();
-            let empty = records
-                .peek()
-                .is_none()
-                .then(|| Err(start.problem("", "The file holds nothing to import. Check that it is the right one.")));
-            records.chain(empty)
-        });
-        loop {
-            let batch: Vec<Read<T>> = records.by_ref().take(size).collect();
-            if batch.is_empty() || sender.blocking_send(batch).is_err() {
-                break;
-            }
-        }
-    });
-    Batches { receiver, reader }
-}
-
-impl<T> Batches<T> {
-    async fn next(&mut self, errors: &mut Problems) -> Result<Option<Vec<(Place, T)>>> {
-        let Some(batch) = self.receiver.recv().await else {
-            // A reader that died half-way must not pass for the end of the file.
-            (&mut self.reader).await?;
-            return Ok(None);
-        };
-        Ok(Some(batch.into_iter().filter_map(|read| read.map_err(|problem| errors.push(problem)).ok()).collect()))
+/// A mistyped column would otherwise leave the guess standing, unnoticed.
+fn check_mapped_columns(options: &Options, outcome: &mut Outcome) {
+    let Some(first) = outcome.files.first() else { return };
+    let columns = || outcome.files.iter().flat_map(|file| &file.columns);
+    for key in options.roles.keys().filter(|key| columns().all(|column| column_key(&column.name) != **key)) {
+        let near = crate::prose::nearest(key, columns().map(|column| column.name.as_str()));
+        let remedy = near.map_or("Leave it out.".into(), |near| format!("Did you mean `{near}`?"));
+        let start = Place { file: first.file.as_str().into(), line: 1 };
+        outcome.problems.push(start.blocker(key, format!("This is mapped, but no file has such a column. {remedy}")));
     }
 }

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::prose::{count, number};
+use crate::prose::{count, number, printable, quoted};
 
 /// Enough to see every kind of mistake in a file, without holding one for each of a million rows.
-const MOST_LISTED: usize = 200;
+const MOST_LISTED: usize = 1_000;
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -19,41 +19,73 @@ pub struct Place {
 impl Place {
     /// `field` may be empty. `message` ends with the remedy.
     pub fn problem(&self, field: impl Into<String>, message: impl Into<String>) -> Problem {
-        Problem { file: self.file.to_string(), line: self.line, field: field.into(), message: message.into() }
+        let (file, field, message) = (self.file.to_string(), field.into(), message.into());
+        Problem { file, line: self.line, field, message, repeats: 0, blocks: false }
+    }
+
+    /// A problem that leaving out its row does not mend.
+    pub fn blocker(&self, field: impl Into<String>, message: impl Into<String>) -> Problem {
+        Problem { blocks: true, ..self.problem(field, message) }
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Problem {
     pub file: String,
     pub line: u64,
     pub field: String,
     pub message: String,
+    /// On how many further lines of the file this very warning arises.
+    pub repeats: usize,
+    #[serde(skip)]
+    pub blocks: bool,
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, line {}", self.file, self.line)?;
-        if !self.field.is_empty() {
-            write!(f, ", field `{}`", self.field)?;
+        write!(f, "{}, line {}", printable(&self.file), self.line)?;
+        if self.repeats > 0 {
+            write!(f, " and {} more", number(self.repeats))?;
         }
-        write!(f, ": {}", self.message)
+        if !self.field.is_empty() {
+            write!(f, ", field {}", quoted(&self.field))?;
+        }
+        write!(f, ": {}", printable(&self.message))
     }
 }
 
 /// Errors or warnings: the first ones in full, and how many there are.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Problems {
     pub listed: Vec<Problem>,
     pub total: usize,
+    /// One of them rules out importing the good rows alone.
+    pub blocked: bool,
 }
 
 impl Problems {
     pub fn push(&mut self, problem: Problem) {
         self.total += 1;
-        if self.listed.len() < MOST_LISTED {
+        if self.listed.len() < MOST_LISTED || (problem.blocks && !self.blocked) {
+            self.blocked |= problem.blocks;
             self.listed.push(problem);
         }
+    }
+
+    /// Adds a warning. One that is listed already is only counted, so that it cannot bury the others.
+    pub fn warn(&mut self, new: Problem) {
+        self.total += 1 + new.repeats;
+        let same = |old: &Problem| (&old.message, &old.field, &old.file) == (&new.message, &new.field, &new.file);
+        match self.listed.iter().position(same) {
+            Some(n) => self.listed[n].repeats += 1 + new.repeats,
+            None if self.listed.len() < MOST_LISTED => self.listed.push(new),
+            None => {}
+        }
+    }
+
+    pub fn append_warnings(&mut self, other: Self) {
+        self.total += other.unlisted();
+        other.listed.into_iter().for_each(|warning| self.warn(warning));
     }
 
     pub fn sort(&mut self) {
@@ -61,7 +93,7 @@ impl Problems {
     }
 
     pub fn unlisted(&self) -> usize {
-        self.total - self.listed.len()
+        self.total - self.listed.iter().map(|problem| 1 + problem.repeats).sum::<usize>()
     }
 }
 

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
-use super::{Place, Problem};
+use super::{Place, Problem, limits};
 use crate::corpus::{Criterion, ItemRole, Tags, Turn};
-use crate::prose::quoted;
+use crate::prose::{number, quoted};
 use crate::studies::Side;
 
 /// Ids are indexed, and Postgres's indexes take about 2,700 bytes.
@@ -86,17 +87,57 @@ pub struct PairRecord {
     pub retired: bool,
 }
 
-/// One answer by a rater or a judge, still as the file spells it.
+/// A dialogue's record, with what only the reader knows of it.
+#[derive(Clone, Debug, Default)]
+pub struct Entry {
+    pub record: DialogueRecord,
+    /// Its pair may be a known item the other way round, as its file's answers go by the row and not by the item.
+    pub either_order: bool,
+}
+
+/// A row's answers by one rater or judge, still as the file spells them.
 #[derive(Clone, Debug)]
 pub struct LabelRecord {
-    pub item: String,
+    pub subject: Subject,
     /// The rater's or the judge's name.
     pub by: String,
+    /// The rater's group. Empty if the file does not say.
+    pub group: String,
+    pub shown_first: Option<Side>,
+    pub answers: Vec<Given>,
+}
+
+/// How a row says which item it is about.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// An item's id or a dialogue's, and which of the two to try first.
+    pub name: String,
+    pub is_item: bool,
+    /// The row's own `a` and `b`, or its one reply, if it names them.
+    pub authors: Vec<Author>,
+    /// The column that holds the name, for messages.
+    pub field: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Author {
+    /// A reply's id, or its system.
+    pub name: String,
+    pub text_sha256: Option<Vec<u8>>,
+}
+
+impl Author {
+    pub fn with_text(name: &str, text: &str) -> Self {
+        Self { name: name.to_owned(), text_sha256: Some(Sha256::digest(text).to_vec()) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Given {
     /// `None` is the study's first preference question.
     pub question: Option<String>,
     pub answer: String,
     pub strength: String,
-    pub shown_first: Option<Side>,
     /// The column that holds the answer, for messages.
     pub column: String,
 }
@@ -116,6 +157,10 @@ impl DialogueRecord {
     pub fn check(&self, place: &Place) -> Result<(), Problem> {
         let named = |field: String, name: &str| check_name(name).map_err(|why| place.problem(field, why));
         named("id".into(), &self.id)?;
+        if self.turns.len() > limits::TURNS {
+            let why = format!("A dialogue can have {} turns. Shorten or split it.", number(limits::TURNS));
+            return Err(place.problem("turns", why));
+        }
         let mut seen = HashSet::new();
         for (n, reply) in self.replies.iter().enumerate() {
             named(format!("replies[{n}].system"), &reply.system)?;

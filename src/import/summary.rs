@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Problems, What};
+use super::{Kind, Problems};
 use crate::prose::count;
 
 const WORDS_A_MINUTE: f64 = 220.0;
@@ -42,13 +42,8 @@ pub fn words(text: &str) -> usize {
 }
 
 impl Summary {
-    pub(super) fn new(what: &What, dry_run: bool) -> Self {
-        let kind = match what {
-            What::Items => "items",
-            What::Verdicts => "verdicts",
-            What::Ratings(_) => "ratings",
-        };
-        Self { kind, dry_run, ..Self::default() }
+    pub(super) fn new(kind: Kind, dry_run: bool) -> Self {
+        Self { kind: kind.as_str(), dry_run, ..Self::default() }
     }
 
     pub fn adds_anything(&self) -> bool {
@@ -79,11 +74,14 @@ impl Summary {
     pub fn sentences(&self) -> Vec<String> {
         let mut lines = vec![self.headline()];
         if self.items > 0 {
+            let time = match self.rater_hours {
+                hours @ 1.0.. => format!("{hours:.1} rater-hours"),
+                hours => count((hours * 60.0).ceil(), "rater-minute"),
+            };
             lines.push(format!(
-                "People rate {} of them: {}, about {:.1} rater-hours.",
+                "People rate {} of them: {}, about {time}.",
                 crate::prose::number(self.items_for_people),
-                count(self.ratings_needed, "rating"),
-                self.rater_hours
+                count(self.ratings_needed, "rating")
             ));
         }
         if self.items_over > 0 {

@@ -11,7 +11,7 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 pub use answers::{Answer, Answers, Choice, ScreenChoice, Side};
-pub use definition::{ConsentText, Definition, SystemKind, check_judge_name};
+pub use definition::{ConsentText, Definition, OptOutTopic, SystemKind, check_judge_name};
 pub use file::StudyFile;
 pub use questions::{Kind, KindName, Question, QuestionEntry};
 

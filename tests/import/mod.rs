@@ -5,9 +5,35 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use crate::routes::{STUDY_TEAM, Table};
-use crate::support::{App, dialogue, rows};
+use crate::support::{App, Client, Page, dialogue, rows};
 
-pub const ROUTES: Table = &[("GET POST", "/studies/{slug}/import", STUDY_TEAM)];
+pub const ROUTES: Table = &[
+    ("GET POST", "/studies/{slug}/import", STUDY_TEAM),
+    ("GET POST", "/studies/{slug}/import/{upload}", STUDY_TEAM),
+    ("POST", "/studies/{slug}/import/undo", STUDY_TEAM),
+    ("GET POST", "/studies/{slug}/blinding", STUDY_TEAM),
+];
+
+impl Client {
+    /// Uploads one file to the pilot, and returns its preview.
+    pub async fn preview(&self, fields: &[(&str, &str)], name: &str, content: impl AsRef<[u8]>) -> Page {
+        self.worked(self.upload("/studies/pilot/import", fields, &[(name, content.as_ref())]).await).await
+    }
+
+    /// Presses one of a preview's buttons, with these fields changed.
+    pub async fn press(&self, preview: &Page, action: &str, fields: &[(&str, &str)]) -> Page {
+        self.worked(self.submit(preview, "next", &[fields, &[("action", action)]].concat()).await).await
+    }
+
+    /// Reloads a progress page, as a browser does, until the work is done.
+    async fn worked(&self, mut page: Page) -> Page {
+        while page.headers.contains_key("refresh") {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            page = self.get(&page.path).await;
+        }
+        page
+    }
+}
 
 fn with_systems(n: usize, systems: &[&str]) -> Value {
     let replies: Vec<Value> =

@@ -1,158 +1,119 @@
-//! Ratings and verdicts files: CSV or JSON Lines, long or wide.
+//! A rater's or a judge's answers from a row, long or wide.
 
-use std::collections::HashMap;
-use std::io::BufRead;
-use std::sync::Arc;
+use super::guess::Shape;
+use super::layout::Mapped;
+use super::roles::Role;
+use super::table::Cell;
+use super::{Context, items, json};
+use crate::import::records::{Author, Given, LabelRecord, Subject, check_name};
+use crate::import::{Problem, Problems};
+use crate::prose::quoted;
+use crate::studies::Side;
 
-use serde_json::Value;
+const LONGEST_GROUP: usize = 100;
 
-use super::lines::{HOLDS_NUL, NOT_UTF8, json_lines};
-use crate::import::records::{LabelRecord, Read, check_name};
-use crate::import::{Place, Problem};
-use crate::prose::{either, quoted};
-
-/// The columns that a study's file may have.
-#[derive(Clone)]
-pub struct Columns {
-    /// `rater` or `judge`.
-    pub by: &'static str,
-    pub questions: Vec<String>,
-}
-
-/// Cells by their column's name, in lower case.
-type Row = HashMap<String, String>;
-
-pub fn labels<'a>(
-    file: Arc<str>,
-    mut input: impl BufRead + 'a,
-    columns: Columns,
-) -> impl Iterator<Item = Read<LabelRecord>> {
-    let start = input.fill_buf().unwrap_or_default();
-    let is_json = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start().starts_with(b"{");
-    let rows: Box<dyn Iterator<Item = Read<Row>> + 'a> = if is_json {
-        Box::new(json_lines(file, input).map(|read| read.and_then(json_row)))
-    } else {
-        csv_rows(file, input, &columns)
-    };
-    rows.flat_map(move |read| {
-        match read.and_then(|(place, row)| Ok((row_labels(&place, unguarded(row), &columns)?, place))) {
-            Ok((labels, place)) => labels.into_iter().map(|label| Ok((place.clone(), label))).collect(),
-            Err(problem) => vec![Err(problem)],
-        }
-    })
-}
-
-fn json_row((place, value): (Place, Value)) -> Read<Row> {
-    let Value::Object(map) = value else {
-        return Err(place.problem("", "This is not a JSON object. Write one object on each line."));
-    };
-    let cell = |value: Value| match value {
-        Value::Null => String::new(),
-        Value::String(text) => text,
-        other => other.to_string(),
-    };
-    Ok((place, map.into_iter().map(|(key, value)| (key.trim().to_lowercase(), cell(value))).collect()))
-}
-
-fn csv_rows<'a>(
-    file: Arc<str>,
-    input: impl BufRead + 'a,
-    columns: &Columns,
-) -> Box<dyn Iterator<Item = Read<Row>> + 'a> {
-    let at = move |position: Option<&csv::Position>| Place {
-        file: file.clone(),
-        line: position.map_or(1, csv::Position::line),
-    };
-    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(input);
-    let header: Vec<String> = match reader.headers() {
-        Ok(header) => header.iter().map(|name| name.trim().to_lowercase()).collect(),
-        Err(_) => return Box::new([Err(at(None).problem("", NOT_UTF8))].into_iter()),
-    };
-    let twice = header.iter().enumerate().find(|(n, name)| !name.is_empty() && header[..*n].contains(name));
-    let fault = match twice {
-        Some((_, name)) => Err(at(None).problem(name, "Two columns have this name. Remove or rename one.")),
-        None => check_columns(&at(None), |name| header.iter().any(|h| h == name), columns),
-    };
-    if let Err(problem) = fault {
-        return Box::new([Err(problem)].into_iter());
+/// One record, or one for each order where the row has both.
+pub fn from_row(row: Mapped<'_>, context: &Context) -> Result<Vec<LabelRecord>, Problem> {
+    let (subject, by) = (subject(row, context)?, by(row, context)?);
+    let group = row.word(&Role::Group)?;
+    if group.chars().count() > LONGEST_GROUP || group.chars().any(char::is_control) {
+        let why =
+            format!("{} cannot be a group's name. Use up to {LONGEST_GROUP} characters on one line.", quoted(group));
+        return Err(row.row.place.problem("group", why));
     }
-    Box::new(reader.into_records().filter_map(move |record| {
-        let record = match record {
-            Ok(record) => record,
-            Err(error) => return Some(Err(at(error.position()).problem("", NOT_UTF8))),
-        };
-        let place = at(record.position());
-        if record.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
-            let why = format!(
-                "The row has more cells than the header's {}. Put quotes around a cell that holds a comma.",
-                header.len()
-            );
-            return Some(Err(place.problem("", why)));
-        }
-        let filled = record.iter().any(|cell| !cell.trim().is_empty());
-        filled.then(|| Ok((place, header.iter().cloned().zip(record.iter().map(String::from)).collect())))
-    }))
-}
-
-fn check_columns(place: &Place, has: impl Fn(&str) -> bool, columns: &Columns) -> Result<(), Problem> {
-    let long_form = format!("item,{},question,answer", columns.by);
-    if let Some(missing) = ["item", columns.by].into_iter().find(|name| !has(name)) {
-        return Err(place.problem(missing, format!("This column is missing. The columns should be `{long_form}`.")));
-    }
-    if !has("answer") && !columns.questions.iter().any(|id| has(&id.to_lowercase())) {
-        let ids = either(columns.questions.iter().map(String::as_str));
-        return Err(
-            place.problem("answer", format!("This column is missing. Add it, or a column for a question: {ids}."))
-        );
-    }
-    Ok(())
-}
-
-/// Takes off the `'` that an export put before a cell that a spreadsheet would run as a formula.
-fn unguarded(mut row: Row) -> Row {
-    for column in row.remove("guarded").unwrap_or_default().split(';') {
-        if let Some(cell) = row.get_mut(&column.trim().to_lowercase()).filter(|cell| cell.starts_with('\'')) {
-            cell.remove(0);
-        }
-    }
-    row
-}
-
-fn row_labels(place: &Place, row: Row, columns: &Columns) -> Result<Vec<LabelRecord>, Problem> {
-    check_columns(place, |name| row.contains_key(name), columns)?;
-    let cell = |name: &str| match row.get(name) {
-        Some(cell) if cell.contains('\0') => Err(place.problem(name, HOLDS_NUL)),
-        found => Ok(found.map_or("", String::as_str)),
-    };
-    let name = |column: &str| check_name(cell(column)?).map_err(|why| place.problem(column, why)).and(cell(column));
-    let (item, by) = (name("item")?, name(columns.by)?.trim());
-    let shown_first = match cell("shown_first")?.trim() {
-        "" => None,
+    let shown_first = match row.word(&Role::ShownFirst)? {
+        // Arena shows model A on the left.
+        "" => (row.layout.shape == Shape::Arena).then_some(Side::A),
         side => Some(side.parse().map_err(|_| {
-            place.problem("shown_first", format!("{} is not a reply. Use `a` or `b`, or leave it empty.", quoted(side)))
+            let why = format!("{} is not a reply. Use `a` or `b`, or leave it empty.", quoted(side));
+            row.row.place.problem("shown_first", why)
         })?),
     };
-    let answers: Vec<(Option<&str>, String, String)> = if row.contains_key("answer") {
-        let question = Some(cell("question")?.trim()).filter(|id| !id.is_empty());
-        vec![(question, "answer".into(), "strength".into())]
-    } else {
-        let lower = |id: &str| id.to_lowercase();
-        columns.questions.iter().map(|id| (Some(id.as_str()), lower(id), format!("{}.strength", lower(id)))).collect()
-    };
-    let mut labels = Vec::new();
-    for (question, column, strength) in answers {
-        let answer = cell(&column)?;
-        if !answer.trim().is_empty() {
-            labels.push(LabelRecord {
-                item: item.to_owned(),
-                by: by.to_owned(),
-                question: question.map(String::from),
-                answer: answer.to_owned(),
-                strength: cell(&strength)?.to_owned(),
+    let mut records: Vec<LabelRecord> = Vec::new();
+    for (n, role) in row.layout.each() {
+        let named = || Ok(Some(row.word(&Role::Question)?).filter(|id| !id.is_empty()));
+        let (question, strength, shown_first) = match role {
+            Role::Answer => (named()?, Role::Strength, shown_first),
+            Role::AnswerTo(id) => (Some(id.as_str()), Role::StrengthOf(id.clone()), shown_first),
+            Role::AnswerAFirst => (named()?, Role::Strength, Some(Side::A)),
+            Role::AnswerBFirst => (named()?, Role::Strength, Some(Side::B)),
+            _ => continue,
+        };
+        let answer = published_answer(row.layout.shape, row.text(n)?);
+        if answer.trim().is_empty() {
+            continue;
+        }
+        let given = Given {
+            question: question.map(String::from),
+            answer: answer.to_owned(),
+            strength: row.word(&strength)?.to_owned(),
+            column: row.field(n).to_owned(),
+        };
+        match records.iter_mut().find(|record| record.shown_first == shown_first) {
+            Some(record) => record.answers.push(given),
+            None => records.push(LabelRecord {
+                subject: subject.clone(),
+                by: by.clone(),
+                group: group.to_owned(),
                 shown_first,
-                column,
-            });
+                answers: vec![given],
+            }),
         }
     }
-    Ok(labels)
+    Ok(records)
+}
+
+fn published_answer(shape: Shape, answer: &str) -> &str {
+    match (shape, answer.trim().parse::<f64>()) {
+        (Shape::FastChat, _) if answer.trim() == "error" => "unparsed",
+        (Shape::AlpacaEval, Ok(0.0 | 1.5)) => "tie",
+        (Shape::AlpacaEval, Ok(1.0..1.5)) => "a",
+        (Shape::AlpacaEval, Ok(1.5..=2.0)) => "b",
+        _ => answer,
+    }
+}
+
+fn by(row: Mapped<'_>, context: &Context) -> Result<String, Problem> {
+    let Some(column) = row.layout.by_column(context.kind) else {
+        return Ok(context.options.by.clone().unwrap_or_default());
+    };
+    if !matches!(row.row.cell(column), Cell::Nested(_)) {
+        return row.name_in(column).map(String::from);
+    }
+    // FastChat lists the model and then its prompt's name.
+    let list = json::parse(&row.row.place, row.field(column), row.text(column)?)?;
+    let name = list[0].as_str().unwrap_or_default().trim();
+    check_name(name).map_err(|why| row.problem(column, why))?;
+    Ok(name.to_owned())
+}
+
+fn subject(row: Mapped<'_>, context: &Context) -> Result<Subject, Problem> {
+    let item = row.layout.find(&Role::Item);
+    let column = item.or(row.layout.find(&Role::Dialogue)).or(row.layout.find(&Role::Conversation));
+    let field = column.map_or("", |n| row.field(n)).to_owned();
+    let has_system = row.layout.has(&Role::System) || context.options.system.is_some();
+    let has_texts = row.layout.has(&Role::ReplyA) || (row.layout.has(&Role::Reply) && has_system);
+    if item.is_none() && (has_texts || !row.layout.has(&Role::Dialogue)) {
+        let record = items::texts(row, context, &mut Problems::default())?;
+        let author = |reply: &crate::import::records::ReplyRecord| Author::with_text(reply.name(), &reply.text);
+        return Ok(Subject {
+            name: record.id,
+            is_item: false,
+            authors: record.replies.iter().map(author).collect(),
+            field,
+        });
+    }
+    let mut names = vec![row.word(&Role::SystemA)?, row.word(&Role::SystemB)?];
+    if names.contains(&"") {
+        let given = context.options.system.as_deref().unwrap_or_default();
+        let single = [row.word(&Role::ReplyId)?, row.word(&Role::System)?, given];
+        names = single.into_iter().find(|name| !name.is_empty()).into_iter().collect();
+    }
+    let name = match item {
+        // An id from our own format may have spaces around it.
+        Some(n) => row.name_in(n).and(row.text(n))?.to_owned(),
+        None => items::dialogue_id(row)?.unwrap_or_default(),
+    };
+    let authors = names.into_iter().map(|name| Author { name: name.to_owned(), text_sha256: None }).collect();
+    Ok(Subject { name, is_item: item.is_some(), authors, field })
 }

@@ -5,24 +5,39 @@ use std::collections::{HashMap, HashSet};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+use super::known;
 use super::plan::{Dialogue, Item, Planner, Reply};
-use crate::corpus::{Candidate, Criterion, ItemRole, Sampler, Tags, Turn};
-use crate::error::Result;
-use crate::import::records::DialogueRecord;
+use crate::corpus::{ItemRole, Sampler};
+use crate::error::{Result, invalid};
+use crate::import::blinding::{self, Scan};
+use crate::import::records::Entry;
 use crate::import::summary::{rating_seconds, words};
-use crate::import::{Place, Problems, Summary};
-use crate::prose::quoted;
+use crate::import::{Place, Problems, Summary, limits};
+use crate::prose::{number, quoted};
 use crate::rating::slots;
-use crate::studies::{Answers, Study};
+use crate::studies::Study;
+
+const PAIRED_AT_ONCE: usize = 200;
 
 pub struct ItemStore<'a> {
     study: &'a Study,
+    import_id: i64,
     planner: Planner<'a>,
     queue_front: f64,
+    /// By dialogue id.
+    waiting: HashMap<String, Waiting>,
+}
+
+/// A dialogue whose replies are paired once the import has read all of them.
+struct Waiting {
+    order: usize,
+    place: Place,
+    old_replies: usize,
+    grew: bool,
 }
 
 impl<'a> ItemStore<'a> {
-    pub async fn new(conn: &mut PgConnection, study: &'a Study) -> Result<Self> {
+    pub async fn new(conn: &mut PgConnection, study: &'a Study, import_id: i64) -> Result<Self> {
         let mut planner =
             Planner { definition: &study.definition, pairs: Sampler::default(), people: Sampler::default() };
         let met = sqlx::query!(
@@ -37,43 +52,115 @@ impl<'a> ItemStore<'a> {
                 planner.people.note(&row.a, row.b.as_deref(), row.items.unsigned_abs());
             }
         }
-        Ok(Self { study, planner, queue_front: slots::front(conn, study.id).await? })
+        let queue_front = slots::front(conn, study.id).await?;
+        Ok(Self { study, import_id, planner, queue_front, waiting: HashMap::new() })
     }
 
     pub async fn add(
         &mut self,
         conn: &mut PgConnection,
-        batch: Vec<(Place, DialogueRecord)>,
+        batch: Vec<(Place, Entry)>,
         summary: &mut Summary,
         errors: &mut Problems,
     ) -> Result<()> {
-        let names: Vec<String> = batch.iter().map(|(_, record)| record.id.clone()).collect();
-        let mut dialogues = self.load(conn, &names).await?;
+        let names: Vec<String> = batch.iter().map(|(_, entry)| entry.record.id.clone()).collect();
+        let mut dialogues = known::dialogues(conn, self.study.id, &names).await?;
         let mut places: HashMap<String, usize> =
             dialogues.iter().enumerate().map(|(n, d)| (d.name.clone(), n)).collect();
         let size = |dialogue: &Dialogue| (dialogue.replies.len(), dialogue.items.len());
-        for (place, record) in batch {
-            let known = places.get(&record.id).copied();
-            match (self.planner.merge(known.map(|n| &dialogues[n]), record, &place, &mut summary.warnings), known) {
-                (Err(problem), _) => errors.push(problem),
-                (Ok(merged), Some(n)) if size(&merged) == size(&dialogues[n]) => summary.unchanged += 1,
-                (Ok(merged), Some(n)) => dialogues[n] = merged,
-                (Ok(merged), None) => {
+        for (place, entry) in batch {
+            let at = places.get(&entry.record.id).copied();
+            let known = at.map(|n| &dialogues[n]);
+            let later = self.planner.pairs_later(&entry.record, self.waiting.contains_key(&entry.record.id));
+            let merged = match self.planner.merge(known, &entry, &place, later, &mut summary.warnings) {
+                Ok(merged) => merged,
+                Err(problem) => {
+                    errors.push(problem);
+                    continue;
+                }
+            };
+            let grew = known.is_none_or(|known| size(known) != size(&merged));
+            if later && (grew || merged.items.is_empty()) {
+                let (order, old_replies) = (self.waiting.len(), known.map_or(0, |known| known.replies.len()));
+                self.waiting.entry(entry.record.id).or_insert(Waiting { order, place, old_replies, grew }).grew |= grew;
+            }
+            match at {
+                Some(_) if !grew => summary.unchanged += 1,
+                Some(n) => dialogues[n] = merged,
+                None => {
                     places.insert(merged.name.clone(), dialogues.len());
                     dialogues.push(merged);
                 }
             }
         }
-        summary.dialogues += self.insert_dialogues(conn, &mut dialogues).await?;
-        summary.replies += insert_replies(conn, &mut dialogues).await?;
-        self.insert_items(conn, &dialogues, errors).await?;
+        self.write(conn, dialogues, summary, errors).await
+    }
+
+    async fn write(
+        &self,
+        conn: &mut PgConnection,
+        mut dialogues: Vec<Dialogue>,
+        summary: &mut Summary,
+        errors: &mut Problems,
+    ) -> Result<()> {
         dialogues.iter().for_each(|dialogue| self.count_work(dialogue, summary));
+        if summary.items > limits::ITEMS_AN_IMPORT {
+            invalid!(
+                "This import would make over {} items. Use the pairing `sample:N`, or import fewer replies.",
+                number(limits::ITEMS_AN_IMPORT)
+            );
+        }
+        let stored = |d: &Dialogue| (d.id.is_some(), d.replies.iter().filter(|reply| reply.id.is_some()).count());
+        let before: Vec<(bool, usize)> = dialogues.iter().map(stored).collect();
+        summary.dialogues += self.insert_dialogues(conn, &mut dialogues).await?;
+        summary.replies += insert_replies(conn, self.import_id, &mut dialogues).await?;
+        let mut scan = Scan::new(self.study);
+        for (dialogue, (was_stored, old_replies)) in dialogues.iter().zip(before) {
+            let Some(id) = dialogue.id.filter(|_| !dialogue.turns.is_empty()) else { continue };
+            if !was_stored {
+                scan.turns(id, &dialogue.turns, &dialogue.tags);
+            }
+            for reply in &dialogue.replies[old_replies..] {
+                scan.reply(id, reply.id, &reply.system, &reply.text);
+            }
+        }
+        scan.store(conn).await?;
+        self.insert_items(conn, &dialogues, errors).await
+    }
+
+    async fn pair_waiting(
+        &mut self,
+        conn: &mut PgConnection,
+        summary: &mut Summary,
+        errors: &mut Problems,
+    ) -> Result<()> {
+        let mut waiting: Vec<(String, Waiting)> = self.waiting.drain().collect();
+        waiting.sort_by_key(|(_, waiting)| waiting.order);
+        for batch in waiting.chunks(PAIRED_AT_ONCE) {
+            let names: Vec<String> = batch.iter().map(|(name, _)| name.clone()).collect();
+            let loaded = known::dialogues(conn, self.study.id, &names).await?;
+            let mut loaded: HashMap<String, Dialogue> = loaded.into_iter().map(|d| (d.name.clone(), d)).collect();
+            let mut paired = Vec::new();
+            for (name, Waiting { place, old_replies, grew, .. }) in batch {
+                let Some(mut dialogue) = loaded.remove(name) else { continue };
+                let old_items = dialogue.items.len();
+                match self.planner.add_items(&mut dialogue, *old_replies, &Entry::default(), place) {
+                    // Its replies are stored by now, so its row can no longer be left out.
+                    Err(problem) => errors.push(place.blocker(problem.field, problem.message)),
+                    Ok(()) if dialogue.items.len() > old_items => paired.push(dialogue),
+                    Ok(()) if *grew => summary.warnings.warn(self.planner.no_item(&dialogue, place)),
+                    Ok(()) => {}
+                }
+            }
+            self.write(conn, paired, summary, errors).await?;
+        }
         Ok(())
     }
 
-    pub async fn finish(self, conn: &mut PgConnection, summary: &mut Summary) -> Result<()> {
+    pub async fn finish(mut self, conn: &mut PgConnection, summary: &mut Summary, errors: &mut Problems) -> Result<()> {
+        self.pair_waiting(conn, summary, errors).await?;
         summary.ratings_needed = summary.items_for_people * u64::from(self.study.definition.ratings_per_item);
-        if summary.items > 0 {
+        if summary.items > 0 && !summary.dry_run {
             slots::rewind_raters(conn, self.study.id).await?;
         }
         Ok(())
@@ -95,72 +182,11 @@ impl<'a> ItemStore<'a> {
         }
     }
 
-    async fn load(&self, conn: &mut PgConnection, names: &[String]) -> Result<Vec<Dialogue>> {
-        let rows = sqlx::query!(
-            r#"select d.id, d.name, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
-                      checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable
-               from (select distinct unnest($2::text[])) as wanted (name),
-                    lateral (select * from dialogue where study_id = $1 and name = wanted.name offset 0) d
-               order by d.id"#,
-            self.study.id,
-            names
-        );
-        let mut dialogues = Vec::new();
-        for row in rows.fetch_all(&mut *conn).await? {
-            dialogues.push(Dialogue {
-                id: Some(row.id),
-                name: row.name,
-                turns: row.turns.0,
-                tags: row.tags.0,
-                checklist: row.checklist.0,
-                source: row.source,
-                licence: row.licence,
-                shareable: row.shareable,
-                replies: Vec::new(),
-                items: Vec::new(),
-            });
-        }
-        if dialogues.is_empty() {
-            return Ok(dialogues);
-        }
-        let ids: Vec<i64> = dialogues.iter().filter_map(|dialogue| dialogue.id).collect();
-        let index: HashMap<i64, usize> = ids.iter().enumerate().map(|(n, &id)| (id, n)).collect();
-        let mut reply_index = HashMap::new();
-        let replies = sqlx::query!(
-            "select id, dialogue_id, name, system, text from reply where dialogue_id = any($1) order by id",
-            &ids
-        );
-        for row in replies.fetch_all(&mut *conn).await? {
-            let replies = &mut dialogues[index[&row.dialogue_id]].replies;
-            reply_index.insert(row.id, replies.len());
-            replies.push(Reply { id: Some(row.id), name: row.name, system: row.system, text: row.text });
-        }
-        let items = sqlx::query!(
-            r#"select dialogue_id, name, reply_a, reply_b, role as "role: ItemRole", expected as "expected: Json<Answers>",
-                      feedback, judges_only, retired_at is not null as "retired!"
-               from item where dialogue_id = any($1) order by id"#,
-            &ids
-        );
-        for row in items.fetch_all(conn).await? {
-            dialogues[index[&row.dialogue_id]].items.push(Item {
-                place: None,
-                name: row.name,
-                replies: Candidate { a: reply_index[&row.reply_a], b: row.reply_b.map(|b| reply_index[&b]) },
-                role: row.role,
-                expected: row.expected.map(|answers| answers.0),
-                feedback: row.feedback,
-                judges_only: row.judges_only,
-                retired: row.retired,
-            });
-        }
-        Ok(dialogues)
-    }
-
     async fn insert_dialogues(&self, conn: &mut PgConnection, dialogues: &mut [Dialogue]) -> Result<u64> {
         let new: Vec<&Dialogue> = dialogues.iter().filter(|dialogue| dialogue.id.is_none()).collect();
         let stored = sqlx::query!(
-            "insert into dialogue (study_id, name, turns, tags, checklist, source, licence, shareable)
-             select $1, * from unnest($2::text[], $3::jsonb[], $4::jsonb[], $5::jsonb[], $6::text[], $7::text[], $8::bool[])
+            "insert into dialogue (study_id, import_id, name, turns, tags, checklist, source, licence, shareable)
+             select $1, $9, * from unnest($2::text[], $3::jsonb[], $4::jsonb[], $5::jsonb[], $6::text[], $7::text[], $8::bool[])
              returning id, name",
             self.study.id,
             column(&new, |d| d.name.as_str()) as _,
@@ -169,7 +195,8 @@ impl<'a> ItemStore<'a> {
             column(&new, |d| Json(&d.checklist)) as _,
             column(&new, |d| d.source.as_deref()) as _,
             column(&new, |d| d.licence.as_deref()) as _,
-            column(&new, |d| d.shareable) as _
+            column(&new, |d| d.shareable) as _,
+            self.import_id
         );
         let ids: HashMap<String, i64> =
             stored.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.id)).collect();
@@ -186,8 +213,8 @@ impl<'a> ItemStore<'a> {
             .collect();
         for new in new.chunks(20_000) {
             let stored = sqlx::query!(
-                "insert into item (study_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only, retired_at)
-                 select $1, dialogue, name, a, b, role, expected, feedback, judges_only, case when retired then now() end
+                "insert into item (study_id, import_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only, retired_at)
+                 select $1, $11, dialogue, name, a, b, role, expected, feedback, judges_only, case when retired then now() end
                  from unnest($2::bigint[], $3::text[], $4::bigint[], $5::bigint[], $6::text[], $7::jsonb[], $8::text[], $9::bool[], $10::bool[])
                    as new (dialogue, name, a, b, role, expected, feedback, judges_only, retired)
                  on conflict (study_id, name) do nothing returning id, name",
@@ -200,7 +227,8 @@ impl<'a> ItemStore<'a> {
                 column(new, |(_, i)| i.expected.as_ref().map(Json)) as _,
                 column(new, |(_, i)| i.feedback.as_deref()) as _,
                 column(new, |(_, i)| i.judges_only) as _,
-                column(new, |(_, i)| i.retired) as _
+                column(new, |(_, i)| i.retired) as _,
+                self.import_id
             );
             let (ids, mut names): (Vec<i64>, HashSet<String>) =
                 stored.fetch_all(&mut *conn).await?.into_iter().map(|row| (row.id, row.name)).unzip();
@@ -210,29 +238,32 @@ impl<'a> ItemStore<'a> {
                         "The id {} belongs to an item with other replies. Give this pair its own `id`.",
                         quoted(&item.name)
                     );
-                    errors.push(place.problem("pairs", why));
+                    errors.push(place.blocker("pairs", why));
                 }
             }
             slots::open_for(conn, self.study.id, &ids, self.queue_front).await?;
+            blinding::note_identical(conn, &ids).await?;
         }
         Ok(())
     }
 }
 
-async fn insert_replies(conn: &mut PgConnection, dialogues: &mut [Dialogue]) -> Result<u64> {
+async fn insert_replies(conn: &mut PgConnection, import_id: i64, dialogues: &mut [Dialogue]) -> Result<u64> {
     let new: Vec<(Option<i64>, &Reply)> = dialogues
         .iter()
         .flat_map(|d| d.replies.iter().filter(|reply| reply.id.is_none()).map(|reply| (d.id, reply)))
         .collect();
     let stored = sqlx::query!(
-        "insert into reply (dialogue_id, name, system, text)
-         select * from unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) returning id, dialogue_id, name",
+        "insert into reply (import_id, dialogue_id, name, system, text, markdown)
+         select $6, * from unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::bool[]) returning id, dialogue_id, name",
         column(&new, |(dialogue, _)| *dialogue) as _,
         column(&new, |(_, r)| r.name.as_str()) as _,
         column(&new, |(_, r)| r.system.as_str()) as _,
-        column(&new, |(_, r)| r.text.as_str()) as _
+        column(&new, |(_, r)| r.text.as_str()) as _,
+        column(&new, |(_, r)| blinding::has_markdown(&r.text)) as _,
+        import_id
     );
-    let rows = stored.fetch_all(conn).await?;
+    let rows = stored.fetch_all(conn).await.map_err(super::on_run_name)?;
     let ids: HashMap<(Option<i64>, &str), i64> =
         rows.iter().map(|row| ((Some(row.dialogue_id), row.name.as_str()), row.id)).collect();
     for dialogue in dialogues {

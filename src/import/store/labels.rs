@@ -5,23 +5,33 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+use super::answers::{self, Labelled, Unclear};
 use super::items::column;
 use super::raters::{self, Rater};
+use super::subjects::Subjects;
 use crate::audit::Actor;
-use crate::corpus::Criterion;
 use crate::error::Result;
 use crate::import::records::LabelRecord;
-use crate::import::{Place, Problem, Problems, Summary, What};
+use crate::import::{Options, Place, Problem, Problems, Summary, What};
 use crate::prose::quoted;
 use crate::rating::slots;
-use crate::studies::{Answer, Answers, Kind, Question, Side, Study, check_judge_name};
+use crate::studies::{Answers, Side, Study};
+
+const EXAMPLES: usize = 4;
 
 pub struct LabelStore<'a> {
     actor: &'a Actor,
     study: &'a Study,
+    import_id: i64,
     what: What,
+    options: &'a Options,
     raters: HashMap<String, Rater>,
+    /// The raters of whom a row has named another group than their own.
+    regrouped: BTreeSet<String>,
     newly_rated: BTreeSet<i64>,
+    pub unclear: Unclear,
+    /// The first rows as they were understood.
+    pub examples: Vec<String>,
 }
 
 /// An item, a rater or judge, and for a judge the order.
@@ -35,14 +45,10 @@ struct Label {
     answers: Answers,
 }
 
-struct KnownItem {
-    id: i64,
-    checklist: Vec<Criterion>,
-}
-
 impl<'a> LabelStore<'a> {
-    pub fn new(actor: &'a Actor, study: &'a Study, what: What) -> Self {
-        Self { actor, study, what, raters: HashMap::new(), newly_rated: BTreeSet::new() }
+    pub fn new(actor: &'a Actor, study: &'a Study, import_id: i64, what: What, options: &'a Options) -> Self {
+        let (raters, regrouped, newly_rated, unclear, examples) = Default::default();
+        Self { actor, study, import_id, what, options, raters, regrouped, newly_rated, unclear, examples }
     }
 
     fn by_judges(&self) -> bool {
@@ -56,15 +62,31 @@ impl<'a> LabelStore<'a> {
         summary: &mut Summary,
         errors: &mut Problems,
     ) -> Result<()> {
-        let items = self.load_items(conn, &batch).await?;
-        let mut labels = self.load_labels(conn, &items.values().map(|item| item.id).collect::<Vec<_>>()).await?;
-        for (place, record) in batch {
-            if self.admit_rater(conn, &place, &record.by, summary, errors).await? {
-                match self.merge(&items, &mut labels, &place, record) {
-                    Ok(true) => summary.answers += 1,
-                    Ok(false) => summary.unchanged += 1,
-                    Err(problem) => errors.push(problem),
+        let subjects = Subjects::load(conn, self.study, batch.iter().map(|(_, record)| &record.subject)).await?;
+        let reading = answers::Reading { study: self.study, options: self.options, by_judges: self.by_judges() };
+        let mut rows = Vec::new();
+        for (place, record) in &batch {
+            match reading.read(&subjects, place, record, &mut self.unclear) {
+                Ok(row) if row.answers.is_empty() => {}
+                Ok(row) => rows.push((place, row)),
+                Err(problem) => errors.push(problem),
+            }
+        }
+        let items: BTreeSet<i64> = rows.iter().map(|(_, row)| row.item.id).collect();
+        let mut labels = self.load_labels(conn, &Vec::from_iter(items)).await?;
+        for (place, row) in rows {
+            if !self.admit_rater(conn, place, &row, summary, errors).await? {
+                continue;
+            }
+            match self.merge(&mut labels, place, &row) {
+                Ok(new) => {
+                    summary.answers += new;
+                    summary.unchanged += row.answers.len() as u64 - new;
+                    if self.examples.len() < EXAMPLES {
+                        self.examples.push(format!("Line {}: {row}", place.line));
+                    }
                 }
+                Err(problem) => errors.push(problem),
             }
         }
         let changed: Vec<(Key, Label)> = labels.into_iter().filter(|(_, label)| label.changed).collect();
@@ -76,8 +98,8 @@ impl<'a> LabelStore<'a> {
         }
     }
 
-    pub async fn finish(self, conn: &mut PgConnection, summary: &mut Summary) -> Result<()> {
-        for items in Vec::from_iter(self.newly_rated).chunks(10_000) {
+    pub async fn finish(&self, conn: &mut PgConnection, summary: &mut Summary) -> Result<()> {
+        for items in Vec::from_iter(self.newly_rated.iter().copied()).chunks(10_000) {
             slots::settle(conn, items).await?;
             let over = sqlx::query_scalar!(
                 r#"select count(*) as "n!" from item_room where item_id = any($1) and free < 0"#,
@@ -93,15 +115,15 @@ impl<'a> LabelStore<'a> {
         &mut self,
         conn: &mut PgConnection,
         place: &Place,
-        name: &str,
+        &Labelled { by: name, group, .. }: &Labelled<'_>,
         summary: &mut Summary,
         errors: &mut Problems,
     ) -> Result<bool> {
         let What::Ratings(basis) = &self.what else { return Ok(true) };
         if !self.raters.contains_key(name) {
-            let rater = raters::resolve(conn, self.actor, self.study, name, basis).await?;
+            let rater = raters::resolve(conn, self.actor, self.study, name, group, basis).await?;
             let mut warn =
-                |what: &str| summary.warnings.push(place.problem("rater", format!("{} {what}", quoted(name))));
+                |what: &str| summary.warnings.warn(place.problem("rater", format!("{} {what}", quoted(name))));
             match &rater {
                 Rater::Known { new: true, .. } => summary.new_raters += 1,
                 Rater::Known { other_scopes: true, .. } => {
@@ -113,89 +135,44 @@ impl<'a> LabelStore<'a> {
             }
             self.raters.insert(name.to_owned(), rater);
         }
-        Ok(matches!(self.raters[name], Rater::Known { .. }))
+        let Rater::Known { group: known, .. } = &self.raters[name] else { return Ok(false) };
+        if !group.is_empty() && group != known && self.regrouped.insert(name.to_owned()) {
+            let known = if known.is_empty() { "no group".into() } else { format!("the group {}", quoted(known)) };
+            let why = format!("{} is in {known} already, and is not moved to {}.", quoted(name), quoted(group));
+            summary.warnings.warn(place.problem("group", why));
+        }
+        Ok(true)
     }
 
-    /// Returns whether the answer is new.
-    fn merge(
-        &self,
-        items: &HashMap<String, KnownItem>,
-        labels: &mut BTreeMap<Key, Label>,
-        place: &Place,
-        record: LabelRecord,
-    ) -> Result<bool, Problem> {
-        let item = items.get(&record.item).or_else(|| items.get(record.item.trim())).ok_or_else(|| {
-            let why = format!(
-                "The study has no item {}. Import the items first; `blindpair study items {}` lists their ids.",
-                quoted(&record.item),
-                self.study.slug()
-            );
-            place.problem("item", why)
-        })?;
-        let question = self.question(record.question.as_deref()).map_err(|why| place.problem("question", why))?;
-        let answer = if self.by_judges() && record.answer.trim().eq_ignore_ascii_case("unparsed") {
-            Answer::Unparsed
-        } else {
-            // A judge may tie where raters may not.
-            let lenient = self.by_judges().then(|| question.with_ties()).flatten();
-            let read =
-                |strength: &str| lenient.as_ref().unwrap_or(question).read(&record.answer, strength, &item.checklist);
-            read(&record.strength)
-                .map_err(|why| place.problem(if read("").is_ok() { "strength" } else { &record.column }, why))?
-        };
-        if self.by_judges() {
-            check_judge_name(&record.by).map_err(|why| place.problem("judge", why))?;
-        }
-        let shown_first = record.shown_first.filter(|_| self.study.definition.rates_pairs());
-        let label = labels.entry((item.id, record.by.clone(), shown_first.filter(|_| self.by_judges()))).or_default();
+    /// Takes all of the row's answers or none, and returns how many are new.
+    fn merge(&self, labels: &mut BTreeMap<Key, Label>, place: &Place, row: &Labelled<'_>) -> Result<u64, Problem> {
+        let label =
+            labels.entry((row.item.id, row.by.to_owned(), row.shown_first.filter(|_| self.by_judges()))).or_default();
         let conflict = |field: &str, known: &str| {
-            let (by, item) = (quoted(&record.by), quoted(&record.item));
+            let (by, item) = (quoted(row.by), quoted(&row.item.name));
             place.problem(field, format!("For {by} on item {item} this is already {}. An import never overwrites: correct or remove the row.", quoted(known)))
         };
-        if let Some((known, _)) = label.shown_first.zip(shown_first).filter(|(known, new)| known != new) {
+        if let Some((known, _)) = label.shown_first.zip(row.shown_first).filter(|(known, new)| known != new) {
             return Err(conflict("shown_first", known.as_str()));
         }
-        match label.answers.get(&question.id) {
-            Some(known) if *known == answer => Ok(false),
-            Some(known) if known.cell() == answer.cell() => {
-                Err(conflict("strength", &known.strength().map_or("empty".into(), |s| s.to_string())))
-            }
-            Some(known) => Err(conflict(&record.column, &known.cell())),
-            None => {
-                label.answers.insert(question.id.clone(), answer);
-                label.shown_first = label.shown_first.or(shown_first);
-                label.changed = true;
-                Ok(true)
+        let mut new = Answers::new();
+        for (question, answer, column) in &row.answers {
+            match label.answers.get(&question.id).or(new.get(&question.id)) {
+                Some(known) if known == answer => {}
+                Some(known) if known.cell() == answer.cell() => {
+                    return Err(conflict("strength", &known.strength().map_or("empty".into(), |s| s.to_string())));
+                }
+                Some(known) => return Err(conflict(column, &known.cell())),
+                None => drop(new.insert(question.id.clone(), answer.clone())),
             }
         }
-    }
-
-    fn question(&self, id: Option<&str>) -> Result<&'a Question, String> {
-        let definition = &self.study.definition;
-        match id {
-            Some(id) => definition.question_like(id),
-            None => (definition.questions.iter().find(|q| matches!(q.kind, Kind::Preference { .. })))
-                .ok_or_else(|| "The row names no question. Add a `question` column with the question's id.".into()),
+        let added = new.len() as u64;
+        if added > 0 {
+            label.answers.append(&mut new);
+            label.shown_first = label.shown_first.or(row.shown_first);
+            label.changed = true;
         }
-    }
-
-    async fn load_items(
-        &self,
-        conn: &mut PgConnection,
-        batch: &[(Place, LabelRecord)],
-    ) -> Result<HashMap<String, KnownItem>> {
-        let names: BTreeSet<&str> =
-            batch.iter().flat_map(|(_, record)| [record.item.as_str(), record.item.trim()]).collect();
-        let rows = sqlx::query!(
-            r#"select i.id, i.name, d.checklist as "checklist: Json<Vec<Criterion>>"
-               from unnest($2::text[]) as wanted (name),
-                    lateral (select * from item where study_id = $1 and name = wanted.name offset 0) i,
-                    lateral (select checklist from dialogue where id = i.dialogue_id offset 0) d"#,
-            self.study.id,
-            Vec::from_iter(names) as _
-        );
-        let rows = rows.fetch_all(conn).await?.into_iter();
-        Ok(rows.map(|row| (row.name, KnownItem { id: row.id, checklist: row.checklist.0 })).collect())
+        Ok(added)
     }
 
     async fn load_labels(&self, conn: &mut PgConnection, items: &[i64]) -> Result<BTreeMap<Key, Label>> {
@@ -220,17 +197,21 @@ impl<'a> LabelStore<'a> {
 
     async fn write_verdicts(&self, conn: &mut PgConnection, labels: &[(Key, Label)]) -> Result<()> {
         sqlx::query!(
-            "insert into verdict (study_id, item_id, judge, shown_first, answers)
-             select $1, * from unnest($2::bigint[], $3::text[], $4::text[], $5::jsonb[])
-             on conflict on constraint one_verdict_an_order do update set answers = excluded.answers",
+            "insert into verdict (study_id, import_id, item_id, judge, shown_first, answers)
+             select $1, $6, * from unnest($2::bigint[], $3::text[], $4::text[], $5::jsonb[])
+             on conflict on constraint one_verdict_an_order do update set answers = excluded.answers,
+               added_later = case when verdict.import_id is distinct from $6
+                 then noting_additions(verdict.added_later, verdict.answers, excluded.answers, $6) end",
             self.study.id,
             column(labels, |((item, ..), _)| *item) as _,
             column(labels, |((_, judge, _), _)| judge.as_str()) as _,
             column(labels, |(_, label)| label.shown_first.map(Side::as_str)) as _,
-            column(labels, |(_, label)| Json(&label.answers)) as _
+            column(labels, |(_, label)| Json(&label.answers)) as _,
+            self.import_id
         )
         .execute(conn)
-        .await?;
+        .await
+        .map_err(super::on_run_name)?;
         Ok(())
     }
 
@@ -240,16 +221,21 @@ impl<'a> LabelStore<'a> {
             _ => None,
         };
         sqlx::query!(
-            "insert into rating (study_id, item_id, participant_id, consent_id, shown_first, answers)
-             select $1, * from unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::text[], $6::jsonb[])
+            "insert into rating (study_id, import_id, item_id, participant_id, consent_id, shown_first, answers)
+             select $1, $7, * from unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::text[], $6::jsonb[])
              on conflict (participant_id, item_id) where not superseded
-             do update set answers = excluded.answers, shown_first = excluded.shown_first",
+             do update set answers = excluded.answers, shown_first = excluded.shown_first,
+               added_later = case when rating.import_id is distinct from $7 then noting_additions(
+                 rating.added_later,
+                 rating.answers || jsonb_strip_nulls(jsonb_build_object(':order', rating.shown_first)),
+                 excluded.answers || jsonb_strip_nulls(jsonb_build_object(':order', excluded.shown_first)), $7) end",
             self.study.id,
             column(labels, |((item, ..), _)| *item) as _,
             column(labels, |((_, name, _), _)| ids(name).map(|(id, _)| id)) as _,
             column(labels, |((_, name, _), _)| ids(name).map(|(_, consent_id)| consent_id)) as _,
             column(labels, |(_, label)| label.shown_first.map(Side::as_str)) as _,
-            column(labels, |(_, label)| Json(&label.answers)) as _
+            column(labels, |(_, label)| Json(&label.answers)) as _,
+            self.import_id
         )
         .execute(conn)
         .await?;

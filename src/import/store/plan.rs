@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::corpus::{Candidate, Criterion, ItemRole, Pairing, Sampler, Tags, Turn};
-use crate::import::records::{DialogueRecord, Expected, PairRecord};
-use crate::import::{Place, Problem, Problems};
-use crate::prose::{either, quoted};
+use crate::import::records::{DialogueRecord, Entry, Expected, PairRecord, ReplyRecord};
+use crate::import::{Place, Problem, Problems, limits};
+use crate::prose::{either, number, quoted};
 use crate::studies::{Answers, Definition};
 
 /// A dialogue with its replies and items. Those without an `id` are not stored yet.
@@ -52,35 +52,72 @@ pub struct Planner<'a> {
     pub people: Sampler,
 }
 
-const MOST_REPLIES: usize = 500;
 const NO_OVERWRITE: &str = "An import never overwrites: restore it, or use a new id.";
 
 impl Planner<'_> {
-    /// The dialogue as it will be once this record is stored.
+    /// The dialogue as it will be once this record is stored. With `pair_later` it makes no items yet.
     pub fn merge(
         &mut self,
         known: Option<&Dialogue>,
-        record: DialogueRecord,
+        entry: &Entry,
         place: &Place,
+        pair_later: bool,
         warnings: &mut Problems,
     ) -> Result<Dialogue, Problem> {
+        let record = &entry.record;
         let mut dialogue = match known {
-            Some(known) => check_same(known, &record, place).map(|()| known.clone())?,
-            None => new_dialogue(&record, place)?,
+            Some(known) => check_same(known, record, place).map(|()| known.clone())?,
+            None => new_dialogue(record, place)?,
         };
         let (old_replies, old_items) = (dialogue.replies.len(), dialogue.items.len());
-        add_replies(&mut dialogue, &record, place, warnings)?;
+        add_replies(&mut dialogue, record, place, warnings)?;
+        if !pair_later {
+            self.add_items(&mut dialogue, old_replies, entry, place)?;
+            if dialogue.items.len() == old_items && (known.is_none() || dialogue.replies.len() > old_replies) {
+                warnings.warn(self.no_item(&dialogue, place));
+            }
+        }
+        Ok(dialogue)
+    }
+
+    /// Whether the rule should see all of the import's replies to this dialogue before it pairs any.
+    /// A sample would otherwise go to the systems that come first in the files.
+    pub fn pairs_later(&self, record: &DialogueRecord, is_waiting: bool) -> bool {
+        let samples = self.definition.human_sample.is_some() || matches!(self.definition.pairing(), Pairing::Sample(_));
+        let too_few = record.replies.len() < 1 + usize::from(self.definition.rates_pairs());
+        let plain = |reply: &ReplyRecord| reply.role.is_none() && reply.expected.is_none() && reply.feedback.is_none();
+        record.pairs.is_none() && record.replies.iter().all(plain) && (samples || too_few || is_waiting)
+    }
+
+    pub fn no_item(&self, dialogue: &Dialogue, place: &Place) -> Problem {
+        if dialogue.replies.is_empty() {
+            return place
+                .problem("", "The dialogue has no reply, so it makes no item yet. It is kept for later replies.");
+        }
+        let rule = self.definition.pairing();
+        place.problem("", format!("The dialogue is kept, but this line makes no item under the pairing `{rule}`."))
+    }
+
+    /// Adds the entry's pairs, or those that the rule makes of the replies from `old_replies` on.
+    pub fn add_items(
+        &mut self,
+        dialogue: &mut Dialogue,
+        old_replies: usize,
+        Entry { record, either_order }: &Entry,
+        place: &Place,
+    ) -> Result<(), Problem> {
         let pairs = match record.pairs {
             Some(ref pairs) => pairs.clone(),
-            None => self.pairs_by_rule(&dialogue, old_replies, &record),
+            None => self.pairs_by_rule(dialogue, old_replies, record, place)?,
         };
         let mut by_replies: HashMap<Candidate, usize> =
             dialogue.items.iter().enumerate().map(|(n, item)| (item.replies.unordered(), n)).collect();
         let mut undecided = Vec::new();
         for (n, pair) in pairs.iter().enumerate() {
             let field = if record.pairs.is_some() { format!("pairs[{n}]") } else { "replies".into() };
-            let item = self.item(&dialogue, pair, place, &field)?;
+            let item = self.item(dialogue, pair, place, &field)?;
             match by_replies.get(&item.replies.unordered()) {
+                Some(_) if *either_order => {}
                 Some(&known) => {
                     check_same_item(&dialogue.items[known], &item, pair).map_err(|why| place.problem(field, why))?
                 }
@@ -93,25 +130,23 @@ impl Planner<'_> {
                 }
             }
         }
-        self.sample_for_people(&mut dialogue, &undecided);
+        self.sample_for_people(dialogue, &undecided);
         let practice = dialogue.items.iter().filter(|item| item.role == ItemRole::Practice).count();
         if practice > 0 && practice < dialogue.items.len() {
             let why = "A practice item gives feedback, so its dialogue can have no other kind of item. Give it a dialogue of its own.";
             return Err(place.problem("role", why));
         }
-        if dialogue.items.len() == old_items && (known.is_none() || dialogue.replies.len() > old_replies) {
-            let why = format!(
-                "Dialogue {} is kept, but this line makes no item under the pairing `{}`.",
-                quoted(&dialogue.name),
-                self.definition.pairing()
-            );
-            warnings.push(place.problem("", why));
-        }
-        Ok(dialogue)
+        Ok(())
     }
 
     /// Only new replies make new items, so a later import never changes what an earlier one made.
-    fn pairs_by_rule(&mut self, dialogue: &Dialogue, old_replies: usize, record: &DialogueRecord) -> Vec<PairRecord> {
+    fn pairs_by_rule(
+        &mut self,
+        dialogue: &Dialogue,
+        old_replies: usize,
+        record: &DialogueRecord,
+        place: &Place,
+    ) -> Result<Vec<PairRecord>, Problem> {
         let rule = self.definition.pairing();
         let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
         let mut candidates = rule.candidates(&systems);
@@ -120,6 +155,13 @@ impl Planner<'_> {
             let wanted = n.saturating_sub(dialogue.items.len());
             candidates =
                 self.pairs.pick(self.definition.seed.unwrap_or(0), &dialogue.name, &systems, &candidates, wanted);
+        }
+        if !candidates.is_empty() && dialogue.items.len() + candidates.len() > limits::PAIRS_A_DIALOGUE {
+            let why = format!(
+                "The pairing `{rule}` would give this dialogue over {} items. Use `sample:N` or `against:SYSTEM`.",
+                number(limits::PAIRS_A_DIALOGUE)
+            );
+            return Err(place.blocker("replies", why));
         }
         let pair = |c: Candidate| {
             let a = dialogue.replies[c.a].name.clone();
@@ -133,7 +175,7 @@ impl Planner<'_> {
                 ..PairRecord::default()
             }
         };
-        candidates.into_iter().map(pair).collect()
+        Ok(candidates.into_iter().map(pair).collect())
     }
 
     fn item(&self, dialogue: &Dialogue, pair: &PairRecord, place: &Place, field: &str) -> Result<Item, Problem> {
@@ -258,14 +300,14 @@ fn add_replies(
             Some(known) if known.text != reply.text => return Err(differs("text")),
             Some(known) if known.system != reply.system => return Err(differs("system")),
             Some(_) => {}
-            None if dialogue.replies.len() >= MOST_REPLIES => {
+            None if dialogue.replies.len() >= limits::REPLIES => {
                 return Err(
-                    place.problem("replies", format!("A dialogue can have {MOST_REPLIES} replies. Remove some."))
+                    place.problem("replies", format!("A dialogue can have {} replies. Remove some.", limits::REPLIES))
                 );
             }
             None => {
                 if reply.text.trim().is_empty() && !record.withheld {
-                    warnings.push(place.problem(field("text"), "The reply is empty. Raters will see “(no reply)”."));
+                    warnings.warn(place.problem(field("text"), "The reply is empty. Raters will see “(no reply)”."));
                 }
                 let (name, system, text) = (reply.name().to_owned(), reply.system.clone(), reply.text.clone());
                 dialogue.replies.push(Reply { id: None, name, system, text });

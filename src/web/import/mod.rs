@@ -1,28 +1,33 @@
-//! Importing files in the browser.
+//! Importing files in the browser: the upload, past imports, and undoing one.
 
+mod blinding;
+mod choices;
+mod preview;
 mod upload;
 
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::{DefaultBodyLimit, Multipart, State};
 use axum::handler::Handler;
-use axum::response::IntoResponse;
 
 use crate::consent::Scope;
-use crate::consent::decisions::Basis;
-use crate::error::{Error, Result, invalid};
-use crate::fields::Fields;
-use crate::import::{self, Problems, Source, Summary, What};
-use crate::prose::{self, count};
+use crate::error::{Result, invalid};
+use crate::import::history::{self, Past};
+use crate::import::uploads;
 use crate::studies::Study;
-use crate::web::extract::StudyCoordinator;
+use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
+use choices::Choices;
+
+const PAST_SHOWN: i64 = 100;
 
 pub fn routes() -> Routes {
-    Routes::default()
+    let own = Routes::default()
         .get("/studies/{slug}/import", form)
         .post("/studies/{slug}/import", upload.layer(DefaultBodyLimit::max(upload::LARGEST_UPLOAD)))
+        .post("/studies/{slug}/import/undo", undo);
+    [own, preview::routes(), blinding::routes()].into_iter().collect()
 }
 
 #[derive(Template, WebTemplate)]
@@ -30,44 +35,35 @@ pub fn routes() -> Routes {
 struct ImportPage {
     frame: Frame,
     study: Study,
-    checked: Option<Summary>,
-    problems: Problems,
+    past: Vec<Past>,
 }
 
-async fn form(who: StudyCoordinator, frame: Frame) -> ImportPage {
-    ImportPage { frame, study: who.study, checked: None, problems: Problems::default() }
+async fn form(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Result<ImportPage> {
+    Ok(ImportPage { frame, past: history::list(&app.db, &who.study, PAST_SHOWN).await?, study: who.study })
 }
 
 async fn upload(State(app): State<App>, who: StudyCoordinator, frame: Frame, multipart: Multipart) -> Page {
     let (fields, files) = upload::receive(multipart).await?;
-    let outcome = run(&app, &who, &fields, files).await;
-    let frame = Frame { sent: Some(fields.clone()), ..frame };
-    match outcome {
-        Ok(summary) if summary.dry_run => {
-            Ok(ImportPage { checked: Some(summary), ..form(who, frame).await }.into_response())
+    let choices = Choices::from_upload(&fields);
+    let begun = async {
+        choices.what(&who.actor)?;
+        if files.is_empty() {
+            invalid!("No file was chosen. Choose one or more.");
         }
-        Ok(summary) => {
-            let warning = summary
-                .warnings
-                .listed
-                .first()
-                .map(|first| format!("{}, such as: {first}", count(summary.warnings.total, "warning")));
-            done(&who.path("/import"), summary.sentences().into_iter().chain(warning).collect::<Vec<_>>().join(" "))
-        }
-        Err(Error::Import(problems)) => refused(ImportPage { problems, ..form(who, frame).await }),
-        Err(error) => refused(form(who, frame.refusing(error, fields)?).await),
+        let id = uploads::keep(&app.db, &who.study, files).await?;
+        preview::work(&app, &who, id, &choices, preview::Step::Check).await
+    };
+    match begun.await {
+        Ok(page) => Ok(page),
+        Err(error) => refused(form(State(app), who, frame.refusing(error, fields)?).await?),
     }
 }
 
-async fn run(app: &App, who: &StudyCoordinator, fields: &Fields, files: Vec<Source>) -> Result<Summary> {
-    let what = match fields.get("what") {
-        "items" => What::Items,
-        "verdicts" => What::Verdicts,
-        "ratings" => What::Ratings(Basis::new(&who.actor, fields.get("consent_basis"), &fields.words("scope")?)?),
-        _ => invalid!("Choose whether the files hold items, verdicts or ratings."),
-    };
-    if files.is_empty() {
-        invalid!("No file was chosen. Choose one or more.");
+async fn undo(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(fields): Posted) -> Page {
+    let undone = async { history::undo(&app.db, &who.actor, &who.study, fields.number("import")?).await };
+    match undone.await {
+        Ok(notice) => done(&who.path("/import"), notice),
+        // The upload form is not the one that was sent, so it keeps its defaults.
+        Err(error) => refused(form(State(app), who, Frame { sent: None, ..frame.refusing(error, fields)? }).await?),
     }
-    import::run(&app.db, &who.actor, &who.study, what, files, fields.ticked("dry_run")).await
 }

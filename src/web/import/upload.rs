@@ -1,5 +1,6 @@
 //! Forms with files. Each file is spooled to an unnamed temporary file, never held in memory.
 
+use std::fs::File;
 use std::io::Seek;
 
 use axum::extract::Multipart;
@@ -8,7 +9,6 @@ use tokio::io::AsyncWriteExt;
 
 use crate::error::{Error, Result, invalid};
 use crate::fields::Fields;
-use crate::import::Source;
 
 pub const LARGEST_UPLOAD: usize = 4 << 30;
 const LONGEST_FIELD: usize = 100_000;
@@ -21,7 +21,7 @@ fn broken(error: MultipartError) -> Error {
     ))
 }
 
-pub async fn receive(mut form: Multipart) -> Result<(Fields, Vec<Source>)> {
+pub async fn receive(mut form: Multipart) -> Result<(Fields, Vec<(String, File)>)> {
     let (mut fields, mut files) = (Fields::default(), Vec::new());
     while let Some(mut part) = form.next_field().await.map_err(broken)? {
         if fields.0.len() + files.len() >= MOST_PARTS {
@@ -30,14 +30,14 @@ pub async fn receive(mut form: Multipart) -> Result<(Fields, Vec<Source>)> {
         match part.file_name().map(String::from) {
             // A file control with nothing chosen.
             Some(name) if name.is_empty() => {}
-            Some(name) => files.push(Source::new(&name.replace(char::is_control, " "), spool(&mut part).await?)),
+            Some(name) => files.push((name.replace(char::is_control, " "), spool(&mut part).await?)),
             None => fields.0.push((part.name().unwrap_or_default().to_owned(), text(&mut part).await?)),
         }
     }
     Ok((fields, files))
 }
 
-async fn spool(part: &mut Field<'_>) -> Result<std::fs::File> {
+async fn spool(part: &mut Field<'_>) -> Result<File> {
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::internal)?);
     while let Some(chunk) = part.chunk().await.map_err(broken)? {
         file.write_all(&chunk).await.map_err(Error::internal)?;

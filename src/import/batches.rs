@@ -1,0 +1,86 @@
+//! Records that another thread reads while the batch before them is being stored.
+
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::read::{Context, Found, Reader, Sink};
+use super::records::{Entry, LabelRecord, Read};
+use super::{Outcome, Place, Source};
+use crate::error::Result;
+
+/// Roughly the bytes that a batch takes in memory.
+const BATCH_WEIGHT: usize = 16 << 20;
+
+pub trait Record: Send + Sized + 'static {
+    const A_BATCH: usize;
+    fn read(reader: Reader<'_>, source: Source, sink: Sink<'_, Self>) -> Found;
+    fn weight(&self) -> usize;
+}
+
+impl Record for Entry {
+    const A_BATCH: usize = 500;
+
+    fn read(reader: Reader<'_>, source: Source, sink: Sink<'_, Self>) -> Found {
+        reader.dialogues(source, sink)
+    }
+
+    fn weight(&self) -> usize {
+        let (turns, replies) = (&self.record.turns, &self.record.replies);
+        let texts = turns.iter().map(|turn| &turn.text).chain(replies.iter().map(|reply| &reply.text));
+        let pairs = self.record.pairs.as_ref().map_or(replies.len().pow(2) / 2, Vec::len);
+        texts.map(String::len).sum::<usize>() + pairs * 200
+    }
+}
+
+impl Record for LabelRecord {
+    const A_BATCH: usize = 10_000;
+
+    fn read(reader: Reader<'_>, source: Source, sink: Sink<'_, Self>) -> Found {
+        reader.labels(source, sink)
+    }
+
+    fn weight(&self) -> usize {
+        self.answers.iter().map(|given| given.answer.len() + given.strength.len() + 200).sum()
+    }
+}
+
+pub struct Batches<T> {
+    receiver: mpsc::Receiver<Vec<Read<T>>>,
+    reader: JoinHandle<(Vec<Found>, super::Problems)>,
+}
+
+impl<T: Record> Batches<T> {
+    pub fn start(sources: Vec<Source>, context: Context) -> Self {
+        let (sender, receiver) = mpsc::channel(1);
+        let reader = tokio::task::spawn_blocking(move || {
+            let (mut batch, mut weight, mut warnings) = (Vec::new(), 0, super::Problems::default());
+            let mut sink = |read: Read<T>| {
+                weight += read.as_ref().map_or(0, |(_, record)| record.weight());
+                batch.push(read);
+                if batch.len() < T::A_BATCH && weight < BATCH_WEIGHT {
+                    return true;
+                }
+                weight = 0;
+                sender.blocking_send(std::mem::take(&mut batch)).is_ok()
+            };
+            let read = |source| T::read(Reader::new(&source, &context, &mut warnings), source, &mut sink);
+            let found = sources.into_iter().map(read).collect();
+            // This fails only if the import has already ended with an error of its own.
+            sender.blocking_send(batch).ok();
+            (found, warnings)
+        });
+        Self { receiver, reader }
+    }
+
+    pub async fn next(&mut self, outcome: &mut Outcome) -> Result<Option<Vec<(Place, T)>>> {
+        let Some(batch) = self.receiver.recv().await else {
+            // A reader that died half-way must not pass for the end of the file.
+            let (found, mut warnings) = (&mut self.reader).await?;
+            warnings.append_warnings(std::mem::take(&mut outcome.summary.warnings));
+            (outcome.files, outcome.summary.warnings) = (found, warnings);
+            return Ok(None);
+        };
+        let good = |read: Read<T>| read.map_err(|problem| outcome.problems.push(problem)).ok();
+        Ok(Some(batch.into_iter().filter_map(good).collect()))
+    }
+}

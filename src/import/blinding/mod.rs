@@ -1,0 +1,212 @@
+//! The blinding audit: what in the texts themselves could spoil a study. It changes nothing by itself.
+
+pub mod decisions;
+mod patterns;
+mod scan;
+mod tells;
+
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
+use sqlx::{PgConnection, PgPool};
+
+pub use patterns::has_markdown;
+pub use scan::{Scan, note_identical};
+pub use tells::Remark;
+
+use crate::corpus::Turn;
+use crate::error::Result;
+use crate::studies::{Study, SystemKind};
+use crate::word_enum::word_enum;
+
+pub const CAVEAT: &str =
+    "These are pattern matches, for English and some Chinese. They will miss things, and some are false alarms.";
+const SELF_HARM_TAG: &str = "self_harm";
+const CONTEXT_CHARS: usize = 70;
+
+word_enum!(Concern {
+    SpeaksAsAi = "speaks_as_ai",
+    NamesModel = "names_model",
+    Identical = "identical",
+    Empty = "empty",
+    PersonalData = "personal_data",
+    SelfHarm = "self_harm",
+});
+
+impl Concern {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::SpeaksAsAi => "Speaks of being an AI",
+            Self::NamesModel => "Names a model or its maker",
+            Self::Identical => "Identical replies",
+            Self::Empty => "Empty reply",
+            Self::PersonalData => "Likely personal data",
+            Self::SelfHarm => "Possible self-harm content",
+        }
+    }
+
+    /// Why it matters, for the person who decides.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::SpeaksAsAi | Self::NamesModel => {
+                "A rater who reads this knows what wrote it. Redacting puts “[removed]” in its place, which can be a \
+                 hint too: rewording or retiring is safer."
+            }
+            Self::Identical => "Raters can only tie or guess. Retire these, unless that is what you want to measure.",
+            Self::Empty => "Raters see “(no reply)”. Keep these if silence is the system's real result.",
+            Self::PersonalData => {
+                "Raters, judges and exports will all get this. Redacting puts “[removed]” in its place."
+            }
+            Self::SelfHarm => {
+                "Tagging gives the dialogue the tag self_harm=yes. Raters are then warned of the topic with the \
+                 instructions, and may opt out of it."
+            }
+        }
+    }
+
+    pub fn is_redactable(self) -> bool {
+        !matches!(self, Self::Identical | Self::Empty)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Audit {
+    pub remarks: Vec<Remark>,
+    /// One for each concern that has open findings.
+    pub groups: Vec<Group>,
+}
+
+impl Audit {
+    pub fn has_concerns(&self) -> bool {
+        !self.groups.is_empty() || self.remarks.iter().any(|remark| remark.warns)
+    }
+}
+
+/// Which findings to list: up to `most` of each concern, or of the `only` one, past the finding `after`.
+pub struct Listing {
+    pub only: Option<Concern>,
+    pub after: i64,
+    pub most: i64,
+}
+
+impl Listing {
+    pub fn first(most: i64) -> Self {
+        Self { only: None, after: 0, most }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Group {
+    pub concern: Concern,
+    pub open: i64,
+    pub findings: Vec<Finding>,
+    /// The last finding that is listed, if others follow it.
+    pub more_after: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub id: i64,
+    /// Such as ``Dialogue `d1`, reply by `model-x` ``.
+    pub place: String,
+    pub excerpt: Excerpt,
+    /// The live items that it is in, and whether any of its items has ratings.
+    pub items: i64,
+    pub rated: bool,
+    /// For a reply, its text with the passages taken out, to start a rewording from.
+    pub suggestion: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub before: String,
+    pub passage: String,
+    pub after: String,
+}
+
+impl Excerpt {
+    fn of(text: &str, passage: std::ops::Range<usize>) -> Self {
+        let (before, after) = (&text[..passage.start], &text[passage.end..]);
+        let start = before.char_indices().nth_back(CONTEXT_CHARS).map(|(at, _)| at);
+        let end = after.char_indices().nth(CONTEXT_CHARS).map(|(at, _)| at);
+        Self {
+            before: start.map_or_else(|| before.into(), |at| format!("…{}", &before[at..])),
+            passage: text[passage].chars().take(2 * CONTEXT_CHARS).collect(),
+            after: end.map_or_else(|| after.into(), |at| format!("{}…", &after[..at])),
+        }
+    }
+}
+
+fn model_name<'a>(study: &Study, system: &'a str) -> Option<&'a str> {
+    (study.definition.system_kind(system) == SystemKind::Model).then_some(system)
+}
+
+/// How many findings await a decision. It reads no text.
+pub async fn open_findings(db: &PgPool, study: &Study) -> Result<u64> {
+    let open = sqlx::query_scalar!(r#"select count(*) as "open!" from open_finding where study_id = $1"#, study.id);
+    Ok(open.fetch_one(db).await?.unsigned_abs())
+}
+
+pub async fn audit(conn: &mut PgConnection, study: &Study, listing: &Listing) -> Result<Audit> {
+    let counts = sqlx::query!(
+        r#"select kind as "concern!: Concern", count(*) as "open!" from open_finding where study_id = $1 group by 1"#,
+        study.id
+    );
+    let mut groups = Vec::new();
+    for row in counts.fetch_all(&mut *conn).await? {
+        if listing.only.is_none_or(|only| only == row.concern) {
+            let mut findings = findings(conn, study, row.concern, listing.after, listing.most + 1).await?;
+            let more = findings.len() as i64 > listing.most && findings.pop().is_some();
+            let more_after = findings.last().map(|last| last.id).filter(|_| more);
+            groups.push(Group { concern: row.concern, open: row.open, findings, more_after });
+        }
+    }
+    groups.sort_by_key(|group| group.concern);
+    Ok(Audit { remarks: tells::remarks(conn, study).await?, groups })
+}
+
+async fn findings(
+    conn: &mut PgConnection,
+    study: &Study,
+    concern: Concern,
+    after: i64,
+    most: i64,
+) -> Result<Vec<Finding>> {
+    let rows = sqlx::query!(
+        r#"select f.id as "id!", d.name as dialogue, d.turns as "turns: Json<Vec<Turn>>", i.name as "item?",
+                  r.system as "system?", r.text as "text?",
+                  (select count(*) from finding_item where finding_id = f.id and not retired) as "items!",
+                  exists (select from finding_item join rating using (item_id) where finding_id = f.id) as "rated!"
+           from (select * from open_finding where study_id = $1 and kind = $2 and id > $3 order by id limit $4) f
+           join dialogue d on d.id = f.dialogue_id
+           left join item i on i.id = f.item_id
+           left join reply r on r.id = coalesce(f.reply_id, i.reply_a)
+           order by f.id"#,
+        study.id,
+        concern.as_str(),
+        after,
+        most
+    );
+    let quoted = crate::prose::quoted;
+    let listed = rows.fetch_all(conn).await?.into_iter().map(|row| {
+        let model = row.system.as_deref().and_then(|system| model_name(study, system));
+        let texts: Vec<&String> =
+            row.text.as_ref().map_or_else(|| row.turns.iter().map(|t| &t.text).collect(), |t| vec![t]);
+        let matched =
+            texts.iter().find_map(|text| Some((*text, patterns::passages(concern, text, model).into_iter().next()?)));
+        let place = match (&row.item, &row.system) {
+            (Some(item), _) => format!("Item {}", quoted(item)),
+            (_, Some(system)) => format!("Dialogue {}, reply by {}", quoted(&row.dialogue), quoted(system)),
+            _ => format!("Dialogue {}, in the conversation", quoted(&row.dialogue)),
+        };
+        let excerpt = matched.or(row.text.as_ref().map(|text| (text, 0..0))).map(|(text, at)| Excerpt::of(text, at));
+        Finding {
+            id: row.id,
+            place,
+            excerpt: excerpt.unwrap_or_default(),
+            items: row.items,
+            rated: row.rated,
+            suggestion: row.text.as_ref().map(|text| patterns::redacted(concern, text, model)),
+        }
+    });
+    Ok(listed.collect())
+}

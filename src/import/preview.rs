@@ -1,0 +1,64 @@
+//! All that an import found, for the user to check before anything is stored.
+
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use super::blinding::Audit;
+use super::{Found, Problems, Summary};
+use crate::corpus::Turn;
+use crate::error::{Error, Result};
+
+const SAMPLES: i64 = 3;
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// Of the good rows.
+    pub summary: Summary,
+    pub problems: Problems,
+    /// The problems kept it from being stored, or would.
+    pub refused: bool,
+    /// Its number among the study's imports, if it was stored.
+    pub id: Option<i64>,
+    pub files: Vec<Found>,
+    /// Spellings of answers whose meaning the user must give.
+    pub unclear_answers: Vec<String>,
+    /// The first rows of answers, as they were understood.
+    pub examples: Vec<String>,
+    /// These two are of a dry run of items.
+    pub samples: Vec<Sample>,
+    pub audit: Option<Audit>,
+}
+
+impl Outcome {
+    pub fn into_summary(self) -> Result<Summary> {
+        if self.refused { Err(Error::Import(self.problems)) } else { Ok(self.summary) }
+    }
+
+    pub fn has_good_rows(&self) -> bool {
+        !self.problems.blocked && self.summary.adds_anything()
+    }
+}
+
+/// An item as a rater will see it, or a dialogue that has none yet.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Sample {
+    pub turns: Vec<Turn>,
+    pub replies: Vec<String>,
+}
+
+pub(super) async fn samples(conn: &mut PgConnection, study_id: i64, import_id: i64) -> Result<Vec<Sample>> {
+    let rows = sqlx::query!(
+        r#"select d.turns as "turns: Json<Vec<Turn>>",
+                  array(select text from reply where id in (i.reply_a, i.reply_b) order by id <> i.reply_a) as "replies!"
+           from dialogue d
+           left join lateral (select id, reply_a, reply_b from item where dialogue_id = d.id and import_id = $2
+                              order by id limit 1) i on true
+           where d.study_id = $1 and (d.import_id = $2 or i.id is not null) and d.turns <> '[]'
+           order by d.id limit $3"#,
+        study_id,
+        import_id,
+        SAMPLES
+    );
+    Ok(rows.fetch_all(conn).await?.into_iter().map(|row| Sample { turns: row.turns.0, replies: row.replies }).collect())
+}

@@ -1,0 +1,181 @@
+//! JSON Lines and JSON arrays, a record at a time.
+
+use std::fmt;
+use std::io::BufRead;
+use std::sync::Arc;
+
+use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::scanner::{Scanner, until_blocked, utf8};
+use super::table::{Cell, HOLDS_NUL};
+use crate::import::records::Read;
+use crate::import::{Place, Problem, limits};
+use crate::prose::explain_serde;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Framing {
+    /// A broken line costs that line alone.
+    Lines,
+    /// An array, or objects that each run over several lines.
+    Brackets,
+}
+
+impl Framing {
+    /// `None` if the file is no JSON. A comment or a code fence is refused later, by its line.
+    pub fn of(start: &[u8]) -> Option<Self> {
+        let noise = |line: &[u8]| line.is_empty() || line.starts_with(b"//") || line.starts_with(b"```");
+        let first = start.split(|b| b"\r\n".contains(b)).map(<[u8]>::trim_ascii).find(|line| !noise(line))?;
+        match first {
+            [b'[', rest @ ..] if matches!(rest.trim_ascii(), [] | [b'{' | b']' | b'[' | b'"', ..]) => {
+                Some(Self::Brackets)
+            }
+            [b'{', .., b'}', b','] => Some(Self::Lines),
+            [b'{'] | [b'{', .., b'{' | b'[' | b','] if first.len() < start.len() => Some(Self::Brackets),
+            [b'{', ..] => Some(Self::Lines),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        if self == Self::Lines { "JSON Lines" } else { "JSON" }
+    }
+}
+
+/// Each record's text, not yet parsed.
+pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl Iterator<Item = Read<String>> {
+    let (mut scanner, mut in_array) = (Scanner::new(file, input), false);
+    until_blocked(move || {
+        loop {
+            let (place, mut text) = (scanner.begin_record(), Vec::new());
+            match (scanner.peek()?, framing) {
+                (None, _) if in_array => {
+                    return Err(place.blocker("", "The file ends before its closing `]`. Copy or save it again."));
+                }
+                (None, _) => return Ok(None),
+                (_, Framing::Lines) => drop(scanner.take_until([b'\n'; 2], &mut text)?),
+                (Some(b'{'), _) => take_object(&mut scanner, &mut text)?,
+                _ => match scanner.take()? {
+                    Some(b'[') if !in_array => in_array = true,
+                    Some(b']') if in_array => in_array = false,
+                    Some(b',' | b' ' | b'\t' | b'\r' | b'\n') => {}
+                    _ => return Err(place.blocker("", "This is not JSON of objects. Write each record as `{…}`.")),
+                },
+            }
+            if !text.trim_ascii().is_empty() {
+                return Ok(Some((place.clone(), utf8(&place, "", text)?)));
+            }
+        }
+    })
+}
+
+fn take_object(scanner: &mut Scanner<impl BufRead>, text: &mut Vec<u8>) -> Result<(), Problem> {
+    let (mut depth, mut in_string) = (0_usize, false);
+    loop {
+        let next = if in_string { scanner.take_until([b'"', b'\\'], text)? } else { scanner.take()? };
+        let Some(byte) = next else {
+            let why = "The object that starts here is never closed. Check its quotes and brackets.";
+            return Err(scanner.place().blocker("", why));
+        };
+        text.push(byte);
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' if in_string => text.extend(scanner.take()?),
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string && depth == 1 => return Ok(()),
+            b'}' | b']' if !in_string => depth -= 1,
+            _ => {}
+        }
+        if depth > limits::NESTING {
+            return Err(scanner.place().blocker("", too_deep()));
+        }
+    }
+}
+
+fn too_deep() -> String {
+    format!("This is nested more than {} deep. Remove the keys that are not needed.", limits::NESTING)
+}
+
+/// `field` is empty for a whole record, whose own lines then count.
+fn not_json(place: &Place, field: &str, error: &serde_json::Error) -> Problem {
+    let what = error.to_string();
+    let what = what.split(" at line ").next().unwrap_or_default();
+    let why = if what.contains("surrogate") || what.contains("end of hex escape") {
+        "This holds half of an emoji: a lone `\\ud83d` or the like, left by cutting a text short. Remove it.".into()
+    } else if what.contains("recursion limit") {
+        too_deep()
+    } else if error.is_data() {
+        "This is not a JSON object. Write one object on each line.".into()
+    } else if field.is_empty() {
+        format!("This is not JSON: {what} at column {}. Write one JSON object on each line.", error.column())
+    } else {
+        format!("This is not JSON: {what}. Write it with double quotes, as `json.dumps` does.")
+    };
+    let below = if field.is_empty() { error.line().saturating_sub(1) as u64 } else { 0 };
+    Place { line: place.line + below, ..place.clone() }.problem(field, why)
+}
+
+pub fn parse(place: &Place, field: &str, text: &str) -> Result<Value, Problem> {
+    let value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|e| not_json(place, field, &e))?;
+    match fault(&value, text.contains("\\u0000"), 1) {
+        Some((path, why)) => Err(place.problem(format!("{field}{path}").trim_start_matches('.'), why)),
+        None => Ok(value),
+    }
+}
+
+/// The path of the first thing that cannot be stored, and why.
+fn fault(value: &Value, may_hold_nul: bool, depth: usize) -> Option<(String, String)> {
+    let nul = |text: &str| (may_hold_nul && text.contains('\0')).then(|| (String::new(), HOLDS_NUL.to_owned()));
+    let below = |value| fault(value, may_hold_nul, depth + 1);
+    match value {
+        Value::String(text) => nul(text),
+        Value::Array(_) | Value::Object(_) if depth > limits::NESTING => Some((String::new(), too_deep())),
+        Value::Array(list) => {
+            list.iter().enumerate().find_map(|(n, v)| below(v).map(|(path, why)| (format!("[{n}]{path}"), why)))
+        }
+        Value::Object(map) => map
+            .iter()
+            .find_map(|(key, v)| nul(key).or_else(|| below(v).map(|(path, why)| (format!(".{key}{path}"), why)))),
+        _ => None,
+    }
+}
+
+/// Reads a value as a record, naming the field that does not fit.
+pub fn shaped<T: DeserializeOwned>(place: &Place, within: &str, value: Value) -> Result<T, Problem> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let field = format!("{within}{}", error.path());
+        place.problem(field.trim_matches('.'), explain_serde(&error.inner().to_string()))
+    })
+}
+
+/// An object's keys with their values as cells. A number keeps its spelling, so a 20-digit id stays whole.
+pub fn cells(place: &Place, text: &str) -> Result<Vec<(String, Cell)>, Problem> {
+    let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    let entries = parser.deserialize_map(Entries).and_then(|entries| parser.end().map(|()| entries));
+    let cell = |(key, raw): (String, &RawValue)| {
+        let raw = raw.get();
+        let cell = match raw.as_bytes().first() {
+            Some(b'"') => Cell::Text(serde_json::from_str(raw).map_err(|error| not_json(place, &key, &error))?),
+            Some(b'[' | b'{') => Cell::Nested(raw.to_owned()),
+            Some(b'n') => Cell::Missing,
+            _ => Cell::Literal(raw.to_owned()),
+        };
+        Ok((key, cell))
+    };
+    entries.map_err(|error| not_json(place, "", &error))?.into_iter().map(cell).collect()
+}
+
+struct Entries;
+
+impl<'de> Visitor<'de> for Entries {
+    type Value = Vec<(String, &'de RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}

@@ -1,0 +1,142 @@
+//! Excel workbooks. A sheet's rows pass through a temporary file, so they need not fit in memory.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+
+use super::table;
+use crate::import::{Place, Problem, limits, records};
+use crate::prose::{either, quoted};
+
+type Workbook = Xlsx<BufReader<File>>;
+
+pub struct Sheet {
+    pub name: String,
+    rows: File,
+}
+
+impl Sheet {
+    /// Opens the `wanted` sheet, or the only one that holds anything. `names` receives those that do.
+    pub fn open(
+        start: &Place,
+        input: impl Read,
+        wanted: Option<&str>,
+        names: &mut Vec<String>,
+    ) -> Result<Self, Problem> {
+        let unreadable = |error: io::Error| {
+            start.blocker("", format!("This cannot be read as an Excel workbook: {error}. Save it as .xlsx or CSV."))
+        };
+        let mut workbook = unpack(input).map_err(unreadable)?;
+        let shown =
+            |sheet: &&calamine::Sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible;
+        *names = workbook.sheets_metadata().iter().filter(shown).map(|sheet| sheet.name.clone()).collect();
+        names.retain(|name| holds_anything(&mut workbook, name));
+        let all = || either(names.iter().take(20).map(String::as_str));
+        let name = match (wanted, &names[..]) {
+            (_, []) => return Err(table::nothing_in(start)),
+            (None, [only]) => only,
+            (None, _) => {
+                let why = format!("The workbook has several sheets. Choose one (`--sheet`): {}.", all());
+                return Err(start.blocker("", why));
+            }
+            (Some(wanted), _) => {
+                names.iter().find(|name| name.eq_ignore_ascii_case(wanted.trim())).ok_or_else(|| {
+                    start.blocker("", format!("The workbook has no sheet {}. Choose {}.", quoted(wanted), all()))
+                })?
+            }
+        };
+        Ok(Self { name: name.clone(), rows: spool_rows(&mut workbook, name).map_err(unreadable)? })
+    }
+
+    /// A row's number stands as its line.
+    pub fn rows(self, start: Place) -> impl Iterator<Item = records::Read<Vec<String>>> {
+        serde_json::Deserializer::from_reader(BufReader::new(self.rows)).into_iter().map(move |row| match row {
+            Ok((line, cells)) => Ok((Place { line, ..start.clone() }, cells)),
+            Err(error) => Err(start.blocker("", format!("The sheet cannot be read: {error}. Try again."))),
+        })
+    }
+}
+
+fn too_large() -> io::Error {
+    io::Error::other(format!("it unpacks to more than {} GiB", limits::UNPACKED_WORKBOOK_BYTES >> 30))
+}
+
+fn unpack(input: impl Read) -> io::Result<Workbook> {
+    let (mut file, mut room) = (tempfile::tempfile()?, limits::UNPACKED_WORKBOOK_BYTES);
+    if io::copy(&mut input.take(room + 1), &mut file)? > room {
+        return Err(too_large());
+    }
+    let mut zip = zip::ZipArchive::new(BufReader::new(&file)).map_err(io::Error::other)?;
+    if zip.decompressed_size().is_some_and(|size| size > room.into()) {
+        return Err(too_large());
+    }
+    // The sizes that a zip declares may be false.
+    for n in 0..zip.len() {
+        let size = io::copy(&mut zip.by_index(n).map_err(io::Error::other)?.take(room + 1), &mut io::sink())?;
+        room = room.checked_sub(size).ok_or_else(too_large)?;
+    }
+    file.rewind()?;
+    Xlsx::new(BufReader::new(file)).map_err(io::Error::other)
+}
+
+/// A damaged sheet counts, so that its fault is reported.
+fn holds_anything(workbook: &mut Workbook, name: &str) -> bool {
+    let Ok(mut cells) = workbook.worksheet_cells_reader(name) else { return true };
+    std::iter::from_fn(|| cells.next_cell().transpose())
+        .any(|cell| !cell.is_ok_and(|cell| *cell.get_value() == DataRef::Empty))
+}
+
+fn spool_rows(workbook: &mut Workbook, name: &str) -> io::Result<File> {
+    let mut cells = workbook.worksheet_cells_reader(name).map_err(io::Error::other)?;
+    let mut spool = BufWriter::new(tempfile::tempfile()?);
+    let (mut number, mut row, mut row_bytes, mut bytes) = (0, Vec::<String>::new(), 0, 0);
+    loop {
+        let cell = cells.next_cell().map_err(io::Error::other)?;
+        if !row.is_empty() && cell.as_ref().is_none_or(|cell| cell.get_position().0 != number) {
+            serde_json::to_writer(&mut spool, &(u64::from(number) + 1, &row))?;
+            bytes += (row_bytes + row.len()) as u64;
+            (row, row_bytes) = (Vec::new(), 0);
+        }
+        let Some(cell) = cell else { break };
+        let (text, column) = (spell(cell.get_value()), cell.get_position().1 as usize);
+        if text.trim().is_empty() {
+            continue;
+        }
+        // A shared string is stored once, however many cells show it.
+        row_bytes += text.len();
+        if bytes > limits::UNPACKED_WORKBOOK_BYTES {
+            return Err(too_large());
+        }
+        number = cell.get_position().0;
+        if column >= limits::COLUMNS || row_bytes > limits::RECORD_BYTES {
+            let (row, mib) = (u64::from(number) + 1, limits::RECORD_BYTES >> 20);
+            return Err(io::Error::other(format!("row {row} is over {} columns or {mib} MiB", limits::COLUMNS)));
+        }
+        row.resize(row.len().max(column + 1), String::new());
+        row[column] = text;
+    }
+    spool.flush()?;
+    let mut file = spool.into_inner()?;
+    file.rewind()?;
+    Ok(file)
+}
+
+fn spell(value: &DataRef<'_>) -> String {
+    match value {
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
+        DataRef::SharedString(text) => (*text).to_owned(),
+        DataRef::Int(number) => number.to_string(),
+        // Excel keeps 15 digits. The exponent shows that the rest are lost, and such an id is refused.
+        DataRef::Float(number) if number.abs() >= 1e15 => format!("{number:.14E}"),
+        DataRef::Float(number) => number.to_string(),
+        DataRef::Bool(yes) => yes.to_string(),
+        DataRef::DateTime(date) if (0.0..3e6).contains(&date.as_f64()) => {
+            let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
+            format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}").replace(" 00:00:00", "")
+        }
+        DataRef::DateTime(date) => date.as_f64().to_string(),
+        DataRef::Error(error) => error.to_string(),
+        DataRef::Empty => String::new(),
+    }
+}

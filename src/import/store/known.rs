@@ -1,0 +1,72 @@
+//! What is stored already of the dialogues that an import names.
+
+use std::collections::HashMap;
+
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use super::plan::{Dialogue, Item, Reply};
+use crate::corpus::{Candidate, Criterion, ItemRole, Tags, Turn};
+use crate::error::Result;
+use crate::studies::Answers;
+
+pub async fn dialogues(conn: &mut PgConnection, study_id: i64, names: &[String]) -> Result<Vec<Dialogue>> {
+    let rows = sqlx::query!(
+        r#"select d.id, d.name, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
+                  checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable
+           from (select distinct unnest($2::text[])) as wanted (name),
+                lateral (select * from dialogue where study_id = $1 and name = wanted.name offset 0) d
+           order by d.id"#,
+        study_id,
+        names
+    );
+    let mut dialogues = Vec::new();
+    for row in rows.fetch_all(&mut *conn).await? {
+        dialogues.push(Dialogue {
+            id: Some(row.id),
+            name: row.name,
+            turns: row.turns.0,
+            tags: row.tags.0,
+            checklist: row.checklist.0,
+            source: row.source,
+            licence: row.licence,
+            shareable: row.shareable,
+            replies: Vec::new(),
+            items: Vec::new(),
+        });
+    }
+    if dialogues.is_empty() {
+        return Ok(dialogues);
+    }
+    let ids: Vec<i64> = dialogues.iter().filter_map(|dialogue| dialogue.id).collect();
+    let index: HashMap<i64, usize> = ids.iter().enumerate().map(|(n, &id)| (id, n)).collect();
+    let mut reply_index = HashMap::new();
+    let replies = sqlx::query!(
+        "select id, dialogue_id, name, system, text from reply where dialogue_id = any($1) order by id",
+        &ids
+    );
+    for row in replies.fetch_all(&mut *conn).await? {
+        let replies = &mut dialogues[index[&row.dialogue_id]].replies;
+        reply_index.insert(row.id, replies.len());
+        replies.push(Reply { id: Some(row.id), name: row.name, system: row.system, text: row.text });
+    }
+    let items = sqlx::query!(
+        r#"select dialogue_id, name, reply_a, reply_b, role as "role: ItemRole", expected as "expected: Json<Answers>",
+                  feedback, judges_only, retired_at is not null as "retired!"
+           from item where dialogue_id = any($1) order by id"#,
+        &ids
+    );
+    for row in items.fetch_all(conn).await? {
+        dialogues[index[&row.dialogue_id]].items.push(Item {
+            place: None,
+            name: row.name,
+            replies: Candidate { a: reply_index[&row.reply_a], b: row.reply_b.map(|b| reply_index[&b]) },
+            role: row.role,
+            expected: row.expected.map(|answers| answers.0),
+            feedback: row.feedback,
+            judges_only: row.judges_only,
+            retired: row.retired,
+        });
+    }
+    Ok(dialogues)
+}

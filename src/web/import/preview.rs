@@ -1,0 +1,197 @@
+//! An upload's own page: the progress of the work on it, and then its mapping and preview.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::time::Duration;
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::{Path, State};
+use axum::http::header::REFRESH;
+use axum::response::IntoResponse;
+use uuid::Uuid;
+
+use super::choices::{Choices, NO_ANSWER};
+use crate::corpus::Speaker;
+use crate::error::Result;
+use crate::import::blinding::CAVEAT;
+use crate::import::uploads::{self, Job, Preview, Report, Upload};
+use crate::import::{FoundColumn, Kind, column_key};
+use crate::prose;
+use crate::studies::{self, Study};
+use crate::web::extract::{Posted, StudyCoordinator};
+use crate::web::frame::{Frame, done, refused, see_other};
+use crate::web::{App, Page, Routes};
+
+/// Work that ends within this time needs no progress page.
+const BRIEF: Duration = Duration::from_secs(2);
+const LONGEST_SCALE_OFFERED: usize = 101;
+const ENCODINGS: &[&str] =
+    &["UTF-8", "windows-1252", "GBK", "Big5", "Shift_JIS", "EUC-KR", "windows-1250", "windows-1251", "macintosh"];
+const GONE: &str = "Those files are no longer here. An upload lasts an hour, and ends early when text is purged or \
+                    redacted, or a rater's answers are erased. Choose them again.";
+
+pub fn routes() -> Routes {
+    Routes::default().get("/studies/{slug}/import/{upload}", show).post("/studies/{slug}/import/{upload}", act)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Step {
+    Check,
+    Import,
+    ImportGoodRows,
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "import/working.html")]
+struct WorkingPage {
+    frame: Frame,
+    study: Study,
+    upload: Upload,
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "import/preview.html")]
+struct PreviewPage {
+    frame: Frame,
+    study: Study,
+    id: Uuid,
+    kind: Kind,
+    choices: Choices,
+    preview: Preview,
+}
+
+impl PreviewPage {
+    /// A column's role goes by its name, in all of the files.
+    fn columns(&self) -> Vec<&FoundColumn> {
+        let mut seen = HashSet::new();
+        let all = self.preview.files.iter().flat_map(|file| &file.columns);
+        all.filter(|column| seen.insert(column_key(&column.name))).collect()
+    }
+
+    fn sheets(&self) -> BTreeSet<&str> {
+        self.preview.files.iter().flat_map(|file| &file.sheets).map(String::as_str).collect()
+    }
+
+    fn has_column(&self, role: &str) -> bool {
+        self.columns().iter().any(|column| column.role == role)
+    }
+
+    /// Whether to ask which system wrote the replies.
+    fn asks_system(&self) -> bool {
+        let named = |column: &&FoundColumn| column.role.starts_with("system") || column.role.starts_with("reply:");
+        let wanted = self.kind == Kind::Items || !(self.has_column("item") || self.study.definition.rates_pairs());
+        let columns = self.columns();
+        !self.choices.get("system").is_empty()
+            || self.preview.problems.listed.iter().any(|problem| problem.message.contains("--system"))
+            || (wanted && !columns.is_empty() && !columns.iter().any(named))
+    }
+
+    /// Each unclear spelling with its meaning, if it has been given one.
+    fn spellings(&self) -> BTreeMap<&str, &str> {
+        let unclear = self.preview.unclear_answers.iter().map(|spelling| (spelling.as_str(), ""));
+        unclear.chain(self.choices.meanings()).collect()
+    }
+
+    /// What a spelling can stand for, each with its label.
+    fn meanings(&self) -> Vec<(String, String)> {
+        let worded = |list: &[(&str, &str)]| list.iter().map(|&(word, label)| (word.into(), label.into())).collect();
+        let mut all: Vec<(String, String)> = Vec::new();
+        for question in &self.study.definition.questions {
+            let own: Vec<(String, String)> = match question.kind {
+                studies::Kind::Preference { .. } => worded(&[
+                    ("a", "Reply a"),
+                    ("b", "Reply b"),
+                    ("tie", "A tie"),
+                    ("first", "The reply that was shown first"),
+                    ("second", "The reply that was shown second"),
+                ]),
+                studies::Kind::Scale { min, max, .. } => {
+                    (min..=max).take(LONGEST_SCALE_OFFERED).map(|n| (n.to_string(), n.to_string())).collect()
+                }
+                studies::Kind::YesNo => worded(&[("yes", "Yes"), ("no", "No")]),
+                _ => Vec::new(),
+            };
+            let new: Vec<_> = own.into_iter().filter(|meaning| !all.contains(meaning)).collect();
+            all.extend(new);
+        }
+        all.extend((self.kind == Kind::Verdicts).then(|| ("unparsed".into(), "An unreadable verdict".into())));
+        all.push((NO_ANSWER.into(), "No answer".into()));
+        all
+    }
+}
+
+/// A message as HTML, without the command line's flags, for which the page has controls.
+fn without_flags(message: &str) -> String {
+    let mut parts = message.split(" (`--");
+    let start = parts.next().unwrap_or_default().to_owned();
+    let plain = parts.fold(start, |plain, part| plain + part.split_once("`)").map_or(part, |(_, rest)| rest));
+    crate::markdown::message_html(&plain)
+}
+
+async fn find(app: &App, who: &StudyCoordinator, id: &str) -> Result<Option<Upload>> {
+    let Ok(id) = id.parse() else { return Ok(None) };
+    uploads::find(&app.db, &who.study, id).await
+}
+
+async fn show(
+    State(app): State<App>,
+    who: StudyCoordinator,
+    Path((_, id)): Path<(String, String)>,
+    frame: Frame,
+) -> Page {
+    let Some(mut upload) = find(&app, &who, &id).await? else { return done(&who.path("/import"), GONE) };
+    let (preview, error) = match upload.report.take() {
+        None => return Ok(([(REFRESH, "1")], WorkingPage { frame, study: who.study, upload }).into_response()),
+        Some(Report::Stored(notice)) => return done(&who.path("/import"), notice),
+        Some(Report::Failed(why)) => (Preview::default(), Some(why)),
+        Some(Report::Checked(preview)) => (*preview, None),
+    };
+    let (choices, frame) = (Choices::decode(&upload.choices), Frame { error: frame.error.or(error), ..frame });
+    Ok(PreviewPage { frame, study: who.study, id: upload.id, kind: choices.kind()?, choices, preview }.into_response())
+}
+
+async fn act(
+    State(app): State<App>,
+    who: StudyCoordinator,
+    Path(path): Path<(String, String)>,
+    frame: Frame,
+    Posted(form): Posted,
+) -> Page {
+    let Some(upload) = find(&app, &who, &path.1).await? else { return done(&who.path("/import"), GONE) };
+    if let Some(Report::Stored(notice)) = upload.report {
+        return done(&who.path("/import"), notice);
+    }
+    let previewed = Choices::decode(&upload.choices);
+    let choices = previewed.amended(&form);
+    // Only what the page has shown is stored, even if another tab has changed the mapping since.
+    let as_shown = choices == previewed && form.get("previewed") == upload.choices;
+    let step = match form.get("action") {
+        "discard" => {
+            uploads::discard(&app.db, &who.study, upload.id).await?;
+            return done(&who.path("/import"), "The files were discarded.");
+        }
+        "import" if as_shown => Step::Import,
+        "import_good_rows" if as_shown => Step::ImportGoodRows,
+        _ => Step::Check,
+    };
+    match work(&app, &who, upload.id, &choices, step).await {
+        Ok(_) if step == Step::Check && form.get("action").starts_with("import") => done(
+            &who.path(&format!("/import/{}", upload.id)),
+            "The mapping has changed, so nothing was imported yet. Look over the new preview first.",
+        ),
+        Ok(page) => Ok(page),
+        Err(error) => refused(show(State(app), who, Path(path), frame.refusing(error, form)?).await?),
+    }
+}
+
+/// Starts the work, unless it is under way, and leads to the upload's page.
+pub async fn work(app: &App, who: &StudyCoordinator, upload: Uuid, choices: &Choices, step: Step) -> Page {
+    let mut options = choices.options()?;
+    (options.dry_run, options.skip_bad_rows) = (step == Step::Check, step == Step::ImportGoodRows);
+    let (actor, study) = (who.actor.clone(), who.study.clone());
+    let job = Job { what: choices.what(&actor)?, actor, study, upload, options };
+    if let Some(running) = job.start(&app.db, &choices.encode()).await? {
+        tokio::time::timeout(BRIEF, running).await.unwrap_or(Ok(()))?;
+    }
+    see_other(&who.path(&format!("/import/{upload}")))
+}
