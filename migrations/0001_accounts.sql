@@ -11,7 +11,7 @@ create unique index account_name_taken on account (lower(name));
 -- Tokens are stored hashed, so a copy of the database logs nobody in.
 create table login (
   token_hash bytea primary key,
-  account_id bigint not null references account on delete cascade,
+  account_id bigint references account on delete cascade,
   created_at timestamptz not null default now(),
   last_seen_at timestamptz not null default now()
 );

@@ -69,3 +69,39 @@ create trigger every_admin_sees_study after insert on study
   for each row execute function note_unblinded();
 create trigger coordinator_sees_study after insert on study_coordinator
   for each row execute function note_unblinded();
+
+create table pool (
+  id bigint generated always as identity primary key,
+  name text not null,
+  -- Admins see every pool, so one whose owner is deleted is not lost.
+  owner_id bigint references account on delete set null,
+  unique (owner_id, name)
+);
+
+create table pool_member (
+  pool_id bigint not null references pool on delete cascade,
+  account_id bigint not null references account on delete cascade,
+  primary key (pool_id, account_id)
+);
+
+-- Whoever joins the pool later is enrolled too, under this group.
+create table study_pool (
+  study_id bigint not null references study on delete cascade,
+  pool_id bigint not null references pool on delete cascade,
+  group_name text not null,
+  primary key (pool_id, study_id)
+);
+
+create table invitation (
+  -- Kept as it is, since the pool's page shows the link again.
+  token text primary key,
+  pool_id bigint not null references pool on delete cascade,
+  -- For one person, who gets an account of this name.
+  name text,
+  uses int not null default 0,
+  most_uses int not null check (uses <= most_uses),
+  expires_at timestamptz not null,
+  revoked boolean not null default false,
+  created_at timestamptz not null default now(),
+  unique (pool_id, name)
+);

@@ -48,6 +48,7 @@ create table item (
   foreign key (dialogue_id, reply_a) references reply (dialogue_id, id) on delete cascade,
   foreign key (dialogue_id, reply_b) references reply (dialogue_id, id) on delete cascade
 );
+create index check_items on item (study_id, role) where role <> 'study' and retired_at is null;
 create unique index item_replies_in_either_order
   on item (dialogue_id, least(reply_a, reply_b), greatest(reply_a, reply_b));
 

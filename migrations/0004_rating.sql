@@ -4,6 +4,8 @@ create table participant (
   pseudonym text not null,
   account_id bigint references account on delete set null,
   imported_name text,
+  prolific_id text check (prolific_id is null or account_id is null),
+  prolific_session text,
   -- The secret in the receipt's private link. It is kept as it is, since the receipt shows it again.
   private_link uuid not null unique default gen_random_uuid(),
   group_name text not null default '',
@@ -13,12 +15,26 @@ create table participant (
   withdrawal text check (withdrawal in ('keep', 'erase')),
   -- Gets no further items. Earlier ratings still count.
   removed boolean not null default false,
+  paused boolean not null default false,
+  -- How their part ended. A Prolific rater's code is copied here, so later edits do not change it.
+  outcome text check (outcome in ('finished', 'declined', 'failed_qualification', 'failed_attention', 'returned')),
+  completion_code text,
+  -- Each is one tag with one value. They get no dialogue that has it.
+  opt_outs jsonb[] not null default '{}',
+  -- The practice assignment whose feedback they have yet to see.
+  feedback_due uuid,
   -- Why their ratings are left out of the report.
   exclusion text,
   instructions_read int,
   -- Work done, which an erasure leaves standing so that they can still be paid.
   items_rated int not null default 0,
   active_seconds double precision not null default 0,
+  -- How many of `items_rated` were practice or qualification, and so fill no quota.
+  warm_ups_rated int not null default 0,
+  skips int not null default 0,
+  -- Time at work since their last break, or their last reminder of one.
+  sitting_seconds double precision not null default 0,
+  last_active_at timestamptz,
   -- Where the queue starts looking for this rater, and the dialogue to steer away from.
   queue_position double precision not null default 0,
   last_dialogue_id bigint,
@@ -29,8 +45,15 @@ create table participant (
   unique (study_id, pseudonym),
   unique (account_id, study_id),
   unique (study_id, imported_name),
+  unique (study_id, prolific_id),
   constraint erasure_ends_consent check (withdrawal is distinct from 'erase' or consent_id is null)
 );
+
+-- A Prolific rater has no account, and is logged in to their one study.
+alter table login
+  add column participant_id bigint references participant on delete cascade,
+  add check ((account_id is null) <> (participant_id is null));
+create index on login (participant_id);
 
 create function refuse_unblinded() returns trigger language plpgsql as $$
 begin
@@ -125,6 +148,8 @@ create table rating (
   shown_first text check (shown_first in ('a', 'b')),
   answers jsonb not null,
   seconds double precision,
+  -- On an item with expected answers, the share of them that were given.
+  correct double precision,
   instructions_version int,
   created_at timestamptz not null default now(),
   unique (item_id, participant_id, version),
@@ -140,7 +165,7 @@ create trigger purged_stays_wordless before insert or update of answers on ratin
 -- and no other way.
 create view consented_rating as
 select r.id, r.study_id, r.item_id, r.participant_id, r.consent_id, r.assignment_id, r.version,
-       r.shown_first, r.answers, r.seconds, r.instructions_version, r.created_at,
+       r.shown_first, r.answers, r.seconds, r.correct, r.instructions_version, r.created_at,
        p.pseudonym, p.group_name, c.scopes,
        case when r.superseded then 'corrected'
             when i.role <> 'study' then i.role
@@ -169,14 +194,56 @@ cross join lateral (
 
 -- An assignment's texts, in the order of the screen.
 create view shown_item as
-select a.id, a.participant_id, a.state, d.turns, d.checklist, f.text as first, s.text as second
+select a.id, a.participant_id, a.state, a.shown_first, i.role, i.expected, d.turns, d.checklist,
+       f.text as first, s.text as second
 from assignment a
 join item i on i.id = a.item_id
 join dialogue d on d.id = a.dialogue_id
 join reply f on f.id = case a.shown_first when 'a' then i.reply_a else i.reply_b end
 left join reply s on s.id = case a.shown_first when 'a' then i.reply_b else i.reply_a end;
 
--- Enrolled raters who may still be given items, now or once they consent.
+-- Raters who may still be given items, now or once they consent or are resumed.
 create view able_rater as
-select p.id, p.study_id from participant p join account a on a.id = p.account_id
-where not a.disabled and not p.removed and p.exclusion is null and p.withdrawal is null and p.declined_version is null;
+select p.id, p.study_id, p.opt_outs, p.prolific_id, p.items_rated - p.warm_ups_rated as items_done
+from participant p left join account a on a.id = p.account_id
+where (a.disabled is false or p.prolific_id is not null) and not p.removed and p.exclusion is null
+  and p.withdrawal is null and p.declined_version is null and p.outcome is null;
+
+-- The one definition of why a rater may not be given an item. No row means that they may.
+-- Postgres inlines it. Callers add `offset 0`, which keeps it a probe of the index whatever the
+-- planner believes about the size of this rater's history.
+create function barriers(rater bigint, dialogue bigint, item bigint, once_a_dialogue boolean, opt_outs jsonb[])
+returns setof text language sql stable as $$
+  select case when a.item_id <> item then 'dialogue' when a.state = 'skipped' then 'skipped' else 'rated' end
+  from assignment a
+  where a.participant_id = rater and a.dialogue_id = barriers.dialogue and a.state <> 'expired'
+    and (once_a_dialogue or a.item_id = item)
+  union all
+  select 'opted_out' from dialogue d
+  where cardinality(opt_outs) > 0 and d.id = barriers.dialogue and d.tags @> any (opt_outs)
+$$;
+
+create table flag (
+  item_id bigint not null references item on delete cascade,
+  participant_id bigint not null references participant on delete cascade,
+  reason text not null check (reason in ('unsafe', 'distressing', 'personal_data', 'reveals_author')),
+  note text not null,
+  -- A coordinator has kept or retired the item since.
+  handled boolean not null default false,
+  created_at timestamptz not null default now(),
+  primary key (item_id, participant_id)
+);
+create index on flag (participant_id);
+
+-- Not in the study's definition, because that is exported and these are secrets.
+create table prolific (
+  study_id bigint primary key references study on delete cascade,
+  secret text not null unique,
+  quota int not null check (quota > 0),
+  most_skips int not null check (most_skips >= 0),
+  attention_failures int not null check (attention_failures > 0),
+  code_finished text not null,
+  code_declined text not null,
+  code_failed_qualification text not null,
+  code_failed_attention text not null
+);

@@ -11,6 +11,7 @@ word_enum!(Topic {
     Study = "study",
     Import = "import",
     Consent = "consent",
+    Exclusion = "exclusion",
     Export = "export",
 });
 

@@ -1,6 +1,7 @@
 //! The one error type. Its messages are written for the person who will read them.
 
 use crate::import::Problems;
+use crate::language::{Language, Phrase};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -13,8 +14,9 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Forbidden(String),
-    #[error("{0}")]
-    Throttled(String),
+    /// A refusal that raters meet, and so is translated.
+    #[error("{}", .1.say(Language::English))]
+    Told(Refusal, Phrase),
     #[error("{0}")]
     Import(Problems),
     #[error("The database cannot be reached: {0}")]
@@ -24,6 +26,20 @@ pub enum Error {
     /// A fault of the machine or of this program, which no change to the request mends.
     #[error("{0}")]
     Internal(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Refusal {
+    Invalid,
+    NotFound,
+    Forbidden,
+    Throttled,
+}
+
+impl Refusal {
+    pub fn saying(self, phrase: impl Into<Phrase>) -> Error {
+        Error::Told(self, phrase.into())
+    }
 }
 
 /// Returns [`Error::Invalid`] with a formatted message.
@@ -37,6 +53,13 @@ pub(crate) use invalid;
 impl Error {
     pub fn internal(error: impl std::fmt::Display) -> Self {
         Self::Internal(error.to_string())
+    }
+
+    pub fn say(&self, language: Language) -> String {
+        match self {
+            Self::Told(_, phrase) => phrase.say(language),
+            other => other.to_string(),
+        }
     }
 
     pub fn file(path: &std::path::Path, error: impl std::fmt::Display) -> Self {
@@ -58,6 +81,11 @@ impl From<sqlx::Error> for Error {
         let lost = matches!(error, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed);
         if matches!(&*code, "22021" | "22P05") {
             Self::Invalid("The text holds a NUL character, which cannot be stored. Remove it.".into())
+        } else if let Some(raised) =
+            error.as_database_error().filter(|e| e.constraint() == Some("name_belongs_to_a_run"))
+        {
+            // The trigger words this one for the user.
+            Self::Invalid(raised.message().to_owned())
         } else if lost || code.starts_with("08") || code.starts_with("57P") || code == "40P01" {
             Self::Unavailable(error)
         } else {

@@ -40,6 +40,12 @@ impl Fields {
         Some(self.text(name).trim().to_owned()).filter(|text| !text.is_empty())
     }
 
+    /// Names that are separated by spaces, commas, semicolons or lines.
+    pub fn names(&self, name: &str) -> Vec<String> {
+        let names = self.get(name).split(|c: char| c.is_whitespace() || c == ',' || c == ';');
+        names.filter(|name| !name.is_empty()).map(String::from).collect()
+    }
+
     /// One of a fixed set of words.
     pub fn word<T: FromStr<Err = String>>(&self, name: &str) -> Result<T> {
         self.get(name).parse().map_err(|why| Error::Invalid(format!("`{name}`: {why}")))

@@ -25,6 +25,14 @@ pub fn count(n: impl Display, noun: &str) -> String {
     }
 }
 
+/// `75% (3 of 4)`, or a dash if there is nothing to have a share of.
+pub fn share(part: &i64, whole: &i64) -> String {
+    match (*part, *whole) {
+        (_, 0) => "–".into(),
+        (part, whole) => format!("{:.0}% ({} of {})", 100.0 * part as f64 / whole as f64, number(part), number(whole)),
+    }
+}
+
 pub fn or_blank(value: &Option<impl Display>) -> String {
     value.as_ref().map_or_else(String::new, ToString::to_string)
 }

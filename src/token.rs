@@ -26,7 +26,12 @@ pub fn password() -> String {
     [(); 4].map(|()| letters(4)).join("-")
 }
 
+/// A suggestion for a completion code.
+pub fn code() -> String {
+    letters(8).to_uppercase()
+}
+
 /// A participant's name within one study.
 pub fn pseudonym() -> String {
-    format!("R-{}", letters(8).to_uppercase())
+    format!("R-{}", code())
 }

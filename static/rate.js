@@ -9,6 +9,8 @@
   /** The places that the keys move between: a row of options, a criterion or a text box. */
   const stops = [.../** @type {NodeListOf<HTMLElement>} */ (form.querySelectorAll("[data-stop]"))];
   const assignment = String(new FormData(form).get("assignment"));
+  // A correction has a draft of its own, so the next item's is still there after it.
+  const draftKey = form.action;
   let current = 0;
   let sending = false;
 
@@ -34,12 +36,12 @@
   // The draft lives as long as the tab, so nothing is left behind on a shared computer.
   function saveDraft() {
     const answers = controls(form).filter(isFilled).map((control) => [control.name, control.value]);
-    tryStorage(() => sessionStorage.setItem("draft", JSON.stringify({ assignment, answers })));
+    tryStorage(() => sessionStorage.setItem(draftKey, JSON.stringify({ assignment, answers })));
   }
 
   function restoreDraft() {
     /** @type {{assignment: string, answers: [string, string][]} | null} */
-    const draft = tryStorage(() => JSON.parse(sessionStorage.getItem("draft") ?? "null"));
+    const draft = tryStorage(() => JSON.parse(sessionStorage.getItem(draftKey) ?? "null"));
     if (draft?.assignment !== assignment) return;
     for (const [name, value] of draft.answers) {
       for (const control of controls(form).filter((control) => control.name === name)) {
@@ -87,6 +89,7 @@
   function onKey(event) {
     // Enter also confirms a word in an input method. Safari reports that only as key code 229.
     if (event.isComposing || event.keyCode === 229 || event.altKey || !keysOn.checked) return;
+    if (document.querySelector(":popover-open")) return;
     const target = /** @type {HTMLElement} */ (event.target);
     const typing = target instanceof HTMLTextAreaElement;
     if (event.key === "Enter") {
@@ -115,18 +118,18 @@
       goTo(current + 1);
     } else if (key === "s") {
       // A skip cannot be undone, so the key only moves to the button.
-      element("skip").focus();
+      document.getElementById("skip")?.focus();
     }
   }
 
   /** @param {SubmitEvent} event */
   async function onSubmit(event) {
-    if (event.submitter === element("skip")) return;
+    if (event.submitter?.hasAttribute("data-skips")) return;
     const missing = stops.filter(isMissing);
     if (missing.length > 0) {
       event.preventDefault();
       for (const stop of missing) stop.closest(".question")?.classList.add("faulty");
-      complain("Not saved yet. Please see the marked questions.");
+      complain(form.dataset.notSaved ?? "");
       goTo(stops.indexOf(missing[0]));
       return;
     }
@@ -138,15 +141,15 @@
       const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
       const reply = await fetch(form.action, { method: "POST", body, redirect: "manual", signal: AbortSignal.timeout(20000) });
       if (reply.type === "opaqueredirect") {
-        tryStorage(() => sessionStorage.removeItem("draft"));
-        location.replace(form.action);
+        tryStorage(() => sessionStorage.removeItem(draftKey));
+        location.replace(form.dataset.next ?? "");
       } else {
         // The server has something to say. A repeat is harmless, and shows its page.
         HTMLFormElement.prototype.submit.call(form);
       }
     } catch {
       sending = false;
-      complain("The connection was lost, so this is not saved yet. Your answers are still here: please submit again.");
+      complain(form.dataset.connectionLost ?? "");
     }
   }
 

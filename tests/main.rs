@@ -3,12 +3,17 @@
 mod accounts;
 mod blinding;
 mod browser;
+mod care;
+mod checks;
 mod consent;
 mod export;
 mod faults;
 mod import;
 mod judges;
+mod pools;
 mod privacy;
+mod prolific;
+mod quality;
 mod queue;
 mod report;
 mod routes;

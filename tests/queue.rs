@@ -103,7 +103,7 @@ async fn a_skipped_item_goes_to_others_and_never_back() {
     let app = App::with_pilot(1, 1).await;
     let (skipper, item) = app.rater("r1").await;
     skipper.skip(&item).await.at_step("done");
-    assert!(app.run("study progress pilot").contains("0 rated it or hold it, 1 skipped it, and 0 can still take it"));
+    assert!(app.run("study progress pilot").contains("1 skipped it, 0 can still take it"));
     let (other, item) = app.rater("r2").await;
     skipper.get(RATE).await.at_step("done");
     other.rate(&item).await.at_step("done");
@@ -205,7 +205,8 @@ async fn no_item_is_served_or_stored_without_consent() {
     rater.post("/studies/pilot/instructions", &[("version", "1")]).await.at_step("consent");
     assert_eq!(app.count("assignment").await, 0);
 
-    let item = rater.submit(&form, "next", &[("adult", "yes"), ("scope", "take_part")]).await.at_step("item");
+    // What was sent before consent was not stored, so the instructions are still to read.
+    let item = rater.begin(&["take_part"]).await.at_step("item");
     let item = rater.rate(&item).await;
     rater.post("/studies/pilot/decline", &[]).await.at_step("done");
     rater.rate(&item).await.expect(403);

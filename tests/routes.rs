@@ -24,6 +24,8 @@ const LOGGED_IN: &[Who] = &[Rater, OtherRater, Coordinator, OtherCoordinator, Ad
 const STAFF: &[Who] = &[Coordinator, OtherCoordinator, Admin];
 pub const STUDY_TEAM: &[Who] = &[Coordinator, Admin];
 const ENROLLED: &[Who] = &[Rater];
+/// The pool in the path is the coordinator's.
+const POOL_OWNERS: &[Who] = &[Coordinator, Admin];
 const ADMINS: &[Who] = &[Admin];
 /// These take a secret in the path, and the walk does not know it.
 const NO_ONE: &[Who] = &[];
@@ -36,12 +38,17 @@ const TABLE: Table = &[
     ("GET", "/healthz", ANYONE),
     ("GET", "/static/{file}", ANYONE),
     ("GET POST", "/login", ANYONE),
+    ("POST", "/language", ANYONE),
+    ("GET POST", "/join/{token}", NO_ONE),
+    ("GET POST", "/prolific/{secret}", NO_ONE),
     ("GET", "/setup/{token}", NO_ONE),
     ("POST", "/setup/{token}", NO_ONE),
     ("GET", "/", LOGGED_IN),
     ("GET POST", "/password", LOGGED_IN),
     ("GET POST", "/studies/{slug}/rate", ENROLLED),
     ("POST", "/studies/{slug}/skip", ENROLLED),
+    ("POST", "/studies/{slug}/feedback", ENROLLED),
+    ("GET POST", "/studies/{slug}/correct", ENROLLED),
     ("GET POST", "/studies/{slug}/instructions", ENROLLED),
     ("GET POST", "/studies/{slug}/agree", ENROLLED),
     ("POST", "/studies/{slug}/decline", ENROLLED),
@@ -64,6 +71,16 @@ const TABLE: Table = &[
     ("GET POST", "/studies/{slug}/file", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/questions", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/raters", STUDY_TEAM),
+    ("GET POST", "/studies/{slug}/raters/prolific", STUDY_TEAM),
+    ("GET", "/studies/{slug}/raters/payment", STUDY_TEAM),
+    ("GET", "/studies/{slug}/raters/payment.csv", STUDY_TEAM),
+    ("GET POST", "/studies/{slug}/quality", STUDY_TEAM),
+    ("GET POST", "/studies/{slug}/quality/flags", STUDY_TEAM),
+    ("GET POST", "/studies/{slug}/settings/team", STUDY_TEAM),
+    ("GET POST", "/studies/{slug}/settings/copy", STUDY_TEAM),
+    ("GET POST", "/pools", STAFF),
+    ("GET POST", "/pools/{pool}", POOL_OWNERS),
+    ("GET", "/pools/{pool}/invitations.csv", POOL_OWNERS),
     ("GET", "/studies/{slug}/export", ADMINS),
     ("GET", "/studies/{slug}/export/bundle", ADMINS),
     ("GET POST", "/studies/{slug}/privacy", ADMINS),
@@ -86,6 +103,7 @@ pub fn filled_in(path: &str) -> String {
     let value = |part| match part {
         "{slug}" => "pilot",
         "{name}" => "r1",
+        "{pool}" => "1",
         "{file}" => "style.css",
         _ if str::starts_with(part, '{') => "00000000-0000-4000-8000-000000000000",
         _ => part,
@@ -96,6 +114,7 @@ pub fn filled_in(path: &str) -> String {
 async fn walkers(app: &App) -> Vec<(Who, Client)> {
     let coordinator = app.user("c1", "coordinator").await;
     app.sql("insert into study_coordinator select s.id, a.id from study s, account a where a.name = 'c1'").await;
+    coordinator.post("/pools", &[("name", "crowd")]).await.expect(200);
     vec![
         (Nobody, app.nobody()),
         (Rater, app.rater("r1").await.0),

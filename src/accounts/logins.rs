@@ -3,8 +3,7 @@
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::{Account, Role, passwords};
-use crate::error::{Error, Result, invalid};
-use crate::prose::count;
+use crate::error::{Refusal, Result};
 use crate::token;
 
 const IDLE_HOURS: i32 = 8;
@@ -25,7 +24,7 @@ pub async fn log_in(db: &PgPool, name: &str, password: &str) -> Result<(Account,
     let stored = found.as_ref().map(|row| row.password_hash.clone());
     let matches = passwords::verify(password, stored).await?;
     let Some(row) = found.filter(|_| matches) else {
-        invalid!("The name or the password is wrong. Try again, or ask an admin to reset your password.");
+        return Err(Refusal::Invalid.saying("wrong-password"));
     };
     forget_attempts(db, name).await?;
     let token = token::secret();
@@ -63,10 +62,7 @@ pub(super) async fn count_attempt(db: &PgPool, name: &str) -> Result<()> {
     );
     match wait.fetch_optional(db).await? {
         None => Ok(()),
-        Some(minutes) => Err(Error::Throttled(format!(
-            "Too many wrong passwords were tried for this name. Wait {}, or ask an admin to reset your password.",
-            count(minutes.max(1), "minute")
-        ))),
+        Some(minutes) => Err(Refusal::Throttled.saying(("too-many-attempts", i64::from(minutes.max(1))))),
     }
 }
 
@@ -77,14 +73,32 @@ pub(super) async fn forget_attempts(db: impl PgExecutor<'_>, name: &str) -> Resu
     Ok(())
 }
 
-/// The account behind a live login. Its idle time is written at most once a minute.
-pub async fn account_of(db: &PgPool, token: &str) -> Result<Option<Account>> {
+/// Whom a login belongs to.
+#[derive(Clone)]
+pub enum Holder {
+    Account(Account),
+    /// A Prolific rater, who has no account, with their study's slug.
+    Participant(i64, String),
+}
+
+/// Returns the token of a new login for a participant who has no account.
+pub async fn admit(conn: &mut PgConnection, participant_id: i64) -> Result<String> {
+    let token = token::secret();
+    sqlx::query!("insert into login (token_hash, participant_id) values ($1, $2)", token::hash(&token), participant_id)
+        .execute(conn)
+        .await?;
+    Ok(token)
+}
+
+/// The holder of a live login. Its idle time is written at most once a minute.
+pub async fn holder_of(db: &PgPool, token: &str) -> Result<Option<Holder>> {
     let hash = token::hash(token);
     let found = sqlx::query!(
-        r#"select a.id, a.name, a.role as "role: Role",
+        r#"select a.id as "id?", a.name as "name?", a.role as "role?: Role", l.participant_id,
+                  (select slug from participant p join study s on s.id = p.study_id where p.id = l.participant_id) as slug,
                   l.last_seen_at < now() - interval '1 minute' as "stale!"
-           from login l join account a on a.id = l.account_id
-           where l.token_hash = $1 and not a.disabled
+           from login l left join account a on a.id = l.account_id and not a.disabled
+           where l.token_hash = $1
              and l.last_seen_at > now() - make_interval(hours => $2)
              and l.created_at > now() - make_interval(days => $3)"#,
         hash,
@@ -95,7 +109,10 @@ pub async fn account_of(db: &PgPool, token: &str) -> Result<Option<Account>> {
     if row.stale {
         sqlx::query!("update login set last_seen_at = now() where token_hash = $1", hash).execute(db).await?;
     }
-    Ok(Some(Account { id: row.id, name: row.name, role: row.role, disabled: false }))
+    Ok(match (row.id, row.name, row.role) {
+        (Some(id), Some(name), Some(role)) => Some(Holder::Account(Account { id, name, role, disabled: false })),
+        _ => row.participant_id.zip(row.slug).map(|(id, slug)| Holder::Participant(id, slug)),
+    })
 }
 
 pub async fn log_out(db: &PgPool, token: &str) -> Result<()> {

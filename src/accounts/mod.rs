@@ -8,7 +8,7 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use crate::audit::{Actor, Event, Topic};
 use crate::consent::{Method, withdrawal};
-use crate::error::{Error, Result, invalid};
+use crate::error::{Error, Refusal, Result, invalid};
 use crate::prose::quoted;
 use crate::rating::participants::Withdrawal;
 use crate::studies;
@@ -81,25 +81,25 @@ pub async fn add(db: &PgPool, actor: &Actor, name: &str, role: Role, password: &
     Ok(account)
 }
 
-async fn insert(conn: &mut PgConnection, actor: &Actor, name: &str, role: Role, hash: &str) -> Result<Account> {
+pub fn check_name(name: &str) -> Result<&str> {
     let name = name.trim();
     let allowed = |c: char| c.is_alphanumeric() || "._-@+".contains(c);
-    if !name.starts_with(char::is_alphanumeric) || name.chars().count() > 64 || !name.chars().all(allowed) {
-        invalid!(
-            "The name {} cannot be used. Start with a letter or digit, and use up to 64 letters, digits and . _ - @ +",
-            quoted(name)
-        );
-    }
-    let taken = format!("The name {} is taken. Choose another.", quoted(name));
+    let fit = name.starts_with(char::is_alphanumeric) && name.chars().count() <= 64 && name.chars().all(allowed);
+    if fit { Ok(name) } else { Err(Refusal::Invalid.saying("unfit-name")) }
+}
+
+/// `hash` comes from [`passwords::hash_new`].
+pub async fn insert(conn: &mut PgConnection, actor: &Actor, name: &str, role: Role, hash: &str) -> Result<Account> {
+    let name = check_name(name)?;
     let id = sqlx::query_scalar!(
-        "insert into account (name, role, password_hash) values ($1, $2, $3) returning id",
+        "insert into account (name, role, password_hash) values ($1, $2, $3) on conflict do nothing returning id",
         name,
         role.as_str(),
         hash
     )
-    .fetch_one(&mut *conn)
-    .await
-    .map_err(Error::on_constraint("account_name_taken", taken))?;
+    .fetch_optional(&mut *conn)
+    .await?
+    .ok_or_else(|| Refusal::Invalid.saying("name-taken"))?;
     let account = Account { id, name: name.to_owned(), role, disabled: false };
     account.event("Added").record(conn, actor).await?;
     Ok(account)
@@ -124,7 +124,7 @@ pub async fn change_password(db: &PgPool, account: &Account, token: &str, old: &
     logins::count_attempt(db, &account.name).await?;
     // A repeated submit finds the new password already set.
     if !has_password(db, account, old).await? && !has_password(db, account, new).await? {
-        invalid!("The current password is wrong. Type it again, or ask an admin to reset it.");
+        return Err(Refusal::Invalid.saying("wrong-current-password"));
     }
     let hash = passwords::hash_new(new).await?;
     let mut tx = db.begin().await?;

@@ -5,7 +5,7 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use tokio::sync::Semaphore;
 
-use crate::error::{Error, Result, invalid};
+use crate::error::{Error, Refusal, Result};
 
 pub const SHORTEST: usize = 12;
 const LONGEST: usize = 1024;
@@ -17,7 +17,7 @@ static HASHERS: Semaphore = Semaphore::const_new(2);
 pub async fn hash_new(password: &str) -> Result<String> {
     let length = password.chars().count();
     if !(SHORTEST..=LONGEST).contains(&length) {
-        invalid!("The password has {length} characters. Use {SHORTEST} to {LONGEST}; a few unrelated words work well.");
+        return Err(Refusal::Invalid.saying(("password-length", SHORTEST as i64)));
     }
     let password = password.to_owned();
     in_turn(move || Argon2::default().hash_password(password.as_bytes()).map(|h| h.to_string()))

@@ -9,7 +9,7 @@ use crate::prose::or_blank;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// account, study, import, consent or export
+    /// account, study, import, consent, exclusion or export
     #[arg(long)]
     topic: Option<Topic>,
     #[arg(long, value_name = "SLUG", default_value = "", hide_default_value = true)]

@@ -10,7 +10,7 @@ use crate::consent::{Method, withdrawal};
 use crate::error::{Error, Result};
 use crate::prose::{count, number};
 use crate::rating::participants::Withdrawal;
-use crate::rating::{participants, progress};
+use crate::rating::{enrolment, participants, progress};
 use crate::sheet::Sheet;
 use crate::studies::{self, State, StudyFile, edit};
 use crate::{corpus, prose};
@@ -42,6 +42,9 @@ pub enum Command {
         slug: String,
         #[arg(required = true)]
         names: Vec<String>,
+        /// The group that the report and exports put them in, such as experts
+        #[arg(long, default_value = "", hide_default_value = true)]
+        group: String,
     },
     /// Withdraw a rater, on their behalf
     Withdraw {
@@ -121,8 +124,8 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
             edit::delete(db, &actor, &studies::find(db, &slug).await?).await?;
             say(format_args!("Deleted the study {slug}."))
         }
-        Command::Enrol { slug, names } => {
-            let added = participants::enrol(db, &actor, &studies::find(db, &slug).await?, &names).await?;
+        Command::Enrol { slug, names, group } => {
+            let added = enrolment::enrol(db, &actor, &studies::find(db, &slug).await?, &names, &group).await?;
             say(format_args!("Enrolled {} in {slug}.", count(added, "new rater")))
         }
     }

@@ -4,7 +4,7 @@ use sqlx::{PgConnection, PgPool};
 
 use super::{Method, Scope, forms, scope_words};
 use crate::audit::{Actor, Event, Topic};
-use crate::error::{Result, invalid};
+use crate::error::{Refusal, Result, invalid};
 use crate::export::history;
 use crate::rating::participants::{self, Participant};
 use crate::rating::slots;
@@ -22,14 +22,14 @@ pub async fn grant(db: &PgPool, study: &Study, rater: &Participant, ticked: Tick
     let mut tx = db.begin().await?;
     let rater = participants::lock(&mut tx, rater.id).await?;
     let form = forms::latest(&mut *tx, study).await?;
-    if rater.withdrawal.is_some() {
-        invalid!("You have withdrawn from this study, so you cannot join it again.");
+    if rater.withdrawal.is_some() || rater.outcome.is_some() {
+        return Err(Refusal::Invalid.saying("cannot-rejoin"));
     }
     if form.sha256 != ticked.sha256 {
-        invalid!("The text changed while you were reading it. Please read it again.");
+        return Err(Refusal::Invalid.saying("consent-text-changed"));
     }
     if !ticked.adult || !ticked.scopes.contains(&Scope::TakePart) {
-        invalid!("To take part, tick both required boxes. If you would rather not, choose “I do not agree”.");
+        return Err(Refusal::Invalid.saying("tick-both"));
     }
     let scopes = scope_words(ticked.scopes);
     if rater.consent_version == Some(form.version) && rater.scopes == scopes && rater.declined_version.is_none() {

@@ -14,8 +14,11 @@ pub async fn enforce(db: &PgPool) -> Result<()> {
              update study set anonymised_at = now()
              where anonymised_at is null and closed_at + make_interval(days => (definition ->> 'retention_days')::int) <= now()
              returning id, slug),
+           pools as (delete from study_pool where study_id in (select id from ended)),
+           logins as (delete from login where participant_id in (select id from participant where study_id in (select id from ended))),
            unlinked as (
-             update participant set account_id = null, imported_name = null, items_rated = 0, active_seconds = 0,
+             update participant set account_id = null, imported_name = null, prolific_id = null, prolific_session = null,
+                    items_rated = 0, warm_ups_rated = 0, active_seconds = 0, completion_code = null,
                     exclusion = case when exclusion is not null then '' end
              where study_id in (select id from ended))
            select slug as "slug!" from ended"#

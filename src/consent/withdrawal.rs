@@ -70,14 +70,16 @@ pub async fn withdraw_in(
 async fn erase(conn: &mut PgConnection, rater_id: i64, record: i64) -> Result<()> {
     let items = sqlx::query_scalar!(
         r#"with ratings as (delete from rating where participant_id = $1 returning item_id),
-                assignments as (delete from assignment where participant_id = $1 returning item_id)
+                assignments as (delete from assignment where participant_id = $1 returning item_id),
+                flags as (delete from flag where participant_id = $1)
            select item_id as "id!" from ratings union select item_id from assignments"#,
         rater_id
     );
     let items = items.fetch_all(&mut *conn).await?;
     sqlx::query!(
         "with decisions as (delete from consent where participant_id = $1 and id <> $2)
-         update participant set exclusion = null, declined_version = null, instructions_read = null, last_dialogue_id = null
+         update participant set exclusion = null, declined_version = null, instructions_read = null, last_dialogue_id = null,
+                opt_outs = '{}', feedback_due = null, skips = 0, last_active_at = null
          where id = $1",
         rater_id,
         record

@@ -12,6 +12,15 @@ use crate::studies::{self, Study};
 pub async fn retire(conn: &mut PgConnection, items: &[i64]) -> Result<u64> {
     let retired = sqlx::query!("update item set retired_at = now() where id = any($1) and retired_at is null", items);
     let retired = retired.execute(&mut *conn).await?.rows_affected();
+    // `settle` ends the leases of items that have slots. This is for the others too.
+    sqlx::query!(
+        "with handled as (update flag set handled = true where item_id = any($1))
+         update assignment set state = 'expired' where id in (
+           select id from assignment where item_id = any($1) and state = 'leased' for no key update skip locked)",
+        items
+    )
+    .execute(&mut *conn)
+    .await?;
     slots::settle(conn, items).await?;
     Ok(retired)
 }
@@ -51,7 +60,8 @@ pub async fn purge(db: &PgPool, actor: &Actor, study: &Study, dialogue: &str, re
     );
     let items = items.fetch_all(&mut *tx).await?;
     sqlx::query!(
-        "with ratings as (update rating set answers = without_words(answers) where item_id = any($1))
+        "with ratings as (update rating set answers = without_words(answers) where item_id = any($1)),
+              flags as (update flag set note = '' where item_id = any($1))
          update verdict set answers = without_words(answers) where item_id = any($1)",
         &items
     )

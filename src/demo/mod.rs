@@ -12,7 +12,7 @@ use crate::consent::Scope;
 use crate::consent::decisions::Basis;
 use crate::error::{Error, Result};
 use crate::import::{self, Source, What};
-use crate::rating::participants;
+use crate::rating::enrolment;
 use crate::studies::{self, State, StudyFile, edit};
 use crate::token;
 
@@ -48,7 +48,7 @@ pub async fn prepare(db: &PgPool) -> Result<Vec<(&'static str, String)>> {
         {
             import::run(db, &actor, &study, what, vec![Source::new("demo", Cursor::new(text))], false).await?;
         }
-        participants::enrol(db, &actor, &study, &[Role::Rater.to_string()]).await?;
+        enrolment::enrol(db, &actor, &study, &[Role::Rater.to_string()], "").await?;
         edit::set_state(db, &actor, &study, State::Open).await?;
     }
     Ok(logins)

@@ -97,7 +97,7 @@ pub async fn ratings(
 async fn exclusion_notes(conn: &mut PgConnection, study: &Study) -> Result<HashMap<i64, String>> {
     let notes = sqlx::query!(
         r#"with names as (
-             select name from account union select imported_name from participant where study_id = $1 and imported_name is not null)
+             select name from account union select coalesce(imported_name, prolific_id) from participant where study_id = $1)
            select id, exclusion as "note!",
                   array(select name from names where strpos(lower(exclusion), lower(name)) > 0 order by length(name) desc) as "names!"
            from participant where study_id = $1 and exclusion is not null"#,

@@ -2,12 +2,18 @@
 //!
 //! Transactions lock a participant first and then slots, in the order of their items' ids.
 
+pub mod checks;
+pub mod correction;
+pub mod enrolment;
+pub mod flags;
 pub mod form;
 pub mod own;
 pub mod participants;
+pub mod payment;
 pub mod progress;
 mod queue;
 pub mod slots;
 pub mod step;
 pub mod submit;
+pub mod topics;
 pub mod view;

@@ -2,12 +2,10 @@
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use crate::accounts::{self, Account};
-use crate::audit::{Actor, Event, Topic};
-use crate::error::{Error, Result, invalid};
-use crate::prose::{count, quoted};
+use crate::accounts::Account;
+use crate::error::{Error, Refusal, Result, invalid};
+use crate::prose::quoted;
 use crate::studies::{Listed, State, Study};
-use crate::token;
 use crate::word_enum::word_enum;
 
 word_enum!(
@@ -15,9 +13,21 @@ word_enum!(
     Withdrawal { Keep = "keep", Erase = "erase" }
 );
 
+word_enum!(
+    /// How a rater's part ended. It is final.
+    Outcome {
+        Finished = "finished",
+        Declined = "declined",
+        FailedQualification = "failed_qualification",
+        FailedAttention = "failed_attention",
+        Returned = "returned",
+    }
+);
+
 #[derive(Clone, Debug)]
 pub struct Participant {
     pub id: i64,
+    pub study_id: i64,
     pub pseudonym: String,
     /// Their latest grant, with its form's version and its scopes.
     pub consent_id: Option<i64>,
@@ -27,21 +37,44 @@ pub struct Participant {
     pub withdrawal: Option<Withdrawal>,
     /// Removed or excluded.
     pub stopped: bool,
+    pub paused: bool,
+    pub outcome: Option<Outcome>,
+    pub completion_code: Option<String>,
+    /// A Prolific rater's number of items. Others have none.
+    pub quota: Option<i32>,
     pub instructions_read: Option<i32>,
-    pub items_rated: i32,
+    pub opt_outs: Vec<serde_json::Value>,
+    pub feedback_due: Option<uuid::Uuid>,
+    /// Items rated, apart from practice and qualification.
+    pub items_done: i32,
+    pub sitting_seconds: f64,
     pub items_expected: Option<i32>,
     pub expectation_stale: bool,
     pub queue_position: f64,
     pub last_dialogue_id: Option<i64>,
 }
 
+impl Participant {
+    /// The most items that they are to do.
+    pub fn limit(&self, study: &Study) -> Option<i32> {
+        self.quota.or(study.definition.max_items_per_rater.map(i32::from))
+    }
+
+    pub fn break_due(&self, study: &Study) -> bool {
+        self.sitting_seconds >= f64::from(study.definition.break_minutes) * 60.0
+    }
+}
+
 pub async fn get(db: impl PgExecutor<'_>, id: i64) -> Result<Participant> {
     let found = sqlx::query_as!(
         Participant,
-        r#"select p.id, p.pseudonym, p.consent_id, c.form_version as "consent_version?",
+        r#"select p.id, p.study_id, p.pseudonym, p.consent_id, c.form_version as "consent_version?",
                   coalesce(c.scopes, '{}') as "scopes!", p.declined_version, p.withdrawal as "withdrawal: Withdrawal",
-                  p.removed or p.exclusion is not null as "stopped!", p.instructions_read, p.items_rated,
-                  p.items_expected, (p.items_expected_at > now() - interval '1 minute') is not true as "expectation_stale!",
+                  p.removed or p.exclusion is not null as "stopped!", p.paused, p.outcome as "outcome: Outcome",
+                  p.completion_code, (select quota from prolific where study_id = p.study_id and p.prolific_id is not null) as quota,
+                  p.instructions_read, p.opt_outs, p.feedback_due, p.items_rated - p.warm_ups_rated as "items_done!",
+                  p.sitting_seconds, p.items_expected,
+                  (p.items_expected_at > now() - interval '1 minute') is not true as "expectation_stale!",
                   p.queue_position, p.last_dialogue_id
            from participant p left join consent c on c.id = p.consent_id where p.id = $1"#,
         id
@@ -69,7 +102,7 @@ pub async fn of_account(db: &PgPool, study: &Study, account: &Account) -> Result
 /// The studies that this account is enrolled in, newest first, each with the number it has rated.
 pub async fn studies_of(db: &PgPool, account: &Account) -> Result<Vec<(Listed, i32)>> {
     let rows = sqlx::query!(
-        r#"select s.slug, s.definition ->> 'title' as "title!", s.state as "state: State", p.items_rated
+        r#"select s.slug, s.definition ->> 'title' as "title!", s.state as "state: State", p.items_rated - p.warm_ups_rated as "items_rated!"
            from participant p join study s on s.id = p.study_id where p.account_id = $1 order by p.id desc"#,
         account.id
     );
@@ -77,64 +110,28 @@ pub async fn studies_of(db: &PgPool, account: &Account) -> Result<Vec<(Listed, i
     Ok(rows.map(|row| (Listed { slug: row.slug, title: row.title, state: row.state }, row.items_rated)).collect())
 }
 
-/// Enrols all of the named accounts or none, and returns how many are new.
-pub async fn enrol(db: &PgPool, actor: &Actor, study: &Study, names: &[String]) -> Result<u64> {
-    let mut tx = db.begin().await?;
-    let study = crate::studies::lock(&mut tx, study.slug()).await?;
-    study.check_retained()?;
-    let mut added = 0;
-    for name in names {
-        let account = accounts::find(&mut *tx, name).await?;
-        let imported = sqlx::query!(
-            "select id from participant where study_id = $1 and lower(imported_name) = lower($2)",
-            study.id,
-            account.name
-        );
-        if imported.fetch_optional(&mut *tx).await?.is_some() {
-            invalid!(
-                "Ratings were imported under the name {}, so one person could rate an item twice. Enrol someone else.",
-                quoted(name)
-            );
-        }
-        let unblinded = format!(
-            "{} has been able to see who wrote this study's replies, and so cannot rate them. Enrol someone else.",
-            quoted(name)
-        );
-        let inserted = sqlx::query!(
-            "insert into participant (study_id, account_id, pseudonym) values ($1, $2, $3)
-             on conflict (account_id, study_id) do nothing",
-            study.id,
-            account.id,
-            token::pseudonym()
-        );
-        let inserted =
-            inserted.execute(&mut *tx).await.map_err(Error::on_constraint("participant_is_blind", unblinded))?;
-        added += inserted.rows_affected();
-    }
-    if added > 0 {
-        let detail = format!("Enrolled {}", count(added, "rater"));
-        Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
-    }
-    tx.commit().await?;
-    Ok(added)
-}
-
-pub async fn note_instructions_read(db: &PgPool, rater: &Participant, study: &Study, version: i32) -> Result<()> {
+/// Ends the rater's part, unless it has ended already, and gives a Prolific rater their code.
+pub async fn finish(conn: &mut PgConnection, rater_id: i64, outcome: Outcome) -> Result<()> {
     sqlx::query!(
-        "update participant set instructions_read = greatest(instructions_read, $2) where id = $1",
-        rater.id,
-        version.min(study.instructions_version)
+        "update participant p set outcome = $2, completion_code = (
+           select case $2 when 'finished' then code_finished when 'declined' then code_declined
+                          when 'failed_qualification' then code_failed_qualification
+                          when 'failed_attention' then code_failed_attention end
+           from prolific where study_id = p.study_id and p.prolific_id is not null)
+         where id = $1 and outcome is null",
+        rater_id,
+        outcome.as_str()
     )
-    .execute(db)
+    .execute(&mut *conn)
     .await?;
-    Ok(())
+    super::slots::release_rater(conn, rater_id).await
 }
 
-/// The one rater with this pseudonym, account name or imported name.
+/// The one rater with this pseudonym, account name, imported name or Prolific id.
 pub async fn named(db: &PgPool, study: &Study, name: &str) -> Result<Participant> {
     let ids = sqlx::query_scalar!(
         "select p.id from participant p left join account a on a.id = p.account_id
-         where p.study_id = $1 and (p.pseudonym = upper($2) or lower(a.name) = lower($2) or p.imported_name = $2)",
+         where p.study_id = $1 and (p.pseudonym = upper($2) or lower(a.name) = lower($2) or $2 in (p.imported_name, p.prolific_id))",
         study.id,
         name.trim()
     );
@@ -154,12 +151,6 @@ pub async fn of_private_link(db: &PgPool, link: &str) -> Result<(Study, Particip
         "select p.id, s.slug from participant p join study s on s.id = p.study_id where p.private_link = $1",
         link.parse::<uuid::Uuid>().ok()
     );
-    let unknown = || {
-        Error::NotFound(
-            "This private link is not known. Check that it is whole. If its study was deleted, so were your data."
-                .into(),
-        )
-    };
-    let found = found.fetch_optional(db).await?.ok_or_else(unknown)?;
+    let found = found.fetch_optional(db).await?.ok_or_else(|| Refusal::NotFound.saying("unknown-private-link"))?;
     Ok((crate::studies::find(db, &found.slug).await?, get(db, found.id).await?))
 }

@@ -1,7 +1,8 @@
 //! Chooses a rater's next item and leases it.
 
-use sqlx::{PgConnection, PgPool};
+use sqlx::{PgConnection, PgExecutor, PgPool};
 
+use super::checks::{self, Due};
 use super::participants::Participant;
 use crate::error::Result;
 use crate::studies::Study;
@@ -17,27 +18,29 @@ const MOST_COUNTED: i64 = 2000;
 /// Leases an item to a rater who holds none, and whose row the transaction has locked. Returns
 /// false if all that they could take is locked by others, or there is nothing.
 pub async fn lease(conn: &mut PgConnection, study: &Study, rater: &Participant) -> Result<bool> {
+    if study.has_checks {
+        match checks::due(conn, study, rater).await? {
+            Due::Item(pick) => return assign(conn, study, rater, pick).await.and(Ok(true)),
+            Due::Ended => return Ok(false),
+            Due::Nothing => {}
+        }
+    }
     let from = rater.queue_position;
     Ok(lease_from(conn, study, rater, from).await? || (from > 0.0 && lease_from(conn, study, rater, 0.0).await?))
 }
 
 async fn lease_from(conn: &mut PgConnection, study: &Study, rater: &Participant, position: f64) -> Result<bool> {
-    // `offset 0` keeps the test for "not met" a probe of one index entry, whatever the planner
-    // believes about the size of this rater's history.
-    let taken = sqlx::query!(
+    let taken = sqlx::query_as!(
+        Pick,
         r#"with ahead as (
              select item_id, dialogue_id, position, returned from slots s
-             where study_id = $1 and open > 0 and position >= $3 and not exists (
-               select from assignment a where a.participant_id = $2 and a.dialogue_id = s.dialogue_id
-                  and a.item_id = s.item_id and a.state <> 'expired' offset 0)
+             where study_id = $1 and open > 0 and position >= $3 and not exists (select from barriers($2, s.dialogue_id, s.item_id, $7, $8) offset 0)
              order by position limit $5),
            behind as (
              select * from (select item_id, dialogue_id, position, returned from slots
                             where study_id = $1 and open > 0 and returned and position < $3
                             order by position limit $5) s
-             where not exists (
-               select from assignment a where a.participant_id = $2 and a.dialogue_id = s.dialogue_id
-                  and a.item_id = s.item_id and a.state <> 'expired' offset 0)),
+             where not exists (select from barriers($2, s.dialogue_id, s.item_id, $7, $8) offset 0)),
            shortlist as (
              select *, dialogue_id is not distinct from $4 as just_seen, random() as draw
              from (select * from ahead union all select * from behind) c
@@ -54,22 +57,37 @@ async fn lease_from(conn: &mut PgConnection, study: &Study, rater: &Participant,
              limit 1 for update of s skip locked)
            update slots s set open = open - 1, returned = returned and open > 1
            where item_id = (select item_id from picked)
-           returning item_id, dialogue_id, coalesce((select min(position) from ahead), $3) as "position!""#,
+           returning item_id, dialogue_id, coalesce((select min(position) from ahead), $3) as "position!", false as "a_first!""#,
         study.id,
         rater.id,
         position,
         rater.last_dialogue_id,
         LOOK_AHEAD,
-        SHORTLIST
+        SHORTLIST,
+        study.definition.once_per_dialogue,
+        &rater.opt_outs
     );
     let Some(taken) = taken.fetch_optional(&mut *conn).await? else { return Ok(false) };
-    // A statement of its own, so that it counts orders as they are now that the item is locked.
+    assign(conn, study, rater, taken).await.and(Ok(true))
+}
+
+pub struct Pick {
+    pub item_id: i64,
+    pub dialogue_id: i64,
+    /// Where the rater's next search starts.
+    pub position: f64,
+    /// The order is fixed, as it is for practice, whose feedback may speak of the first reply.
+    pub a_first: bool,
+}
+
+/// A statement of its own, so that it counts orders as they are now that the item is locked.
+async fn assign(conn: &mut PgConnection, study: &Study, rater: &Participant, taken: Pick) -> Result<()> {
     sqlx::query!(
         "with orders as (
            select shown_first from counted_rating where item_id = $2
            union all select shown_first from assignment where item_id = $2 and state = 'leased'),
          lead as (select count(*) filter (where shown_first = 'a') - count(*) filter (where shown_first = 'b') as of_a from orders),
-         moved as (update participant set queue_position = $4, last_dialogue_id = $3 where id = $1)
+         moved as (update participant set queue_position = $4, last_dialogue_id = $3, last_active_at = now() where id = $1)
          insert into assignment (participant_id, item_id, dialogue_id, shown_first, instructions_version, expires_at)
          select $1, $2, $3, case when $7 and (of_a > 0 or (of_a = 0 and random() < 0.5)) then 'b' else 'a' end,
                 $5, now() + make_interval(mins => $6)
@@ -80,11 +98,11 @@ async fn lease_from(conn: &mut PgConnection, study: &Study, rater: &Participant,
         taken.position,
         study.instructions_version,
         i32::from(study.definition.lease_minutes),
-        study.definition.rates_pairs()
+        study.definition.rates_pairs() && !taken.a_first
     )
     .execute(conn)
     .await?;
-    Ok(true)
+    Ok(())
 }
 
 /// What a rater who got no lease could still get.
@@ -95,40 +113,44 @@ pub struct Outlook {
     pub leased: bool,
 }
 
-pub async fn outlook(db: &PgPool, study: &Study, rater: &Participant) -> Result<Outlook> {
+pub async fn outlook(db: impl PgExecutor<'_>, study: &Study, rater: &Participant) -> Result<Outlook> {
     let outlook = sqlx::query_as!(
         Outlook,
         r#"select exists (
-             select from slots s where study_id = $1 and open > 0 and not exists (
-               select from assignment a where a.participant_id = $2 and a.dialogue_id = s.dialogue_id
-                  and a.item_id = s.item_id and a.state <> 'expired')) as "open!",
+             select from slots s where study_id = $1 and open > 0 and not exists (select from barriers($2, s.dialogue_id, s.item_id, $3, $4) offset 0)) as "open!",
            exists (
              select from assignment l join slots s using (item_id)
-             where l.state = 'leased' and s.study_id = $1 and not exists (
-               select from assignment a where a.participant_id = $2 and a.dialogue_id = s.dialogue_id
-                  and a.item_id = s.item_id and a.state <> 'expired')) as "leased!""#,
+             where l.state = 'leased' and s.study_id = $1 and not exists (select from barriers($2, s.dialogue_id, s.item_id, $3, $4) offset 0)) as "leased!""#,
         study.id,
-        rater.id
+        rater.id,
+        study.definition.once_per_dialogue,
+        &rater.opt_outs
     );
     Ok(outlook.fetch_one(db).await?)
 }
 
 /// How many items a rater who holds a lease will have rated if they take all that is open to them.
 pub async fn items_expected(db: &PgPool, study: &Study, rater: &Participant) -> Result<Option<i32>> {
-    if !rater.expectation_stale && rater.items_expected.is_none_or(|total| total > rater.items_rated) {
-        return Ok(rater.items_expected);
+    let limit = rater.limit(study);
+    // A count of open items would stand still at a gold item, and so give it away.
+    if study.has_checks || study.definition.once_per_dialogue || rater.quota.is_some() {
+        return Ok(limit);
+    }
+    let within_limit = |total: Option<i32>| [total, limit].into_iter().flatten().min();
+    if !rater.expectation_stale && rater.items_expected.is_none_or(|total| total > rater.items_done) {
+        return Ok(within_limit(rater.items_expected));
     }
     let total = sqlx::query_scalar!(
         "with open as (select item_id, dialogue_id from slots where study_id = $1 and open > 0 limit $3)
          update participant set items_expected_at = now(), items_expected = case
-           when (select count(*) from open) < $3 then items_rated + 1 + (
-             select count(*) from open s where not exists (
-               select from assignment a where a.participant_id = $2 and a.dialogue_id = s.dialogue_id
-                  and a.item_id = s.item_id and a.state <> 'expired')) end
+           when (select count(*) from open) < $3 then items_rated - warm_ups_rated + 1 + (
+             select count(*) from open s where not exists (select from barriers($2, s.dialogue_id, s.item_id, $4, $5) offset 0)) end
          where id = $2 returning items_expected",
         study.id,
         rater.id,
-        MOST_COUNTED
+        MOST_COUNTED,
+        study.definition.once_per_dialogue,
+        &rater.opt_outs
     );
-    Ok(total.fetch_one(db).await?)
+    Ok(within_limit(total.fetch_one(db).await?))
 }

@@ -3,63 +3,78 @@
 use std::time::Duration;
 
 use sqlx::PgPool;
+use uuid::Uuid;
 
-use super::participants::{self, Participant};
+use super::participants::{self, Outcome, Participant};
 use super::view::{self, BlindItem};
 use super::{queue, slots};
 use crate::error::Result;
 use crate::studies::{State, Study};
+use crate::word_enum::word_enum;
 
 pub enum Step {
     Consent,
     Instructions,
     /// With the number of items that the rater can expect in all, if it is known.
     Item(BlindItem, Option<i32>),
+    /// On this practice assignment.
+    Feedback(Uuid),
     Wait(Wait),
     Done(Done),
+    /// With the completion code, if the rater has one.
+    Ended(Outcome, Option<String>),
 }
 
-#[derive(Clone, Copy)]
-pub enum Wait {
-    NotOpenYet,
-    Paused,
-    LeasedToOthers,
-}
-
-#[derive(Clone, Copy)]
-pub enum Done {
-    NothingLeft,
-    Closed,
-    Declined,
-    Withdrawn,
-    Stopped,
-}
+word_enum!(Wait { NotOpenYet = "not-open", Paused = "paused", LeasedToOthers = "leased" });
+word_enum!(Done {
+    NothingLeft = "nothing-left",
+    Closed = "closed",
+    Declined = "declined",
+    Withdrawn = "withdrawn",
+    Stopped = "stopped",
+});
 
 /// The step that stands between this rater and an item, if any does.
 pub fn obstacle(study: &Study, rater: &Participant) -> Option<Step> {
+    if let Some(outcome) = rater.outcome {
+        return Some(Step::Ended(outcome, rater.completion_code.clone()));
+    }
     let consented = rater.consent_version.is_some_and(|version| version >= study.consent_required_from);
     Some(match study.state {
         _ if rater.withdrawal.is_some() => Step::Done(Done::Withdrawn),
         _ if rater.stopped => Step::Done(Done::Stopped),
         State::Closed => Step::Done(Done::Closed),
         State::Draft => Step::Wait(Wait::NotOpenYet),
-        State::Paused => Step::Wait(Wait::Paused),
         _ if rater.declined_version == study.consent_version => Step::Done(Done::Declined),
+        _ if study.state == State::Paused || rater.paused => Step::Wait(Wait::Paused),
+        _ if rater.limit(study).is_some_and(|limit| rater.items_done >= limit) => Step::Done(Done::NothingLeft),
         _ if !consented || rater.declined_version.is_some() => Step::Consent,
-        _ if rater.instructions_read < Some(study.instructions_version)
-            && !study.definition.instructions.trim().is_empty() =>
-        {
-            Step::Instructions
-        }
-        State::Open => return None,
+        _ if rater.instructions_read < Some(study.instructions_version) => Step::Instructions,
+        _ => Step::Feedback(rater.feedback_due?),
     })
 }
 
 /// The rater's next step, with an item leased to them if that is what it is.
 pub async fn next(db: &PgPool, study: &Study, rater: &Participant) -> Result<Step> {
-    if let Some(step) = obstacle(study, rater) {
-        return Ok(step);
-    }
+    let step = match obstacle(study, rater) {
+        Some(step) => step,
+        None => find_item(db, study, rater).await?,
+    };
+    // A Prolific rater's time is paid, so they are never left waiting: every stop has a code.
+    let outcome = match step {
+        _ if rater.quota.is_none() => return Ok(step),
+        Step::Done(Done::Declined | Done::Withdrawn) => Outcome::Declined,
+        Step::Done(_) | Step::Wait(_) => Outcome::Finished,
+        _ => return Ok(step),
+    };
+    let mut tx = db.begin().await?;
+    participants::finish(&mut tx, rater.id, outcome).await?;
+    let rater = participants::get(&mut *tx, rater.id).await?;
+    tx.commit().await?;
+    Ok(Step::Ended(rater.outcome.unwrap_or(outcome), rater.completion_code))
+}
+
+async fn find_item(db: &PgPool, study: &Study, rater: &Participant) -> Result<Step> {
     for attempt in 0..20 {
         if let Some(item) = view::leased(db, study, rater).await? {
             return Ok(Step::Item(item, queue::items_expected(db, study, rater).await?));
@@ -75,6 +90,10 @@ pub async fn next(db: &PgPool, study: &Study, rater: &Participant) -> Result<Ste
         tx.commit().await?;
         if holds || slots::reclaim_expired(db).await? {
             continue;
+        }
+        // Looking for an item may have shown that they failed the qualification.
+        if let Some(step) = obstacle(study, &participants::get(db, rater.id).await?) {
+            return Ok(step);
         }
         match queue::outlook(db, study, rater).await? {
             outlook if outlook.open => tokio::time::sleep(Duration::from_millis(attempt * 5)).await,

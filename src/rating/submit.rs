@@ -7,14 +7,15 @@ use uuid::Uuid;
 use super::form::{self, Faults};
 use super::participants::{self, Participant};
 use super::view::{self, BlindItem};
-use super::{queue, slots, step};
-use crate::corpus::Criterion;
-use crate::error::{Error, Result};
+use super::{checks, flags, queue, slots, step};
+use crate::corpus::{Criterion, ItemRole};
+use crate::error::{Error, Refusal, Result};
 use crate::fields::Fields;
-use crate::studies::{Definition, Side, State, Study};
+use crate::prolific;
+use crate::studies::{Answers, Definition, Side, State, Study};
 
-/// An item left open over lunch adds no more than this to a rater's active time.
-const MOST_ACTIVE_SECONDS: f64 = 600.0;
+/// A pause between items that is this long counts as a break.
+const BREAK_SECONDS: f64 = 300.0;
 
 pub enum Submitted {
     /// Committed, now or by an earlier copy of the same submit.
@@ -23,7 +24,71 @@ pub enum Submitted {
 }
 
 fn not_yours() -> Error {
-    Error::NotFound("This form is not for one of your items. Go back to the study for your next one.".into())
+    Refusal::NotFound.saying("not-your-item")
+}
+
+/// An assignment that is being answered, by a rater who is locked and has consented.
+pub(super) struct Held {
+    pub rater: Participant,
+    pub consent_id: i64,
+    pub item_id: i64,
+    /// Its lease still holds a slot.
+    live: bool,
+    pub study_state: State,
+    role: ItemRole,
+    /// The answers that the rater has stored for this item.
+    pub earlier: Option<Answers>,
+    /// The answers in the form, with their mark.
+    pub sent: Result<(Answers, Option<f64>), Faults>,
+}
+
+pub(super) async fn hold(
+    conn: &mut PgConnection,
+    rater: &Participant,
+    assignment: Uuid,
+    fields: &Fields,
+) -> Result<Held> {
+    let rater = participants::lock(conn, rater.id).await?;
+    let in_force = rater.withdrawal.is_none() && rater.declined_version.is_none();
+    let consent_id = rater.consent_id.filter(|_| in_force).ok_or_else(|| Refusal::Forbidden.saying("not-consented"))?;
+    // The questions are read under the rater's lock, which a change to them waits for.
+    let row = sqlx::query!(
+        r#"select a.item_id, a.shown_first as "shown_first: Side", a.state = 'leased' as "live!",
+                  d.checklist as "checklist: Json<Vec<Criterion>>", s.definition as "definition: Json<Definition>",
+                  s.state as "study_state: State", i.role as "role: ItemRole", i.expected as "expected: Json<Answers>",
+                  (select answers from rating where participant_id = $1 and item_id = a.item_id and not superseded) as "earlier: Json<Answers>"
+           from assignment a join item i on i.id = a.item_id join dialogue d on d.id = a.dialogue_id join study s on s.id = d.study_id
+           where a.id = $2 and a.participant_id = $1 for no key update of a"#,
+        rater.id,
+        assignment
+    );
+    let row = row.fetch_optional(conn).await?.ok_or_else(not_yours)?;
+    let marked = |answers: Answers| {
+        let correct = row.expected.as_ref().and_then(|expected| checks::mark(&row.definition, expected, &answers));
+        (answers, correct)
+    };
+    let sent = form::read(&row.definition, fields, row.shown_first, &row.checklist).map(marked);
+    let earlier = row.earlier.map(|answers| answers.0);
+    Ok(Held {
+        rater,
+        consent_id,
+        item_id: row.item_id,
+        live: row.live,
+        study_state: row.study_state,
+        role: row.role,
+        earlier,
+        sent,
+    })
+}
+
+pub(super) async fn refuse(
+    conn: &mut PgConnection,
+    study: &Study,
+    rater: &Participant,
+    assignment: Uuid,
+    faults: Faults,
+) -> Result<Submitted> {
+    Ok(Submitted::Refused(view::assigned(conn, study, rater, assignment).await?.ok_or_else(not_yours)?, faults))
 }
 
 pub async fn rate(
@@ -34,64 +99,55 @@ pub async fn rate(
     fields: &Fields,
 ) -> Result<Submitted> {
     let mut tx = db.begin().await?;
-    let rater = participants::lock(&mut tx, rater.id).await?;
-    let in_force = rater.withdrawal.is_none() && rater.declined_version.is_none();
-    let Some(consent_id) = rater.consent_id.filter(|_| in_force) else {
-        return Err(Error::Forbidden(
-            "You have not agreed to take part, or have withdrawn, so these answers were not stored.".into(),
-        ));
+    let held = hold(&mut tx, rater, assignment, fields).await?;
+    let (answers, correct) = match held.sent {
+        _ if held.earlier.is_some() => return Ok(Submitted::Stored),
+        Ok(sent) => sent,
+        Err(faults) => return refuse(&mut tx, study, rater, assignment, faults).await,
     };
-    // The questions are read under the rater's lock, which a change to them waits for.
-    let held = sqlx::query!(
-        r#"select a.item_id, a.shown_first as "shown_first: Side", a.state = 'leased' as "live!",
-                  d.checklist as "checklist: Json<Vec<Criterion>>", s.definition as "definition: Json<Definition>",
-                  s.state as "study_state: State",
-                  exists (select from rating where participant_id = $1 and item_id = a.item_id and not superseded) as "rated!"
-           from assignment a join dialogue d on d.id = a.dialogue_id join study s on s.id = d.study_id
-           where a.id = $2 and a.participant_id = $1 for no key update of a"#,
-        rater.id,
-        assignment
-    );
-    let held = held.fetch_optional(&mut *tx).await?.ok_or_else(not_yours)?;
-    if held.rated {
-        return Ok(Submitted::Stored);
-    }
-    let answers = match form::read(&held.definition, fields, held.shown_first, &held.checklist) {
-        Ok(answers) => answers,
-        Err(faults) => {
-            let item = view::assigned(&mut *tx, &rater, assignment).await?.ok_or_else(not_yours)?;
-            return Ok(Submitted::Refused(item, faults));
-        }
-    };
+    let mut rater = held.rater;
     // A late rating goes in as surplus, and `settle` gives it a slot if one is free.
     let late = !held.live || held.study_state == State::Closed;
     if late {
         end_other_assignments(&mut tx, &rater, held.item_id).await?;
     }
+    let warm_up = matches!(held.role, ItemRole::Practice | ItemRole::Qualification);
+    rater.items_done += i32::from(!warm_up);
+    rater.feedback_due = (held.role == ItemRole::Practice).then_some(assignment);
     sqlx::query!(
         "with done as (
            update assignment set state = 'rated' where id = $1
            returning *, extract(epoch from now() - leased_at)::float8 as seconds),
          credited as (
-           update participant set items_rated = items_rated + 1, active_seconds = active_seconds + least(seconds, $6)
+           update participant set items_rated = items_rated + 1, warm_ups_rated = warm_ups_rated + $9::bool::int,
+                  active_seconds = active_seconds + least(seconds, $6), feedback_due = $10, last_active_at = now(),
+                  sitting_seconds = case when $11 or seconds > $12 then 0 else sitting_seconds + seconds end
            from done where participant.id = done.participant_id)
          insert into rating (study_id, item_id, participant_id, consent_id, assignment_id, surplus, shown_first,
-                             answers, seconds, instructions_version)
-         select $2, item_id, participant_id, $3, id, $4, case when $7 then shown_first end, $5, seconds, instructions_version
+                             answers, seconds, correct, instructions_version)
+         select $2, item_id, participant_id, $3, id, $4, case when $7 then shown_first end, $5, seconds, $8, instructions_version
          from done",
         assignment,
         study.id,
-        consent_id,
-        late,
+        held.consent_id,
+        late && held.role == ItemRole::Study,
         Json(&answers) as _,
-        MOST_ACTIVE_SECONDS,
-        held.definition.rates_pairs()
+        f64::from(study.definition.active_seconds_per_item),
+        study.definition.rates_pairs(),
+        correct,
+        warm_up,
+        rater.feedback_due,
+        rater.break_due(study),
+        BREAK_SECONDS
     )
     .execute(&mut *tx)
     .await?;
+    flags::raise(&mut tx, &rater, held.item_id, fields).await?;
     if late {
         slots::settle(&mut tx, &[held.item_id]).await?;
-    } else if step::obstacle(study, &rater).is_none() {
+    }
+    let ended = held.role == ItemRole::Attention && prolific::end_if_inattentive(&mut tx, &rater).await?;
+    if !late && !ended && step::obstacle(study, &rater).is_none() {
         // Leasing here keeps a cycle to one commit.
         queue::lease(&mut tx, study, &rater).await?;
     }
@@ -111,10 +167,10 @@ async fn end_other_assignments(conn: &mut PgConnection, rater: &Participant, ite
     Ok(())
 }
 
-/// Gives the item back, for good as far as this rater is concerned. It is not held against them.
-pub async fn skip(db: &PgPool, rater: &Participant, assignment: Uuid) -> Result<()> {
+/// Gives the item back, for good as far as this rater is concerned. `fields` may flag it.
+pub async fn skip(db: &PgPool, rater: &Participant, assignment: Uuid, fields: &Fields) -> Result<()> {
     let mut tx = db.begin().await?;
-    participants::lock(&mut tx, rater.id).await?;
+    let rater = participants::lock(&mut tx, rater.id).await?;
     let held = sqlx::query!(
         r#"select item_id, exists (
              select from assignment o where o.participant_id = $1 and o.item_id = a.item_id
@@ -127,15 +183,19 @@ pub async fn skip(db: &PgPool, rater: &Participant, assignment: Uuid) -> Result<
     if held.finished {
         return Ok(());
     }
-    end_other_assignments(&mut tx, rater, held.item_id).await?;
+    end_other_assignments(&mut tx, &rater, held.item_id).await?;
+    // A flagged skip does not count towards a Prolific rater's limit.
+    let flagged = flags::raise(&mut tx, &rater, held.item_id, fields).await?;
     sqlx::query!(
-        "with recount as (update participant set items_expected = items_expected - 1 where id = $2)
+        "with counted as (update participant set items_expected = items_expected - 1, skips = skips + (not $3)::int where id = $2)
          update assignment set state = 'skipped' where id = $1",
         assignment,
-        rater.id
+        rater.id,
+        flagged
     )
     .execute(&mut *tx)
     .await?;
     slots::settle(&mut tx, &[held.item_id]).await?;
+    prolific::end_if_skipping(&mut tx, &rater).await?;
     Ok(tx.commit().await?)
 }

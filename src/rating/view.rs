@@ -4,10 +4,12 @@ use sqlx::types::Json;
 use sqlx::{PgExecutor, PgPool};
 use uuid::Uuid;
 
+use super::form;
 use super::participants::Participant;
-use crate::corpus::{Criterion, Speaker, Turn};
+use crate::corpus::{Criterion, ItemRole, Speaker, Turn};
 use crate::error::Result;
-use crate::studies::Study;
+use crate::fields::Fields;
+use crate::studies::{Answers, Side, Study};
 
 /// All that a rater's page may show of an item. It has no field for a system, a tag, an imported
 /// id or the order, so no template can leak one.
@@ -18,6 +20,16 @@ pub struct BlindItem {
     pub replies: Vec<String>,
     /// The checklist's wording, without ids, weights or capabilities.
     pub criteria: Vec<String>,
+    pub kind: Kind,
+}
+
+/// What a rater is told of an item's role. A gold item is an ordinary one.
+pub enum Kind {
+    Ordinary,
+    Practice,
+    Qualification,
+    /// With the answers that the rater is told to give, as the form's fields.
+    Attention(Fields),
 }
 
 struct Row {
@@ -26,15 +38,27 @@ struct Row {
     checklist: Json<Vec<Criterion>>,
     first: String,
     second: Option<String>,
+    role: ItemRole,
+    shown_first: Side,
+    expected: Option<Json<Answers>>,
 }
 
-impl From<Row> for BlindItem {
-    fn from(row: Row) -> Self {
-        Self {
-            assignment: row.id,
-            turns: row.turns.0,
-            replies: [row.first].into_iter().chain(row.second).collect(),
-            criteria: row.checklist.0.into_iter().map(|criterion| criterion.text).collect(),
+impl Row {
+    fn blind(self, study: &Study) -> BlindItem {
+        let kind = match (self.role, &self.expected) {
+            (ItemRole::Practice, _) => Kind::Practice,
+            (ItemRole::Qualification, _) => Kind::Qualification,
+            (ItemRole::Attention, Some(expected)) => {
+                Kind::Attention(form::fields_of(&study.definition, expected, self.shown_first, &self.checklist))
+            }
+            _ => Kind::Ordinary,
+        };
+        BlindItem {
+            assignment: self.id,
+            turns: self.turns.0,
+            replies: [self.first].into_iter().chain(self.second).collect(),
+            criteria: self.checklist.0.into_iter().map(|criterion| criterion.text).collect(),
+            kind,
         }
     }
 }
@@ -46,24 +70,31 @@ pub async fn leased(db: impl PgExecutor<'_>, study: &Study, rater: &Participant)
         r#"with renewed as (
              update assignment set expires_at = now() + make_interval(mins => $2)
              where participant_id = $1 and state = 'leased' and expires_at < now() + make_interval(mins => $2) / 2)
-           select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second
+           select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second,
+                  role as "role!: _", shown_first as "shown_first!: _", expected as "expected: _"
            from shown_item where participant_id = $1 and state = 'leased'"#,
         rater.id,
         i32::from(study.definition.lease_minutes)
     );
-    Ok(row.fetch_optional(db).await?.map(BlindItem::from))
+    Ok(row.fetch_optional(db).await?.map(|row| row.blind(study)))
 }
 
 /// One of the rater's own assignments, whatever its state.
-pub async fn assigned(db: impl PgExecutor<'_>, rater: &Participant, assignment: Uuid) -> Result<Option<BlindItem>> {
+pub async fn assigned(
+    db: impl PgExecutor<'_>,
+    study: &Study,
+    rater: &Participant,
+    assignment: Uuid,
+) -> Result<Option<BlindItem>> {
     let row = sqlx::query_as!(
         Row,
-        r#"select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second
+        r#"select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second,
+                  role as "role!: _", shown_first as "shown_first!: _", expected as "expected: _"
            from shown_item where participant_id = $1 and id = $2"#,
         rater.id,
         assignment
     );
-    Ok(row.fetch_optional(db).await?.map(BlindItem::from))
+    Ok(row.fetch_optional(db).await?.map(|row| row.blind(study)))
 }
 
 /// A random item in a random order, for a coordinator's preview. Nothing is leased.
@@ -71,15 +102,16 @@ pub async fn sample(db: &PgPool, study: &Study) -> Result<BlindItem> {
     let row = sqlx::query_as!(
         Row,
         r#"select gen_random_uuid() as "id!", d.turns as "turns: _", d.checklist as "checklist: _",
-                  a.text as first, b.text as "second?"
-           from (select * from item where study_id = $1 and retired_at is null and not judges_only
+                  a.text as first, b.text as "second?", 'study' as "role!: _", 'a' as "shown_first!: _",
+                  null::jsonb as "expected: _"
+           from (select * from item where study_id = $1 and role = 'study' and retired_at is null and not judges_only
                  order by random() limit 1) i
            join dialogue d on d.id = i.dialogue_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b"#,
         study.id
     );
     let Some(row) = row.fetch_optional(db).await? else { return Ok(stand_in(study)) };
-    let mut item = BlindItem::from(row);
+    let mut item = row.blind(study);
     if rand::random() {
         item.replies.reverse();
     }
@@ -95,5 +127,6 @@ fn stand_in(study: &Study) -> BlindItem {
         turns: vec![turn],
         replies: vec!["A reply will stand here.".into(); 1 + usize::from(study.definition.rates_pairs())],
         criteria: vec!["A criterion from the dialogue's checklist will stand here.".into()],
+        kind: Kind::Ordinary,
     }
 }

@@ -12,6 +12,8 @@ pub struct Coverage {
     pub all: Tally,
     pub tags: BTreeMap<String, BTreeMap<String, Tally>>,
     pub systems: BTreeMap<String, Tally>,
+    /// Raters who opted out of each topic, in the whole study.
+    pub opt_outs: BTreeMap<String, i64>,
 }
 
 #[derive(Default, Serialize)]
@@ -32,7 +34,7 @@ impl Coverage {
         let mut ratings = vec![0; data.items.len()];
         data.ratings.iter().filter(|row| view.has_rating(data, row)).for_each(|row| ratings[row.item] += 1);
         let k = usize::from(data.definition.ratings_per_item);
-        let mut coverage = Self::default();
+        let mut coverage = Self { opt_outs: data.opt_outs.iter().cloned().collect(), ..Self::default() };
         for (n, item) in data.items.iter().enumerate().filter(|&(n, _)| view.has_item(data, n)) {
             let skips = item.skips.iter().filter(|group| view.has_group(group)).count();
             let add = |tally: &mut Tally| tally.add(item, ratings[n], skips, k);

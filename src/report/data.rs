@@ -24,6 +24,8 @@ pub struct Data {
     pub ratings: Vec<Row>,
     /// Without those on retired items, and on the systems that their judge skips.
     pub verdicts: Vec<Row>,
+    /// Each topic, and how many raters opted out of it.
+    pub opt_outs: Vec<(String, i64)>,
 }
 
 pub struct System {
@@ -76,7 +78,7 @@ impl Item {
 
 impl Data {
     pub fn new(rows: Rows) -> Result<Self> {
-        let Rows { definition, mut dialogues, items, ratings, verdicts, skips } = rows;
+        let Rows { definition, mut dialogues, items, ratings, verdicts, skips, opt_outs } = rows;
         dialogues.sort_by(|x, y| x.name.cmp(&y.name));
         let dialogue_at: HashMap<i64, usize> = dialogues.iter().enumerate().map(|(n, each)| (each.id, n)).collect();
         let systems = sorted(items.iter().flat_map(|item| item.system_b.iter().chain([&item.system_a])));
@@ -141,7 +143,7 @@ impl Data {
                 name,
             })
             .collect();
-        Ok(Self { definition, dialogues, systems, items, raters, judges, ratings, verdicts })
+        Ok(Self { definition, dialogues, systems, items, raters, judges, ratings, verdicts, opt_outs })
     }
 
     /// The judges of the ensemble; none unless there are two.

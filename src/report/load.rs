@@ -15,6 +15,7 @@ pub struct Rows {
     pub ratings: Vec<RatingRow>,
     pub verdicts: Vec<VerdictRow>,
     pub skips: Vec<SkipRow>,
+    pub opt_outs: Vec<(String, i64)>,
 }
 
 pub struct Dialogue {
@@ -109,6 +110,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         items: items.fetch_all(&mut *conn).await?,
         ratings: ratings.fetch_all(&mut *conn).await?,
         verdicts: verdicts.fetch_all(&mut *conn).await?,
+        opt_outs: crate::rating::topics::counts(&mut *conn, study, scope).await?,
         skips: skips.fetch_all(conn).await?,
     })
 }

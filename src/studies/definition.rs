@@ -32,7 +32,22 @@ pub struct Definition {
     pub alt_test_epsilon: f64,
     /// This long after the study closes, its links to people are destroyed.
     pub retention_days: Option<u16>,
+    pub max_items_per_rater: Option<u16>,
+    /// A rater gets at most one item of each dialogue.
+    pub once_per_dialogue: bool,
+    /// The shares of a rater's items that are gold and attention items, where the study has any.
+    pub gold_rate: f64,
+    pub attention_rate: f64,
+    pub qualification_pass_mark: f64,
+    /// One item adds no more than this to a rater's active time.
+    pub active_seconds_per_item: u16,
+    pub break_minutes: u16,
+    /// Replies are shown as Markdown.
+    pub markdown: bool,
     pub instructions: String,
+    /// Markdown. Raters get a general text in place of either one that is empty.
+    pub content_warning: String,
+    pub support: String,
     pub consent: Option<ConsentText>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub systems: BTreeMap<String, SystemEntry>,
@@ -59,7 +74,17 @@ impl Default for Definition {
             lease_minutes: 30,
             alt_test_epsilon: 0.2,
             retention_days: None,
+            max_items_per_rater: None,
+            once_per_dialogue: false,
+            gold_rate: 0.1,
+            attention_rate: 0.05,
+            qualification_pass_mark: 0.7,
+            active_seconds_per_item: 300,
+            break_minutes: 30,
+            markdown: false,
             instructions: String::new(),
+            content_warning: String::new(),
+            support: String::new(),
             consent: None,
             systems: BTreeMap::new(),
             judges: BTreeMap::new(),
@@ -79,12 +104,19 @@ pub struct ConsentText {
 }
 
 /// The dialogues whose `tag` has this `value`. Raters see the label alone, and never on an item.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OptOutTopic {
     pub label: String,
     pub tag: String,
     pub value: String,
+}
+
+impl OptOutTopic {
+    /// What the tags of its dialogues contain.
+    pub fn pattern(&self) -> serde_json::Value {
+        serde_json::json!({ &self.tag: self.value })
+    }
 }
 
 word_enum!(SystemKind { Human = "human", Model = "model" });
@@ -161,6 +193,19 @@ impl Definition {
         within("lease_minutes", self.lease_minutes, 1..=10_080)?;
         within("alt_test_epsilon", self.alt_test_epsilon, 0.0..=1.0)?;
         within("retention_days", self.retention_days.unwrap_or(1), 1..=36_500)?;
+        within("max_items_per_rater", self.max_items_per_rater.unwrap_or(1), 1..=u16::MAX)?;
+        within("gold_rate", self.gold_rate, 0.0..=0.4)?;
+        within("attention_rate", self.attention_rate, 0.0..=0.4)?;
+        within("qualification_pass_mark", self.qualification_pass_mark, 0.0..=1.0)?;
+        within("active_seconds_per_item", self.active_seconds_per_item, 1..=3600)?;
+        within("break_minutes", self.break_minutes, 1..=600)?;
+        if self
+            .topics
+            .iter()
+            .any(|topic| [&topic.label, &topic.tag, &topic.value].iter().any(|text| text.trim().is_empty()))
+        {
+            invalid!("Each of `topics` needs a `label` for raters, and the `tag` and `value` of its dialogues.");
+        }
         within("human_sample", self.human_sample.unwrap_or(1), 1..=1_000_000)?;
         for (name, system) in &self.systems {
             within(&format!("systems.{name}.latency_ms"), system.latency_ms.unwrap_or(1.0), 0.001..=1e9)?;

@@ -11,27 +11,42 @@ use crate::error::{Error, Result, invalid};
 use crate::rating::slots;
 
 /// Creates a draft, run by the actor's account if there is one.
-pub async fn create(db: &PgPool, actor: &Actor, mut definition: Definition) -> Result<Study> {
+pub async fn create(db: &PgPool, actor: &Actor, definition: Definition) -> Result<Study> {
+    let mut tx = db.begin().await?;
+    let study = insert(&mut tx, actor, definition, None).await?;
+    tx.commit().await?;
+    Ok(study)
+}
+
+/// A copy shares its original's lineage, so whoever has seen the systems of one cannot rate in the other.
+pub(super) async fn insert(
+    conn: &mut PgConnection,
+    actor: &Actor,
+    mut definition: Definition,
+    copy_of: Option<&Study>,
+) -> Result<Study> {
     definition.validate()?;
     definition.seed.get_or_insert_with(rand::random);
     let slug = &definition.slug;
     let taken = format!("There is already a study `{slug}`. Choose another slug, or update that study.");
-    let mut tx = db.begin().await?;
-    let id = sqlx::query_scalar!("insert into study (definition) values ($1) returning id", Json(&definition) as _)
-        .fetch_one(&mut *tx)
-        .await
-        .map_err(Error::on_constraint("study_slug_taken", taken))?;
+    let id = sqlx::query_scalar!(
+        "insert into study (definition, lineage)
+         values ($1, coalesce((select lineage from study where id = $2), gen_random_uuid())) returning id",
+        Json(&definition) as _,
+        copy_of.map(|original| original.id)
+    );
+    let id = id.fetch_one(&mut *conn).await.map_err(Error::on_constraint("study_slug_taken", taken))?;
     if let Some(account_id) = actor.account_id {
-        sqlx::query!("insert into study_coordinator values ($1, $2)", id, account_id).execute(&mut *tx).await?;
+        sqlx::query!("insert into study_coordinator values ($1, $2)", id, account_id).execute(&mut *conn).await?;
     }
-    store_instructions(&mut tx, id, 1, &definition.instructions).await?;
+    store_instructions(conn, id, 1, &definition.instructions).await?;
     if let Some(consent) = &definition.consent {
-        forms::publish(&mut tx, id, consent).await?;
+        forms::publish(conn, id, consent).await?;
     }
-    Event::new(Topic::Study, "Created the study").study(slug).record(&mut tx, actor).await?;
-    let study = super::find(&mut *tx, slug).await?;
-    tx.commit().await?;
-    Ok(study)
+    let detail = copy_of
+        .map_or("Created the study".into(), |original| format!("Created the study as a copy of {}", original.slug()));
+    Event::new(Topic::Study, detail).study(slug).record(conn, actor).await?;
+    super::find(conn, slug).await
 }
 
 /// Replaces the definition with a study file's.
@@ -62,7 +77,9 @@ pub async fn update(
     if changed.is_empty() {
         return Ok(old);
     }
-    let reworded = new.instructions != old.definition.instructions;
+    // The warning and the topics are on the instructions' page, so raters are shown a change to them too.
+    let reworded = (&new.instructions, &new.content_warning, &new.topics)
+        != (&old.definition.instructions, &old.definition.content_warning, &old.definition.topics);
     let version = old.instructions_version + i32::from(reworded);
     sqlx::query!(
         "update study set definition = $2, instructions_version = $3 where id = $1",

@@ -1,11 +1,14 @@
 //! Studies: their definition, questions and state.
 
 mod answers;
+pub mod copy;
 mod definition;
 pub mod edit;
 mod file;
 pub mod presets;
 mod questions;
+pub mod readiness;
+pub mod team;
 
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
@@ -33,6 +36,8 @@ pub struct Study {
     pub consent_required_from: i32,
     /// Its retention period has run out.
     pub anonymised: bool,
+    /// It has practice, qualification, gold or attention items.
+    pub has_checks: bool,
 }
 
 impl Study {
@@ -64,7 +69,8 @@ pub async fn find(db: impl PgExecutor<'_>, slug: &str) -> Result<Study> {
         Study,
         r#"select id, state as "state: State", definition as "definition: Json<Definition>",
                   instructions_version, consent_version, consent_required_from,
-                  anonymised_at is not null as "anonymised!"
+                  anonymised_at is not null as "anonymised!",
+                  exists (select from item where study_id = study.id and role <> 'study' and retired_at is null) as "has_checks!"
            from study where slug = $1"#,
         slug
     );

@@ -2,17 +2,17 @@
 
 use askama::Template;
 use askama_web::WebTemplate;
+use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Redirect};
 
 use super::extract::{Posted, Query};
 use super::frame::{Frame, done, refused, see_other};
-use super::session::{Login, local_path, login_cookie};
+use super::session::{Interrupted, Login, ProlificLogin, enter, local_path, login_cookie};
 use super::{App, Page, Routes};
 use crate::accounts::{self, logins, setup};
 use crate::error::Error;
-use crate::prose;
 use crate::rating::participants;
 use crate::studies::{self, Listed};
 
@@ -32,15 +32,18 @@ pub fn routes() -> Routes {
 #[template(path = "home.html")]
 struct HomePage {
     frame: Frame,
-    runs_studies: bool,
     running: Vec<Listed>,
     rating: Vec<(Listed, i32)>,
 }
 
-async fn home(State(app): State<App>, Login { account, .. }: Login, frame: Frame) -> Page {
-    let running = studies::run_by(&app.rater_db, &account).await?;
-    let rating = participants::studies_of(&app.rater_db, &account).await?;
-    Ok(HomePage { frame, runs_studies: account.runs_studies(), running, rating }.into_response())
+async fn home(State(app): State<App>, prolific: Option<Extension<ProlificLogin>>, frame: Frame) -> Page {
+    if let Some(login) = prolific {
+        return see_other(&format!("/studies/{}/rate", login.slug));
+    }
+    let Some(account) = &frame.account else { return Ok(Interrupted::ByLogin.into_response()) };
+    let running = studies::run_by(&app.rater_db, account).await?;
+    let rating = participants::studies_of(&app.rater_db, account).await?;
+    Ok(HomePage { frame, running, rating }.into_response())
 }
 
 #[derive(Template, WebTemplate)]
@@ -57,15 +60,12 @@ async fn login_form(frame: Frame, Query(query): Query) -> LoginPage {
 async fn log_in(State(app): State<App>, frame: Frame, headers: HeaderMap, Posted(form): Posted) -> Page {
     let next = local_path(form.get("next")).to_owned();
     match logins::log_in(&app.rater_db, form.get("username"), form.get("password")).await {
-        Ok((_, token)) => {
-            Ok(([(header::SET_COOKIE, login_cookie(&app, &headers, Some(&token)))], Redirect::to(&next))
-                .into_response())
-        }
+        Ok((_, token)) => Ok(enter(&app, &headers, &token, &next)),
         Err(error) => Ok((error.status(), LoginPage { frame: frame.refusing(error, form)?, next }).into_response()),
     }
 }
 
-async fn log_out(State(app): State<App>, login: Option<axum::Extension<Login>>, headers: HeaderMap) -> Page {
+async fn log_out(State(app): State<App>, login: Option<Extension<Login>>, headers: HeaderMap) -> Page {
     if let Some(login) = login {
         logins::log_out(&app.rater_db, &login.token).await?;
     }
@@ -85,7 +85,7 @@ async fn password_form(_: Login, frame: Frame) -> PasswordPage {
 async fn change_password(State(app): State<App>, login: Login, frame: Frame, Posted(form): Posted) -> Page {
     let (old, new) = (form.get("old_password"), form.get("new_password"));
     match accounts::change_password(&app.rater_db, &login.account, &login.token, old, new).await {
-        Ok(()) => done("/", "Your password is changed, and your other logins have ended."),
+        Ok(()) => done("/", frame.t("password-changed")),
         Err(error) => refused(PasswordPage { frame: frame.refusing(error, form)? }),
     }
 }

@@ -9,7 +9,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
 use super::App;
-use super::session::{Interrupted, Login};
+use super::session::{Interrupted, Login, ProlificLogin};
 use crate::accounts::Account;
 use crate::audit::Actor;
 use crate::consent::Method;
@@ -113,8 +113,12 @@ impl FromRequestParts<App> for Rater {
     type Rejection = Rejection;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
-        let account = Login::from_request_parts(parts, app).await?.account;
         let slug = path_part(parts, "slug").await?;
+        if let Some(login) = parts.extensions.get::<ProlificLogin>().filter(|login| login.slug == slug) {
+            let rater = participants::get(&app.rater_db, login.participant_id).await?;
+            return Ok(Self { rater, study: studies::find(&app.rater_db, &slug).await? });
+        }
+        let account = Login::from_request_parts(parts, app).await?.account;
         let study = studies::find(&app.rater_db, &slug).await?;
         let rater = participants::of_account(&app.rater_db, &study, &account).await?;
         Ok(Self { rater: rater.ok_or_else(|| studies::not_found(&slug))?, study })

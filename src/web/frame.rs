@@ -8,11 +8,12 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 
-use super::session::Login;
-use super::{Page, assets};
+use super::session::{Login, ProlificLogin};
+use super::{Page, assets, language};
 use crate::accounts::Account;
 use crate::error::{Error, Result};
 use crate::fields::Fields;
+use crate::language::Language;
 
 pub const NOTICE_COOKIE: &str = "blindpair_notice";
 /// Even in four-byte characters, percent-encoded, this fits a cookie.
@@ -21,7 +22,11 @@ const LONGEST_NOTICE: usize = 330;
 #[derive(Clone, Default)]
 pub struct Frame {
     pub account: Option<Account>,
+    pub from_prolific: bool,
+    pub language: Language,
     pub path: String,
+    /// The path with its query, if the page can be fetched again.
+    pub address: Option<String>,
     pub notice: Option<String>,
     /// Why the form that was just sent was refused.
     pub error: Option<String>,
@@ -35,7 +40,7 @@ impl Frame {
         if !error.status().is_client_error() {
             return Err(error);
         }
-        Ok(Self { error: Some(error.to_string()), sent: Some(sent), notice: None, ..self })
+        Ok(Self { error: Some(error.say(self.language)), sent: Some(sent), notice: None, ..self })
     }
 
     /// What a field shows: what was just sent in it, or else its stored value.
@@ -47,6 +52,25 @@ impl Frame {
     /// Whether a checkbox or radio button with this value was ticked in the form just sent.
     pub fn was_sent(&self, name: &str, value: &str) -> bool {
         self.sent.as_ref().is_some_and(|sent| sent.has(name, value))
+    }
+
+    /// A message in the reader's language.
+    pub fn t(&self, key: impl AsRef<str>) -> String {
+        self.language.say(key.as_ref())
+    }
+
+    /// A message with a number in it.
+    pub fn n(&self, key: &str, n: impl ToString) -> String {
+        self.language.say_with(key, [("n", n.to_string().parse::<i64>().unwrap_or_default().into())])
+    }
+
+    /// The message for one of a set of words, such as `scope-release`.
+    pub fn word(&self, set: &str, word: impl std::fmt::Display) -> String {
+        self.t(format!("{set}-{word}"))
+    }
+
+    pub fn runs_studies(&self) -> bool {
+        self.account.as_ref().is_some_and(Account::runs_studies)
     }
 
     pub fn is_admin(&self) -> bool {
@@ -63,12 +87,27 @@ impl Frame {
             ("/import", "Import"),
             ("/blinding", "Blinding"),
             ("/raters", "Raters"),
+            ("/quality", "Quality"),
             ("/report", "Report"),
         ];
         if self.is_admin() {
             tabs.extend([("/export", "Export"), ("/privacy", "Privacy")]);
         }
         tabs
+    }
+
+    /// The pages under the tab that this page is in, if it has several.
+    pub fn lesser_tabs(&self) -> &'static [(&'static str, &'static str)] {
+        match self.path.split('/').nth(3) {
+            Some("settings") => {
+                &[("/settings", "Study"), ("/settings/team", "Coordinators"), ("/settings/copy", "Copy")]
+            }
+            Some("raters") => {
+                &[("/raters", "Enrolled"), ("/raters/prolific", "Prolific"), ("/raters/payment", "Payment")]
+            }
+            Some("quality") => &[("/quality", "Board"), ("/quality/flags", "Flagged items")],
+            _ => &[],
+        }
     }
 
     /// Whether this is the page at `path` or, unless `exactly`, one below it.
@@ -81,16 +120,32 @@ impl Frame {
     }
 }
 
-impl<S: Sync> FromRequestParts<S> for Frame {
+/// The frame of a rater's page, which is in the reader's language whatever their role.
+pub struct Translated(pub Frame);
+
+impl<S: Sync> FromRequestParts<S> for Translated {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        Ok(Self {
+        Ok(Self(Frame {
             account: parts.extensions.get::<Login>().map(|login| login.account.clone()),
+            from_prolific: parts.extensions.get::<ProlificLogin>().is_some(),
+            language: language::of(&parts.headers),
             path: parts.uri.path().to_owned(),
+            address: parts.uri.path_and_query().filter(|_| parts.method.is_safe()).map(ToString::to_string),
             notice: CookieJar::from_headers(&parts.headers).get(NOTICE_COOKIE).map(|cookie| cookie.value().to_owned()),
-            ..Self::default()
-        })
+            ..Frame::default()
+        }))
+    }
+}
+
+/// Coordinators' and admins' pages are in English alone.
+impl<S: Sync> FromRequestParts<S> for Frame {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Infallible> {
+        let Translated(frame) = Translated::from_request_parts(parts, state).await?;
+        Ok(if frame.runs_studies() { Self { language: Language::English, ..frame } } else { frame })
     }
 }
 

@@ -8,6 +8,8 @@ mod errors;
 mod extract;
 mod frame;
 mod import;
+mod language;
+mod pools;
 mod rater;
 mod report;
 mod routes;
@@ -67,6 +69,8 @@ fn routes() -> Routes {
     [
         assets::routes(),
         account::routes(),
+        language::routes(),
+        pools::routes(),
         rater::routes(),
         coordinator::routes(),
         import::routes(),
@@ -91,7 +95,7 @@ fn router(app: App) -> Result<Router> {
     }
     Ok(routes()
         .router
-        .fallback(async || Error::NotFound("There is no page at this address. Check the link.".into()))
+        .fallback(async || crate::error::Refusal::NotFound.saying("no-such-page"))
         .layer(CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()))
         .layer(middleware::from_fn_with_state(app.clone(), session::identify))
         .layer(csrf)

@@ -11,8 +11,10 @@ use axum_extra::extract::cookie::CookieJar;
 
 use super::App;
 use super::frame::{Frame, NOTICE_COOKIE};
-use crate::accounts::{Account, logins};
-use crate::error::Result;
+use super::language;
+use crate::accounts::Account;
+use crate::accounts::logins::{self, Holder};
+use crate::error::{Error, Result};
 use crate::fields::Fields;
 
 const LOGIN_COOKIE: &str = "blindpair_login";
@@ -24,6 +26,13 @@ const RESUME: &str = "resume";
 pub struct Login {
     pub account: Account,
     pub token: String,
+}
+
+/// The login of a Prolific rater, who has no account. It opens one study's rater pages and nothing else.
+#[derive(Clone)]
+pub struct ProlificLogin {
+    pub participant_id: i64,
+    pub slug: String,
 }
 
 /// On a response, says that the request may succeed if it is sent again.
@@ -66,19 +75,25 @@ pub async fn identify(State(app): State<App>, request: Request, next: Next) -> R
     let mut new_cookie = None;
     let mut response = match find_login(&app, old_token, resumed).await {
         Ok(login) => {
-            if let Some(login) = login {
-                new_cookie = resumed.map(|_| login_cookie(&app, &headers, Some(&login.token)));
-                request.extensions_mut().insert(login);
+            match login {
+                Some((Holder::Account(account), token)) => {
+                    new_cookie = resumed.map(|_| login_cookie(&app, &headers, Some(&token)));
+                    request.extensions_mut().insert(Login { account, token });
+                }
+                Some((Holder::Participant(participant_id, slug), _)) => {
+                    request.extensions_mut().insert(ProlificLogin { participant_id, slug });
+                }
+                None => {}
             }
             next.run(request).await
         }
         Err(error) if error.status().is_client_error() => {
-            return hold(&address, form.unwrap_or_default(), Interrupted::ByLogin, Some(error.to_string()));
+            return hold(&address, &headers, form.unwrap_or_default(), Interrupted::ByLogin, Some(error));
         }
         Err(error) => error.into_response(),
     };
     response = match (response.extensions().get::<Interrupted>().copied(), form) {
-        (Some(why), Some(form)) => hold(&address, form, why, None),
+        (Some(why), Some(form)) => hold(&address, &headers, form, why, None),
         (Some(Interrupted::ByLogin), None) => {
             let next: String = form_urlencoded::byte_serialize(address.as_bytes()).collect();
             Redirect::to(&if address == "/" { "/login".into() } else { format!("/login?next={next}") }).into_response()
@@ -102,20 +117,21 @@ async fn read_form(method: &Method, headers: &HeaderMap, body: Body) -> Result<(
     Ok((Some(Fields::decode(&bytes)), Body::from(bytes)))
 }
 
-async fn find_login(app: &App, token: Option<&str>, resumed: Option<&Fields>) -> Result<Option<Login>> {
+async fn find_login(app: &App, token: Option<&str>, resumed: Option<&Fields>) -> Result<Option<(Holder, String)>> {
     if let Some(form) = resumed {
         let (account, token) = logins::log_in(&app.rater_db, form.get("username"), form.get("password")).await?;
-        return Ok(Some(Login { account, token }));
+        return Ok(Some((Holder::Account(account), token)));
     }
     let Some(token) = token else { return Ok(None) };
-    Ok(logins::account_of(&app.rater_db, token).await?.map(|account| Login { account, token: token.to_owned() }))
+    Ok(logins::holder_of(&app.rater_db, token).await?.map(|holder| (holder, token.to_owned())))
 }
 
 /// A page that carries the form's fields and sends them again. No password is carried.
-fn hold(action: &str, form: Fields, why: Interrupted, error: Option<String>) -> Response {
+fn hold(action: &str, request: &HeaderMap, form: Fields, why: Interrupted, error: Option<Error>) -> Response {
+    let language = language::of(request);
     let carried = |name: &str| !name.contains("password") && name != "username" && name != RESUME;
     let page = HeldPage {
-        frame: Frame { error, ..Frame::default() },
+        frame: Frame { language, error: error.map(|error| error.say(language)), ..Frame::default() },
         // A path that starts with two slashes would send the form to another host.
         action: local_path(action),
         needs_login: why == Interrupted::ByLogin,
@@ -128,6 +144,11 @@ fn hold(action: &str, form: Fields, why: Interrupted, error: Option<String>) -> 
 pub fn local_path(path: &str) -> &str {
     let plain = path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     if plain && path.starts_with('/') && !path.starts_with("//") { path } else { "/" }
+}
+
+/// Ends a POST that has logged someone in.
+pub fn enter(app: &App, request: &HeaderMap, token: &str, path: &str) -> Response {
+    ([(header::SET_COOKIE, login_cookie(app, request, Some(token)))], Redirect::to(path)).into_response()
 }
 
 /// Sets the login, or clears it. The cookie is `Secure` whenever the browser uses HTTPS.

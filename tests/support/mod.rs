@@ -6,4 +6,4 @@ mod pilot;
 
 pub use app::{App, PASSWORD};
 pub use client::{Client, Page};
-pub use pilot::{HIDDEN, RATE, dialogue, heart_answers, rows, unzip};
+pub use pilot::{HIDDEN, RATE, check_item, dialogue, heart_answers, rows, unzip};

@@ -25,6 +25,14 @@ pub fn dialogue(n: usize) -> Value {
     })
 }
 
+/// Dialogue `n` as a practice, qualification, gold or attention item, whose warm reply is the one expected.
+pub fn check_item(n: usize, role: &str) -> Value {
+    let mut dialogue = dialogue(n);
+    dialogue["pairs"][0]["role"] = json!(role);
+    dialogue["pairs"][0]["expected"] = json!({"overall": (["a", "b"][n % 2])});
+    dialogue
+}
+
 /// All of the HEART preset's required answers, for `first` or `second`.
 pub fn heart_answers(side: &str) -> Vec<(&str, &str)> {
     let questions = [
@@ -72,8 +80,13 @@ impl App {
 
     /// An installation with the study `pilot` open, on this many dialogues.
     pub async fn with_pilot(dialogues: usize, ratings_per_item: usize) -> Self {
-        let app = Self::with_draft(&format!("ratings_per_item = {ratings_per_item}")).await;
-        app.import_items((0..dialogues).map(dialogue));
+        Self::with_open(&format!("ratings_per_item = {ratings_per_item}"), (0..dialogues).map(dialogue)).await
+    }
+
+    /// An installation with the study `pilot` open, with these settings and dialogues.
+    pub async fn with_open(settings: &str, dialogues: impl IntoIterator<Item = Value>) -> Self {
+        let app = Self::with_draft(settings).await;
+        app.import_items(dialogues);
         app.run("study open pilot");
         app
     }
@@ -132,6 +145,11 @@ impl Client {
 
     pub async fn rate(&self, page: &Page) -> Page {
         self.rate_because(page, "").await
+    }
+
+    /// Prefers the cold reply, which no check item expects.
+    pub async fn rate_wrongly(&self, page: &Page) -> Page {
+        self.submit(page, "next", &heart_answers(if page.warm().1 == "first" { "second" } else { "first" })).await
     }
 
     pub async fn skip(&self, page: &Page) -> Page {

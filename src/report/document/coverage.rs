@@ -33,6 +33,14 @@ impl Writer<'_> {
                 "Only the selected raters count here, so an item can be short although others rated it.".into(),
             ));
         }
+        if !coverage.opt_outs.is_empty() {
+            let mut table =
+                Table::new("Raters who opted out of a topic, in the whole study", &["Topic"]).columns(["Raters"]);
+            for (topic, raters) in &coverage.opt_outs {
+                table.row([Cell::text(topic)], [Cell::count(*raters as usize)]);
+            }
+            blocks.push(Block::Table(table));
+        }
         let tags = coverage.tags.iter().map(|(tag, values)| (tag.as_str(), values));
         for (by, tallies) in [("system", &coverage.systems)].into_iter().chain(tags).filter(|(_, own)| !own.is_empty())
         {

@@ -2,14 +2,28 @@
 
 mod create;
 mod overview;
+mod payment;
+mod prolific;
+mod quality;
 mod questions;
 mod raters;
 mod settings;
+mod team;
 
 use super::Routes;
 
 pub fn routes() -> Routes {
-    [create::routes(), overview::routes(), settings::routes(), questions::routes(), raters::routes()]
-        .into_iter()
-        .collect()
+    [
+        create::routes(),
+        overview::routes(),
+        settings::routes(),
+        team::routes(),
+        questions::routes(),
+        raters::routes(),
+        prolific::routes(),
+        payment::routes(),
+        quality::routes(),
+    ]
+    .into_iter()
+    .collect()
 }

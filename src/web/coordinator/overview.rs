@@ -5,14 +5,14 @@ use askama_web::WebTemplate;
 use axum::extract::State;
 use axum::response::IntoResponse;
 
-use crate::consent::forms;
 use crate::error::Result;
 use crate::prose;
 use crate::rating::progress::{self, Progress};
 use crate::rating::view;
+use crate::studies::readiness::{self, Check};
 use crate::studies::{State as StudyState, Study, edit};
 use crate::web::extract::{Posted, StudyCoordinator};
-use crate::web::frame::{Frame, done, refused};
+use crate::web::frame::{Frame, Translated, done, refused};
 use crate::web::rater::item::ItemPage;
 use crate::web::{App, Page, Routes};
 
@@ -29,7 +29,8 @@ struct OverviewPage {
     frame: Frame,
     study: Study,
     progress: Progress,
-    consent_ready: bool,
+    /// Empty once the study has opened.
+    checklist: Vec<Check>,
 }
 
 async fn overview(
@@ -38,7 +39,11 @@ async fn overview(
     frame: Frame,
 ) -> Result<OverviewPage> {
     let progress = progress::of(&app.db, &study).await?;
-    Ok(OverviewPage { frame, consent_ready: forms::check_complete(&study.definition).is_ok(), study, progress })
+    let checklist = match study.state {
+        StudyState::Draft => readiness::checklist(&app.db, &study, &progress).await?,
+        _ => Vec::new(),
+    };
+    Ok(OverviewPage { frame, study, progress, checklist })
 }
 
 async fn set_state(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
@@ -49,7 +54,7 @@ async fn set_state(State(app): State<App>, who: StudyCoordinator, frame: Frame, 
     }
 }
 
-async fn preview(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Page {
+async fn preview(State(app): State<App>, who: StudyCoordinator, Translated(frame): Translated) -> Page {
     let mut page = ItemPage::new(frame, &who.study, view::sample(&app.db, &who.study).await?);
     page.heading.preview = true;
     Ok(page.into_response())

@@ -1,20 +1,21 @@
-//! Enrolling raters, and how far each has got.
+//! Enrolling pools and accounts, and pausing or removing a rater.
 
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
 use crate::error::Result;
+use crate::fields::Fields;
+use crate::pools::{self, Pool};
 use crate::prose::{self, count};
-use crate::rating::participants;
-use crate::rating::progress::{self, Enrolled};
+use crate::rating::enrolment::{self, OnRoster, Standing};
 use crate::studies::Study;
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
 
 pub fn routes() -> Routes {
-    Routes::default().get("/studies/{slug}/raters", raters).post("/studies/{slug}/raters", enrol)
+    Routes::default().get("/studies/{slug}/raters", raters).post("/studies/{slug}/raters", change)
 }
 
 #[derive(Template, WebTemplate)]
@@ -22,18 +23,45 @@ pub fn routes() -> Routes {
 struct RatersPage {
     frame: Frame,
     study: Study,
-    roster: Vec<Enrolled>,
+    roster: Vec<OnRoster>,
+    own_pools: Vec<Pool>,
+    enrolled_pools: Vec<(i64, String, String)>,
 }
 
 async fn raters(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Result<RatersPage> {
-    Ok(RatersPage { frame, roster: progress::roster(&app.db, &who.study).await?, study: who.study })
+    Ok(RatersPage {
+        frame,
+        roster: enrolment::roster(&app.db, &who.study).await?,
+        own_pools: pools::of(&app.db, &who.actor).await?,
+        enrolled_pools: pools::enrolled_in(&app.db, &who.study).await?,
+        study: who.study,
+    })
 }
 
-async fn enrol(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
-    let names = form.get("names").split(|c: char| c.is_whitespace() || c == ',' || c == ';');
-    let names: Vec<String> = names.filter(|name| !name.is_empty()).map(String::from).collect();
-    match participants::enrol(&app.db, &who.actor, &who.study, &names).await {
-        Ok(added) => done(&who.path("/raters"), format!("Enrolled {}.", count(added, "new rater"))),
+async fn change(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
+    match apply(&app, &who, &form).await {
+        Ok(notice) => done(&who.path("/raters"), notice),
         Err(error) => refused(raters(State(app), who, frame.refusing(error, form)?).await?),
+    }
+}
+
+async fn apply(app: &App, StudyCoordinator { actor, study }: &StudyCoordinator, form: &Fields) -> Result<String> {
+    if form.ticked("standing") {
+        let (name, standing) = (form.get("rater"), form.word("standing")?);
+        enrolment::set_standing(&app.db, actor, study, name, standing).await?;
+        Ok(format!("{name} is {standing}. Their earlier ratings still count."))
+    } else if form.ticked("stop_pool") {
+        pools::stop_enrolling(&app.db, study, form.number("stop_pool")?).await?;
+        Ok("People who join that pool from now on are not enrolled.".into())
+    } else if form.ticked("pool") {
+        let pool = pools::find(&app.db, actor, form.get("pool")).await?;
+        let (added, barred) = pools::enrol(&app.db, actor, &pool, study, form.filled("pool_group").as_deref()).await?;
+        let barred = barred
+            .first()
+            .map_or_else(String::new, |first| format!(" Left out {}: {first}", count(barred.len(), "member")));
+        Ok(format!("Enrolled {}. Whoever joins the pool later is enrolled too.{barred}", count(added, "new rater")))
+    } else {
+        let added = enrolment::enrol(&app.db, actor, study, &form.names("names"), form.get("group")).await?;
+        Ok(format!("Enrolled {}.", count(added, "new rater")))
     }
 }

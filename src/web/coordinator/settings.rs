@@ -9,7 +9,7 @@ use crate::corpus::Pairing;
 use crate::error::{Error, Result};
 use crate::fields::Fields;
 use crate::prose;
-use crate::studies::{ConsentText, Definition, Study, StudyFile, edit};
+use crate::studies::{ConsentText, Definition, OptOutTopic, Study, StudyFile, edit};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -32,6 +32,12 @@ struct SettingsPage {
 }
 
 impl SettingsPage {
+    /// The topics as they were sent or stored, and blank rows for more.
+    fn topics(&self) -> Vec<OptOutTopic> {
+        let topics = self.frame.sent.as_ref().map_or_else(|| self.study.definition.topics.clone(), topics_in);
+        [topics, vec![OptOutTopic::default(); 2]].concat()
+    }
+
     /// The pairing rule's name and its argument.
     fn pairing(&self) -> (String, String) {
         let rule = self.study.definition.pairing().to_string();
@@ -58,6 +64,17 @@ fn apply_settings(definition: &mut Definition, form: &Fields) -> Result<()> {
     definition.lease_minutes = form.number("lease_minutes")?;
     definition.human_sample = form.optional_number("human_sample")?;
     definition.retention_days = form.optional_number("retention_days")?;
+    definition.content_warning = form.text("content_warning");
+    definition.support = form.text("support");
+    definition.markdown = form.ticked("markdown");
+    definition.break_minutes = form.number("break_minutes")?;
+    definition.max_items_per_rater = form.optional_number("max_items_per_rater")?;
+    definition.once_per_dialogue = form.ticked("once_per_dialogue");
+    definition.active_seconds_per_item = form.number("active_seconds_per_item")?;
+    definition.gold_rate = form.number("gold_rate")?;
+    definition.attention_rate = form.number("attention_rate")?;
+    definition.qualification_pass_mark = form.number("qualification_pass_mark")?;
+    definition.topics = topics_in(form);
     definition.shareable = form.ticked("shareable");
     if definition.rates_pairs() {
         let rule = match form.get("pairing") {
@@ -67,6 +84,14 @@ fn apply_settings(definition: &mut Definition, form: &Fields) -> Result<()> {
         definition.pairing = Some(rule.parse().map_err(Error::Invalid)?).filter(|rule| *rule != Pairing::All);
     }
     Ok(())
+}
+
+/// The rows of topics that are not wholly blank.
+fn topics_in(form: &Fields) -> Vec<OptOutTopic> {
+    let cells = |name: &str| form.all(name).map(|cell| cell.trim().to_owned()).collect::<Vec<_>>();
+    let rows = cells("topic_label").into_iter().zip(cells("topic_tag")).zip(cells("topic_value"));
+    let topics = rows.map(|((label, tag), value)| OptOutTopic { label, tag, value });
+    topics.filter(|topic| *topic != OptOutTopic::default()).collect()
 }
 
 #[derive(Template, WebTemplate)]

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::markdown;
 use crate::studies::State as StudyState;
 use crate::web::extract::{Posted, Rater};
-use crate::web::frame::{Frame, refused, see_other};
+use crate::web::frame::{Frame, Translated, refused, see_other};
 use crate::web::{App, Page, Routes};
 
 pub fn routes() -> Routes {
@@ -40,14 +40,15 @@ pub async fn form_page(app: &App, who: &Rater, frame: Frame) -> Result<ConsentPa
 }
 
 /// For a rater who declined and has changed their mind.
-async fn reconsider(State(app): State<App>, who: Rater, frame: Frame) -> Page {
-    if who.study.state != StudyState::Open || who.rater.declined_version.is_none() || who.rater.withdrawal.is_some() {
+async fn reconsider(State(app): State<App>, who: Rater, Translated(frame): Translated) -> Page {
+    let ended = who.rater.withdrawal.is_some() || who.rater.outcome.is_some();
+    if who.study.state != StudyState::Open || who.rater.declined_version.is_none() || ended {
         return see_other(&who.path("/rate"));
     }
     Ok(form_page(&app, &who, frame).await?.into_response())
 }
 
-async fn agree(State(app): State<App>, who: Rater, frame: Frame, Posted(form): Posted) -> Page {
+async fn agree(State(app): State<App>, who: Rater, Translated(frame): Translated, Posted(form): Posted) -> Page {
     let scopes: Vec<Scope> = form.words("scope")?;
     let ticked = Ticked { sha256: form.get("form"), scopes: &scopes, adult: form.ticked("adult") };
     match decisions::grant(&app.rater_db, &who.study, &who.rater, ticked).await {

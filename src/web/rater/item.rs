@@ -1,27 +1,63 @@
-//! The rating page.
+//! The rating page, and the feedback that follows a practice item.
 
 use askama::Template;
 use askama_web::WebTemplate;
 
 use super::Heading;
-use crate::corpus::Speaker;
 use crate::fields::Fields;
+use crate::rating::checks::Feedback;
+use crate::rating::correction;
+use crate::rating::flags::{LONGEST_NOTE, Reason};
 use crate::rating::form::{Fault, Faults, LONGEST_TEXT};
-use crate::rating::view::BlindItem;
+use crate::rating::view::{BlindItem, Kind as ItemKind};
 use crate::studies::{Kind, Question, Study};
+use crate::web::extract::Rater;
 use crate::web::frame::Frame;
+
+/// An item, and what is asked about it.
+pub struct Stage {
+    item: BlindItem,
+    questions: Vec<Question>,
+    markdown: bool,
+}
+
+impl Stage {
+    pub fn new(study: &Study, item: BlindItem) -> Self {
+        Self {
+            item,
+            questions: study.definition.rater_questions().cloned().collect(),
+            markdown: study.definition.markdown,
+        }
+    }
+
+    /// The answer that these fields give to a question, in the words of the form. Written answers are left out.
+    fn spell(&self, frame: &Frame, question: &Question, fields: &Fields) -> String {
+        let criterion = |number: &str| self.item.criteria.get(number.parse::<usize>().ok()?.checked_sub(1)?).cloned();
+        let name = format!("q.{}", question.id);
+        let words = fields.all(&name).filter_map(|value| match question.kind {
+            Kind::Text => None,
+            Kind::Scale { .. } => Some(value.to_owned()),
+            Kind::Checklist if value != "none" => criterion(value),
+            _ => Some(frame.word("option", value)),
+        });
+        words.collect::<Vec<_>>().join("; ")
+    }
+}
 
 #[derive(Template, WebTemplate)]
 #[template(path = "rater/item.html")]
 pub struct ItemPage {
     pub frame: Frame,
     pub heading: Heading,
-    pub item: BlindItem,
-    pub questions: Vec<Question>,
+    pub stage: Stage,
     /// Items rated so far, and expected in all.
     pub rated: i32,
     pub expected: Option<i32>,
-    /// A refused form, with what was wrong in it.
+    pub break_due: bool,
+    pub may_correct: bool,
+    /// The item is the one that was rated last.
+    pub correcting: bool,
+    /// A refused form, with what was wrong in it, or the answers to correct.
     pub sent: Fields,
     pub faults: Faults,
 }
@@ -31,23 +67,45 @@ impl ItemPage {
         Self {
             frame,
             heading: study.into(),
-            item,
-            questions: study.definition.rater_questions().cloned().collect(),
+            stage: Stage::new(study, item),
             rated: 0,
             expected: None,
+            break_due: false,
+            may_correct: false,
+            correcting: false,
             sent: Fields::default(),
             faults: Faults::new(),
         }
     }
 
-    fn fault(&self, question: &Question) -> Option<String> {
-        Some(match self.faults.get(&question.id)? {
-            Fault::Unanswered => "Please answer this.".into(),
-            Fault::NoStrength => "Please also say by how much.".into(),
-            Fault::NotAnOption => "That is not one of the options. Please choose again.".into(),
-            Fault::NoneAndSome => "Tick what the reply does, or “None of these”, but not both.".into(),
-            Fault::TooLong => format!("Please shorten this to {LONGEST_TEXT} characters."),
-            Fault::Nul => "This holds an invisible character that cannot be stored. Please type it afresh.".into(),
-        })
+    /// The item that this rater is to rate next.
+    pub fn next(frame: Frame, Rater { study, rater }: &Rater, item: BlindItem, expected: Option<i32>) -> Self {
+        let (break_due, may_correct) = (rater.break_due(study), correction::is_allowed(study, rater));
+        Self { rated: rater.items_done, expected, break_due, may_correct, ..Self::new(frame, study, item) }
     }
+
+    fn position(&self, total: &i32) -> String {
+        self.frame.language.say_with("position", [("n", (self.rated + 1).into()), ("total", total.into())])
+    }
+
+    fn fault(&self, question: &Question) -> Option<String> {
+        let key = match self.faults.get(&question.id)? {
+            Fault::Unanswered => "fault-unanswered",
+            Fault::NoStrength => "fault-no-strength",
+            Fault::NotAnOption => "fault-not-an-option",
+            Fault::NoneAndSome => "fault-none-and-some",
+            Fault::TooLong => "fault-too-long",
+            Fault::Nul => "fault-nul",
+        };
+        Some(self.frame.n(key, LONGEST_TEXT))
+    }
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "rater/feedback.html")]
+pub struct FeedbackPage {
+    pub frame: Frame,
+    pub heading: Heading,
+    pub stage: Stage,
+    pub feedback: Feedback,
 }

@@ -1,15 +1,20 @@
 //! The rater's pages. They are given a study's title and questions, never the study itself.
 
 mod consent;
+mod instructions;
 pub mod item;
 mod my_data;
+mod prolific;
+mod rate;
 mod steps;
 
 use super::Routes;
 use crate::studies::Study;
 
 pub fn routes() -> Routes {
-    [steps::routes(), consent::routes(), my_data::routes()].into_iter().collect()
+    [steps::routes(), rate::routes(), instructions::routes(), consent::routes(), my_data::routes(), prolific::routes()]
+        .into_iter()
+        .collect()
 }
 
 /// All that a rater's page knows of its study.
@@ -17,7 +22,8 @@ pub struct Heading {
     pub slug: String,
     pub title: String,
     pub synthetic: bool,
-    pub has_instructions: bool,
+    /// Markdown.
+    pub support: String,
     /// A coordinator is looking at the page, and nothing on it is stored.
     pub preview: bool,
 }
@@ -28,7 +34,7 @@ impl From<&Study> for Heading {
             slug: study.slug().to_owned(),
             title: study.title().to_owned(),
             synthetic: study.definition.synthetic,
-            has_instructions: !study.definition.instructions.trim().is_empty(),
+            support: study.definition.support.trim().to_owned(),
             preview: false,
         }
     }

@@ -7,13 +7,13 @@ use axum::http::HeaderMap;
 
 use super::Heading;
 use crate::audit::Actor;
-use crate::consent::receipt::{self, Decision, Receipt};
+use crate::consent::receipt::{self, Receipt};
 use crate::consent::{Method, Scope, decisions, withdrawal};
 use crate::error::{Error, Result};
 use crate::rating::own;
 use crate::rating::participants::Withdrawal;
 use crate::web::extract::{DataOwner, Posted};
-use crate::web::frame::{Frame, attachment, done, see_other};
+use crate::web::frame::{Frame, Translated, attachment, done, see_other};
 use crate::web::{App, Page, Routes};
 
 pub fn routes() -> Routes {
@@ -48,12 +48,18 @@ struct MyDataPage {
 #[derive(Template)]
 #[template(path = "rater/receipt_file.html")]
 struct ReceiptFile {
+    frame: Frame,
     heading: Heading,
     receipt: Receipt,
     private_link: String,
 }
 
-async fn my_data(State(app): State<App>, who: DataOwner, headers: HeaderMap, frame: Frame) -> Result<MyDataPage> {
+async fn my_data(
+    State(app): State<App>,
+    who: DataOwner,
+    headers: HeaderMap,
+    Translated(frame): Translated,
+) -> Result<MyDataPage> {
     let receipt = receipt::of(&app.rater_db, &who.study, &who.rater).await?;
     Ok(MyDataPage {
         frame,
@@ -67,10 +73,10 @@ async fn my_data(State(app): State<App>, who: DataOwner, headers: HeaderMap, fra
     })
 }
 
-async fn save_receipt(app: State<App>, who: DataOwner, headers: HeaderMap, frame: Frame) -> Page {
-    let MyDataPage { heading, receipt, private_link, .. } = my_data(app, who, headers, frame).await?;
+async fn save_receipt(app: State<App>, who: DataOwner, headers: HeaderMap, frame: Translated) -> Page {
+    let MyDataPage { frame, heading, receipt, private_link, .. } = my_data(app, who, headers, frame).await?;
     let name = format!("{}-consent-receipt.html", heading.slug);
-    let file = ReceiptFile { heading, receipt, private_link }.render().map_err(Error::internal)?;
+    let file = ReceiptFile { frame, heading, receipt, private_link }.render().map_err(Error::internal)?;
     Ok(attachment(&name, "text/html; charset=utf-8", file))
 }
 
@@ -79,7 +85,12 @@ async fn ratings(State(app): State<App>, who: DataOwner) -> Page {
     Ok(attachment(&format!("{}-my-ratings.csv", who.study.slug()), "text/csv; charset=utf-8", csv))
 }
 
-async fn change_scopes(State(app): State<App>, who: DataOwner, Posted(form): Posted) -> Page {
+async fn change_scopes(
+    State(app): State<App>,
+    who: DataOwner,
+    Translated(frame): Translated,
+    Posted(form): Posted,
+) -> Page {
     decisions::change_scopes(
         &app.rater_db,
         &Actor::rater(),
@@ -89,7 +100,7 @@ async fn change_scopes(State(app): State<App>, who: DataOwner, Posted(form): Pos
         who.method,
     )
     .await?;
-    done(&who.home, "Your choices are saved.")
+    done(&who.home, frame.t("choices-saved"))
 }
 
 async fn withdraw(State(app): State<App>, who: DataOwner, Posted(form): Posted) -> Page {

@@ -1,41 +1,21 @@
-//! The rater's way through a study.
+//! The rater's next step.
 
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 use axum::response::IntoResponse;
-use uuid::Uuid;
 
-use super::item::ItemPage;
-use super::{Heading, consent};
-use crate::error::{Error, Result};
-use crate::fields::Fields;
-use crate::markdown;
-use crate::prose;
-use crate::rating::participants;
+use super::item::{FeedbackPage, ItemPage, Stage};
+use super::{Heading, consent, instructions};
+use crate::rating::participants::Outcome;
 use crate::rating::step::{self, Done, Step, Wait};
-use crate::rating::submit::{self, Submitted};
-use crate::web::extract::{Posted, Rater};
-use crate::web::frame::{Frame, refused, see_other};
+use crate::rating::{checks, correction};
+use crate::web::extract::Rater;
+use crate::web::frame::{Frame, Translated};
 use crate::web::{App, Page, Routes};
 
 pub fn routes() -> Routes {
-    Routes::default()
-        .get("/studies/{slug}/rate", next_step)
-        .post("/studies/{slug}/rate", rate)
-        .post("/studies/{slug}/skip", skip)
-        .get("/studies/{slug}/instructions", instructions)
-        .post("/studies/{slug}/instructions", instructions_read)
-}
-
-#[derive(Template, WebTemplate)]
-#[template(path = "rater/instructions.html")]
-struct InstructionsPage {
-    frame: Frame,
-    heading: Heading,
-    html: String,
-    version: i32,
-    changed: bool,
+    Routes::default().get("/studies/{slug}/rate", next_step)
 }
 
 #[derive(Template, WebTemplate)]
@@ -44,6 +24,7 @@ struct WaitPage {
     frame: Frame,
     heading: Heading,
     why: Wait,
+    may_correct: bool,
 }
 
 #[derive(Template, WebTemplate)]
@@ -53,53 +34,32 @@ struct DonePage {
     heading: Heading,
     why: Done,
     rated: i32,
+    may_correct: bool,
 }
 
-async fn next_step(State(app): State<App>, who: Rater, frame: Frame) -> Page {
-    let (heading, rated) = (Heading::from(&who.study), who.rater.items_rated);
+#[derive(Template, WebTemplate)]
+#[template(path = "rater/ended.html")]
+struct EndedPage {
+    frame: Frame,
+    heading: Heading,
+    outcome: Outcome,
+    code: Option<String>,
+    rated: i32,
+}
+
+async fn next_step(State(app): State<App>, who: Rater, Translated(frame): Translated) -> Page {
+    let (heading, rated) = (Heading::from(&who.study), who.rater.items_done);
+    let may_correct = correction::is_allowed(&who.study, &who.rater);
     Ok(match step::next(&app.rater_db, &who.study, &who.rater).await? {
         Step::Consent => consent::form_page(&app, &who, frame).await?.into_response(),
-        Step::Instructions => instructions(who, frame).await.into_response(),
-        Step::Item(item, expected) => {
-            ItemPage { rated, expected, ..ItemPage::new(frame, &who.study, item) }.into_response()
+        Step::Instructions => instructions::page(who, Translated(frame)).await.into_response(),
+        Step::Item(item, expected) => ItemPage::next(frame, &who, item, expected).into_response(),
+        Step::Feedback(assignment) => {
+            let (item, feedback) = checks::feedback(&app.rater_db, &who.study, &who.rater, assignment).await?;
+            FeedbackPage { frame, heading, stage: Stage::new(&who.study, item), feedback }.into_response()
         }
-        Step::Wait(why) => WaitPage { frame, heading, why }.into_response(),
-        Step::Done(why) => DonePage { frame, heading, why, rated }.into_response(),
+        Step::Wait(why) => WaitPage { frame, heading, why, may_correct }.into_response(),
+        Step::Done(why) => DonePage { frame, heading, why, rated, may_correct }.into_response(),
+        Step::Ended(outcome, code) => EndedPage { frame, heading, outcome, code, rated }.into_response(),
     })
-}
-
-fn assignment(form: &Fields) -> Result<Uuid> {
-    form.get("assignment")
-        .parse()
-        .map_err(|_| Error::Invalid("This form names no item. Go back to the study for your next one.".into()))
-}
-
-async fn rate(State(app): State<App>, who: Rater, frame: Frame, Posted(sent): Posted) -> Page {
-    match submit::rate(&app.rater_db, &who.study, &who.rater, assignment(&sent)?, &sent).await? {
-        Submitted::Stored => see_other(&who.path("/rate")),
-        Submitted::Refused(item, faults) => {
-            let (rated, expected) = (who.rater.items_rated, who.rater.items_expected);
-            refused(ItemPage { sent, faults, rated, expected, ..ItemPage::new(frame, &who.study, item) })
-        }
-    }
-}
-
-async fn skip(State(app): State<App>, who: Rater, Posted(form): Posted) -> Page {
-    submit::skip(&app.rater_db, &who.rater, assignment(&form)?).await?;
-    see_other(&who.path("/rate"))
-}
-
-async fn instructions(Rater { study, rater }: Rater, frame: Frame) -> InstructionsPage {
-    InstructionsPage {
-        frame,
-        heading: Heading::from(&study),
-        html: markdown::to_html(&study.definition.instructions),
-        version: study.instructions_version,
-        changed: rater.instructions_read.is_some_and(|read| read < study.instructions_version),
-    }
-}
-
-async fn instructions_read(State(app): State<App>, who: Rater, Posted(form): Posted) -> Page {
-    participants::note_instructions_read(&app.rater_db, &who.rater, &who.study, form.number("version")?).await?;
-    see_other(&who.path("/rate"))
 }

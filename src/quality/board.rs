@@ -1,0 +1,157 @@
+//! Each rater's pace and quality, by pseudonym.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, Utc};
+use sqlx::PgPool;
+use sqlx::types::Json;
+
+use super::signals::{Observation, Panel, Signals, Warning};
+use crate::db;
+use crate::error::Result;
+use crate::prose::{count, number};
+use crate::studies::{Answer, Answers, Choice, Kind, Question, ScreenChoice, Side, Study};
+
+pub struct Row {
+    pub pseudonym: String,
+    pub group: String,
+    pub ratings: i64,
+    pub skips: i64,
+    pub last_active: Option<DateTime<Utc>>,
+    pub exclusion: Option<String>,
+    /// The mean mark on gold items, and their number.
+    pub gold: Option<(f64, i64)>,
+    /// Attention items passed, and answered.
+    pub attention: (i64, i64),
+    pub median_seconds: Option<f64>,
+    pub agreement: (i64, i64),
+    pub first_side: (i64, i64),
+    pub warnings: Vec<String>,
+}
+
+/// The question by which raters are compared: the first that has one answer out of a few.
+pub fn lead_question(study: &Study) -> Option<&Question> {
+    study.definition.rater_questions().find(|question| categories(question) > 0)
+}
+
+fn categories(question: &Question) -> usize {
+    match &question.kind {
+        Kind::Preference { ties, .. } => 2 + usize::from(*ties),
+        Kind::Scale { min, max, .. } => max.abs_diff(*min) as usize + 1,
+        Kind::YesNo => 2,
+        Kind::Checklist | Kind::Text => 0,
+    }
+}
+
+/// The answer's category in the item's terms, and on the screen.
+fn category(question: &Question, answer: &Answer, shown_first: Option<Side>) -> Option<(usize, usize)> {
+    let last = categories(question) - 1;
+    let both = match (answer, &question.kind) {
+        (Answer::Preference(Choice::Tie, _), _) => (1, 1),
+        (Answer::Preference(choice, _), _) => {
+            let first = choice.on_screen(shown_first.unwrap_or(Side::A)) == ScreenChoice::First;
+            (if *choice == Choice::A { 0 } else { last }, if first { 0 } else { last })
+        }
+        (Answer::Scale(point), Kind::Scale { min, .. }) => {
+            (point.abs_diff(*min) as usize, point.abs_diff(*min) as usize)
+        }
+        (Answer::YesNo(yes), _) => (usize::from(*yes), usize::from(*yes)),
+        _ => return None,
+    };
+    // An expected answer may date from before the question was changed.
+    Some(both).filter(|(answer, _)| *answer <= last)
+}
+
+/// Those with warnings come first.
+pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
+    let mut tx = db::snapshot(db).await?;
+    let raters = sqlx::query!(
+        r#"select p.id, p.pseudonym, p.group_name, p.last_active_at, p.exclusion,
+                  (select count(*) from assignment where participant_id = p.id and state = 'skipped') as "skips!",
+                  count(r.id) filter (where coalesce(left_out, 'excluded') in ('excluded', 'surplus')) as "ratings!",
+                  avg(r.correct) filter (where left_out = 'gold') as gold, count(r.correct) filter (where left_out = 'gold') as "golds!",
+                  count(*) filter (where left_out = 'attention' and r.correct < 1) as "inattentive!",
+                  count(*) filter (where left_out = 'attention') as "attention!"
+           from participant p left join consented_rating r on r.participant_id = p.id and r.study_id = $1
+           where p.study_id = $1 and p.consent_id is not null group by p.id order by p.pseudonym"#,
+        study.id
+    );
+    let raters = raters.fetch_all(&mut *tx).await?;
+    let lead = lead_question(study);
+    let ratings = sqlx::query!(
+        r#"select r.participant_id as "rater!", r.item_id as "item!", r.seconds, r.shown_first as "shown_first: Side",
+                  r.answers -> $2 as "answer: Json<Answer>", a.chars + coalesce(b.chars, 0) as "chars!",
+                  case when r.left_out = 'gold' then i.expected end as "expected: Json<Answers>"
+           from consented_rating r join item i on i.id = r.item_id
+           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           where r.study_id = $1 and coalesce(r.left_out, 'gold') in ('gold', 'surplus', 'excluded')"#,
+        study.id,
+        lead.map_or("", |question| &question.id)
+    );
+    let ratings = ratings.fetch_all(&mut *tx).await?;
+    drop(tx);
+
+    let places: HashMap<i64, usize> = raters.iter().enumerate().map(|(place, rater)| (rater.id, place)).collect();
+    let mut panel = Panel {
+        raters: raters.len(),
+        categories: lead.map_or(1, categories),
+        is_preference: study.definition.rates_pairs(),
+        gold: Vec::new(),
+        observations: Vec::new(),
+    };
+    let mut items = HashMap::new();
+    for rating in ratings {
+        let item = *items.entry(rating.item).or_insert_with(|| {
+            let right =
+                lead.zip(rating.expected).and_then(|(lead, expected)| category(lead, expected.get(&lead.id)?, None));
+            panel.gold.push(right.map(|(answer, _)| answer));
+            panel.gold.len() - 1
+        });
+        let answer = lead.zip(rating.answer).and_then(|(lead, answer)| category(lead, &answer, rating.shown_first));
+        let (rater, seconds, reply_chars) = (places[&rating.rater], rating.seconds, rating.chars.into());
+        panel.observations.push(Observation { rater, item, answer, seconds, reply_chars });
+    }
+    let signals = tokio::task::spawn_blocking(move || panel.signals()).await?;
+
+    let mut rows = Vec::new();
+    for (rater, Signals { median_seconds, agreement, first_side, warnings }) in raters.into_iter().zip(signals) {
+        let inattention = (rater.inattentive >= 2).then(|| {
+            format!("Inattention: failed {} of {}.", rater.inattentive, count(rater.attention, "attention item"))
+        });
+        rows.push(Row {
+            pseudonym: rater.pseudonym,
+            group: rater.group_name,
+            ratings: rater.ratings,
+            skips: rater.skips,
+            last_active: rater.last_active_at,
+            exclusion: rater.exclusion,
+            gold: rater.gold.map(|mark| (mark, rater.golds)),
+            attention: (rater.attention - rater.inattentive, rater.attention),
+            median_seconds,
+            agreement: (agreement.0 as i64, agreement.1 as i64),
+            first_side: (first_side.0 as i64, first_side.1 as i64),
+            warnings: warnings.iter().map(explain).chain(inattention).collect(),
+        });
+    }
+    rows.sort_by_key(|row| row.warnings.is_empty());
+    Ok(rows)
+}
+
+fn explain(warning: &Warning) -> String {
+    match warning {
+        Warning::Speeding { seconds, usual: Some(usual) } => {
+            format!("Speeding: a median of {seconds:.1} s an item, where the middle rater takes {usual:.1} s.")
+        }
+        Warning::Speeding { seconds, usual: None } => {
+            format!("Speeding: a median of {seconds:.1} s an item, which is too short to read the replies.")
+        }
+        Warning::StraightLining { same, of } => {
+            format!("Straight-lining: the same place on the screen on {same} of {of} items.")
+        }
+        Warning::Random { odds, compared } => format!(
+            "Random answers: on {} with a gold answer or other raters, guessing explains them {} times better than the middle rater's skill.",
+            count(compared, "item"),
+            if *odds > 1000.0 { "over 1,000".into() } else { number(odds.round()) }
+        ),
+    }
+}

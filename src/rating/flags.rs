@@ -1,0 +1,107 @@
+//! Raters' flags on items, and the queue in which a coordinator keeps or retires each item.
+
+use serde::Deserialize;
+use sqlx::types::Json;
+use sqlx::{PgConnection, PgPool};
+
+use super::participants::Participant;
+use crate::audit::{Actor, Event, Topic};
+use crate::corpus::{Turn, removal};
+use crate::error::{Error, Result};
+use crate::fields::Fields;
+use crate::prose::quoted;
+use crate::studies::Study;
+use crate::word_enum::word_enum;
+
+pub const LONGEST_NOTE: usize = 2000;
+
+word_enum!(Reason {
+    Unsafe = "unsafe",
+    Distressing = "distressing",
+    PersonalData = "personal_data",
+    RevealsAuthor = "reveals_author",
+});
+
+/// Stores the flag that the rating form carries, and returns whether it carried one.
+pub(super) async fn raise(conn: &mut PgConnection, rater: &Participant, item_id: i64, fields: &Fields) -> Result<bool> {
+    let consented = rater.consent_id.is_some() && rater.withdrawal.is_none();
+    let Some(reason) = fields.get("flag").parse::<Reason>().ok().filter(|_| consented) else { return Ok(false) };
+    // A fault in the note must not cost the rater the answers that it came with.
+    let note: String = fields.text("flag_note").replace('\0', "\u{fffd}").chars().take(LONGEST_NOTE).collect();
+    sqlx::query!(
+        "insert into flag (item_id, participant_id, reason, note)
+         select id, $2, $3, case when purged then '' else $4 end from item where id = $1
+         on conflict (item_id, participant_id) do update set reason = excluded.reason, note = excluded.note, handled = false",
+        item_id,
+        rater.id,
+        reason.as_str(),
+        note
+    )
+    .execute(conn)
+    .await?;
+    Ok(true)
+}
+
+pub struct Flagged {
+    pub item: String,
+    pub dialogue: String,
+    pub turns: Json<Vec<Turn>>,
+    /// Each reply's id and text.
+    pub replies: Json<Vec<(String, String)>>,
+    pub flags: Json<Vec<Flag>>,
+}
+
+#[derive(Deserialize)]
+pub struct Flag {
+    pub pseudonym: String,
+    pub reason: Reason,
+    pub note: String,
+}
+
+/// The first items that wait for a decision, most flagged first.
+pub async fn waiting(db: &PgPool, study: &Study) -> Result<Vec<Flagged>> {
+    let items = sqlx::query_as!(
+        Flagged,
+        r#"select i.name as item, d.name as dialogue, d.turns as "turns: _", f.flags as "flags!: _",
+                  (select json_agg(json_build_array(name, text) order by id = i.reply_b) from reply
+                   where id in (i.reply_a, i.reply_b)) as "replies!: _"
+           from (select f.item_id, count(*) as n, min(f.created_at) as first,
+                        json_agg(json_build_object('pseudonym', p.pseudonym, 'reason', f.reason, 'note', f.note) order by f.created_at) as flags
+                 from flag f join participant p on p.id = f.participant_id
+                 where p.study_id = $1 and not f.handled group by f.item_id) f
+           join item i on i.id = f.item_id join dialogue d on d.id = i.dialogue_id
+           order by f.n desc, f.first limit 50"#,
+        study.id
+    );
+    Ok(items.fetch_all(db).await?)
+}
+
+word_enum!(Ruling { Keep = "keep", Retire = "retire", RetireDialogue = "retire_dialogue" });
+
+pub async fn decide(db: &PgPool, actor: &Actor, study: &Study, item: &str, ruling: Ruling) -> Result<()> {
+    let mut tx = db.begin().await?;
+    crate::studies::lock(&mut tx, study.slug()).await?;
+    let items = sqlx::query_scalar!(
+        "select o.id from item i join item o on o.dialogue_id = i.dialogue_id and ($3 or o.id = i.id)
+         where i.study_id = $1 and i.name = $2",
+        study.id,
+        item,
+        ruling == Ruling::RetireDialogue
+    );
+    let items = items.fetch_all(&mut *tx).await?;
+    if items.is_empty() {
+        return Err(Error::Invalid(format!("The study has no item {}. Reload the page.", quoted(item))));
+    }
+    let changed = match ruling {
+        Ruling::Keep => {
+            let kept = sqlx::query!("update flag set handled = true where item_id = any($1) and not handled", &items);
+            kept.execute(&mut *tx).await?.rows_affected()
+        }
+        Ruling::Retire | Ruling::RetireDialogue => removal::retire(&mut tx, &items).await?,
+    };
+    if changed > 0 {
+        let detail = format!("Decided on the flagged item {}: {ruling}", quoted(item));
+        Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
+    }
+    Ok(tx.commit().await?)
+}

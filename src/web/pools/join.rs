@@ -1,0 +1,54 @@
+//! Joining a pool by an invitation's link.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::{Path, State};
+use axum::http::HeaderMap;
+
+use crate::error::Result;
+use crate::pools::invitations;
+use crate::web::extract::Posted;
+use crate::web::frame::{Frame, refused, see_other};
+use crate::web::{App, Page, Routes, session};
+
+pub fn routes() -> Routes {
+    Routes::default().get("/join/{token}", form).post("/join/{token}", join)
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "pools/join.html")]
+struct JoinPage {
+    frame: Frame,
+    /// The name that a personal invitation is for.
+    invited: Option<String>,
+}
+
+impl JoinPage {
+    /// Someone who is logged in joins as they are, unless the invitation is for another name.
+    fn accept_label(&self) -> Option<String> {
+        let name = &self.frame.account.as_ref()?.name;
+        let fits = self.invited.as_ref().is_none_or(|invited| invited.to_lowercase() == name.to_lowercase());
+        fits.then(|| self.frame.language.say_with("join-accept", [("name", name.into())]))
+    }
+}
+
+async fn form(State(app): State<App>, Path(token): Path<String>, frame: Frame) -> Result<JoinPage> {
+    Ok(JoinPage { frame, invited: invitations::find(&app.rater_db, &token).await?.name })
+}
+
+async fn join(
+    State(app): State<App>,
+    Path(token): Path<String>,
+    headers: HeaderMap,
+    frame: Frame,
+    Posted(sent): Posted,
+) -> Page {
+    if let Some(account) = frame.account.as_ref().filter(|_| !sent.ticked("new_password")) {
+        invitations::accept(&app.rater_db, &token, account).await?;
+        return see_other("/");
+    }
+    match invitations::sign_up(&app.rater_db, &token, sent.get("name"), sent.get("new_password")).await {
+        Ok(login) => Ok(session::enter(&app, &headers, &login, "/")),
+        Err(error) => refused(form(State(app), Path(token), frame.refusing(error, sent)?).await?),
+    }
+}

@@ -1,0 +1,51 @@
+//! The instructions, with the content warning and the topics to opt out of.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::State;
+
+use super::Heading;
+use crate::markdown;
+use crate::rating::topics;
+use crate::studies::KindName;
+use crate::web::extract::{Posted, Rater};
+use crate::web::frame::{Frame, Translated, see_other};
+use crate::web::{App, Page, Routes};
+
+pub fn routes() -> Routes {
+    Routes::default().get("/studies/{slug}/instructions", page).post("/studies/{slug}/instructions", read)
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "rater/instructions.html")]
+pub struct InstructionsPage {
+    frame: Frame,
+    heading: Heading,
+    html: String,
+    warning_html: String,
+    /// Each topic's label, and whether the rater has opted out of it.
+    topics: Vec<(String, bool)>,
+    kinds: Vec<KindName>,
+    version: i32,
+    changed: bool,
+}
+
+pub async fn page(Rater { study, rater }: Rater, Translated(frame): Translated) -> InstructionsPage {
+    let definition = &study.definition;
+    InstructionsPage {
+        frame,
+        heading: Heading::from(&study),
+        html: markdown::to_html(&definition.instructions),
+        warning_html: markdown::to_html(&definition.content_warning),
+        topics: definition.topics.iter().map(|t| (t.label.clone(), rater.opt_outs.contains(&t.pattern()))).collect(),
+        kinds: definition.rater_questions().map(|question| question.kind.name()).collect(),
+        version: study.instructions_version,
+        changed: rater.instructions_read.is_some_and(|read| read < study.instructions_version),
+    }
+}
+
+async fn read(State(app): State<App>, who: Rater, Posted(form): Posted) -> Page {
+    let opted_out: Vec<usize> = form.all("topic").filter_map(|place| place.parse().ok()).collect();
+    topics::note_read(&app.rater_db, &who.study, &who.rater, form.number("version")?, &opted_out).await?;
+    see_other(&who.path("/rate"))
+}

@@ -1,0 +1,48 @@
+//! The link that Prolific sends its raters to. Opening it changes nothing, so a link preview takes no place.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::extract::{Path, State};
+use axum::http::HeaderMap;
+
+use super::Heading;
+use crate::error::Result;
+use crate::fields::Fields;
+use crate::prolific::{self, Visitor};
+use crate::web::extract::{Posted, Query};
+use crate::web::frame::{Frame, Translated};
+use crate::web::{App, Page, Routes, session};
+
+pub fn routes() -> Routes {
+    Routes::default().get("/prolific/{secret}", welcome).post("/prolific/{secret}", enter)
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "rater/prolific.html")]
+struct WelcomePage {
+    frame: Frame,
+    heading: Heading,
+    query: Fields,
+}
+
+async fn welcome(
+    State(app): State<App>,
+    Path(secret): Path<String>,
+    Translated(frame): Translated,
+    Query(query): Query,
+) -> Result<WelcomePage> {
+    let study = prolific::study_of(&app.rater_db, &secret).await?;
+    Visitor::read(&query)?;
+    // Whoever is logged in here now is about to be replaced, so the page offers none of their links.
+    Ok(WelcomePage {
+        frame: Frame { account: None, from_prolific: false, ..frame },
+        heading: Heading::from(&study),
+        query,
+    })
+}
+
+async fn enter(State(app): State<App>, Path(secret): Path<String>, headers: HeaderMap, Posted(form): Posted) -> Page {
+    let study = prolific::study_of(&app.rater_db, &secret).await?;
+    let token = prolific::enter(&app.rater_db, &study, &Visitor::read(&form)?).await?;
+    Ok(session::enter(&app, &headers, &token, &format!("/studies/{}/rate", study.slug())))
+}
