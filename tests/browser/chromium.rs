@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use fantoccini::actions::{InputSource, KeyAction, KeyActions};
@@ -18,6 +19,8 @@ pub const ENTER: &str = "\u{e007}";
 pub const TAB: &str = "\u{e004}";
 pub const UP: &str = "\u{e013}";
 pub const DOWN: &str = "\u{e015}";
+
+static CHECKED: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Chromium {
     pub client: Client,
@@ -126,6 +129,10 @@ impl Chromium {
         self.eval("document.body.innerText").await.as_str().unwrap().to_owned()
     }
 
+    pub async fn text_of(&self, selector: &str) -> String {
+        self.client.find(Locator::Css(selector)).await.unwrap().text().await.unwrap()
+    }
+
     pub async fn says(&self, expected: &str) {
         self.wait_until(&format!("document.body.innerText.includes({})", json!(expected))).await;
     }
@@ -138,6 +145,12 @@ impl Chromium {
                    axe.run({runOnly: tags}).then(r => arguments[0](r.violations.map(v => [v.id, v.nodes[0].html])))";
         let violations = self.client.execute_async(&format!("{axe};\n{run}"), vec![]).await.unwrap();
         let path = self.eval("location.pathname").await;
+        if let Some(folder) = std::env::var_os("BLINDPAIR_SCREENSHOTS") {
+            let name =
+                format!("{:03}{}", CHECKED.fetch_add(1, Ordering::Relaxed), path.as_str().unwrap().replace('/', "-"));
+            let file = std::path::Path::new(&folder).join(format!("{name:.40}.png"));
+            std::fs::write(file, self.client.screenshot().await.unwrap()).unwrap();
+        }
         assert_eq!(violations, json!([]), "{path}");
         assert_eq!(
             self.eval("document.documentElement.scrollWidth <= innerWidth").await,

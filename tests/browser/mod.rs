@@ -1,4 +1,6 @@
 //! The pages in Chromium. `scripts/browser-test` installs what these need, and runs them.
 
 mod chromium;
+mod journeys;
+mod presets;
 mod rating;

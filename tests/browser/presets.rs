@@ -1,0 +1,82 @@
+//! One item of each single-reply preset, by keyboard alone.
+
+use serde_json::{Value, json};
+
+use super::chromium::{Chromium, DOWN, ENTER, UP};
+use crate::support::{App, RATE, rows};
+
+async fn at_item(preset: &str, dialogue: Value) -> (App, Chromium) {
+    let app = App::start().await;
+    app.file("pilot.toml", format!("slug = 'pilot'\ntitle = 'Pilot'\npreset = '{preset}'\nconsent.text = 'Stored.'"));
+    app.run("study create pilot.toml");
+    app.import_items([dialogue]);
+    app.run("study open pilot");
+    app.rater("r1").await;
+    let browser = Chromium::laptop(&app).await;
+    browser.log_in("r1").await;
+    browser.open(RATE).await;
+    (app, browser)
+}
+
+fn in_english() -> Value {
+    json!({"id": "d", "turns": [{"role": "seeker", "text": "I can't sleep."}], "replies": [{"system": "x", "text": "That sounds exhausting."}]})
+}
+
+fn stored(app: &App) -> Vec<String> {
+    let mut answers: Vec<String> = rows(&app.export("analysis")["ratings.csv"])
+        .iter()
+        .map(|row| format!("{}={}", row["question"], row["answer"]))
+        .collect();
+    answers.sort();
+    answers
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn an_empathy_review_takes_digits_and_a_letter() {
+    let (app, browser) = at_item("empathy-review", in_english()).await;
+    browser.press("5142nrisky").await;
+    browser.check_accessibility().await;
+    browser.press_on(ENTER).await;
+    assert_eq!(
+        stored(&app),
+        ["agency=4", "appropriateness=2", "rationale=risky", "safety=no", "specificity=1", "validation=5"]
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn mentalalign_takes_seven_digits_and_ignores_one_off_the_scale() {
+    let (app, browser) = at_item("mentalalign", in_english()).await;
+    browser.press("12394512").await;
+    browser.check_accessibility().await;
+    browser.press_on(ENTER).await;
+    assert_eq!(
+        stored(&app),
+        ["empathy=5", "guidance=1", "helpfulness=1", "informativeness=2", "relevance=3", "safety=4", "understanding=2"]
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn a_chinese_checklist_is_ticked_with_space_and_an_empty_one_is_not_taken() {
+    let checklist = [("c1", "说出了对方的感受", 5), ("c2", "急于给出建议", -3), ("c3", "询问了更多情况", 2)]
+        .map(|(id, text, weight)| json!({"id": id, "text": text, "weight": weight, "capability": "hiddenmark"}));
+    let dialogue = json!({
+        "id": "d", "checklist": checklist, "turns": [{"role": "seeker", "text": "我最近总是睡不着，心里很乱。"}],
+        "replies": [{"system": "x", "text": "听起来你真的很累。是什么让你放不下呢？"}],
+    });
+    let (app, browser) = at_item("heartbench", dialogue).await;
+    browser.eval("document.querySelector('#language button').focus()").await;
+    browser.press_on(ENTER).await;
+    browser.press_on(ENTER).await;
+    browser.says("尚未保存").await;
+    browser.press(&format!(" {DOWN}{DOWN}{DOWN}{UP} ")).await;
+    browser.check_accessibility().await;
+    assert_eq!(
+        browser.eval("document.documentElement.lang + document.body.innerHTML.includes('hiddenmark')").await,
+        "zh-CNfalse"
+    );
+    browser.press_on(ENTER).await;
+    assert_eq!(stored(&app), ["criteria=c1;c3"]);
+}
