@@ -11,13 +11,22 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
       # Optional: the address at which people reach the service. Empty means unset.
       BLINDPAIR_PUBLIC_URL:
+      # Optional: a proxy on this machine reaches the container from its network's gateway.
+      BLINDPAIR_TRUSTED_PROXIES:
     ports:
       # This machine only. Put a proxy that ends TLS in front of it.
       - 127.0.0.1:8080:8080
     depends_on:
       postgres:
         condition: service_healthy
-    # The health check is in the Dockerfile.
+    user: "10001"
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, --noproxy, "*", "http://127.0.0.1:8080/healthz"]
+      interval: 10s
+      timeout: 3s
+      start_period: 30s
+    # Longer than the 10 seconds that requests under way are given.
+    stop_grace_period: 15s
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped
@@ -32,6 +41,9 @@ services:
       POSTGRES_DB: blindpair
       POSTGRES_USER: blindpair
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
+    user: postgres
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
     volumes:
       - data:/var/lib/postgresql/data
     # Parallel queries need more than Docker's 64 MB.

@@ -139,3 +139,47 @@ have_chromium() {
     have chromium || have chromium-browser || have google-chrome ||
         [ -d /Applications/Chromium.app ] || [ -d "/Applications/Google Chrome.app" ]
 }
+
+need_nginx() {
+    # Debian keeps it off an ordinary user's PATH.
+    PATH=$PATH:/usr/sbin
+    have nginx || install_packages nginx nginx-light nginx nginx
+    have openssl || install_packages OpenSSL openssl openssl openssl
+}
+
+need_curl() {
+    have curl || install_packages curl curl curl curl
+}
+
+# Sets `scratch` to a folder that goes when the script ends, as does a server from `start_server`.
+need_scratch() {
+    scratch=$(mktemp -d /tmp/blindpair-scratch.XXXXXX)
+    # As root, Postgres runs as another user.
+    chmod 755 "$scratch"
+    server=
+    trap 'stop_server; rm -rf "$scratch"' EXIT
+}
+
+# start_server PROGRAM serve|demo. Sets `url`, and keeps what it prints in $scratch/printed and $scratch/log.
+start_server() {
+    : >"$scratch/printed"
+    "$@" --listen 127.0.0.1:0 >"$scratch/printed" 2>"$scratch/log" &
+    server=$!
+    until url=$(sed -n 's/^blindpair is running at //p' "$scratch/printed") && [ -n "$url" ]; do
+        kill -0 "$server" 2>/dev/null || die "the server did not start: $(cat "$scratch/log")"
+        sleep 0.2
+    done
+}
+
+stop_server() {
+    [ -n "$server" ] || return 0
+    kill "$server" 2>/dev/null || true
+    wait "$server" || true
+    server=
+}
+
+# visit PATH [CURL_OPTION...]. Asks that server, as one browser, and fails on an error's status.
+visit() {
+    curl --fail --silent --show-error --noproxy '*' --cookie "$scratch/cookies" --cookie-jar "$scratch/cookies" \
+        "${@:2}" "$url$1"
+}

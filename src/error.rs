@@ -21,7 +21,7 @@ pub enum Error {
     Import(Problems),
     #[error("The database cannot be reached: {0}")]
     Unavailable(sqlx::Error),
-    #[error("The database refused: {0}")]
+    #[error("The database refused: {}", crate::logging::without_values(.0))]
     Database(sqlx::Error),
     /// A fault of the machine or of this program, which no change to the request mends.
     #[error("{0}")]
@@ -96,6 +96,7 @@ impl From<sqlx::Error> for Error {
 
 impl From<tokio::task::JoinError> for Error {
     fn from(error: tokio::task::JoinError) -> Self {
-        Self::internal(error)
+        // The error's own text repeats a panic's message, which may quote a dialogue.
+        Self::internal(if error.is_panic() { "A task panicked." } else { "A task was cancelled." })
     }
 }

@@ -17,6 +17,7 @@ mod housekeeping;
 mod import;
 mod judges;
 mod language;
+mod logging;
 mod markdown;
 mod pools;
 mod prolific;

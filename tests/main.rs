@@ -1,6 +1,7 @@
 //! The product from outside: the built binary, real Postgres and, in `browser`, real Chromium.
 
 mod accounts;
+mod api;
 mod blinding;
 mod browser;
 mod care;
@@ -10,6 +11,7 @@ mod export;
 mod faults;
 mod import;
 mod judges;
+mod operating;
 mod pools;
 mod privacy;
 mod prolific;

@@ -36,6 +36,7 @@ pub type Table = &'static [(&'static str, &'static str, &'static [Who])];
 /// Logging out comes last, as it ends the walkers' logins.
 const TABLE: Table = &[
     ("GET", "/healthz", ANYONE),
+    ("GET", "/livez", ANYONE),
     ("GET", "/static/{file}", ANYONE),
     ("GET POST", "/login", ANYONE),
     ("POST", "/language", ANYONE),
@@ -62,6 +63,8 @@ const TABLE: Table = &[
     ("GET", "/my-data/{link}/ratings", NO_ONE),
     ("POST", "/my-data/{link}/scopes", NO_ONE),
     ("POST", "/my-data/{link}/withdraw", NO_ONE),
+    ("GET POST", "/tokens", STAFF),
+    ("POST", "/tokens/revoke", STAFF),
     ("GET POST", "/new-study", STAFF),
     ("GET", "/studies/{slug}", STUDY_TEAM),
     ("POST", "/studies/{slug}/state", STUDY_TEAM),

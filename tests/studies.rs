@@ -87,13 +87,6 @@ async fn questions_freeze_at_the_first_verdict_and_the_rest_can_still_change() {
 }
 
 #[tokio::test]
-async fn a_binary_older_than_its_database_refuses_to_start() {
-    let app = App::start().await;
-    app.sql("insert into _sqlx_migrations values (9999, 'later', now(), true, '', 0)").await;
-    app.refuses("serve --listen 127.0.0.1:0", "A newer blindpair has upgraded this database");
-}
-
-#[tokio::test]
 async fn the_demo_runs_on_its_own_cluster_with_work_left_and_is_labelled_synthetic() {
     let folder = tempfile::tempdir().unwrap();
     // As root, Postgres runs as another user, who must be able to reach the folder.

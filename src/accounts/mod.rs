@@ -3,6 +3,7 @@
 pub mod logins;
 pub mod passwords;
 pub mod setup;
+pub mod tokens;
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
@@ -110,11 +111,12 @@ async fn has_password(db: &PgPool, account: &Account, password: &str) -> Result<
     passwords::verify(password, stored.fetch_optional(db).await?).await
 }
 
-/// Sets a password without asking for the old one, and ends all of the account's logins.
+/// Sets a password without asking for the old one, and ends all of the account's logins and tokens.
 pub async fn reset_password(db: &PgPool, actor: &Actor, account: &Account, password: &str) -> Result<()> {
     let hash = passwords::hash_new(password).await?;
     let mut tx = db.begin().await?;
     store_password(&mut tx, account, &hash, None).await?;
+    tokens::revoke_all(&mut tx, account).await?;
     account.event("Reset the password of").record(&mut tx, actor).await?;
     Ok(tx.commit().await?)
 }

@@ -1,10 +1,10 @@
 //! `blindpair export`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use sqlx::PgPool;
 
-use super::say;
+use super::{say, unfinished_file};
 use crate::audit::Actor;
 use crate::error::{Error, Result};
 use crate::export::{self, Purpose, contents};
@@ -33,10 +33,7 @@ pub async fn run(db: &PgPool, args: Args) -> Result<()> {
         contents.left_out.join("\n  ")
     ))?;
     let Some(path) = args.out.filter(|_| !args.dry_run) else { return Ok(()) };
-    // The file gets its name only once it is whole.
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let (file, unnamed) =
-        tempfile::NamedTempFile::new_in(folder).map_err(|error| Error::file(folder, error.kind()))?.into_parts();
+    let (file, unnamed) = unfinished_file(&path)?;
     let sha256 = export::write(db, &Actor::command_line(), &study, args.purpose, file).await?;
     unnamed.persist(&path).map_err(|error| Error::file(&path, error.error))?;
     say(format_args!("Wrote {}, with SHA-256 {sha256}.", path.display()))

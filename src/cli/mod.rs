@@ -1,23 +1,25 @@
 //! The command line. Results go to standard output, and everything else to standard error.
 
 mod audit;
+mod backup;
 mod export;
 mod import;
 mod models;
 mod report;
 mod serve;
 mod study;
+mod token;
 mod user;
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
 
 use crate::config::Config;
 use crate::db::Database;
 use crate::error::{Error, Result};
+use crate::logging::{self, Audience};
 
 /// Blinded human rating of dialogue replies.
 ///
@@ -39,6 +41,9 @@ enum Command {
     /// Add, reset and delete accounts
     #[command(subcommand)]
     User(user::Command),
+    /// Make, list and revoke tokens for the API
+    #[command(subcommand)]
+    Token(token::Command),
     /// Create and run studies
     #[command(subcommand)]
     Study(study::Command),
@@ -57,19 +62,15 @@ enum Command {
     /// Have models write their replies to the dialogues
     #[command(subcommand)]
     Replies(models::RepliesCommand),
+    /// Write the whole database to one file, while the service runs or not
+    Backup(backup::BackupArgs),
+    /// Load a backup into an empty database
+    Restore(backup::RestoreArgs),
 }
 
 /// Runs the `blindpair` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let command = Cli::parse().command;
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_env("BLINDPAIR_LOG").unwrap_or_else(|_| "blindpair=info".into()))
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .init();
-    crate::tls::install_provider();
-    let runtime = tokio::runtime::Runtime::new().map_err(Error::internal);
-    match runtime.and_then(|runtime| runtime.block_on(dispatch(command))) {
+    match start(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -78,12 +79,21 @@ pub fn run() -> ExitCode {
     }
 }
 
+fn start(command: Command) -> Result<()> {
+    let _log = logging::start(if matches!(command, Command::Serve(_)) { Audience::Server } else { Audience::Person })?;
+    crate::tls::install_provider();
+    tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(dispatch(command))
+}
+
 async fn dispatch(command: Command) -> Result<()> {
     let config = Config::from_env()?;
     let open = || Database::open(&config);
     match command {
         Command::Serve(args) => serve::serve(&config, args).await,
         Command::Demo(args) => serve::demo(&config, args).await,
+        Command::Backup(args) => backup::backup(&config, args).await,
+        Command::Restore(args) => backup::restore(&config, args).await,
+        Command::Token(command) => token::run(&open().await?.pool, command).await,
         Command::User(command) => user::run(&open().await?.pool, command).await,
         Command::Study(command) => study::run(&open().await?.pool, command).await,
         Command::Export(args) => export::run(&open().await?.pool, args).await,
@@ -107,4 +117,10 @@ fn read_text(path: &std::path::Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
     String::from_utf8(bytes)
         .map_err(|_| Error::Invalid(format!("{} is not UTF-8 text. Save it as UTF-8.", path.display())))
+}
+
+/// A file beside `path` that only its owner can read. Persist it there once it is whole.
+fn unfinished_file(path: &std::path::Path) -> Result<(std::fs::File, tempfile::TempPath)> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    Ok(tempfile::NamedTempFile::new_in(folder).map_err(|error| Error::file(folder, error.kind()))?.into_parts())
 }

@@ -8,18 +8,22 @@ use super::say;
 use crate::accounts::setup;
 use crate::config::Config;
 use crate::db::Database;
+use crate::demo;
 use crate::error::{Error, Result, invalid};
-use crate::{demo, web};
+use crate::web::{self, Listeners};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The address and port to listen on
     #[arg(long, default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
+    /// Serve Prometheus metrics at /metrics on this address. They have no password, so keep it private
+    #[arg(long, env = "BLINDPAIR_METRICS_LISTEN", value_name = "ADDRESS")]
+    metrics_listen: Option<SocketAddr>,
 }
 
 pub async fn serve(config: &Config, args: Args) -> Result<()> {
-    let (listener, url) = listen(config, args.listen).await?;
+    let (listeners, url) = listen(config, &args).await?;
     let database = Database::open(config).await?;
     if let Some(token) = setup::offer(&database.pool).await? {
         say(format_args!(
@@ -27,15 +31,16 @@ pub async fn serve(config: &Config, args: Args) -> Result<()> {
         ))?;
     }
     say(format_args!("blindpair is running at {url}"))?;
-    web::serve(listener, &database, config).await
+    web::serve(listeners, &database, config).await
 }
 
 pub async fn demo(config: &Config, args: Args) -> Result<()> {
     if !args.listen.ip().is_loopback() {
         invalid!("The demo listens on loopback only. Use an address such as 127.0.0.1:8080, or `blindpair serve`.");
     }
-    let config = Config { database_url: None, data_dir: config.data_dir.join("demo"), public_url: None };
-    let (listener, url) = listen(&config, args.listen).await?;
+    let config =
+        Config { database_url: None, data_dir: config.data_dir.join("demo"), public_url: None, ..config.clone() };
+    let (listeners, url) = listen(&config, &args).await?;
     let database = Database::open(&config).await?;
     let logins = demo::prepare(&database.pool).await?;
     say(format_args!("Everything in the demo is synthetic. Its data are in {}.\n", config.data_dir.display()))?;
@@ -44,14 +49,28 @@ pub async fn demo(config: &Config, args: Args) -> Result<()> {
         say(format_args!("  {name:<13} {password}"))?;
     }
     say(format_args!("\nblindpair is running at {url}"))?;
-    web::serve(listener, &database, &config).await
+    web::serve(listeners, &database, &config).await
 }
 
-async fn listen(config: &Config, address: SocketAddr) -> Result<(TcpListener, String)> {
+async fn listen(config: &Config, args: &Args) -> Result<(Listeners, String)> {
+    let (pages, url) = bind(args.listen, "--listen").await?;
+    let mut listeners = Listeners { pages, metrics: None };
+    if let Some(address) = args.metrics_listen {
+        let (listener, url) = bind(address, "--metrics-listen").await?;
+        say(format_args!("Metrics are at {url}/metrics"))?;
+        listeners.metrics = Some(listener);
+    }
+    if config.public_url.is_some() {
+        say(format_args!("Listening at {url}"))?;
+    }
+    Ok((listeners, config.public_url.as_ref().map_or(url, ToString::to_string)))
+}
+
+async fn bind(address: SocketAddr, flag: &str) -> Result<(TcpListener, String)> {
     let refused =
-        |error| Error::Invalid(format!("Cannot listen on {address}: {error}. Choose another address with --listen."));
+        |error| Error::Invalid(format!("Cannot listen on {address}: {error}. Choose another address with {flag}."));
     let listener = TcpListener::bind(address).await.map_err(refused)?;
     let bound = listener.local_addr().map_err(refused)?;
     let host = if bound.ip().is_unspecified() { format!("localhost:{}", bound.port()) } else { bound.to_string() };
-    Ok((listener, config.public_url.clone().unwrap_or_else(|| format!("http://{host}"))))
+    Ok((listener, format!("http://{host}")))
 }

@@ -51,7 +51,7 @@ pub struct Criterion {
 }
 
 /// An item by the names that its files use.
-#[derive(Serialize)]
+#[derive(Serialize, utoipa::ToSchema)]
 pub struct NamedItem {
     pub item: String,
     pub dialogue: String,

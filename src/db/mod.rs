@@ -1,10 +1,11 @@
 //! Connections to Postgres, and its migrations.
 
+pub mod backup;
 pub mod cluster;
+pub mod schema;
 
 use std::time::Duration;
 
-use sqlx::migrate::MigrateError;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres, Transaction};
 
@@ -22,29 +23,9 @@ pub struct Database {
 impl Database {
     /// Connects, starting the private cluster if need be, and brings the schema up to date.
     pub async fn open(config: &Config) -> Result<Self> {
-        let (options, cluster) = match &config.database_url {
-            Some(url) => match url.parse::<PgConnectOptions>() {
-                Ok(options) => (options, None),
-                Err(error) => invalid!(
-                    "DATABASE_URL cannot be read ({error}). Write it as postgres://USER:PASSWORD@HOST/DATABASE."
-                ),
-            },
-            None => {
-                let folder = config.data_dir.clone();
-                let started = tokio::task::spawn_blocking(move || Cluster::start(&folder)).await?;
-                let cluster = started.map_err(Error::internal)?;
-                (cluster.connect_options(), Some(cluster))
-            }
-        };
-        let options = options.disable_statement_logging();
-        let mut first = PgConnection::connect_with(&options).await.map_err(|error| {
-            Error::Internal(format!(
-                "The database cannot be reached: {error}. Check DATABASE_URL and that Postgres is \
-                 running, or unset it to use a private cluster."
-            ))
-        })?;
-        migrate(&mut first).await?;
-        first.close().await?;
+        let Connected { mut conn, options, cluster } = connect(config).await?;
+        schema::upgrade(&mut conn).await?;
+        conn.close().await?;
         // An import grows tables by orders of magnitude within one transaction, so no plan is kept.
         let pool = pool(&options, 8, "set jit = off; set plan_cache_mode = force_custom_plan");
         // No server may have been running when a retention period ended.
@@ -70,16 +51,46 @@ fn pool(options: &PgConnectOptions, size: u32, settings: &'static str) -> PgPool
         .connect_lazy_with(options.clone())
 }
 
-async fn migrate(conn: &mut PgConnection) -> Result<()> {
+/// A first connection, to a database whose schema may be of any version.
+struct Connected {
+    conn: PgConnection,
+    options: PgConnectOptions,
+    cluster: Option<Cluster>,
+}
+
+async fn connect(config: &Config) -> Result<Connected> {
+    let (options, cluster) = match &config.database_url {
+        Some(url) => match url.parse::<PgConnectOptions>() {
+            Ok(options) => (options, None),
+            Err(error) => {
+                invalid!("DATABASE_URL cannot be read ({error}). Write it as postgres://USER:PASSWORD@HOST/DATABASE.")
+            }
+        },
+        None => {
+            let folder = config.data_dir.clone();
+            let started = tokio::task::spawn_blocking(move || Cluster::start(&folder)).await?;
+            let cluster = started.map_err(Error::internal)?;
+            (cluster.connect_options(), Some(cluster))
+        }
+    };
+    let options = options.disable_statement_logging();
+    let mut conn = PgConnection::connect_with(&options).await.map_err(|error| {
+        Error::Internal(format!(
+            "The database cannot be reached: {error}. Check DATABASE_URL and that Postgres is \
+             running, or unset it to use a private cluster."
+        ))
+    })?;
     if let Some(version) = conn.server_version_num().filter(|&v| v < 150_000) {
         invalid!("The database is Postgres {}. Use Postgres 15 or newer.", version / 10_000);
     }
-    sqlx::migrate!().run(conn).await.map_err(|error| match error {
-        MigrateError::VersionMissing(version) => Error::Internal(format!(
-            "A newer blindpair has upgraded this database (to schema {version}). Run that version or a later one."
-        )),
-        other => Error::Internal(format!("The database could not be upgraded: {other}")),
-    })
+    let encoding = sqlx::query_scalar!(r#"select current_setting('server_encoding') as "encoding!""#);
+    let encoding = encoding.fetch_one(&mut conn).await?;
+    if encoding != "UTF8" {
+        invalid!(
+            "The database's encoding is {encoding}. Make one with `createdb --encoding UTF8 --template template0`."
+        );
+    }
+    Ok(Connected { conn, options, cluster })
 }
 
 /// A read-only transaction in which every query sees the same moment.

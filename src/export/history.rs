@@ -10,6 +10,8 @@ use crate::error::Result;
 use crate::prose::count;
 use crate::studies::Study;
 
+#[derive(serde::Serialize, utoipa::ToSchema)]
+#[schema(as = Export)]
 pub struct Record {
     pub id: i64,
     pub purpose: Purpose,

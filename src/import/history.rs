@@ -9,6 +9,8 @@ use crate::error::{Result, invalid};
 use crate::rating::slots;
 use crate::studies::{self, Study};
 
+#[derive(serde::Serialize, utoipa::ToSchema)]
+#[schema(as = Import)]
 pub struct Past {
     pub id: i64,
     pub kind: Kind,

@@ -29,7 +29,7 @@ impl Place {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Problem {
     pub file: String,
     pub line: u64,
@@ -55,7 +55,7 @@ impl fmt::Display for Problem {
 }
 
 /// Errors or warnings: the first ones in full, and how many there are.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Problems {
     pub listed: Vec<Problem>,
     pub total: usize,

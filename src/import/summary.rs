@@ -8,7 +8,7 @@ use crate::prose::count;
 const WORDS_A_MINUTE: f64 = 220.0;
 const SECONDS_A_QUESTION: f64 = 4.0;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, utoipa::ToSchema)]
 pub struct Summary {
     /// `items`, `verdicts` or `ratings`.
     pub kind: &'static str,

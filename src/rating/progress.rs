@@ -10,7 +10,7 @@ use crate::studies::Study;
 
 const STUCK_LISTED: i64 = 50;
 
-#[derive(Serialize)]
+#[derive(Serialize, utoipa::ToSchema)]
 pub struct Progress {
     pub dialogues: i64,
     /// Live study items that people rate.
@@ -53,19 +53,19 @@ impl Progress {
 }
 
 /// Items that will stay under k however much the enrolled raters do.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, utoipa::ToSchema)]
 pub struct Stuck {
     pub total: i64,
     pub first: Vec<StuckItem>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, utoipa::ToSchema)]
 pub struct StuckItem {
     pub item: String,
     pub why: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, utoipa::ToSchema)]
 pub struct JudgeCoverage {
     pub judge: String,
     pub items: i64,

@@ -84,6 +84,7 @@ pub async fn lock(conn: &mut PgConnection, slug: &str) -> Result<Study> {
     find(conn, slug).await
 }
 
+#[derive(serde::Serialize, utoipa::ToSchema)]
 pub struct Listed {
     pub slug: String,
     pub title: String,

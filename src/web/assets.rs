@@ -1,10 +1,10 @@
-//! Static files, and the health check.
+//! Static files.
 
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::http::header;
 use axum::response::IntoResponse;
 
-use super::{App, Page, Routes};
+use super::{Page, Routes};
 use crate::error::Error;
 
 #[derive(rust_embed::Embed)]
@@ -12,7 +12,7 @@ use crate::error::Error;
 struct Static;
 
 pub fn routes() -> Routes {
-    Routes::default().get("/static/{file}", file).get("/healthz", health)
+    Routes::default().get("/static/{file}", file)
 }
 
 /// A file's address. It changes with the content, so browsers may keep the file for good.
@@ -28,9 +28,4 @@ async fn file(Path(name): Path<String>) -> Page {
         (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
     ];
     Ok((headers, file.data).into_response())
-}
-
-async fn health(State(app): State<App>) -> Page {
-    sqlx::query!("select 1 as ready").fetch_one(&app.rater_db).await?;
-    Ok("ok\n".into_response())
 }

@@ -2,36 +2,44 @@
 
 mod account;
 mod admin;
+mod api;
 mod assets;
+mod connections;
 mod coordinator;
 mod errors;
 mod extract;
 mod frame;
+mod health;
 mod import;
 mod language;
+mod metrics;
+mod observe;
+mod pace;
 mod pools;
+mod proxy;
 mod rater;
 mod report;
 mod routes;
 mod session;
+mod sub_path;
+mod tokens;
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Router, middleware};
 use sqlx::PgPool;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::csrf::CsrfLayer;
 
 use crate::config::Config;
 use crate::db::Database;
 use crate::error::{Error, Result};
+use metrics::Metrics;
+use proxy::Proxy;
 use routes::Routes;
-
-const DRAIN_FOR: Duration = Duration::from_secs(10);
 
 const SAFETY_HEADERS: [(HeaderName, &str); 5] = [
     (
@@ -51,14 +59,13 @@ struct App {
     db: PgPool,
     /// For logins and raters.
     rater_db: PgPool,
-    public_url: Option<std::sync::Arc<str>>,
+    public_url: Option<Arc<str>>,
 }
 
 impl App {
     /// The address of a page, for links that are saved or passed on.
     fn absolute(&self, request: &HeaderMap, path: &str) -> String {
-        let host = request.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
-        self.public_url.as_ref().map_or_else(|| format!("http://{host}{path}"), |url| format!("{url}{path}"))
+        format!("{}{path}", self.public_url.as_deref().map_or_else(|| proxy::origin(request), String::from))
     }
 }
 
@@ -68,9 +75,11 @@ type Page = Result<Response>;
 fn routes() -> Routes {
     [
         assets::routes(),
+        health::routes(),
         account::routes(),
         language::routes(),
         pools::routes(),
+        tokens::routes(),
         rater::routes(),
         coordinator::routes(),
         import::routes(),
@@ -81,26 +90,34 @@ fn routes() -> Routes {
     .collect()
 }
 
-/// The method and path of every route.
+/// The method and path of every route but the API's, which are in its OpenAPI document.
 pub fn route_table() -> Vec<(&'static str, &'static str)> {
     routes().table
 }
 
-fn router(app: App) -> Result<Router> {
+/// A request meets the layers from the last to the first.
+fn router(app: App, config: &Config, metrics: Arc<Metrics>) -> Result<Router> {
     let mut csrf = CsrfLayer::new();
-    if let Some(origin) = &app.public_url {
+    if let Some(url) = &config.public_url {
         csrf = csrf
-            .add_trusted_origin(&**origin)
+            .add_trusted_origin(&url.origin)
             .map_err(|error| Error::Invalid(format!("BLINDPAIR_PUBLIC_URL: {error}")))?;
     }
-    Ok(routes()
+    let pace = middleware::from_fn_with_state(config.client_timeout, pace::limit);
+    let pages = routes()
         .router
         .fallback(async || crate::error::Refusal::NotFound.saying("no-such-page"))
         .layer(CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()))
         .layer(middleware::from_fn_with_state(app.clone(), session::identify))
         .layer(csrf)
-        .layer(middleware::map_response(errors::dress_rejection))
+        .layer(pace.clone())
+        .layer(middleware::map_response(errors::dress_rejection));
+    // The API reads no cookie, so another site has nothing to forge a request with.
+    let api = api::router().layer(pace).layer(middleware::map_response(api::dress_rejection));
+    Ok(pages
+        .merge(api)
         .layer(middleware::map_response(add_safety_headers))
+        .layer(middleware::from_fn_with_state(metrics, observe::request))
         .with_state(app))
 }
 
@@ -111,26 +128,23 @@ async fn add_safety_headers(mut response: Response) -> Response {
     response
 }
 
+pub struct Listeners {
+    pub pages: TcpListener,
+    pub metrics: Option<TcpListener>,
+}
+
 /// Serves until SIGINT or SIGTERM, and then lets the requests under way finish.
-pub async fn serve(listener: TcpListener, database: &Database, config: &Config) -> Result<()> {
+pub async fn serve(listeners: Listeners, database: &Database, config: &Config) -> Result<()> {
     let app = App {
         db: database.pool.clone(),
         rater_db: database.rater_pool(),
-        public_url: config.public_url.as_deref().map(Into::into),
+        public_url: config.public_url.as_ref().map(|url| url.to_string().into()),
     };
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
-    let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
-    let (stop, stopping) = tokio::sync::oneshot::channel::<()>();
-    let server =
-        axum::serve(listener, router(app)?).with_graceful_shutdown(async { stopping.await.unwrap_or_default() });
-    let deadline = async {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-        drop(stop);
-        tokio::time::sleep(DRAIN_FOR).await;
-    };
+    let metrics = Arc::new(Metrics::new([("staff", app.db.clone()), ("raters", app.rater_db.clone())]));
+    let mut sites = vec![(listeners.pages, Proxy::new(router(app, config, metrics.clone())?, config))];
+    sites.extend(listeners.metrics.map(|listener| (listener, Proxy::none(metrics.router()))));
     tokio::select! {
-        served = server => served.map_err(Error::internal),
-        () = deadline => Ok(()),
+        served = connections::serve(sites, config.client_timeout) => served,
         never = crate::housekeeping::run(&database.pool) => match never {},
     }
 }

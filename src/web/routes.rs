@@ -2,7 +2,7 @@
 
 use axum::Router;
 use axum::handler::Handler;
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 
 use super::App;
 
@@ -21,6 +21,11 @@ impl Routes {
     pub fn post<T: 'static>(mut self, path: &'static str, handler: impl Handler<T, App>) -> Self {
         self.table.push(("POST", path));
         Self { router: self.router.route(path, post(handler)), ..self }
+    }
+
+    pub fn put<T: 'static>(mut self, path: &'static str, handler: impl Handler<T, App>) -> Self {
+        self.table.push(("PUT", path));
+        Self { router: self.router.route(path, put(handler)), ..self }
     }
 }
 

@@ -22,7 +22,7 @@ static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
 
 fn command(database_url: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_blindpair"));
-    command.env("DATABASE_URL", database_url).env_remove("BLINDPAIR_PUBLIC_URL");
+    command.env("DATABASE_URL", database_url).env_remove("BLINDPAIR_PUBLIC_URL").env("BLINDPAIR_LOG", "warn");
     command
 }
 
@@ -32,19 +32,27 @@ pub struct App {
     /// What the server printed before it was ready.
     pub printed: String,
     pub folder: TempDir,
-    database_url: String,
+    pub database_url: String,
     server: Child,
 }
 
 impl App {
     pub async fn start() -> Self {
+        Self::on(Self::new_database("blindpair").await)
+    }
+
+    /// The URL of a copy of `template`. One of `template0` is empty.
+    pub async fn new_database(template: &str) -> String {
         let name = format!("test_{}", uuid::Uuid::new_v4().simple());
         let mut admin = PgConnection::connect(&CLUSTER.url("postgres")).await.unwrap();
-        sqlx::raw_sql(AssertSqlSafe(format!("create database {name} template blindpair")))
+        sqlx::raw_sql(AssertSqlSafe(format!("create database {name} template {template}")))
             .execute(&mut admin)
             .await
             .unwrap();
-        let database_url = CLUSTER.url(&name);
+        CLUSTER.url(&name)
+    }
+
+    pub fn on(database_url: String) -> Self {
         let mut serve = command(&database_url);
         let (server, url, printed) = Self::launch(serve.arg("serve"));
         let db = PgPool::connect_lazy(&database_url).unwrap();

@@ -25,8 +25,12 @@ pub struct Page {
 
 impl Client {
     pub fn new(url: &str) -> Self {
+        Self::with(url, reqwest::Client::builder())
+    }
+
+    pub fn with(url: &str, settings: reqwest::ClientBuilder) -> Self {
         blindpair::testing::install_provider();
-        let http = reqwest::Client::builder().cookie_store(true).no_proxy().redirect(reqwest::redirect::Policy::none());
+        let http = settings.cookie_store(true).no_proxy().redirect(reqwest::redirect::Policy::none());
         Self { url: url.to_owned(), http: http.build().unwrap(), received: Arc::default() }
     }
 

@@ -61,7 +61,11 @@ async fn download(
     if headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none") {
         return Err(Error::Forbidden("Start the download from the study's Export page.".into()));
     }
-    let purpose: Purpose = query.word("purpose")?;
+    bundle(app, who, query.word("purpose")?).await
+}
+
+/// Streams the bundle. The caller has checked that an admin asks for it.
+pub async fn bundle(app: App, who: StudyCoordinator, purpose: Purpose) -> Page {
     let turn = EXPORTS.acquire().await.map_err(Error::internal)?;
     let name = format!("{}-{purpose}.zip", who.study.slug());
     let (chunks, mut receiver) = async_mpsc::channel(4);

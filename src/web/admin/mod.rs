@@ -2,7 +2,7 @@
 
 mod accounts;
 mod audit;
-mod export;
+pub(super) mod export;
 mod privacy;
 
 use super::Routes;

@@ -3,7 +3,7 @@
 mod blinding;
 mod choices;
 mod preview;
-mod upload;
+pub(super) mod upload;
 
 use askama::Template;
 use askama_web::WebTemplate;
