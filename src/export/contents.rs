@@ -13,6 +13,8 @@ pub struct Contents {
     pub left_out: Vec<String>,
     /// The dialogues' sources and licences, with how many have each.
     pub sources: Vec<String>,
+    /// The model behind each judge and system that was run from here.
+    pub models: Vec<String>,
 }
 
 pub async fn of(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Result<Contents> {
@@ -87,10 +89,18 @@ pub async fn of(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Res
         study.id
     );
     let stated = |text: Option<String>| text.unwrap_or_else(|| "not stated".into());
+    let models = sqlx::query_scalar!(
+        r#"select format('The %s `%s` is `%s`, with the settings `%s` and a prompt whose SHA-256 is `%s`.',
+                         role, name, model, settings, prompt_sha256) as "line!"
+           from model_setup where study_id = $1 order by role, name"#,
+        study.id
+    );
+    let models = models.fetch_all(&mut *conn).await?;
     let sources = sources.fetch_all(conn).await?.into_iter();
     Ok(Contents {
         included: applying(included),
         left_out: applying(left_out),
+        models,
         sources: sources
             .map(|s| {
                 format!("{}. Source: {}. Licence: {}.", count(s.n, "dialogue"), stated(s.source), stated(s.licence))

@@ -23,6 +23,8 @@ struct WelcomePage {
     frame: Frame,
     heading: Heading,
     query: Fields,
+    /// A coordinator or an admin is trying the link.
+    staff: bool,
 }
 
 async fn welcome(
@@ -35,6 +37,7 @@ async fn welcome(
     Visitor::read(&query)?;
     // Whoever is logged in here now is about to be replaced, so the page offers none of their links.
     Ok(WelcomePage {
+        staff: frame.runs_studies(),
         frame: Frame { account: None, from_prolific: false, ..frame },
         heading: Heading::from(&study),
         query,
