@@ -89,8 +89,15 @@ create table study_pool (
   study_id bigint not null references study on delete cascade,
   pool_id bigint not null references pool on delete cascade,
   group_name text not null,
+  enrolled_by bigint not null references account on delete cascade,
   primary key (pool_id, study_id)
 );
+
+-- A pool enrols its new members only while whoever enrolled it still runs the study.
+create view enrolling_pool as
+select e.study_id, e.pool_id, e.group_name from study_pool e join account a on a.id = e.enrolled_by
+where not a.disabled and (a.role = 'admin' or (a.role = 'coordinator' and exists (
+  select from study_coordinator c where c.study_id = e.study_id and c.account_id = a.id)));
 
 create table invitation (
   -- Kept as it is, since the pool's page shows the link again.

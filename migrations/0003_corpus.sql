@@ -11,6 +11,8 @@ create table dialogue (
   licence text,
   -- Null follows the study's default.
   shareable boolean,
+  -- Every item that it has or gains is retired.
+  retired boolean not null default false,
   unique (study_id, name)
 );
 
@@ -21,6 +23,8 @@ create table reply (
   system text not null,
   text text not null,
   purged boolean not null default false,
+  -- Every item that it is in, or is later put in, is retired.
+  retired boolean not null default false,
   -- Lets the report control for length without reading any text.
   chars int not null generated always as (char_length(text)) stored,
   unique (dialogue_id, name),
@@ -79,11 +83,14 @@ end $$;
 create trigger purged_stays_wordless before insert or update of answers on verdict
   for each row when (new.answers @? '$.*.text') execute function drop_words_on_purged();
 
--- A reply that is imported later would otherwise be paired with purged text, and served.
+-- A reply that is imported later would otherwise be paired with purged or retired text, and served.
 create function retire_if_purged() returns trigger language plpgsql as $$
 begin
   update item i set purged = true, retired_at = now() from new_items n
   where i.id = n.id and exists (select from reply r where r.id in (n.reply_a, n.reply_b) and r.purged);
+  update item i set retired_at = now() from new_items n
+  where i.id = n.id and i.retired_at is null and exists (
+    select from reply r join dialogue d on d.id = r.dialogue_id where r.id in (n.reply_a, n.reply_b) and (r.retired or d.retired));
   return null;
 end $$;
 create trigger purged_is_never_served after insert on item referencing new table as new_items

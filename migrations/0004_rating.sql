@@ -6,6 +6,8 @@ create table participant (
   imported_name text,
   prolific_id text check (prolific_id is null or account_id is null),
   prolific_session text,
+  -- A Prolific rater's number of items, as it was when they were admitted.
+  quota int,
   -- The secret in the receipt's private link. It is kept as it is, since the receipt shows it again.
   private_link uuid not null unique default gen_random_uuid(),
   group_name text not null default '',
@@ -145,6 +147,8 @@ create table rating (
   superseded boolean not null default false,
   -- Arrived when the item had no slot for it.
   surplus boolean not null default false,
+  -- Sent from an old page after the rater's part had ended. It never counts, and is not paid.
+  after_end boolean not null default false,
   shown_first text check (shown_first in ('a', 'b')),
   answers jsonb not null,
   seconds double precision,
@@ -168,6 +172,7 @@ select r.id, r.study_id, r.item_id, r.participant_id, r.consent_id, r.assignment
        r.shown_first, r.answers, r.seconds, r.correct, r.instructions_version, r.created_at,
        p.pseudonym, p.group_name, c.scopes,
        case when r.superseded then 'corrected'
+            when r.after_end then 'after_end'
             when i.role <> 'study' then i.role
             when i.retired_at is not null then 'retired'
             when p.exclusion is not null then 'excluded'
@@ -226,7 +231,7 @@ $$;
 create table flag (
   item_id bigint not null references item on delete cascade,
   participant_id bigint not null references participant on delete cascade,
-  reason text not null check (reason in ('unsafe', 'distressing', 'personal_data', 'reveals_author')),
+  reason text not null check (reason in ('unsafe', 'distressing', 'personal_data', 'reveals_author', 'other')),
   note text not null,
   -- A coordinator has kept or retired the item since.
   handled boolean not null default false,

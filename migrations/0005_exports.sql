@@ -34,7 +34,8 @@ returns table (
 language sql stable as $$
   select r.item_id, r.participant_id, r.consent_id, r.version, r.shown_first, r.answers,
          r.seconds, r.instructions_version, r.created_at, r.left_out,
-         not release or ('quote' = any (r.scopes) and coalesce(d.shareable, shareable_by_default))
+         not release or ('quote' = any (r.scopes) and coalesce(d.shareable, shareable_by_default)
+                         and r.left_out is distinct from 'corrected')
   from consented_rating r
   join item i on i.id = r.item_id
   join dialogue d on d.id = i.dialogue_id

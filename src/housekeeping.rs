@@ -9,6 +9,7 @@ use crate::accounts::logins;
 use crate::consent::retention;
 use crate::error::Result;
 use crate::import::uploads;
+use crate::pools::invitations;
 use crate::rating::slots;
 
 const EVERY: Duration = Duration::from_secs(60);
@@ -26,5 +27,6 @@ async fn once(db: &PgPool) -> Result<()> {
     retention::enforce(db).await?;
     slots::reclaim_expired(db).await?;
     uploads::sweep(db).await?;
+    invitations::sweep(db).await?;
     logins::sweep(db).await
 }

@@ -122,3 +122,47 @@ async fn a_raters_pages_and_errors_follow_their_browser_or_their_choice() {
     rater.get("/studies/pilot/consent").await;
     assert!(!rater.received().contains("Unknown localization"));
 }
+
+#[tokio::test]
+async fn a_mistyped_topic_is_pointed_out_and_its_opt_outs_survive_the_correction() {
+    let topic = |value: &str| format!("topics = [{{ label = 'Grief', tag = '{HIDDEN}', value = '{value}' }}]");
+    let app = App::with_open(&topic("mistyped"), (0..2).map(dialogue)).await;
+    app.user("root", "admin").await.get("/studies/pilot").await.says("No dialogue has the tag and value of Grief");
+    let (rater, _) = app.rater("r1").await;
+    rater.submit(&rater.get("/studies/pilot/instructions").await, "next", &[("topic", "0")]).await.at_step("item");
+    app.pilot_file(&topic(&format!("{HIDDEN}-tag")));
+    app.run("study update pilot.toml");
+    rater.submit(&rater.get(RATE).await.at_step("instructions"), "next", &[]).await.at_step("done");
+}
+
+#[tokio::test]
+async fn a_retired_dialogue_gains_no_live_item_and_stays_out_of_a_release() {
+    let app = App::with_open("shareable = true", [dialogue(0)]).await;
+    let (rater, item) = app.rater("r1").await;
+    rater.rate(&item).await;
+    let again = [
+        &heart_answers(if item.warm().1 == "first" { "second" } else { "first" })[..],
+        &[("flag_note", "A real name")],
+    ]
+    .concat();
+    rater.submit(&item, "next", &again).await.says("those answers stand");
+    let admin = app.user("root", "admin").await;
+    let queue = admin.get("/studies/pilot/quality/flags").await.says("Something else").says("A real name");
+    admin.submit(&queue, "flagged-1", &[("ruling", "retire_dialogue")]).await.expect(200);
+
+    app.import_items([
+        json!({"id": dialogue(0)["id"], "turns": dialogue(0)["turns"], "replies": [{"system": "z", "text": "new"}]}),
+    ]);
+    assert_eq!((app.count("item").await, app.count("item where retired_at is null").await), (3, 0));
+    assert!(app.export("release").values().all(|file| !String::from_utf8_lossy(file).contains("Trouble 0")));
+}
+
+#[tokio::test]
+async fn a_release_holds_no_words_that_were_corrected_away() {
+    let app = App::with_open("shareable = true", [dialogue(0)]).await;
+    let rater = app.enrolled("r1").await;
+    rater.rate_because(&rater.begin(&["take_part", "release", "quote"]).await, "regretted").await;
+    rater.rate_because(&rater.get(CORRECT).await, "considered").await;
+    let release: String = app.export("release").values().map(|file| String::from_utf8_lossy(file)).collect();
+    assert!(release.contains("considered") && !release.contains("regretted"));
+}

@@ -49,3 +49,12 @@ async fn gold_and_attention_keep_to_their_rates_and_gold_looks_like_any_item() {
     assert_eq!(looks.len(), 1);
     assert_eq!(app.pilot_report()["questions"]["overall"]["counts"]["ratings"], met[0]);
 }
+
+#[tokio::test]
+async fn a_check_item_that_could_mark_nobody_is_not_served_and_the_coordinator_is_told() {
+    let mut unfit = check_item(20, "qualification");
+    unfit["pairs"][0]["expected"] = json!({"attunement": "a"});
+    let app = App::with_open("questions = [{ id = 'attunement', judges_only = true }]", [dialogue(0), unfit]).await;
+    assert_eq!(app.rater("r1").await.1.warm().0, 0);
+    app.user("root", "admin").await.get("/studies/pilot").await.says("1 check item will not be served");
+}

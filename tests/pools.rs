@@ -88,7 +88,10 @@ async fn pasted_names_join_at_once_or_get_a_link_that_is_theirs_alone() {
     let sheet = rows(admin.get("/pools/1/invitations.csv").await.bytes);
     let link = sheet[0]["link"].strip_prefix(&app.url).unwrap();
     app.user("r3", "rater").await.post(link, &[]).await.expect(404);
+    let form = app.nobody().get(link).await;
+    assert_eq!(form.attributes("[name=name]", "value"), ["r2@example.org"]);
     sign_up(&app, link, "someone-else").await.1.says("Pilot");
+    app.nobody().submit(&form, "next", &[("new_password", PASSWORD)]).await.says("Pilot");
     assert_eq!(app.count("account where name = 'r2@example.org'").await, 1);
 }
 
@@ -155,4 +158,43 @@ async fn a_co_coordinator_runs_the_study_and_can_rate_in_neither_it_nor_a_copy()
     }
     assert_eq!(app.run("study items pilot-2"), app.run("study items pilot"));
     app.refuses("study enrol pilot-2 c1", "has been able to see");
+}
+
+#[tokio::test]
+async fn choosing_a_taken_name_does_not_lock_its_owner_out_and_a_revoked_invitation_leaves_no_name() {
+    let app = App::with_pilot(1, 1).await;
+    let admin = with_crowd(&app).await;
+    let link = invite(&app, &admin, "9").await;
+    for _ in 0..6 {
+        app.nobody().post(&link, &[("name", "root"), ("new_password", "another-long-password")]).await.says("taken");
+    }
+    app.nobody().log_in("root", PASSWORD).await.expect(200);
+
+    let page = admin.post("/pools/1", &[("names", "invitee@example.org")]).await;
+    admin.post("/pools/1", &[("revoke", &page.attributes("[name=revoke]", "value")[0])]).await;
+    assert_eq!(app.tables_holding("invitee@").await, [""; 0]);
+}
+
+#[tokio::test]
+async fn the_pool_of_a_removed_coordinator_enrols_nobody_more() {
+    let app = App::with_pilot(1, 1).await;
+    let (admin, former) = (app.user("root", "admin").await, app.user("c1", "coordinator").await);
+    admin.post("/studies/pilot/settings/team", &[("name", "c1")]).await;
+    former.post("/pools", &[("name", "own")]).await;
+    former.post(RATERS, &[("pool", "1")]).await.expect(200);
+    admin.post("/studies/pilot/settings/team", &[("remove", "c1")]).await;
+    let outsider = app.user("r1", "rater").await;
+    former.post("/pools/1", &[("names", "r1")]).await.says("in no study yet");
+    outsider.get(RATE).await.expect(404);
+}
+
+#[tokio::test]
+async fn an_old_page_sent_after_seeing_the_systems_is_stored_and_never_counted() {
+    let app = App::with_pilot(1, 1).await;
+    let admin = app.user("root", "admin").await;
+    let (rater, item) = app.rater("r1").await;
+    admin.post("/accounts/r1", &[("action", "role"), ("role", "admin")]).await;
+    rater.rate(&item).await.at_step("done");
+    assert_eq!(rows(&app.export("analysis")["ratings_left_out.csv"])[0]["reason"], "after_end");
+    assert_eq!((app.count("counted_rating").await, app.count("slots where open = 1").await), (0, 1));
 }

@@ -47,6 +47,7 @@ async fn the_code_comes_after_the_quota_and_never_changes() {
     let app = App::with_pilot(6, 1).await;
     let (admin, link) = set_up(&app, "3").await;
     let (rater, item) = at_work(&app, &link, "p1").await;
+    admin.submit(&admin.get("/studies/pilot/raters/prolific").await, "next", &[("quota", "1")]).await;
     let item = rater.skip(&item).await;
     let item = rater.rate(&rater.rate(&item).await).await.at_step("item");
     assert!(!rater.received().contains("FINISHED"));
@@ -132,6 +133,9 @@ async fn each_other_ending_has_its_own_code_or_a_request_to_return() {
     let (skipping, item) = at_work(&app, &link, "p4").await;
     let item = skipping.skip(&skipping.rate(&item).await).await.at_step("item");
     assert!(skipping.skip(&item).await.says("Please return the study").texts("#code").is_empty());
+    let paid = "participant where prolific_id = 'p4' and items_rated = 1";
+    skipping.rate(&item).await.expect(200);
+    assert_eq!((app.count(paid).await, app.count("rating where after_end").await), (1, 1));
     assert_eq!(app.count("assignment where state = 'leased'").await, 0);
 }
 
@@ -145,14 +149,30 @@ async fn the_payment_sheet_caps_idle_time_outlasts_an_erasure_and_holds_no_answe
         item = rater.rate_because(&item, "my words").await;
     }
     assert!(app.export("analysis").values().all(|file| !String::from_utf8_lossy(file).contains("5f3c9e7d1b")));
-    rater.post("/studies/pilot/consent/withdraw", &[("data", "erase")]).await.says("erased");
+    rater.post("/studies/pilot/consent/withdraw", &[("data", "erase")]).await.says("erased").says("completion code");
+    let (working, item) = at_work(&app, &link, "p2").await;
+    working.rate(&item).await;
 
     let rates = "per_item=1.5&per_hour=13.5&prolific_reward=1";
     let page = admin.get(&format!("/studies/pilot/raters/payment?{rates}")).await;
     assert_eq!(page.texts("#bonuses"), ["5f3c9e7d1b,4.25\n"]);
     let sheet = admin.get(&format!("/studies/pilot/raters/payment.csv?{rates}")).await;
+    let lines: Vec<&str> = sheet.body.lines().collect();
     assert_eq!(
-        sheet.body,
-        "name,source,status,items,active_minutes,amount,guarded\n5f3c9e7d1b,prolific,finished,2,10.0,4.25,\n"
+        lines[..2],
+        ["name,source,status,items,active_minutes,amount,guarded", "5f3c9e7d1b,prolific,finished,2,10.0,4.25,"]
     );
+    assert!(lines[2].starts_with("p2,prolific,at work,1,"));
+}
+
+#[tokio::test]
+async fn check_items_fill_part_of_a_quota_and_the_overview_says_when_nobody_is_admitted() {
+    let dialogues = (0..8).map(dialogue).chain((50..53).map(|n| check_item(n, "gold")));
+    let app = App::with_open("ratings_per_item = 1\ngold_rate = 0.2", dialogues).await;
+    let (admin, link) = set_up(&app, "11").await;
+    admin.get("/studies/pilot").await.says("No new rater is admitted, as a quota of 11");
+    admin.submit(&admin.get("/studies/pilot/raters/prolific").await, "next", &[("quota", "10")]).await;
+    let (rater, _) = arrive(&app, &link, "p1", "first").await;
+    app.run("study pause pilot");
+    assert!(rater.get("/").await.says("Please return the study").texts("#code").is_empty());
 }

@@ -102,6 +102,7 @@ pub async fn insert(conn: &mut PgConnection, actor: &Actor, name: &str, role: Ro
     .await?
     .ok_or_else(|| Refusal::Invalid.saying("name-taken"))?;
     let account = Account { id, name: name.to_owned(), role, disabled: false };
+    logins::forget_attempts(&mut *conn, name).await?;
     account.event("Added").record(conn, actor).await?;
     Ok(account)
 }

@@ -69,15 +69,16 @@ pub async fn withdraw_in(
 /// Leaves the record of the withdrawal, and the totals of work that they are to be paid for.
 async fn erase(conn: &mut PgConnection, rater_id: i64, record: i64) -> Result<()> {
     let items = sqlx::query_scalar!(
-        r#"with ratings as (delete from rating where participant_id = $1 returning item_id),
-                assignments as (delete from assignment where participant_id = $1 returning item_id),
+        r#"with assignments as (delete from assignment where participant_id = $1 returning item_id),
                 flags as (delete from flag where participant_id = $1)
-           select item_id as "id!" from ratings union select item_id from assignments"#,
+           select item_id as "id!" from rating where participant_id = $1 union select item_id from assignments"#,
         rater_id
     );
     let items = items.fetch_all(&mut *conn).await?;
+    slots::lock(conn, &items).await?;
     sqlx::query!(
-        "with decisions as (delete from consent where participant_id = $1 and id <> $2)
+        "with ratings as (delete from rating where participant_id = $1),
+              decisions as (delete from consent where participant_id = $1 and id <> $2)
          update participant set exclusion = null, declined_version = null, instructions_read = null, last_dialogue_id = null,
                 opt_outs = '{}', feedback_due = null, skips = 0, last_active_at = null
          where id = $1",

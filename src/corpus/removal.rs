@@ -25,6 +25,20 @@ pub async fn retire(conn: &mut PgConnection, items: &[i64]) -> Result<u64> {
     Ok(retired)
 }
 
+/// Marks replies and whole dialogues, so that items which are made of them later are retired too.
+/// A retired dialogue is no longer shareable.
+pub async fn retire_text(conn: &mut PgConnection, dialogues: &[i64], replies: &[i64]) -> Result<()> {
+    sqlx::query!(
+        "with replies as (update reply set retired = true where id = any($2))
+         update dialogue set retired = true, shareable = false where id = any($1)",
+        dialogues,
+        replies
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
 /// Destroys the text of a dialogue or of one of its replies, and all that was written about it.
 /// Its items are retired, and their number is returned.
 pub async fn purge(db: &PgPool, actor: &Actor, study: &Study, dialogue: &str, reply: Option<&str>) -> Result<usize> {

@@ -84,7 +84,7 @@ pub const LEFT_OUT: Table = Table {
             column(
                 "reason",
                 "string",
-                "`surplus` (the item had no slot left), `excluded` (the rater was), `corrected` (a later version counts), `retired` (the item was), or the item's role: `practice`, `qualification`, `gold` or `attention`.",
+                "`surplus` (the item had no slot left), `excluded` (the rater was), `corrected` (a later version counts), `retired` (the item was), `after_end` (sent after the rater's part had ended), or the item's role: `practice`, `qualification`, `gold` or `attention`.",
             ),
             column("note", "string", "The coordinator's reason for an exclusion. Not in a release."),
         ],

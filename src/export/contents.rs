@@ -69,7 +69,7 @@ pub async fn of(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Res
         (
             n.unwritten > 0,
             format!(
-                "The written answers of {}: the rater did not agree to be quoted, or the dialogue is not shareable",
+                "The written answers of {}: the rater did not agree to be quoted or has corrected them, or the dialogue is not shareable",
                 count(n.unwritten, "rating")
             ),
         ),

@@ -98,7 +98,7 @@ pub async fn revoke(db: &PgPool, pool: &Pool, token: &str) -> Result<()> {
     sqlx::query!("update invitation set revoked = true where pool_id = $1 and token = $2", pool.id, token)
         .execute(db)
         .await?;
-    Ok(())
+    sweep(db).await
 }
 
 /// Joins with an account that exists. Joining again changes nothing, and uses nothing up.
@@ -120,12 +120,27 @@ pub async fn sign_up(db: &PgPool, token: &str, name: &str, password: &str) -> Re
         take_place(&mut tx, token, &account).await?;
         Ok::<_, Error>(tx.commit().await?)
     };
-    let created = created.await;
-    // A form that is sent twice finds its account made, and its password works.
-    match logins::log_in(db, name, password).await {
-        Ok((account, login)) => accept(db, token, &account).await.and(Ok(login)),
-        Err(error) => Err(created.err().unwrap_or(error)),
+    if let Err(error) = created.await {
+        // A form that is sent twice finds its account in the pool, and its password works.
+        let member = sqlx::query_scalar!(
+            "select 1 from invitation i join pool_member using (pool_id) join account a on a.id = account_id
+             where token = $1 and lower(a.name) = lower($2) and a.created_at > now() - interval '10 minutes'",
+            token,
+            name.trim()
+        );
+        member.fetch_optional(db).await?.ok_or(error)?;
+        let again = logins::log_in(db, name, password).await;
+        return again.map(|(_, login)| login).map_err(|_| Refusal::Invalid.saying("name-taken"));
     }
+    Ok(logins::log_in(db, name, password).await?.1)
+}
+
+/// Deletes the personal invitations that have ended unused, and with them the names.
+pub async fn sweep(db: &PgPool) -> Result<()> {
+    sqlx::query!("delete from invitation where name is not null and (revoked or expires_at <= now())")
+        .execute(db)
+        .await?;
+    Ok(())
 }
 
 async fn take_place(conn: &mut PgConnection, token: &str, account: &Account) -> Result<()> {

@@ -24,7 +24,7 @@ pub async fn of(db: &PgPool, actor: &Actor) -> Result<Vec<Pool>> {
     let pools = sqlx::query_as!(
         Pool,
         r#"select id, name, (select count(*) from pool_member where pool_id = p.id) as "members!",
-                  array(select slug from study_pool join study s on s.id = study_id where pool_id = p.id order by s.id) as "studies!"
+                  array(select slug from enrolling_pool join study s on s.id = study_id where pool_id = p.id order by s.id) as "studies!"
            from pool p where $2 or owner_id = $1 order by lower(name), id"#,
         actor.account_id,
         actor.is_admin
@@ -85,7 +85,8 @@ pub async fn add_names(db: &PgPool, actor: &Actor, pool: &Pool, names: &[String]
 /// Returns whether it is new to the pool.
 async fn join(conn: &mut PgConnection, actor: &Actor, pool_id: i64, account: &Account) -> Result<bool> {
     let enrolled_in = sqlx::query!(
-        "select slug, group_name from study_pool join study s on s.id = study_id where pool_id = $1 and state <> 'closed' order by s.id",
+        r#"select slug, group_name as "group_name!" from enrolling_pool join study s on s.id = study_id
+           where pool_id = $1 and state <> 'closed' order by s.id"#,
         pool_id
     );
     for place in enrolled_in.fetch_all(&mut *conn).await? {
@@ -122,10 +123,11 @@ pub async fn enrol(
     let study = studies::lock(&mut tx, study.slug()).await?;
     study.check_retained()?;
     sqlx::query!(
-        "insert into study_pool values ($1, $2, $3) on conflict (pool_id, study_id) do update set group_name = $3",
+        "insert into study_pool values ($1, $2, $3, $4) on conflict (pool_id, study_id) do update set group_name = $3, enrolled_by = $4",
         study.id,
         pool.id,
-        group
+        group,
+        actor.account_id
     )
     .execute(&mut *tx)
     .await?;
@@ -145,7 +147,7 @@ pub async fn enrol(
 /// The pools whose new members are enrolled in this study: each one's id, name and group.
 pub async fn enrolled_in(db: &PgPool, study: &Study) -> Result<Vec<(i64, String, String)>> {
     let rows = sqlx::query!(
-        "select id, name, group_name from study_pool join pool on id = pool_id where study_id = $1 order by name",
+        r#"select id, name, group_name as "group_name!" from enrolling_pool join pool on id = pool_id where study_id = $1 order by name"#,
         study.id
     );
     Ok(rows.fetch_all(db).await?.into_iter().map(|row| (row.id, row.name, row.group_name)).collect())

@@ -5,7 +5,7 @@ use sqlx::{PgConnection, PgPool};
 use crate::accounts::logins;
 use crate::error::{Refusal, Result};
 use crate::fields::Fields;
-use crate::rating::slots;
+use crate::rating::{checks, slots};
 use crate::studies::{self, State, Study};
 use crate::token;
 
@@ -52,12 +52,13 @@ pub async fn enter(db: &PgPool, study: &Study, visitor: &Visitor) -> Result<Stri
         }
         None => {
             let added = sqlx::query_scalar!(
-                "insert into participant (study_id, pseudonym, prolific_id, prolific_session, group_name, last_active_at)
-                 values ($1, $2, $3, $4, 'prolific', now()) returning id",
+                "insert into participant (study_id, pseudonym, prolific_id, prolific_session, quota, group_name, last_active_at)
+                 values ($1, $2, $3, $4, $5, 'prolific', now()) returning id",
                 study.id,
                 token::pseudonym(),
                 visitor.id,
-                visitor.session
+                visitor.session,
+                quota
             );
             added.fetch_one(&mut *tx).await?
         }
@@ -69,10 +70,11 @@ pub async fn enter(db: &PgPool, study: &Study, visitor: &Visitor) -> Result<Stri
 
 /// Whether a whole quota is left after what the raters at work still need. One who has been away
 /// for longer than a lease has dropped out, and needs nothing.
-async fn has_room(conn: &mut PgConnection, study: &Study, quota: i32) -> Result<bool> {
+pub async fn has_room(conn: &mut PgConnection, study: &Study, quota: i32) -> Result<bool> {
+    let slots = checks::study_items_among(conn, study, quota).await?;
     let room = sqlx::query_scalar!(
         r#"with promised as (
-             select coalesce(sum(greatest(0, $2 - a.items_done - (
+             select coalesce(sum(greatest(0, ceil((p.quota - a.items_done) * $2::int / $5::int::numeric) - (
                       select count(*) from assignment l join slots using (item_id) where l.participant_id = a.id and l.state = 'leased'))), 0)::bigint as slots
              from able_rater a join participant p using (id)
              where a.study_id = $1 and a.prolific_id is not null and p.last_active_at > now() - make_interval(mins => $3))
@@ -83,9 +85,10 @@ async fn has_room(conn: &mut PgConnection, study: &Study, quota: i32) -> Result<
                      where study_id = $1 and open > 0 limit $2) s) >= $2 as "room!"
            from promised"#,
         study.id,
-        quota,
+        slots,
         i32::from(study.definition.lease_minutes),
-        study.definition.once_per_dialogue
+        study.definition.once_per_dialogue,
+        quota
     );
     Ok(room.fetch_one(conn).await?)
 }

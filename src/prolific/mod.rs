@@ -4,7 +4,7 @@ mod entry;
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-pub use entry::{Visitor, enter, study_of};
+pub use entry::{Visitor, enter, has_room, study_of};
 
 use crate::audit::{Actor, Event, Topic};
 use crate::error::{Result, invalid};

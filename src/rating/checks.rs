@@ -12,6 +12,7 @@ use crate::corpus::{Criterion, ItemRole};
 use crate::error::{Refusal, Result};
 use crate::fields::Fields;
 use crate::studies::{Answer, Answers, Definition, Side, Study};
+use crate::token;
 
 pub(super) enum Due {
     Item(Pick),
@@ -36,9 +37,9 @@ pub(super) async fn due(conn: &mut PgConnection, study: &Study, rater: &Particip
     for (role, rate) in
         [(ItemRole::Attention, study.definition.attention_rate), (ItemRole::Gold, study.definition.gold_rate)]
     {
-        // Rounding at random keeps to the rate with no pattern that a rater could learn.
-        let owed = (rate * f64::from(rater.items_done + 1) + rand::random::<f64>()).floor();
-        if owed > rated(conn, study, rater, role).await? as f64
+        // The nth item of a role falls anywhere in the nth stretch of 1 / rate items, which keeps to the rate.
+        let had = rated(conn, study, rater, role).await?;
+        if rate * f64::from(rater.items_done + 1) > had as f64 + place_in_stretch(&rater.pseudonym, role, had)
             && let Some(pick) = pick(conn, study, rater, role).await?
             && queue::outlook(&mut *conn, study, rater).await?.open
         {
@@ -48,6 +49,27 @@ pub(super) async fn due(conn: &mut PgConnection, study: &Study, rater: &Particip
     Ok(Due::Nothing)
 }
 
+/// From 0 to 1. It is the same each time it is asked for, as a fresh draw at each item would favour early places.
+fn place_in_stretch(pseudonym: &str, role: ItemRole, stretch: i64) -> f64 {
+    let hash = token::hash(&format!("{pseudonym} {role} {stretch}"));
+    f64::from(hash[0]) / 256.0
+}
+
+/// How many of a rater's first `items` can be expected to be study items, at most.
+pub async fn study_items_among(conn: &mut PgConnection, study: &Study, items: i32) -> Result<i32> {
+    let checks = sqlx::query_scalar!(
+        r#"select (least(floor($2::int * $3::float8), count(*) filter (where role = 'gold'))
+                 + least(floor($2::int * $4::float8), count(*) filter (where role = 'attention')))::int as "n!"
+           from item where study_id = $1 and role <> 'study' and retired_at is null and expected ?| $5"#,
+        study.id,
+        items,
+        study.definition.gold_rate,
+        study.definition.attention_rate,
+        &study.definition.marked_questions()
+    );
+    Ok(items - checks.fetch_one(conn).await?)
+}
+
 /// Practice items come in the order of their file, and the others at random.
 async fn pick(conn: &mut PgConnection, study: &Study, rater: &Participant, role: ItemRole) -> Result<Option<Pick>> {
     let pick = sqlx::query_as!(
@@ -55,7 +77,7 @@ async fn pick(conn: &mut PgConnection, study: &Study, rater: &Participant, role:
         r#"select i.id as item_id, i.dialogue_id, $6::float8 as "position!", role = 'practice' as "a_first!"
            from item i join dialogue d on d.id = i.dialogue_id
            where i.study_id = $1 and role = $3 and role <> 'study' and retired_at is null and d.turns <> '[]'
-             and (expected <> '{}' or role = 'practice')
+             and (expected ?| $7 or role = 'practice')
              and not exists (select from barriers($2, i.dialogue_id, i.id, $4, $5) offset 0)
            order by case when role = 'practice' then i.id else random() end limit 1"#,
         study.id,
@@ -63,7 +85,8 @@ async fn pick(conn: &mut PgConnection, study: &Study, rater: &Participant, role:
         role.as_str(),
         study.definition.once_per_dialogue && role != ItemRole::Practice,
         &rater.opt_outs,
-        rater.queue_position
+        rater.queue_position,
+        &study.definition.marked_questions()
     );
     Ok(pick.fetch_optional(conn).await?)
 }
@@ -142,4 +165,16 @@ pub async fn feedback_read(db: &PgPool, rater: &Participant, assignment: Uuid) -
     .execute(db)
     .await?;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gold_item_is_as_likely_late_in_its_stretch_as_early() {
+        let mut tenths = [0; 10];
+        (0..2000).for_each(|stretch| tenths[(place_in_stretch("R-1", ItemRole::Gold, stretch) * 10.0) as usize] += 1);
+        assert!(tenths.iter().all(|n| (150..250).contains(n)), "{tenths:?}");
+    }
 }

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::participants::Participant;
 use super::submit::{self, Submitted};
 use super::view::{self, BlindItem};
-use super::{flags, form};
+use super::{flags, form, slots};
 use crate::corpus::Criterion;
 use crate::error::{Error, Refusal, Result};
 use crate::fields::Fields;
@@ -62,12 +62,13 @@ pub async fn correct(
         Err(faults) => return submit::refuse(&mut tx, study, rater, assignment, faults).await,
     };
     if held.earlier.as_ref() != Some(&answers) {
+        slots::lock(&mut tx, &[held.item_id]).await?;
         sqlx::query!(
             "with old as (update rating set superseded = true where participant_id = $1 and item_id = $2 and not superseded returning *)
              insert into rating (study_id, item_id, participant_id, consent_id, assignment_id, version, surplus, shown_first,
-                                 answers, seconds, correct, instructions_version)
+                                 answers, seconds, correct, instructions_version, after_end)
              select study_id, item_id, participant_id, $3, assignment_id, version + 1, surplus, shown_first,
-                    $4, seconds, $5, instructions_version from old",
+                    $4, seconds, $5, instructions_version, after_end from old",
             rater.id,
             held.item_id,
             held.consent_id,

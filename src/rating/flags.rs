@@ -20,18 +20,24 @@ word_enum!(Reason {
     Distressing = "distressing",
     PersonalData = "personal_data",
     RevealsAuthor = "reveals_author",
+    Other = "other",
 });
 
-/// Stores the flag that the rating form carries, and returns whether it carried one.
-pub(super) async fn raise(conn: &mut PgConnection, rater: &Participant, item_id: i64, fields: &Fields) -> Result<bool> {
+/// Stores the flag that the rating form carries, if any.
+pub(super) async fn raise(conn: &mut PgConnection, rater: &Participant, item_id: i64, fields: &Fields) -> Result<()> {
     let consented = rater.consent_id.is_some() && rater.withdrawal.is_none();
-    let Some(reason) = fields.get("flag").parse::<Reason>().ok().filter(|_| consented) else { return Ok(false) };
+    let reason = match fields.all("flag").next() {
+        Some(ticked) => ticked.parse().ok(),
+        None => fields.filled("flag_note").map(|_| Reason::Other),
+    };
+    let Some(reason) = reason.filter(|_| consented) else { return Ok(()) };
     // A fault in the note must not cost the rater the answers that it came with.
     let note: String = fields.text("flag_note").replace('\0', "\u{fffd}").chars().take(LONGEST_NOTE).collect();
     sqlx::query!(
         "insert into flag (item_id, participant_id, reason, note)
          select id, $2, $3, case when purged then '' else $4 end from item where id = $1
-         on conflict (item_id, participant_id) do update set reason = excluded.reason, note = excluded.note, handled = false",
+         on conflict (item_id, participant_id) do update set reason = excluded.reason, note = excluded.note, handled = false
+         where (flag.reason, flag.note) <> (excluded.reason, excluded.note)",
         item_id,
         rater.id,
         reason.as_str(),
@@ -39,7 +45,7 @@ pub(super) async fn raise(conn: &mut PgConnection, rater: &Participant, item_id:
     )
     .execute(conn)
     .await?;
-    Ok(true)
+    Ok(())
 }
 
 pub struct Flagged {
@@ -81,16 +87,20 @@ word_enum!(Ruling { Keep = "keep", Retire = "retire", RetireDialogue = "retire_d
 pub async fn decide(db: &PgPool, actor: &Actor, study: &Study, item: &str, ruling: Ruling) -> Result<()> {
     let mut tx = db.begin().await?;
     crate::studies::lock(&mut tx, study.slug()).await?;
-    let items = sqlx::query_scalar!(
-        "select o.id from item i join item o on o.dialogue_id = i.dialogue_id and ($3 or o.id = i.id)
+    let items = sqlx::query!(
+        "select o.id, o.dialogue_id from item i join item o on o.dialogue_id = i.dialogue_id and ($3 or o.id = i.id)
          where i.study_id = $1 and i.name = $2",
         study.id,
         item,
         ruling == Ruling::RetireDialogue
     );
-    let items = items.fetch_all(&mut *tx).await?;
+    let (items, dialogues): (Vec<i64>, Vec<i64>) =
+        items.fetch_all(&mut *tx).await?.into_iter().map(|row| (row.id, row.dialogue_id)).unzip();
     if items.is_empty() {
         return Err(Error::Invalid(format!("The study has no item {}. Reload the page.", quoted(item))));
+    }
+    if ruling == Ruling::RetireDialogue {
+        removal::retire_text(&mut tx, &dialogues, &[]).await?;
     }
     let changed = match ruling {
         Ruling::Keep => {

@@ -60,6 +60,10 @@ impl Participant {
         self.quota.or(study.definition.max_items_per_rater.map(i32::from))
     }
 
+    pub fn is_at_limit(&self, study: &Study) -> bool {
+        self.limit(study).is_some_and(|limit| self.items_done >= limit)
+    }
+
     pub fn break_due(&self, study: &Study) -> bool {
         self.sitting_seconds >= f64::from(study.definition.break_minutes) * 60.0
     }
@@ -71,7 +75,7 @@ pub async fn get(db: impl PgExecutor<'_>, id: i64) -> Result<Participant> {
         r#"select p.id, p.study_id, p.pseudonym, p.consent_id, c.form_version as "consent_version?",
                   coalesce(c.scopes, '{}') as "scopes!", p.declined_version, p.withdrawal as "withdrawal: Withdrawal",
                   p.removed or p.exclusion is not null as "stopped!", p.paused, p.outcome as "outcome: Outcome",
-                  p.completion_code, (select quota from prolific where study_id = p.study_id and p.prolific_id is not null) as quota,
+                  p.completion_code, p.quota,
                   p.instructions_read, p.opt_outs, p.feedback_due, p.items_rated - p.warm_ups_rated as "items_done!",
                   p.sitting_seconds, p.items_expected,
                   (p.items_expected_at > now() - interval '1 minute') is not true as "expectation_stale!",

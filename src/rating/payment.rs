@@ -33,17 +33,23 @@ pub async fn lines(db: &PgPool, study: &Study, rates: Rates) -> Result<Vec<Line>
     let lines = sqlx::query_as!(
         Line,
         r#"select coalesce(a.name, p.prolific_id) as "name!", p.prolific_id is not null as "prolific!",
-                  coalesce(replace(p.outcome, '_', ' '), case when p.withdrawal is not null then 'withdrawn' else '' end) as "status!",
+                  ending as "status!",
                   p.items_rated as items, p.active_seconds,
                   round(greatest(0, p.items_rated * $2::float8 + p.active_seconds / 3600 * $3
-                    - case when p.prolific_id is not null and p.outcome = 'finished' then $4::float8 else 0 end)::numeric, 2)::float8 as "amount!"
-           from participant p left join account a on a.id = p.account_id
+                    - case when p.prolific_id is not null and ending = 'finished' then $4::float8 else 0 end)::numeric, 2)::float8 as "amount!"
+           from participant p left join account a on a.id = p.account_id, lateral (
+             select case when p.outcome is not null then replace(p.outcome, '_', ' ')
+                         when p.withdrawal is not null then 'withdrawn' when p.quota is null then ''
+                         when p.items_rated - p.warm_ups_rated >= p.quota then 'finished'
+                         when p.last_active_at > now() - make_interval(mins => $5) then 'at work'
+                         else 'dropped out' end as ending) e
            where p.study_id = $1 and (p.prolific_id is not null or (a.id is not null and p.items_rated > 0))
            order by 2, 1"#,
         study.id,
         rates.per_item,
         rates.per_hour,
-        rates.prolific_reward
+        rates.prolific_reward,
+        i32::from(study.definition.lease_minutes)
     );
     Ok(lines.fetch_all(db).await?)
 }
@@ -59,11 +65,11 @@ pub fn csv(lines: &[Line]) -> Result<Vec<u8>> {
     sheet.finish()
 }
 
-/// `id,4.25` for each Prolific rater who is owed something, as Prolific's bulk bonus box takes it.
+/// `id,4.25` for each Prolific rater who has stopped and is owed something, as Prolific's bulk bonus box takes it.
 pub fn bonus_lines(lines: &[Line]) -> String {
     lines
         .iter()
-        .filter(|line| line.prolific && line.amount > 0.0)
+        .filter(|line| line.prolific && line.status != "at work" && line.amount > 0.0)
         .map(|line| format!("{},{:.2}\n", line.name, line.amount))
         .collect()
 }

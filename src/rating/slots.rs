@@ -77,6 +77,14 @@ pub async fn settle(conn: &mut PgConnection, items: &[i64]) -> Result<()> {
     Ok(())
 }
 
+/// For whoever changes an item's ratings before settling it, so that slots are always locked before ratings.
+pub async fn lock(conn: &mut PgConnection, items: &[i64]) -> Result<()> {
+    sqlx::query!("select item_id from slots where item_id = any($1) order by item_id for update", items)
+        .fetch_all(conn)
+        .await?;
+    Ok(())
+}
+
 /// Settles every item, and starts each rater's search from the front again.
 pub async fn settle_study(conn: &mut PgConnection, study_id: i64) -> Result<()> {
     rewind_raters(conn, study_id).await?;

@@ -47,7 +47,7 @@ pub fn obstacle(study: &Study, rater: &Participant) -> Option<Step> {
         State::Draft => Step::Wait(Wait::NotOpenYet),
         _ if rater.declined_version == study.consent_version => Step::Done(Done::Declined),
         _ if study.state == State::Paused || rater.paused => Step::Wait(Wait::Paused),
-        _ if rater.limit(study).is_some_and(|limit| rater.items_done >= limit) => Step::Done(Done::NothingLeft),
+        _ if rater.is_at_limit(study) => Step::Done(Done::NothingLeft),
         _ if !consented || rater.declined_version.is_some() => Step::Consent,
         _ if rater.instructions_read < Some(study.instructions_version) => Step::Instructions,
         _ => Step::Feedback(rater.feedback_due?),
@@ -64,6 +64,7 @@ pub async fn next(db: &PgPool, study: &Study, rater: &Participant) -> Result<Ste
     let outcome = match step {
         _ if rater.quota.is_none() => return Ok(step),
         Step::Done(Done::Declined | Done::Withdrawn) => Outcome::Declined,
+        Step::Done(_) | Step::Wait(_) if rater.consent_id.is_none() => Outcome::Returned,
         Step::Done(_) | Step::Wait(_) => Outcome::Finished,
         _ => return Ok(step),
     };

@@ -20,6 +20,8 @@ const BREAK_SECONDS: f64 = 300.0;
 pub enum Submitted {
     /// Committed, now or by an earlier copy of the same submit.
     Stored,
+    /// The item was rated before, with other answers, which stand.
+    RatedBefore,
     Refused(BlindItem, Faults),
 }
 
@@ -100,14 +102,20 @@ pub async fn rate(
 ) -> Result<Submitted> {
     let mut tx = db.begin().await?;
     let held = hold(&mut tx, rater, assignment, fields).await?;
+    if let Some(earlier) = &held.earlier {
+        flags::raise(&mut tx, &held.rater, held.item_id, fields).await?;
+        tx.commit().await?;
+        let differs = held.sent.is_ok_and(|(answers, _)| answers != *earlier);
+        return Ok(if differs { Submitted::RatedBefore } else { Submitted::Stored });
+    }
     let (answers, correct) = match held.sent {
-        _ if held.earlier.is_some() => return Ok(Submitted::Stored),
         Ok(sent) => sent,
         Err(faults) => return refuse(&mut tx, study, rater, assignment, faults).await,
     };
     let mut rater = held.rater;
     // A late rating goes in as surplus, and `settle` gives it a slot if one is free.
-    let late = !held.live || held.study_state == State::Closed;
+    let after_end = rater.stopped || rater.outcome.is_some() || (!held.live && rater.is_at_limit(study));
+    let late = after_end || !held.live || held.study_state == State::Closed;
     if late {
         end_other_assignments(&mut tx, &rater, held.item_id).await?;
     }
@@ -122,10 +130,10 @@ pub async fn rate(
            update participant set items_rated = items_rated + 1, warm_ups_rated = warm_ups_rated + $9::bool::int,
                   active_seconds = active_seconds + least(seconds, $6), feedback_due = $10, last_active_at = now(),
                   sitting_seconds = case when $11 or seconds > $12 then 0 else sitting_seconds + seconds end
-           from done where participant.id = done.participant_id)
+           from done where participant.id = done.participant_id and not $13)
          insert into rating (study_id, item_id, participant_id, consent_id, assignment_id, surplus, shown_first,
-                             answers, seconds, correct, instructions_version)
-         select $2, item_id, participant_id, $3, id, $4, case when $7 then shown_first end, $5, seconds, $8, instructions_version
+                             answers, seconds, correct, instructions_version, after_end)
+         select $2, item_id, participant_id, $3, id, $4, case when $7 then shown_first end, $5, seconds, $8, instructions_version, $13
          from done",
         assignment,
         study.id,
@@ -138,7 +146,8 @@ pub async fn rate(
         warm_up,
         rater.feedback_due,
         rater.break_due(study),
-        BREAK_SECONDS
+        BREAK_SECONDS,
+        after_end
     )
     .execute(&mut *tx)
     .await?;
@@ -184,14 +193,12 @@ pub async fn skip(db: &PgPool, rater: &Participant, assignment: Uuid, fields: &F
         return Ok(());
     }
     end_other_assignments(&mut tx, &rater, held.item_id).await?;
-    // A flagged skip does not count towards a Prolific rater's limit.
-    let flagged = flags::raise(&mut tx, &rater, held.item_id, fields).await?;
+    flags::raise(&mut tx, &rater, held.item_id, fields).await?;
     sqlx::query!(
-        "with counted as (update participant set items_expected = items_expected - 1, skips = skips + (not $3)::int where id = $2)
+        "with counted as (update participant set items_expected = items_expected - 1, skips = skips + 1 where id = $2)
          update assignment set state = 'skipped' where id = $1",
         assignment,
-        rater.id,
-        flagged
+        rater.id
     )
     .execute(&mut *tx)
     .await?;

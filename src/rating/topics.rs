@@ -1,12 +1,12 @@
 //! The instructions' page: having read it, and the topics opted out of there.
 
 use serde_json::Value;
-use sqlx::{PgExecutor, PgPool};
+use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::participants::{self, Participant};
 use super::slots;
 use crate::error::Result;
-use crate::studies::Study;
+use crate::studies::{OptOutTopic, Study};
 
 /// `opted_out` holds places in the study's list of topics, as it stood at this `version` of the page.
 pub async fn note_read(
@@ -36,8 +36,13 @@ pub async fn note_read(
     )
     .execute(&mut *tx)
     .await?;
-    // The item in hand may be on a topic that they have just ticked.
-    if patterns.iter().any(|pattern| !rater.opt_outs.contains(pattern)) {
+    let in_hand = sqlx::query_scalar!(
+        "select 1 from assignment a join dialogue d on d.id = a.dialogue_id
+         where a.participant_id = $1 and a.state = 'leased' and d.tags @> any($2)",
+        rater.id,
+        &patterns
+    );
+    if in_hand.fetch_optional(&mut *tx).await?.is_some() {
         slots::release_rater(&mut tx, rater.id).await?;
     }
     Ok(tx.commit().await?)
@@ -55,4 +60,37 @@ pub async fn counts(db: impl PgExecutor<'_>, study: &Study, scope: &str) -> Resu
         scope
     );
     Ok(study.definition.topics.iter().map(|topic| topic.label.clone()).zip(counts.fetch_all(db).await?).collect())
+}
+
+/// The labels of the topics that no dialogue is tagged with, so that opting out of them does nothing.
+pub async fn unmatched(db: &PgPool, study: &Study) -> Result<Vec<String>> {
+    let mut labels = Vec::new();
+    for topic in &study.definition.topics {
+        let tagged = sqlx::query_scalar!(
+            "select 1 from dialogue where study_id = $1 and tags @> $2 limit 1",
+            study.id,
+            topic.pattern()
+        );
+        labels.extend(tagged.fetch_optional(db).await?.is_none().then(|| topic.label.clone()));
+    }
+    Ok(labels)
+}
+
+/// Whoever opted out of a topic stays out of it when its tag or value is corrected.
+pub async fn carry_over(conn: &mut PgConnection, old: &Study, topics: &[OptOutTopic]) -> Result<()> {
+    for was in &old.definition.topics {
+        let successor = topics.iter().find(|is| is.label == was.label);
+        if let Some(is) = successor.filter(|_| !topics.contains(was)) {
+            slots::rewind_raters(conn, old.id).await?;
+            sqlx::query!(
+                "update participant set opt_outs = opt_outs || $3::jsonb where study_id = $1 and $2 = any(opt_outs)",
+                old.id,
+                was.pattern(),
+                is.pattern()
+            )
+            .execute(&mut *conn)
+            .await?;
+        }
+    }
+    Ok(())
 }

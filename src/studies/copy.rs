@@ -33,14 +33,14 @@ pub async fn copy(
         // Purged text is not copied, and neither are the items that had it.
         let items = sqlx::query_scalar!(
             "with dialogues as (
-               insert into dialogue (study_id, name, turns, tags, checklist, source, licence, shareable)
-               select $2, name, turns, tags, checklist, source, licence, shareable from dialogue
+               insert into dialogue (study_id, name, turns, tags, checklist, source, licence, shareable, retired)
+               select $2, name, turns, tags, checklist, source, licence, shareable, retired from dialogue
                where study_id = $1 and turns <> '[]' order by id returning id, name),
              same_dialogue as (
                select old.id as old, new.id as new from dialogues new join dialogue old on old.study_id = $1 and old.name = new.name),
              replies as (
-               insert into reply (dialogue_id, name, system, text)
-               select d.new, name, system, text from reply join same_dialogue d on d.old = dialogue_id
+               insert into reply (dialogue_id, name, system, text, retired)
+               select d.new, name, system, text, retired from reply join same_dialogue d on d.old = dialogue_id
                where not purged order by id returning id, dialogue_id, name),
              same_reply as (
                select old.id as old, new.id as new, d.new as dialogue from replies new join same_dialogue d on d.new = new.dialogue_id

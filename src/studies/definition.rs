@@ -167,6 +167,11 @@ impl Definition {
         self.questions.iter().filter(|q| !q.judges_only)
     }
 
+    /// The ids of the questions on which a check item can mark a rater.
+    pub fn marked_questions(&self) -> Vec<String> {
+        self.rater_questions().filter(|q| !q.is_text()).map(|q| q.id.clone()).collect()
+    }
+
     /// The ids of the questions whose answers are somebody's own words.
     pub fn text_questions(&self) -> Vec<String> {
         self.questions.iter().filter(|q| q.is_text()).map(|q| q.id.clone()).collect()

@@ -8,7 +8,7 @@ use super::{Definition, State, Study, StudyFile};
 use crate::audit::{Actor, Event, Topic};
 use crate::consent::forms;
 use crate::error::{Error, Result, invalid};
-use crate::rating::slots;
+use crate::rating::{slots, topics};
 
 /// Creates a draft, run by the actor's account if there is one.
 pub async fn create(db: &PgPool, actor: &Actor, definition: Definition) -> Result<Study> {
@@ -91,6 +91,7 @@ pub async fn update(
     .await?;
     if reworded {
         store_instructions(&mut tx, old.id, version, &new.instructions).await?;
+        topics::carry_over(&mut tx, &old, &new.topics).await?;
     }
     if let Some(consent) = &new.consent {
         forms::publish(&mut tx, old.id, consent).await?;

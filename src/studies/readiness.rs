@@ -2,11 +2,13 @@
 
 use sqlx::PgPool;
 
-use super::Study;
+use super::{State, Study};
 use crate::consent::forms;
 use crate::error::Result;
-use crate::prose::{count, number};
+use crate::prolific;
+use crate::prose::{count, number, quoted};
 use crate::rating::progress::Progress;
+use crate::rating::{checks, topics};
 
 const WORDS_A_MINUTE: f64 = 220.0;
 const SECONDS_A_QUESTION: f64 = 4.0;
@@ -34,8 +36,6 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
              from dialogue where study_id = $1 offset 0)
            select coalesce(sum(s.open * (d.chars + a.chars + coalesce(b.chars, 0))), 0)::float8 as "chars!",
                   coalesce(sum(s.open * d.criteria), 0)::float8 as "criteria!", count(distinct s.dialogue_id) as "dialogues!",
-                  (select count(*) from item where study_id = $1 and role in ('qualification', 'gold', 'attention')
-                     and retired_at is null and coalesce(expected, '{}') = '{}') as "unmarked!",
                   (select quota from prolific where study_id = $1)
            from slots s join dialogues d on d.id = s.dialogue_id join item i on i.id = s.item_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
@@ -47,13 +47,11 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
     let questions = ratings as f64 * definition.rater_questions().count() as f64 + facts.criteria;
     let hours = rating_seconds(facts.chars / CHARACTERS_A_WORD, questions) / 3600.0;
 
-    let cap = facts.quota.map(i64::from).or(definition.max_items_per_rater.map(i64::from));
-    // Gold and attention items take their share of a cap.
-    let for_checks = if study.has_checks { definition.gold_rate + definition.attention_rate } else { 0.0 };
-    let each = [
-        cap.map(|cap| (cap as f64 * (1.0 - for_checks)) as i64),
-        definition.once_per_dialogue.then_some(facts.dialogues),
-    ];
+    let cap = match facts.quota.or(definition.max_items_per_rater.map(i32::from)) {
+        Some(cap) => Some(checks::study_items_among(&mut *db.acquire().await?, study, cap).await?.into()),
+        None => None,
+    };
+    let each = [cap, definition.once_per_dialogue.then_some(facts.dialogues)];
     let each = each.into_iter().flatten().min().unwrap_or(progress.items).clamp(1, progress.items.max(1));
     let needed = ((ratings + each - 1) / each).max(definition.ratings_per_item.into());
     let raters = match facts.quota {
@@ -75,7 +73,7 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
         (!text.trim().is_empty(), if text.trim().is_empty() { missing } else { "Written." }.to_owned())
     };
     let check = |name, page, (ready, finding): (bool, String)| Check { ready, name, page, finding };
-    let mut checks = vec![
+    let checks = vec![
         check(
             "Items",
             "/import",
@@ -95,10 +93,51 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
             (ratings > 0, format!("{}, about {hours:.1} rater-hours.", count(ratings, "rating"))),
         ),
     ];
-    if facts.unmarked > 0 {
-        let finding =
-            format!("{} will not be served, as they have no `expected` answers.", count(facts.unmarked, "check item"));
-        checks.push(check("Quality checks", "/import", (false, finding)));
-    }
     Ok(checks)
+}
+
+/// What would quietly keep a study from working as it is set up, before it opens and after.
+pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Vec<Check>> {
+    let facts = sqlx::query!(
+        r#"select (select count(*) from item where study_id = $1 and role <> 'study' and role <> 'practice'
+                     and retired_at is null and not coalesce(expected ?| $2, false)) as "unmarked!",
+                  (select quota from prolific where study_id = $1)"#,
+        study.id,
+        &study.definition.marked_questions()
+    );
+    let facts = facts.fetch_one(db).await?;
+    let mut snags = Vec::new();
+    let mut snag = |name, page, finding| snags.push(Check { ready: false, name, page, finding });
+    if facts.unmarked > 0 {
+        let items = count(facts.unmarked, "check item");
+        snag(
+            "Quality checks",
+            "/import",
+            format!(
+                "{items} will not be served, for want of an `expected` answer to a question that raters are asked."
+            ),
+        );
+    }
+    for label in topics::unmatched(db, study).await? {
+        snag(
+            "Topics",
+            "/settings",
+            format!(
+                "No dialogue has the tag and value of {}, so opting out of it does nothing. Check their spelling and case.",
+                quoted(&label)
+            ),
+        );
+    }
+    let left = progress.ratings_wanted - progress.ratings_filled;
+    if let Some(quota) = facts.quota.filter(|_| left > 0 && study.state != State::Closed)
+        && !prolific::has_room(&mut *db.acquire().await?, study, quota).await?
+    {
+        let why = format!(
+            "No new rater is admitted, as a quota of {} cannot be filled from the {} left, beside the raters at work. A lower quota admits more.",
+            number(quota),
+            count(left, "rating")
+        );
+        snag("Prolific", "/raters/prolific", why);
+    }
+    Ok(snags)
 }

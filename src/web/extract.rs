@@ -119,9 +119,12 @@ impl FromRequestParts<App> for Rater {
             return Ok(Self { rater, study: studies::find(&app.rater_db, &slug).await? });
         }
         let account = Login::from_request_parts(parts, app).await?.account;
-        let study = studies::find(&app.rater_db, &slug).await?;
+        // One answer whether or not the study exists.
+        let unknown = || crate::error::Refusal::NotFound.saying("no-such-study");
+        let found = studies::find(&app.rater_db, &slug).await;
+        let study = found.map_err(|error| if matches!(error, Error::NotFound(_)) { unknown() } else { error })?;
         let rater = participants::of_account(&app.rater_db, &study, &account).await?;
-        Ok(Self { rater: rater.ok_or_else(|| studies::not_found(&slug))?, study })
+        Ok(Self { rater: rater.ok_or_else(unknown)?, study })
     }
 }
 

@@ -6,7 +6,6 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 
 use crate::error::Result;
-use crate::prose;
 use crate::rating::progress::{self, Progress};
 use crate::rating::view;
 use crate::studies::readiness::{self, Check};
@@ -15,6 +14,7 @@ use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, Translated, done, refused};
 use crate::web::rater::item::ItemPage;
 use crate::web::{App, Page, Routes};
+use crate::{prolific, prose};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -29,8 +29,9 @@ struct OverviewPage {
     frame: Frame,
     study: Study,
     progress: Progress,
-    /// Empty once the study has opened.
+    /// Once the study has opened, only what is amiss.
     checklist: Vec<Check>,
+    on_prolific: bool,
 }
 
 async fn overview(
@@ -39,11 +40,13 @@ async fn overview(
     frame: Frame,
 ) -> Result<OverviewPage> {
     let progress = progress::of(&app.db, &study).await?;
-    let checklist = match study.state {
+    let mut checklist = match study.state {
         StudyState::Draft => readiness::checklist(&app.db, &study, &progress).await?,
         _ => Vec::new(),
     };
-    Ok(OverviewPage { frame, study, progress, checklist })
+    checklist.extend(readiness::snags(&app.db, &study, &progress).await?);
+    let on_prolific = prolific::settings(&app.db, &study).await?.is_some();
+    Ok(OverviewPage { frame, study, progress, checklist, on_prolific })
 }
 
 async fn set_state(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {

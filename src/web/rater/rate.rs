@@ -28,6 +28,7 @@ fn assignment(form: &Fields) -> Result<Uuid> {
 async fn rate(State(app): State<App>, who: Rater, Translated(frame): Translated, Posted(sent): Posted) -> Page {
     match submit::rate(&app.rater_db, &who.study, &who.rater, assignment(&sent)?, &sent).await? {
         Submitted::Stored => see_other(&who.path("/rate")),
+        Submitted::RatedBefore => done(&who.path("/rate"), frame.t("rated-before")),
         Submitted::Refused(item, faults) => {
             refused(ItemPage { sent, faults, ..ItemPage::next(frame, &who, item, None) })
         }
@@ -51,7 +52,7 @@ async fn reopen(State(app): State<App>, who: Rater, Translated(frame): Translate
 
 async fn correct(State(app): State<App>, who: Rater, Translated(frame): Translated, Posted(sent): Posted) -> Page {
     match correction::correct(&app.rater_db, &who.study, &who.rater, assignment(&sent)?, &sent).await? {
-        Submitted::Stored => done(&who.path("/rate"), frame.t("corrected")),
+        Submitted::Stored | Submitted::RatedBefore => done(&who.path("/rate"), frame.t("corrected")),
         Submitted::Refused(item, faults) => {
             refused(ItemPage { sent, faults, correcting: true, ..ItemPage::new(frame, &who.study, item) })
         }
