@@ -1,7 +1,8 @@
 //! Enums that are spelled the same way in files, forms, flags and the database.
 
+// Each word is a `tt`, since utoipa does not see a `literal` and would list the variants' names.
 macro_rules! word_enum {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:tt),+ $(,)? }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, sqlx::Type, utoipa::ToSchema)]

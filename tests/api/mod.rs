@@ -82,6 +82,7 @@ const OPERATIONS: &[(&str, &str, &[&str])] = &[
 async fn each_operation_admits_the_roles_in_the_table_and_never_a_cookie() {
     let app = App::with_pilot(2, 1).await;
     let document = json(&app.nobody().get("/api/v1/openapi.json").await);
+    assert_eq!(document["components"]["schemas"]["Role"]["enum"], json!(["rater", "coordinator", "admin"]));
     let described: BTreeSet<_> = (document["paths"].as_object().unwrap().iter())
         .flat_map(|(path, item)| {
             item.as_object().unwrap().keys().map(move |method| format!("{} {path}", method.to_uppercase()))

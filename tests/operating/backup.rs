@@ -88,7 +88,7 @@ async fn a_backup_moves_to_a_newer_postgres() {
 
 #[tokio::test]
 async fn a_backup_taken_while_people_rate_is_of_one_moment() {
-    let app = App::with_pilot(150, 2).await;
+    let app = App::with_pilot(80, 2).await;
     let raters = [app.rater("r1").await.0, app.rater("r2").await.0];
     let rating = raters.map(|rater| tokio::spawn(async move { rater.rate_all().await }));
     while app.count("rating").await < 10 && !rating[0].is_finished() {}

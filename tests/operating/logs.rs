@@ -28,7 +28,7 @@ async fn at_its_finest_the_log_has_ids_and_routes_but_no_text_password_or_token(
     let item = rater.rate_because(&rater.begin(&["take_part"]).await, SECRET).await;
     let link = rater.get("/studies/pilot/consent").await.attributes("#private-link", "href").concat();
     rater.get(link.strip_prefix(&server.url).unwrap()).await.expect(200);
-    for path in ["/setup/", "/nowhere/", "/api/v1/studies/", "/login?next=/"] {
+    for path in ["/setup/", "/join/", "/prolific/", "/nowhere/", "/api/v1/studies/", "/login?next=/"] {
         rater.get(&format!("{path}{SECRET}")).await;
     }
     rater.send(rater.request(Method::from_bytes(SECRET.as_bytes()).unwrap(), RATE)).await.expect(405);

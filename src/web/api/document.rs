@@ -59,9 +59,9 @@ fn describe() -> Value {
     }
     for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
         for operation in item.as_object_mut().into_iter().flat_map(|methods| methods.values_mut()) {
-            let applies = |status| operation.get("requestBody").is_some() || !["400", "413", "415"].contains(&status);
-            for (status, description) in FAILURES.into_iter().filter(|(status, _)| applies(*status)).collect::<Vec<_>>()
-            {
+            let takes_body = operation.get_mut("requestBody").map(|body| body["required"] = true.into()).is_some();
+            let applies = |(status, _): &(&str, _)| takes_body || !["400", "413", "415"].contains(status);
+            for (status, description) in FAILURES.into_iter().filter(applies) {
                 let content = json!({"application/json": {"schema": reference("Failure")}});
                 operation["responses"][status] = json!({"description": description, "content": content});
             }
@@ -89,7 +89,15 @@ fn import_form() -> Value {
         };
         properties[name]["description"] = description.into();
     }
-    json!({"type": "object", "required": ["kind", "files"], "properties": properties, "additionalProperties": false})
+    let replies = json!([{"system": "human", "text": "Since when?"}, {"system": "model-x", "text": "Try a walk."}]);
+    let dialogue = json!({"id": "d1", "turns": [{"role": "seeker", "text": "I cannot sleep."}], "replies": replies});
+    json!({
+        "type": "object",
+        "required": ["kind", "files"],
+        "properties": properties,
+        "additionalProperties": false,
+        "examples": [{"kind": "items", "files": [dialogue.to_string()]}],
+    })
 }
 
 /// The report's keys depend on the kind of each question, so this gives the ones that every report has.

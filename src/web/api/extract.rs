@@ -62,7 +62,8 @@ impl FromRequestParts<App> for Team {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
         let Staff(account) = Staff::from_request_parts(parts, app).await?;
-        let slug = path_part(parts, "slug").await.map_err(|_| studies::not_found("of that name"))?;
+        // A slug that is not UTF-8 names no study.
+        let slug = path_part(parts, "slug").await.unwrap_or_else(|_| char::REPLACEMENT_CHARACTER.into());
         Ok(Self(StudyCoordinator {
             actor: account.actor(),
             study: studies::find_run_by(&app.db, &account, &slug).await?,

@@ -1,13 +1,15 @@
 //! Importing files.
 
 use axum::Json;
+use axum::extract::multipart::MultipartRejection;
 use axum::extract::{DefaultBodyLimit, Multipart, State};
 use axum::handler::Handler;
+use axum::http::StatusCode;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Answer;
 use super::extract::{Team, check_names, switch};
+use super::{Answer, Failure};
 use crate::audit::Actor;
 use crate::consent::decisions::Basis;
 use crate::error::{Error, Result, invalid};
@@ -68,8 +70,10 @@ pub async fn create(
     State(app): State<App>,
     Team(who): Team,
     Query(query): Query,
-    form: Multipart,
+    form: Result<Multipart, MultipartRejection>,
 ) -> Answer<Json<Imported>> {
+    let form =
+        form.map_err(|_| Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Send the files as multipart/form-data."))?;
     let (mut fields, files) = upload::receive(form).await?;
     // A `dry_run` in the address must not be overlooked.
     fields.0.extend(query.0);
