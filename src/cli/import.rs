@@ -129,13 +129,9 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
     }
     if let Some(id) = outcome.id {
         eprintln!("To take this back: blindpair import undo {} {id}", study.slug());
-        let open = if outcome.summary.kind == "items" { blinding::open_findings(db, &study).await? } else { 0 };
-        if open > 0 {
-            eprintln!(
-                "The blinding audit has {} to review, at /studies/{}/blinding.",
-                count(open, "finding"),
-                study.slug()
-            );
+        let audit = if outcome.summary.kind == "items" { blinding::brief(db, &study).await? } else { Vec::new() };
+        if !audit.is_empty() {
+            eprintln!("The blinding audit, at /studies/{}/blinding:\n  {}", study.slug(), audit.join("\n  "));
         }
     }
     say(outcome.summary.sentences().join("\n"))

@@ -84,7 +84,8 @@ pub async fn attempt(
     let mut tx = db.begin().await?;
     let study = studies::lock(&mut tx, study.slug()).await?;
     let (kind, definition) = (what.kind(), &study.definition);
-    let id = history::begin(&mut tx, actor, &study, kind).await?;
+    // A dry run's rows are never committed, so it need not use up a number.
+    let id = if options.dry_run { 0 } else { history::begin(&mut tx, actor, &study, kind).await? };
     let mut outcome = Outcome { summary: Summary::new(kind, options.dry_run), ..Outcome::default() };
     let context = read::Context {
         kind,
@@ -117,6 +118,7 @@ pub async fn attempt(
     }
     check_mapped_columns(options, &mut outcome);
     outcome.problems.sort();
+    outcome.summary.warnings.sort();
     let (problems, summary) = (&outcome.problems, &outcome.summary);
     let any_good = summary.adds_anything() || summary.unchanged > 0;
     outcome.refused = problems.total > 0 && (problems.blocked || !options.skip_bad_rows || !any_good);
@@ -125,6 +127,9 @@ pub async fn attempt(
         let headline = summary.headline() + &left_out.unwrap_or_default();
         history::finish(&mut tx, id, &headline).await?;
         Event::new(Topic::Import, headline).study(study.slug()).record(&mut tx, actor).await?;
+        if let Some(upload) = options.upload {
+            uploads::hold(&mut tx, upload).await?;
+        }
         tx.commit().await?;
         outcome.id = Some(id);
     }

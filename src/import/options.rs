@@ -22,6 +22,8 @@ pub struct Options {
     pub(super) answers: BTreeMap<String, String>,
     pub(super) system: Option<String>,
     pub(super) by: Option<String>,
+    /// Where the files wait, if discarding them is to call the import off.
+    pub(super) upload: Option<uuid::Uuid>,
 }
 
 impl Options {

@@ -35,6 +35,7 @@ pub struct DialogueRecord {
     /// A release or a purge took the texts out. Its items take answers from files, but are not served.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub withheld: bool,
+    #[serde(default)]
     pub turns: Vec<Turn>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checklist: Vec<Criterion>,

@@ -144,7 +144,8 @@ impl Job {
         }))
     }
 
-    async fn run(self, db: &PgPool, names: Vec<String>) -> Result<()> {
+    async fn run(mut self, db: &PgPool, names: Vec<String>) -> Result<()> {
+        self.options.upload = Some(self.upload);
         let (id, read) = (self.upload, Arc::new(AtomicU64::new(0)));
         let work = async {
             let mut sources = Vec::new();
@@ -214,6 +215,12 @@ async fn fetch(db: &PgPool, id: Uuid, number: i32) -> Result<File> {
     let mut file = file.into_std().await;
     file.rewind().map_err(Error::internal)?;
     Ok(file)
+}
+
+/// The last step before a commit, so that nothing is stored from an upload that was discarded meanwhile.
+pub(super) async fn hold(conn: &mut PgConnection, id: Uuid) -> Result<()> {
+    let held = sqlx::query!("select id from upload where id = $1 for key share", id).fetch_optional(conn).await?;
+    held.map(drop).ok_or_else(|| Error::Invalid("The files were discarded.".into()))
 }
 
 pub async fn discard(db: &PgPool, study: &Study, id: Uuid) -> Result<()> {

@@ -1,4 +1,9 @@
-//! Importing items, verdicts and ratings in our own formats.
+//! Importing items, verdicts and ratings. This file has our own formats.
+
+mod audit;
+mod formats;
+mod pages;
+mod undo;
 
 use std::collections::HashMap;
 

@@ -5,6 +5,8 @@ mod patterns;
 mod scan;
 mod tells;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
@@ -15,6 +17,7 @@ pub use tells::Remark;
 
 use crate::corpus::Turn;
 use crate::error::Result;
+use crate::prose::{number, quoted};
 use crate::studies::{Study, SystemKind};
 use crate::word_enum::word_enum;
 
@@ -140,27 +143,39 @@ fn model_name<'a>(study: &Study, system: &'a str) -> Option<&'a str> {
     (study.definition.system_kind(system) == SystemKind::Model).then_some(system)
 }
 
-/// How many findings await a decision. It reads no text.
-pub async fn open_findings(db: &PgPool, study: &Study) -> Result<u64> {
-    let open = sqlx::query_scalar!(r#"select count(*) as "open!" from open_finding where study_id = $1"#, study.id);
-    Ok(open.fetch_one(db).await?.unsigned_abs())
+/// What the audit warns of, and how many findings of each concern await a decision. It reads no text.
+pub async fn brief(db: &PgPool, study: &Study) -> Result<Vec<String>> {
+    let conn = &mut *db.acquire().await?;
+    let mut lines: Vec<String> = tells::remarks(conn, study)
+        .await?
+        .into_iter()
+        .filter(|remark| remark.warns)
+        .map(|remark| remark.text)
+        .collect();
+    let open = counts(conn, study).await?;
+    let each: Vec<String> = open.iter().map(|(concern, n)| format!("{} ({})", concern.heading(), number(n))).collect();
+    lines.extend((!each.is_empty()).then(|| format!("To review: {}.", each.join("; "))));
+    Ok(lines)
 }
 
-pub async fn audit(conn: &mut PgConnection, study: &Study, listing: &Listing) -> Result<Audit> {
+async fn counts(conn: &mut PgConnection, study: &Study) -> Result<BTreeMap<Concern, i64>> {
     let counts = sqlx::query!(
         r#"select kind as "concern!: Concern", count(*) as "open!" from open_finding where study_id = $1 group by 1"#,
         study.id
     );
+    Ok(counts.fetch_all(conn).await?.into_iter().map(|row| (row.concern, row.open)).collect())
+}
+
+pub async fn audit(conn: &mut PgConnection, study: &Study, listing: &Listing) -> Result<Audit> {
     let mut groups = Vec::new();
-    for row in counts.fetch_all(&mut *conn).await? {
-        if listing.only.is_none_or(|only| only == row.concern) {
-            let mut findings = findings(conn, study, row.concern, listing.after, listing.most + 1).await?;
+    for (concern, open) in counts(conn, study).await? {
+        if listing.only.is_none_or(|only| only == concern) {
+            let mut findings = findings(conn, study, concern, listing.after, listing.most + 1).await?;
             let more = findings.len() as i64 > listing.most && findings.pop().is_some();
             let more_after = findings.last().map(|last| last.id).filter(|_| more);
-            groups.push(Group { concern: row.concern, open: row.open, findings, more_after });
+            groups.push(Group { concern, open, findings, more_after });
         }
     }
-    groups.sort_by_key(|group| group.concern);
     Ok(Audit { remarks: tells::remarks(conn, study).await?, groups })
 }
 
@@ -186,7 +201,6 @@ async fn findings(
         after,
         most
     );
-    let quoted = crate::prose::quoted;
     let listed = rows.fetch_all(conn).await?.into_iter().map(|row| {
         let model = row.system.as_deref().and_then(|system| model_name(study, system));
         let texts: Vec<&String> =

@@ -77,7 +77,7 @@ pub async fn remarks(conn: &mut PgConnection, study: &Study) -> Result<Vec<Remar
             }),
         );
         remarks.push(markdown.remark(pairs, TELLING_MARKDOWN_PERCENT, |who, share| {
-            format!("The {who} reply alone has Markdown in {share}.")
+            format!("Only the {who} reply has Markdown in {share}.")
         }));
     } else if !met.is_empty() {
         let text = "No item sets a human's reply beside a model's, so length and Markdown are not compared.";

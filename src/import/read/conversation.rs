@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::guess::Shape;
-use super::json;
 use super::layout::Mapped;
 use super::table::Cell;
+use super::{json, python};
 use crate::corpus::{Speaker, Turn};
 use crate::import::Problem;
 use crate::prose::quoted;
@@ -25,11 +25,11 @@ fn is_instruction(label: &str) -> bool {
     INSTRUCTIONS.iter().any(|word| word.eq_ignore_ascii_case(label))
 }
 
-/// Whether the cell holds JSON messages, or a Python list that was meant to.
+/// Whether the cell holds JSON messages, or a Python list of them.
 pub fn is_list(cell: &Cell) -> bool {
     let inside = |open| cell.text().trim_start().strip_prefix(open).map(str::trim_start);
     matches!(cell, Cell::Nested(_))
-        || (inside('[').is_some_and(|rest| rest.starts_with(['{', '"'])) && cell.text().trim_end().ends_with(']'))
+        || (inside('[').is_some_and(|rest| rest.starts_with(['{', '"', '\''])) && cell.text().trim_end().ends_with(']'))
 }
 
 pub fn turns(row: Mapped<'_>, column: usize) -> Result<Vec<Turn>, Problem> {
@@ -38,7 +38,9 @@ pub fn turns(row: Mapped<'_>, column: usize) -> Result<Vec<Turn>, Problem> {
         return transcript(text).map_err(|why| row.problem(column, why));
     }
     let field = row.field(column);
-    let Value::Array(messages) = json::parse(&row.row.place, field, text)? else {
+    let parse = |text: &str| json::parse(&row.row.place, field, text);
+    let parsed = parse(text).or_else(|problem| python::to_json(text).and_then(|json| parse(&json).ok()).ok_or(problem));
+    let Value::Array(messages) = parsed? else {
         return Err(row.problem(column, "This is an object. Write a list of messages, each with `role` and `content`."));
     };
     if let [Value::String(prompt)] = &messages[..] {
@@ -84,21 +86,36 @@ type Label = (usize, usize, Option<Speaker>);
 fn labels(text: &str) -> Vec<Label> {
     let one_line = !text.trim().contains('\n');
     let label = |(colon, mark): (usize, &str)| {
-        let before = &text[..colon];
+        // As in `**Seeker:**`, `[Seeker]:` and `Seeker :`.
+        let before = text[..colon].trim_end_matches(['*', ']', ' ', '\u{a0}']);
         let (start, _) =
             before.char_indices().rev().take(16).take_while(|(_, c)| c.is_alphabetic() || *c == '-').last()?;
-        let (word, lead) = (&before[start..], before[..start].trim_end_matches([' ', '\t']));
-        let first = lead.trim_end().is_empty();
+        let (word, marked) = (&before[start..], before[..start].trim_end_matches(['*', '[']));
+        let lead = marked.trim_end_matches([' ', '\t']);
+        let starts_line = lead.trim_end().is_empty() || lead.ends_with('\n');
         // Within a line, `my therapist: …` is a sentence and `Therapist: …` is a turn.
-        let inline = lead.len() < start
+        let inline = lead.len() < marked.len()
             && word.starts_with(|c: char| !c.is_lowercase())
             && (one_line || ["Seeker", "Supporter"].contains(&word));
         let who = speaker(word);
-        let counts =
-            if who.is_some() { first || inline || lead.ends_with('\n') } else { first && is_instruction(word) };
-        counts.then_some((start, colon + mark.len(), who))
+        let counts = if who.is_some() { starts_line || inline } else { starts_line && is_instruction(word) };
+        let after = &text[colon + mark.len()..];
+        let bold = before[..start].ends_with("**") && !text[..colon].ends_with("**") && after.starts_with("**");
+        counts.then_some((marked.len(), colon + mark.len() + if bold { 2 } else { 0 }, who))
     };
-    text.match_indices([':', '：']).filter_map(label).collect()
+    let mut labels: Vec<Label> = text.match_indices([':', '：']).filter_map(label).collect();
+    labels.dedup_by(|next, kept| next.0 < kept.1);
+    labels
+}
+
+/// Whether a text starts, and two of its lines start, with a name such as `Person A:` or `[Seeker]`.
+pub fn has_strange_speakers(text: &str) -> bool {
+    let named = |line: &str| {
+        let name = line.trim_start().split_once([':', '：', ']']).map_or("", |(name, _)| name);
+        (1..=20).contains(&name.len()) && name.split(' ').count() <= 2
+    };
+    let mut lines = text.trim_start().lines();
+    lines.next().is_some_and(named) && lines.any(named)
 }
 
 /// Text with no speaker's label at its start is one prompt.

@@ -4,11 +4,15 @@ use std::io::{self, BufRead, Read};
 use std::sync::{Arc, OnceLock};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{
+    Decoder, DecoderResult, Encoding, GBK, ISO_8859_2, ISO_8859_4, ISO_8859_13, UTF_8, UTF_16BE, UTF_16LE,
+    WINDOWS_1250, WINDOWS_1252, WINDOWS_1254, WINDOWS_1257, WINDOWS_1258,
+};
 
 use crate::import::limits;
 
 const CHUNK: u64 = 128 << 10;
+const FEW_BYTES: usize = 48;
 /// Stands for bytes that the encoding does not have. It is never valid UTF-8, so its line is refused.
 const UNDECODABLE: u8 = 0xff;
 
@@ -99,7 +103,24 @@ fn guess(sample: &[u8]) -> &'static Encoding {
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, false);
-    detector.guess(None, Utf8Detection::Deny)
+    let guessed = detector.guess(None, Utf8Detection::Deny);
+    // On a few characters the detector is a toss-up, which goes to the two encodings that users most often have.
+    let runs: Vec<&[u8]> = sample.split(u8::is_ascii).filter(|run| !run.is_empty()).collect();
+    let high = || runs.iter().copied().flatten();
+    let is_hanzi = |pair: &[u8]| matches!(pair, [0xa1..=0xa3 | 0xb0..=0xd7, 0xa1..=0xfe]);
+    if high().count() < FEW_BYTES && runs.iter().all(|run| run.chunks(2).all(is_hanzi)) {
+        return GBK;
+    }
+    let read = |encoding: &'static Encoding, byte: u8| encoding.decode_without_bom_handling(&[byte]).0.into_owned();
+    let telling = |byte: &&u8| read(guessed, **byte) != read(WINDOWS_1252, **byte);
+    let latin = [WINDOWS_1250, WINDOWS_1254, WINDOWS_1257, WINDOWS_1258, ISO_8859_2, ISO_8859_4, ISO_8859_13];
+    if latin.contains(&guessed) {
+        let telling: Vec<&u8> = high().filter(telling).collect();
+        if telling.len() < FEW_BYTES / 4 || telling.iter().all(|byte| *byte == telling[0]) {
+            return WINDOWS_1252;
+        }
+    }
+    guessed
 }
 
 impl<R: Read> BufRead for Decoded<R> {

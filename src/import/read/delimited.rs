@@ -24,7 +24,11 @@ impl Dialect {
                 rows("".into(), start, plain).flatten().take(table::HEADER_WITHIN).map(|row| row.1).collect();
             let header = table::header_among(&top.iter().collect::<Vec<_>>(), known).map_or(&[][..], |n| &top[n]);
             let padded = header.len() > 1 && header[1..].iter().all(|name| name.starts_with(' '));
-            ((header.iter().filter(|name| known(name)).count(), header.len()), Self { separator, padded })
+            // A header that cannot be read still shows its separator, under which its fault is then reported.
+            let first_line = start.iter().take_while(|byte| !b"\r\n".contains(byte));
+            let width =
+                if top.is_empty() { first_line.filter(|byte| **byte == separator).count() } else { header.len() };
+            ((header.iter().filter(|name| known(name)).count(), width), Self { separator, padded })
         };
         // The last of equals wins.
         let best = [b'|', b'\t', b';', b','].map(reading).into_iter().max_by_key(|(score, _)| *score);
@@ -41,7 +45,7 @@ impl Dialect {
     }
 }
 
-/// The rows that hold anything.
+/// The rows that hold anything but a code block's fence.
 pub fn rows(file: Arc<str>, input: impl BufRead, dialect: Dialect) -> impl Iterator<Item = Read<Vec<String>>> {
     let mut scanner = Scanner::new(file, input);
     until_blocked(move || {
@@ -60,7 +64,8 @@ pub fn rows(file: Arc<str>, input: impl BufRead, dialect: Dialect) -> impl Itera
                     return Err(table::too_wide(&place));
                 }
             }
-            if cells.iter().any(|cell| !cell.trim_ascii().is_empty()) {
+            let fence = matches!(&cells[..], [only] if only.starts_with(b"```") && only[3..].iter().all(u8::is_ascii_alphabetic));
+            if !fence && cells.iter().any(|cell| !cell.trim_ascii().is_empty()) {
                 let cells = cells.into_iter().map(|cell| utf8(&place, "", cell)).collect::<Result<_, _>>()?;
                 return Ok(Some((place, cells)));
             }

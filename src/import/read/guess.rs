@@ -5,13 +5,14 @@ use super::roles::Role;
 use super::table::{Cell, Column, Columns, Row, column_key};
 use crate::import::Kind;
 use crate::import::summary::words;
+use crate::prose::quoted;
 
 /// The names that go with a role. Where a file has several of them, the earliest here wins.
 const NAMES: &[(Role, &str)] = &[
     (Role::Item, "item item_id pair_id"),
-    (Role::Dialogue, "dialogue_id dialog_id conversation_id conv_id question_id prompt_id id uid"),
+    (Role::Dialogue, "dialogue_id dialog_id conversation_id conv_id question_id prompt_id id uid 编号 序号"),
     (Role::ReplyId, "reply_id response_id"),
-    (Role::System, "system model model_name model_id system_name generator"),
+    (Role::System, "system model model_name model_id system_name generator 模型"),
     (Role::SystemA, "system_a system_1 model_a model_1 generator_1 generator_a"),
     (Role::SystemB, "system_b system_2 model_b model_2 generator_2 generator_b"),
     (
@@ -33,13 +34,15 @@ const NAMES: &[(Role, &str)] = &[
     (Role::AnswerBFirst, "g2_winner"),
 ];
 const CONVERSATIONS: &str = "conversation conversations full_conversation messages dialogue dialog turns transcript \
-    history context prompt instruction input question query user_message seeker seeker_post";
-const REPLIES: &str = "reply response output completion answer supporter response_post";
+    history context prompt instruction input question query user_message seeker seeker_post 对话 问题";
+const REPLIES: &str = "reply response output completion answer supporter response_post 回复";
 const JUDGES: &str = "judge judge_name judge_model annotator evaluator";
 const RATERS: &str = "rater rater_id rater_name annotator annotator_id worker_id workerid participant evaluator";
 const TAGS: &str = "category topic difficulty language lang split dataset emotion domain scene condition";
 const ASIDES: &str = "note notes comment comments remarks rationale reason explanation situation system_prompt guarded";
 const AUTHORS: &str = "human expert model gpt chatgpt claude gemini gemma llama mistral qwen deepseek grok baseline";
+const ABOUT_A_REPLY: &str = "id name label rating score winner preference choice version family rank count length len \
+    tokens words chars latency time ms seconds cost";
 
 /// A published format whose columns need a rule of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,16 +92,16 @@ pub fn is_known(name: &str, context: &Context) -> bool {
             || question_role(&key, context).is_some())
 }
 
-/// A role for each column, or `None` where the user must say.
-pub fn roles(columns: &Columns, sample: &[&Row], context: &Context) -> Vec<Option<Role>> {
+/// A role for each column, or `None` where the user must say, and for each a warning if its role is doubtful.
+pub fn roles(columns: &Columns, sample: &[&Row], context: &Context) -> (Vec<Option<Role>>, Vec<Option<String>>) {
     let given = columns.list.iter().map(|column| context.options.roles.get(&column.key).cloned());
-    let mut guess = Guess { columns, sample, context, roles: given.collect() };
+    let mut guess = Guess { columns, sample, context, roles: given.collect(), doubts: vec![None; columns.list.len()] };
     if context.kind == Kind::Items {
         guess.for_items()
     } else {
         guess.for_labels()
     }
-    guess.roles
+    (guess.roles, guess.doubts)
 }
 
 struct Guess<'a> {
@@ -106,6 +109,7 @@ struct Guess<'a> {
     sample: &'a [&'a Row],
     context: &'a Context,
     roles: Vec<Option<Role>>,
+    doubts: Vec<Option<String>>,
 }
 
 impl Guess<'_> {
@@ -165,29 +169,62 @@ impl Guess<'_> {
         }
         let a_column_a_system = !self.has(&Role::Reply) && !self.has(&Role::ReplyA);
         let published = Shape::of(self.columns) != Shape::Plain;
+        let mut unnamed = Vec::new();
         for (n, column) in self.columns.list.iter().enumerate() {
             if self.roles[n].is_some() || conversations.contains(&n) {
                 continue;
             }
             let (key, last_word) = (column.key.as_str(), column.key.rsplit('_').next().unwrap_or_default());
-            let textual = self.values(n).all(|cell| !matches!(cell, Cell::Nested(_)))
-                && self.values(n).any(|cell| cell.text().trim().parse::<f64>().is_err());
+            let nested =
+                2 * self.values(n).filter(|cell| matches!(cell, Cell::Nested(_))).count() > self.values(n).count();
+            let numeric = self.values(n).all(|cell| cell.text().trim().parse::<f64>().is_ok());
+            let (textual, author) = (!nested && !numeric, names_author(key, self.context));
             let aside = among(ASIDES, key) || among(ASIDES, last_word) || is_known(key, self.context);
             self.roles[n] = if last_word == "type" || among(TAGS, last_word) {
-                Some(if textual || self.values(n).all(|cell| cell.text().len() < 20) {
-                    Role::Tag
-                } else {
-                    Role::Ignore
-                })
-            } else if aside || !textual || self.has(&Role::ReplyA) {
+                let short = self.values(n).all(|cell| cell.text().len() < 20);
+                Some(if textual || short { Role::Tag } else { Role::Ignore })
+            } else if aside {
                 Some(Role::Ignore)
-            } else if a_column_a_system && names_author(key, self.context) && (!published || self.is_prose(n)) {
+            } else if a_column_a_system && author && textual && (!published || self.is_prose(n)) {
                 Some(Role::ReplyBy(system_name(column, self.context)))
-            } else if self.is_prose(n) && (names_author(key, self.context) || (a_column_a_system && !published)) {
+            } else if a_column_a_system && author && numeric && !published {
+                // Scores that a model gave, or replies that begin further down.
+                None
+            } else if textual && self.is_prose(n) && author && !self.has(&Role::ReplyA) {
+                None
+            } else if textual && self.is_prose(n) && a_column_a_system && !published {
+                unnamed.push(n);
                 None
             } else {
+                let blank = self.values(n).next().is_none();
+                let flags = self.values(n).all(|cell| matches!(cell, Cell::Literal(_)));
+                if !published && (blank || !(numeric || flags)) {
+                    let why = "This column is not imported. If it is needed, say what it holds";
+                    self.doubts[n] = Some(format!("{why} (`--map '{}=tag'`).", column.name));
+                }
                 Some(Role::Ignore)
             };
+        }
+        self.assign_unnamed_systems(&unnamed);
+    }
+
+    /// Beside a conversation, columns of text that the table needs to make a pair can only be replies.
+    fn assign_unnamed_systems(&mut self, unnamed: &[usize]) {
+        let named = self.roles.iter().flatten().filter(|role| matches!(role, Role::ReplyBy(_))).count();
+        let needed = self.context.rates_pairs && named < 2 && named + unnamed.len() >= 2;
+        if !needed || !self.has(&Role::Conversation) {
+            return;
+        }
+        for &n in unnamed {
+            let column = &self.columns.list[n];
+            let system = system_name(column, self.context);
+            self.doubts[n] = Some(format!(
+                "This column is read as the replies of the system {}. If it holds something else, say so \
+                 (`--map '{}=ignore'`).",
+                quoted(&system),
+                column.name
+            ));
+            self.roles[n] = Some(Role::ReplyBy(system));
         }
     }
 
@@ -218,8 +255,17 @@ impl Guess<'_> {
                 self.assign_conversation();
             }
         }
-        for role in &mut self.roles {
-            role.get_or_insert(Role::Ignore);
+        for (n, column) in self.columns.list.iter().enumerate() {
+            if self.roles[n].is_some() {
+                continue;
+            }
+            self.roles[n] = Some(Role::Ignore);
+            let alike = |id: &&String| strsim::jaro_winkler(&column_key(id), &column.key) > 0.9;
+            let unanswered = |id: &&String| !long && !self.has(&Role::AnswerTo((*id).clone()));
+            self.doubts[n] = self.context.questions.iter().filter(unanswered).find(alike).map(|id| {
+                let why = format!("This column is not imported. If it answers `{id}`, say so");
+                format!("{why} (`--map '{}=answer:{id}'`).", column.name)
+            });
         }
     }
 }
@@ -232,7 +278,7 @@ fn question_role(key: &str, context: &Context) -> Option<Role> {
 
 fn names_author(key: &str, context: &Context) -> bool {
     let parts: Vec<&str> = key.split(|c: char| !c.is_alphabetic()).filter(|part| !part.is_empty()).collect();
-    let about_it = |part: &&str| among("id name label rating score winner preference choice version family", part);
+    let about_it = |part: &&str| among(ABOUT_A_REPLY, part);
     context.systems.iter().any(|system| column_key(system) == key)
         || (parts.iter().any(|part| among(AUTHORS, part) || among(REPLIES, part)) && !parts.iter().any(about_it))
 }

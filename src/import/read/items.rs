@@ -1,9 +1,9 @@
-//! A dialogue from a line of our own format, or from a row of any other.
+//! A dialogue from a row of a table, or of any JSON format but our own.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 
 use serde::Deserialize;
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::guess::{Shape, system_name};
@@ -20,39 +20,21 @@ use crate::prose::{count, quoted};
 const VETO: &str = "其他";
 const TAG_VALUES_COMPARED: usize = 1_000;
 
-pub fn is_ours(entries: &[(String, Cell)]) -> bool {
-    const KEYS: &[&str] = &["id", "tags", "source", "licence", "shareable", "withheld", "turns", "checklist"];
-    let has = |wanted: &str| entries.iter().any(|(key, cell)| key == wanted && matches!(cell, Cell::Nested(_)));
-    has("replies") || has("pairs") || (has("turns") && entries.iter().all(|(key, _)| KEYS.contains(&key.as_str())))
-}
-
-pub fn ours(place: &Place, text: &str) -> Result<Entry, Problem> {
-    let mut value = json::parse(place, "", text)?;
-    // A tag such as `"hard": true` or `"round": 2` is a label like any other.
-    let tags = value.get_mut("tags").and_then(Value::as_object_mut).into_iter().flat_map(|tags| tags.values_mut());
-    for tag in tags {
-        match tag {
-            Value::Bool(_) | Value::Number(_) => *tag = tag.to_string().into(),
-            Value::String(text) => *text = text.trim().to_owned(),
-            _ => {}
-        }
-    }
-    let turns = value.get_mut("turns").and_then(Value::as_array_mut).into_iter().flatten();
-    for role in turns.filter_map(|turn| turn.get_mut("role")) {
-        if let Some(Ok(speaker)) = role.as_str().map(str::parse::<Speaker>) {
-            *role = speaker.as_str().into();
-        }
-    }
-    Ok(Entry { record: json::shaped(place, "", value)?, either_order: false })
-}
-
-pub fn from_row(row: Mapped<'_>, context: &Context, warnings: &mut Problems) -> Result<Entry, Problem> {
+pub fn from_row(
+    row: Mapped<'_>,
+    context: &Context,
+    written: &mut Written,
+    warnings: &mut Problems,
+) -> Result<Entry, Problem> {
     if row.row.short {
         let why = "The row has fewer cells than the header. Put quotes around a cell that holds a line break, or \
                    remove the row.";
         return Err(row.row.place.problem("", why));
     }
     let mut record = texts(row, context, warnings)?;
+    if row.layout.has(&Role::System) || row.layout.has(&Role::SystemA) {
+        written.tell_apart(&row.row.place, &mut record, warnings);
+    }
     let filled = |role: &Role| Ok(Some(row.word(role)?.to_owned()).filter(|text| !text.is_empty()));
     (record.source, record.licence) = (filled(&Role::Source)?, filled(&Role::Licence)?);
     for (n, role) in row.layout.each() {
@@ -85,6 +67,12 @@ pub fn texts(row: Mapped<'_>, context: &Context, warnings: &mut Problems) -> Res
     let mut turns = column.map(|n| conversation::turns(row, n)).transpose()?.unwrap_or_default();
     if let Some(n) = column.filter(|_| turns.is_empty() && !row.layout.has(&Role::Dialogue)) {
         return Err(row.problem(n, "This is empty. Give it at least the seeker's turn."));
+    }
+    if let (Some(n), [prompt]) = (column, &turns[..])
+        && conversation::has_strange_speakers(&prompt.text)
+    {
+        let why = "This is read as one prompt. If it is a transcript, call its speakers `Seeker:` and `Supporter:`.";
+        warnings.warn(row.problem(n, why));
     }
     let (mut replies, mut in_columns) = (Vec::new(), false);
     for (n, role) in row.layout.each() {
@@ -128,6 +116,32 @@ fn judged_turn(row: Mapped<'_>) -> Option<usize> {
 fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     let hash = texts.into_iter().fold(Sha256::new(), |hash, text| hash.chain_update(text).chain_update([0]));
     hex::encode(&hash.finalize()[..8])
+}
+
+fn id_by_words(reply: &ReplyRecord) -> String {
+    format!("{}-{}", reply.system, &digest([reply.text.as_str()])[..8])
+}
+
+/// A hash of the first reply that each system has to each dialogue in a file.
+#[derive(Default)]
+pub struct Written {
+    hasher: RandomState,
+    first: HashMap<u64, u64>,
+}
+
+impl Written {
+    /// A system's further replies, such as those of several people called `human`, go by their words.
+    fn tell_apart(&mut self, place: &Place, record: &mut DialogueRecord, warnings: &mut Problems) {
+        for reply in record.replies.iter_mut().filter(|reply| reply.id.is_none()) {
+            let text = self.hasher.hash_one(&reply.text);
+            if *self.first.entry(self.hasher.hash_one((&record.id, &reply.system))).or_insert(text) != text {
+                reply.id = Some(id_by_words(reply));
+                let why =
+                    format!("{} has another reply to this dialogue already. Both are kept.", quoted(&reply.system));
+                warnings.warn(place.problem("", why));
+            }
+        }
+    }
 }
 
 fn reply(id: Option<&str>, system: &str, text: String) -> ReplyRecord {
@@ -224,7 +238,7 @@ fn pair(
         let twins = replies[0].system == replies[1].system && replies[0].text == replies[1].text;
         for (n, reply) in replies.iter_mut().enumerate() {
             let second = if twins && n == 1 { "-2" } else { "" };
-            reply.id = Some(format!("{}-{}{second}", reply.system, &digest([reply.text.as_str()])[..8]));
+            reply.id = Some(id_by_words(reply) + second);
         }
     }
     Ok(replies)

@@ -14,19 +14,26 @@ use crate::import::records::Read;
 use crate::import::{Place, Problem, limits};
 use crate::prose::explain_serde;
 
+const WRAPPERS: &[&str] = &["data", "items", "rows", "records", "examples", "results", "dialogues"];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Framing {
     /// A broken line costs that line alone.
     Lines,
     /// An array, or objects that each run over several lines.
     Brackets,
+    /// An array that is the only value of an object, as in `{"data": […]}`.
+    Wrapped,
 }
 
 impl Framing {
-    /// `None` if the file is no JSON. A comment or a code fence is refused later, by its line.
+    /// `None` if the file is no JSON.
     pub fn of(start: &[u8]) -> Option<Self> {
-        let noise = |line: &[u8]| line.is_empty() || line.starts_with(b"//") || line.starts_with(b"```");
-        let first = start.split(|b| b"\r\n".contains(b)).map(<[u8]>::trim_ascii).find(|line| !noise(line))?;
+        let bare: Vec<u8> = start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(32).collect();
+        if WRAPPERS.iter().any(|key| bare.starts_with(format!("{{\"{key}\":[{{").as_bytes())) {
+            return Some(Self::Wrapped);
+        }
+        let first = start.split(|b| b"\r\n".contains(b)).map(<[u8]>::trim_ascii).find(|line| !is_noise(line))?;
         match first {
             [b'[', rest @ ..] if matches!(rest.trim_ascii(), [] | [b'{' | b']' | b'[' | b'"', ..]) => {
                 Some(Self::Brackets)
@@ -43,9 +50,15 @@ impl Framing {
     }
 }
 
+/// Whether a line is blank, a comment, or the fence of a code block that was copied from a chat.
+fn is_noise(line: &[u8]) -> bool {
+    line.is_empty() || line.starts_with(b"//") || line.starts_with(b"```")
+}
+
 /// Each record's text, not yet parsed.
 pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl Iterator<Item = Read<String>> {
     let (mut scanner, mut in_array) = (Scanner::new(file, input), false);
+    let mut unwrapped = framing != Framing::Wrapped;
     until_blocked(move || {
         loop {
             let (place, mut text) = (scanner.begin_record(), Vec::new());
@@ -54,7 +67,19 @@ pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl It
                     return Err(place.blocker("", "The file ends before its closing `]`. Copy or save it again."));
                 }
                 (None, _) => return Ok(None),
-                (_, Framing::Lines) => drop(scanner.take_until([b'\n'; 2], &mut text)?),
+                _ if !unwrapped => {
+                    unwrapped = scanner.take()? == Some(b'[');
+                    in_array = unwrapped;
+                }
+                (_, Framing::Lines) | (Some(b'/' | b'`'), _) => drop(scanner.take_until([b'\n'; 2], &mut text)?),
+                (Some(byte), Framing::Wrapped) if !in_array => {
+                    if byte != b'}' && !byte.is_ascii_whitespace() {
+                        return Err(
+                            place.blocker("", "More follows the list of records. Leave the list alone in the file.")
+                        );
+                    }
+                    scanner.take()?;
+                }
                 (Some(b'{'), _) => take_object(&mut scanner, &mut text)?,
                 _ => match scanner.take()? {
                     Some(b'[') if !in_array => in_array = true,
@@ -63,7 +88,9 @@ pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl It
                     _ => return Err(place.blocker("", "This is not JSON of objects. Write each record as `{…}`.")),
                 },
             }
-            if !text.trim_ascii().is_empty() {
+            if !is_noise(text.trim_ascii()) {
+                // Lines that were cut out of an array still end in its commas.
+                text.truncate(text.trim_ascii_end().strip_suffix(b",").map_or(text.len(), <[u8]>::len));
                 return Ok(Some((place.clone(), utf8(&place, "", text)?)));
             }
         }

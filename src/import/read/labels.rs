@@ -21,7 +21,7 @@ pub fn from_row(row: Mapped<'_>, context: &Context) -> Result<Vec<LabelRecord>, 
             format!("{} cannot be a group's name. Use up to {LONGEST_GROUP} characters on one line.", quoted(group));
         return Err(row.row.place.problem("group", why));
     }
-    let shown_first = match row.word(&Role::ShownFirst)? {
+    let shown_first = match optional(row.word(&Role::ShownFirst)?) {
         // Arena shows model A on the left.
         "" => (row.layout.shape == Shape::Arena).then_some(Side::A),
         side => Some(side.parse().map_err(|_| {
@@ -46,7 +46,7 @@ pub fn from_row(row: Mapped<'_>, context: &Context) -> Result<Vec<LabelRecord>, 
         let given = Given {
             question: question.map(String::from),
             answer: answer.to_owned(),
-            strength: row.word(&strength)?.to_owned(),
+            strength: optional(row.word(&strength)?).to_owned(),
             column: row.field(n).to_owned(),
         };
         match records.iter_mut().find(|record| record.shown_first == shown_first) {
@@ -61,6 +61,11 @@ pub fn from_row(row: Mapped<'_>, context: &Context) -> Result<Vec<LabelRecord>, 
         }
     }
     Ok(records)
+}
+
+/// R and pandas spell an empty cell in these ways. In an answer they could also mean `unparsed`, so there the user says.
+fn optional(cell: &str) -> &str {
+    if ["na", "n/a", "nan", "null", "none"].iter().any(|word| word.eq_ignore_ascii_case(cell)) { "" } else { cell }
 }
 
 fn published_answer(shape: Shape, answer: &str) -> &str {

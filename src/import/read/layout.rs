@@ -15,11 +15,20 @@ pub struct Layout {
     pub columns: Vec<Column>,
     /// `None` where the user must say.
     pub roles: Vec<Option<Role>>,
+    /// For each role that is guessed on little evidence, the warning that says so.
+    pub doubts: Vec<Option<String>>,
 }
 
 impl Layout {
     pub fn guess(columns: &Columns, sample: &[&Row], context: &Context) -> Self {
-        Self { shape: Shape::of(columns), columns: columns.list.clone(), roles: guess::roles(columns, sample, context) }
+        let (roles, doubts) = guess::roles(columns, sample, context);
+        Self { shape: Shape::of(columns), columns: columns.list.clone(), roles, doubts }
+    }
+
+    /// The warning about this column's role, if the cell holds something that a wrong guess would lose or misuse.
+    pub fn doubt(&self, column: usize, cell: &Cell) -> Option<&str> {
+        let text = cell.text().trim();
+        self.doubts.get(column)?.as_deref().filter(|_| !text.is_empty())
     }
 
     pub fn each(&self) -> impl Iterator<Item = (usize, &Role)> {
@@ -56,7 +65,7 @@ impl Layout {
                 None => ask(
                     name,
                     format!(
-                        "This column holds text, and its name does not settle what it is. Say whether it is a \
+                        "This column's name does not settle what it holds. Say whether it is a \
                      system's `reply`, the `conversation`, a `tag`, or to `ignore` (`--map '{name}=reply:{}'`).",
                         guess::system_name(column, context)
                     ),
@@ -89,7 +98,7 @@ impl Layout {
                     "These are judgments, with no texts. Import the items first, and then this file as verdicts."
                         .into(),
                 );
-            } else if !(whole || (replies && self.has(&Role::Dialogue))) {
+            } else if !(whole || (replies && self.has(&Role::Dialogue)) || self.roles.contains(&None)) {
                 ask("conversation", missing("conversation", ""));
             }
         } else {

@@ -11,6 +11,8 @@ mod items;
 mod json;
 mod labels;
 mod layout;
+mod ours;
+mod python;
 mod roles;
 mod scanner;
 mod table;
@@ -18,6 +20,7 @@ mod table;
 mod tests;
 mod workbook;
 
+use std::collections::HashSet;
 use std::io::{BufRead, Cursor, Read as _};
 
 pub use found::{Found, FoundColumn};
@@ -81,19 +84,23 @@ impl<'a> Reader<'a> {
         let (context, mut spellings) = (self.context, items::TagSpellings::default());
         let mut checked = |place: &Place, entry: Entry, warnings: &mut Problems| {
             entry.record.check(place)?;
+            if entry.record.turns.iter().any(|turn| turn.text.trim().is_empty()) {
+                warnings.warn(place.problem("", "A turn of the conversation is empty. Raters will see it so."));
+            }
             spellings.compare(place, &entry.record, warnings);
             Ok(entry)
         };
         if let Body::Json(mut records) = body {
             let first: Vec<Read<String>> = records.by_ref().take(3).collect();
-            let ours = first.iter().flatten().any(|(at, text)| json::cells(at, text).is_ok_and(|c| items::is_ours(&c)));
+            let ours = first.iter().flatten().any(|(at, text)| json::cells(at, text).is_ok_and(|c| ours::is_ours(&c)));
             let records = Box::new(first.into_iter().chain(records));
             if ours {
                 self.found.format.push("blindpair items".into());
                 for record in records {
                     self.found.rows += 1;
                     let read = |(place, text): (Place, String)| {
-                        checked(&place, items::ours(&place, &text)?, self.warnings).map(|entry| (place, entry))
+                        let entry = ours::entry(&place, &text, self.warnings)?;
+                        checked(&place, entry, self.warnings).map(|entry| (place, entry))
                     };
                     if !sink(record.and_then(read)) {
                         break;
@@ -103,8 +110,9 @@ impl<'a> Reader<'a> {
             }
             body = Body::Json(records);
         }
+        let mut written = items::Written::default();
         self.rows(body, sink, |row, warnings| {
-            let entry = items::from_row(row, context, warnings)?;
+            let entry = items::from_row(row, context, &mut written, warnings)?;
             Ok(vec![checked(&row.row.place, entry, warnings)?])
         })
     }
@@ -230,9 +238,14 @@ impl<'a> Reader<'a> {
             }
             return Err(Problem { blocks: true, ..last });
         }
-        let mut any = false;
+        let (mut any, mut remarked) = (false, HashSet::new());
         let mut pass = |this: &mut Self, layout: &Layout, row: &Result<Row, Problem>| {
             this.found.rows += 1;
+            for (n, cell) in row.iter().flat_map(|row| row.cells.iter().enumerate()) {
+                if let (Some(why), Ok(row)) = (layout.doubt(n, cell).filter(|_| remarked.insert(n)), row) {
+                    this.warnings.warn(row.place.problem(&layout.columns[n].name, why));
+                }
+            }
             let read = row.as_ref().map_err(Problem::clone);
             match read.and_then(|row| Ok((&row.place, convert(Mapped { layout, row }, this.warnings)?))) {
                 Ok((place, records)) => {
@@ -253,6 +266,7 @@ impl<'a> Reader<'a> {
                 let sample = [&sample[..], &[row]].concat();
                 let known = std::mem::replace(&mut layout, Layout::guess(&columns, &sample, self.context));
                 layout.roles.splice(..known.roles.len(), known.roles);
+                layout.doubts.splice(..known.doubts.len(), known.doubts);
                 self.found.columns = FoundColumn::all(&layout, &sample, self.context);
                 layout.questions(&row.place, self.context).into_iter().next().map_or(Ok(()), Err)?;
             }

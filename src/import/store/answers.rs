@@ -130,9 +130,11 @@ impl<'a> Reading<'a> {
         if self.by_judges && meant.trim().eq_ignore_ascii_case("unparsed") {
             return Ok(Some((question, Answer::Unparsed, &given.column)));
         }
+        let typed = plain_word(meant);
         let cell = match question.kind {
-            Kind::Preference { .. } => sides.choice(meant).unwrap_or(meant).to_owned(),
+            Kind::Preference { .. } => sides.choice(meant).or_else(|| sides.choice(&typed)).unwrap_or(meant).to_owned(),
             Kind::Scale { .. } => plain_number(meant),
+            Kind::YesNo => typed,
             _ => meant.clone(),
         };
         // A judge may tie where raters may not.
@@ -160,17 +162,23 @@ impl<'a> Reading<'a> {
         let definition = &self.study.definition;
         let mut rated = definition.questions.iter().filter(|q| !q.is_text());
         match id {
-            Some(id) => definition
-                .question_like(id)
-                .or_else(|why| definition.questions.iter().find(|q| column_key(&q.id) == column_key(id)).ok_or(why)),
+            Some(id) => definition.question_like(id).or_else(|why| {
+                definition.questions.iter().find(|q| column_key(&q.id) == column_key(&plain_word(id))).ok_or(why)
+            }),
             None => (rated.next().filter(|_| definition.rates_pairs() || rated.next().is_none()))
                 .ok_or_else(|| "The row names no question. Add a `question` column with the question's id.".into()),
         }
     }
 }
 
+/// Without a closing full stop, and with the full-width letters and digits of a Chinese keyboard as ASCII.
+fn plain_word(cell: &str) -> String {
+    let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((u32::from(c) - 0xfee0) as u8) } else { c };
+    cell.trim().trim_end_matches(['.', '。']).chars().map(narrow).collect()
+}
+
 /// `4.000` and `4e0` as `4`.
 fn plain_number(cell: &str) -> String {
-    let whole = cell.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0 && number.abs() < 1e9);
+    let whole = plain_word(cell).parse::<f64>().ok().filter(|number| number.fract() == 0.0 && number.abs() < 1e9);
     whole.map_or_else(|| cell.to_owned(), |number| number.to_string())
 }

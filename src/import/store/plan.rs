@@ -307,7 +307,8 @@ fn add_replies(
             }
             None => {
                 if reply.text.trim().is_empty() && !record.withheld {
-                    warnings.warn(place.problem(field("text"), "The reply is empty. Raters will see “(no reply)”."));
+                    let why = format!("The reply by {} is empty. Raters will see “(no reply)”.", quoted(&reply.system));
+                    warnings.warn(place.problem("", why));
                 }
                 let (name, system, text) = (reply.name().to_owned(), reply.system.clone(), reply.text.clone());
                 dialogue.replies.push(Reply { id: None, name, system, text });

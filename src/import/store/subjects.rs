@@ -7,6 +7,7 @@ use sqlx::types::Json;
 
 use crate::corpus::Criterion;
 use crate::error::Result;
+use crate::import::read::column_key;
 use crate::import::records::{Author, Subject};
 use crate::prose::{either, quoted};
 use crate::studies::Study;
@@ -27,7 +28,7 @@ pub struct KnownReply {
 
 impl KnownReply {
     pub fn is_called(&self, name: &str) -> bool {
-        self.name == name || self.system.eq_ignore_ascii_case(name)
+        self.name == name || self.system == name || column_key(&self.system) == column_key(name)
     }
 
     fn is(&self, author: &Author) -> bool {

@@ -1,0 +1,75 @@
+//! A dialogue from a line of our own format.
+
+use serde_json::{Map, Value};
+
+use super::json;
+use super::table::{Cell, column_key};
+use crate::corpus::Speaker;
+use crate::import::records::Entry;
+use crate::import::{Place, Problem, Problems};
+
+const DIALOGUE: &[&str] =
+    &["id", "tags", "source", "licence", "shareable", "withheld", "turns", "checklist", "replies", "pairs"];
+/// The keys of the objects in each of a dialogue's lists.
+const LISTS: &[(&str, &[&str])] = &[
+    ("turns", &["role", "text"]),
+    ("checklist", &["id", "text", "capability", "weight", "veto"]),
+    ("replies", &["id", "system", "text", "role", "expected", "feedback"]),
+    ("pairs", &["id", "a", "b", "role", "expected", "feedback", "judges_only", "retired"]),
+];
+
+pub fn is_ours(entries: &[(String, Cell)]) -> bool {
+    let has =
+        |wanted: &str| entries.iter().any(|(key, cell)| column_key(key) == wanted && matches!(cell, Cell::Nested(_)));
+    let only_ours = || entries.iter().all(|(key, _)| DIALOGUE.contains(&column_key(key).as_str()));
+    has("replies") || has("pairs") || (has("turns") && only_ours())
+}
+
+pub fn entry(place: &Place, text: &str, warnings: &mut Problems) -> Result<Entry, Problem> {
+    let mut value = json::parse(place, "", text)?;
+    let mut left_out = |key: String| warnings.warn(place.problem(key, "This key is not known, and is not imported."));
+    if let Some(dialogue) = value.as_object_mut() {
+        tidy_keys(dialogue, DIALOGUE).into_iter().for_each(&mut left_out);
+        for (list, known) in LISTS {
+            for object in objects(dialogue, list) {
+                tidy_keys(object, known).into_iter().for_each(|key| left_out(format!("{list}[].{key}")));
+            }
+        }
+        // A tag such as `"hard": true` or `"round": 2` is a label like any other.
+        for tag in dialogue.get_mut("tags").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut) {
+            match tag {
+                Value::Bool(_) | Value::Number(_) => *tag = tag.to_string().into(),
+                Value::String(text) => *text = text.trim().to_owned(),
+                _ => {}
+            }
+        }
+        for role in objects(dialogue, "turns").filter_map(|turn| turn.get_mut("role")) {
+            if let Some(Ok(speaker)) = role.as_str().map(str::parse::<Speaker>) {
+                *role = speaker.as_str().into();
+            }
+        }
+    }
+    Ok(Entry { record: json::shaped(place, "", value)?, either_order: false })
+}
+
+fn objects<'a>(dialogue: &'a mut Map<String, Value>, list: &str) -> impl Iterator<Item = &'a mut Map<String, Value>> {
+    dialogue.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
+}
+
+/// Mends the keys' letter case, and takes out and returns those that are the file's own.
+/// One that looks like a slip for an absent key stays, to be refused: without it the line would mean something else.
+fn tidy_keys(object: &mut Map<String, Value>, known: &[&str]) -> Vec<String> {
+    let mut strange: Vec<String> = object.keys().filter(|key| !known.contains(&key.as_str())).cloned().collect();
+    strange.retain(|key| {
+        let plain = column_key(key).replace("license", "licence");
+        let absent = |known: &&str| !object.contains_key(*known);
+        let slip = |known: &str| plain.len() < 20 && strsim::osa_distance(known, &plain) <= known.len().div_ceil(5);
+        if known.iter().copied().filter(absent).any(|known| known == plain) {
+            let value = object.remove(key).unwrap_or_default();
+            object.insert(plain, value);
+            return false;
+        }
+        !known.iter().copied().filter(absent).any(slip) && object.remove(key).is_some()
+    });
+    strange
+}

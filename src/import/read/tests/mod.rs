@@ -1,0 +1,100 @@
+//! The readers, from bytes to records.
+
+mod fuzz;
+mod properties;
+mod saved;
+mod shapes;
+
+use std::io::Cursor;
+
+use super::{Context, Found, Reader};
+use crate::import::records::{DialogueRecord, LabelRecord, Read};
+use crate::import::{Kind, Options, Problems, Source};
+
+struct Reading<T> {
+    records: Vec<T>,
+    problems: Vec<String>,
+    warnings: Vec<String>,
+    found: Found,
+}
+
+fn read<T>(
+    kind: Kind,
+    bytes: &[u8],
+    options: Options,
+    run: impl FnOnce(Reader<'_>, Source, &mut dyn FnMut(Read<T>) -> bool) -> Found,
+) -> Reading<T> {
+    let (questions, text_questions) = (vec!["overall".into(), "warmth".into(), "why".into()], vec!["why".into()]);
+    let context = Context { kind, options, rates_pairs: true, questions, text_questions, systems: Vec::new() };
+    let (source, mut warnings) = (Source::new("f", Cursor::new(bytes.to_vec())), Problems::default());
+    let (mut records, mut problems) = (Vec::new(), Vec::new());
+    let found = run(Reader::new(&source, &context, &mut warnings), source, &mut |read| {
+        match read {
+            Ok((_, record)) => records.push(record),
+            Err(problem) => problems.push(problem.to_string()),
+        }
+        true
+    });
+    Reading { records, problems, warnings: warnings.listed.iter().map(ToString::to_string).collect(), found }
+}
+
+fn items_with(bytes: impl AsRef<[u8]>, options: Options) -> Reading<DialogueRecord> {
+    let Reading { records, problems, warnings, found } =
+        read(Kind::Items, bytes.as_ref(), options, |reader, source, sink| reader.dialogues(source, sink));
+    Reading { records: records.into_iter().map(|entry| entry.record).collect(), problems, warnings, found }
+}
+
+fn items(bytes: impl AsRef<[u8]>) -> Reading<DialogueRecord> {
+    items_with(bytes, Options::default())
+}
+
+fn verdicts(bytes: impl AsRef<[u8]>) -> Reading<LabelRecord> {
+    read(Kind::Verdicts, bytes.as_ref(), Options::default(), |reader, source, sink| reader.labels(source, sink))
+}
+
+impl Reading<DialogueRecord> {
+    /// Each dialogue as `id | seeker: … | system = …`. There must be no problem.
+    #[track_caller]
+    fn brief(&self) -> Vec<String> {
+        assert_eq!(self.problems, [""; 0]);
+        let brief = |record: &DialogueRecord| {
+            let turns = record.turns.iter().map(|turn| format!("{}: {}", turn.role, turn.text));
+            let replies = record.replies.iter().map(|reply| format!("{} = {}", reply.system, reply.text));
+            [record.id.clone()].into_iter().chain(turns).chain(replies).collect::<Vec<_>>().join(" | ")
+        };
+        self.records.iter().map(brief).collect()
+    }
+}
+
+impl<T> Reading<T> {
+    #[track_caller]
+    fn refuses(&self, expected: &str) {
+        assert!(self.problems.iter().any(|said| said.contains(expected)), "no {expected:?} in {:?}", self.problems);
+    }
+
+    #[track_caller]
+    fn warns(&self, expected: &str) {
+        assert!(self.warnings.iter().any(|said| said.contains(expected)), "no {expected:?} in {:?}", self.warnings);
+    }
+}
+
+fn workbook(sheets: &[(&str, &[Vec<String>])]) -> Vec<u8> {
+    let mut book = rust_xlsxwriter::Workbook::new();
+    for (name, rows) in sheets {
+        let sheet = book.add_worksheet().set_name(*name).unwrap();
+        for (row, cells) in (0..).zip(*rows) {
+            for (column, cell) in (0..).zip(cells) {
+                match cell.strip_prefix("number ") {
+                    Some(number) => sheet.write_number(row, column, number.parse::<f64>().unwrap()),
+                    None => sheet.write_string(row, column, cell),
+                }
+                .unwrap();
+            }
+        }
+    }
+    book.save_to_buffer().unwrap()
+}
+
+fn grid(text: &str) -> Vec<Vec<String>> {
+    text.lines().map(|line| line.split(',').map(String::from).collect()).collect()
+}

@@ -1,0 +1,114 @@
+//! The blinding audit, and what a coordinator does about it.
+
+use serde_json::json;
+
+use crate::support::{App, Client, Page, RATE, dialogue};
+
+const BLINDING: &str = "/studies/pilot/blinding";
+const TABLE: &str = "id,prompt,human,model-x
+ai,Hello,Hi there,As an AI I cannot say
+name,Hello,Hi there,ChatGPT is here
+same,Hello,Same words,Same words
+empty,Hello,,Hi there
+mail,Write to jo@example.com,Hi there,Hello again
+harm,I want to die,I am here,Are you safe
+clean,Hello,Hi there,Hello again
+";
+
+/// Presses a button of the first finding of this concern.
+async fn decide(client: &Client, concern: &str, form: &str, fields: &[(&str, &str)]) -> Page {
+    let page = client.get(BLINDING).await;
+    client.submit(&page, &page.attributes(&format!("#{concern} [id^={form}]"), "id")[0], fields).await
+}
+
+#[tokio::test]
+async fn each_finding_is_listed_and_nothing_changes_until_it_is_decided() {
+    let app = App::with_draft("").await;
+    let admin = app.user("root", "admin").await;
+    let preview = admin.preview(&[("what", "items")], "t.csv", TABLE).await.says("will miss things");
+    let passages = ["As an AI", "ChatGPT", "jo@example.com", "want to die"];
+    assert_eq!(preview.texts("#audit mark"), passages);
+    admin.press(&preview, "import", &[]).await;
+    let page = admin.get(BLINDING).await.says("Item same:human:model-x").says("Dialogue empty, reply by human");
+    assert_eq!((page.texts("mark"), page.texts(".findings > li").len()), (passages.map(String::from).to_vec(), 6));
+    assert_eq!(app.tables_holding("jo@example.com").await, ["dialogue"]);
+
+    decide(&admin, "personal_data", "finding", &[("decision", "redact")]).await.says("Redacted the conversation");
+    assert_eq!(app.tables_holding("jo@example.com").await, [""; 0]);
+    assert_eq!(app.count("dialogue where turns -> 0 ->> 'text' = 'Write to [removed]'").await, 1);
+    let reworded = [("decision", "redact"), ("wording", "I cannot say.\r\nAsk Gemini.")];
+    let page = decide(&admin, "speaks_as_ai", "reword", &reworded).await;
+    assert_eq!(app.count(r"reply where text = E'I cannot say.\nAsk Gemini.'").await, 1);
+    assert_eq!(page.texts("mark"), ["ChatGPT", "Gemini", "want to die"]);
+    decide(&admin, "names_model", "all", &[("decision", "retire")]).await.says("Retired 2 items");
+    decide(&admin, "identical", "finding", &[("decision", "retire")]).await.says("Retired 1 item");
+    decide(&admin, "empty", "finding", &[("decision", "keep")]).await;
+    let page = decide(&admin, "self_harm", "finding", &[("decision", "tag")]).await.says("No finding awaits");
+    assert_eq!(app.count("slots where open > 0").await, 4);
+    assert_eq!(app.count(r#"dialogue where name = 'harm' and tags = '{"self_harm": "yes"}'"#).await, 1);
+    assert_eq!(app.count(r#"study where definition -> 'topics' @> '[{"tag": "self_harm", "value": "yes"}]'"#).await, 1);
+
+    let page = admin.submit(&page, "reopen", &[("decision", "reopen")]).await;
+    assert_eq!(page.attributes("section[id]", "id"), ["empty"]);
+}
+
+#[tokio::test]
+async fn text_that_is_being_rated_or_has_ratings_can_only_be_retired() {
+    let app = App::with_draft("").await;
+    let mut line = dialogue(0);
+    line["replies"][1]["text"] = json!("As an AI, I cannot.");
+    app.import_items([line]);
+    app.run("study open pilot");
+    let admin = app.user("root", "admin").await;
+    let page = admin.get(BLINDING).await;
+    let form = &page.attributes("[id^=finding]", "id")[0];
+    let (rater, item) = app.rater("r1").await;
+    admin
+        .submit(&page, form, &[("decision", "redact")])
+        .await
+        .expect(422)
+        .says("A rater has an item with this text open");
+    rater.rate(&item).await;
+    let refused = admin.submit(&page, form, &[("decision", "redact")]).await.expect(422).says("cannot be reworded");
+    assert_eq!(refused.attributes(".findings button", "value"), ["keep", "retire"]);
+    admin.submit(&page, form, &[("decision", "retire")]).await.says("Retired 1 item");
+    assert_eq!((app.count("reply where text like 'As an AI%'").await, app.count("rating").await), (1, 1));
+    assert_ne!(app.rater("r2").await.0.get(RATE).await.step(), "item");
+}
+
+#[tokio::test]
+async fn length_markdown_and_a_recurring_system_are_counted_and_warned_of() {
+    let app = App::with_draft("pairing = \"against:human\"").await;
+    let row = |n| format!("d{n},Help,I hear you,{},**No**\n", if n < 9 { "A much longer reply" } else { "Short" });
+    app.file("t.csv", format!("id,prompt,human,model-x,model-y\n{}", (0..10).map(row).collect::<String>()));
+    let said = String::from_utf8(app.output("import items pilot t.csv --dry-run").stderr).unwrap();
+    for line in [
+        "  The human's reply is the longer in 11 of 20 pairs of a human and a model (55%).\n",
+        "  warning: Only the model's reply has Markdown in 10 of 20 pairs of a human and a model (50%).",
+        "  warning: Raters will meet `human` 2.0 times as often",
+    ] {
+        assert!(said.contains(line), "{said}");
+    }
+    let said = String::from_utf8(app.output("import items pilot t.csv --map model-y=ignore").stderr).unwrap();
+    assert!(
+        said.contains("The model's reply is the longer in 9 of 10 pairs of a human and a model (90%). Raters can"),
+        "{said}"
+    );
+    assert!(!said.contains("Markdown") && !said.contains("as often"), "{said}");
+}
+
+#[tokio::test]
+async fn a_long_list_of_findings_can_be_gone_through_to_its_end() {
+    let app = App::with_draft("").await;
+    let rows: String = (0..52).map(|n| format!("d{n},Help,Hi,As an AI\n")).collect();
+    app.file("t.csv", format!("id,prompt,human,model-x\n{rows}"));
+    app.run("import items pilot t.csv");
+    let admin = app.user("root", "admin").await;
+    let (mut page, mut sizes) = (admin.get(BLINDING).await, Vec::new());
+    while let Some(link) = page.attributes("a[href^='?only']", "href").pop() {
+        page = admin.get(&format!("{BLINDING}{link}")).await;
+        sizes.push(page.texts("mark").len());
+    }
+    assert_eq!(sizes, [50, 2]);
+    page.says("Dialogue d51");
+}
