@@ -5,9 +5,6 @@ use serde::Serialize;
 use super::{Kind, Problems};
 use crate::prose::count;
 
-const WORDS_A_MINUTE: f64 = 220.0;
-const SECONDS_A_QUESTION: f64 = 4.0;
-
 #[derive(Clone, Debug, Default, Serialize, utoipa::ToSchema)]
 pub struct Summary {
     /// `items`, `verdicts` or `ratings`.
@@ -29,11 +26,6 @@ pub struct Summary {
     /// Dialogues or answers that were stored already, just as the file has them.
     pub unchanged: u64,
     pub warnings: Problems,
-}
-
-/// A rough guess at the time that one rating takes.
-pub fn rating_seconds(words: usize, questions: usize) -> f64 {
-    words as f64 * 60.0 / WORDS_A_MINUTE + questions as f64 * SECONDS_A_QUESTION
 }
 
 /// In scripts written without spaces, two characters read about like one word.

@@ -39,8 +39,8 @@ pub async fn copy(
              same_dialogue as (
                select old.id as old, new.id as new from dialogues new join dialogue old on old.study_id = $1 and old.name = new.name),
              replies as (
-               insert into reply (dialogue_id, name, system, text, retired)
-               select d.new, name, system, text, retired from reply join same_dialogue d on d.old = dialogue_id
+               insert into reply (dialogue_id, name, system, text, retired, markdown)
+               select d.new, name, system, text, retired, markdown from reply join same_dialogue d on d.old = dialogue_id
                where not purged order by id returning id, dialogue_id, name),
              same_reply as (
                select old.id as old, new.id as new, d.new as dialogue from replies new join same_dialogue d on d.new = new.dialogue_id
@@ -54,6 +54,7 @@ pub async fn copy(
         );
         let items = items.fetch_all(&mut *tx).await?;
         slots::open_for(&mut tx, study.id, &items, 0.0).await?;
+        crate::import::blinding::copy_findings(&mut tx, &original, &study).await?;
     }
     tx.commit().await?;
     Ok(study)

@@ -32,6 +32,7 @@ async fn each_finding_is_listed_and_nothing_changes_until_it_is_decided() {
     let page = admin.get(BLINDING).await.says("Item same:human:model-x").says("Dialogue empty, reply by human");
     assert_eq!((page.texts("mark"), page.texts(".findings > li").len()), (passages.map(String::from).to_vec(), 6));
     assert_eq!(app.tables_holding("jo@example.com").await, ["dialogue"]);
+    admin.get("/studies/pilot").await.says("To review: Speaks of being an AI (1); Names a model");
 
     decide(&admin, "personal_data", "finding", &[("decision", "redact")]).await.says("Redacted the conversation");
     assert_eq!(app.tables_holding("jo@example.com").await, [""; 0]);
@@ -111,4 +112,33 @@ async fn a_long_list_of_findings_can_be_gone_through_to_its_end() {
     }
     assert_eq!(sizes, [50, 2]);
     page.says("Dialogue d51");
+}
+
+#[tokio::test]
+async fn a_copy_of_a_study_has_its_audit() {
+    let app = App::with_draft("").await;
+    app.file("t.csv", format!("{TABLE}bold,Hello,Hi,**Breathe**\n"));
+    app.run("import items pilot t.csv");
+    app.run("study purge pilot ai --reply model-x");
+    let admin = app.user("root", "admin").await;
+    let original = decide(&admin, "empty", "finding", &[("decision", "keep")]).await;
+    let settings = admin.get("/studies/pilot/settings/copy").await;
+    admin.submit(&settings, "next", &[("slug", "again"), ("title", "Again")]).await.expect(200);
+    let copy = admin.get("/studies/again/blinding").await.says("Markdown in 1 of 7 pairs").says("kept the text of 1");
+    assert_eq!((copy.texts(".place"), copy.texts(".place").len()), (original.texts(".place"), 4));
+}
+
+#[tokio::test]
+async fn a_rater_can_opt_out_of_what_was_tagged() {
+    let app = App::with_draft("").await;
+    let mut grave = dialogue(1);
+    grave["turns"][0]["text"] = json!("I want to die");
+    app.import_items([dialogue(0), grave]);
+    app.run("study open pilot");
+    decide(&app.user("root", "admin").await, "self_harm", "finding", &[("decision", "tag")]).await;
+    let rater = app.enrolled("r1").await;
+    let instructions = rater.submit(&rater.get(RATE).await, "next", &[("scope", "take_part"), ("adult", "yes")]).await;
+    let topic = &instructions.attributes("#next [type=checkbox]", "name")[0];
+    rater.submit(&instructions.clone().says("Self-harm or suicide"), "next", &[(topic, "0")]).await;
+    assert_eq!(rater.rate_all().await.into_iter().map(|(n, _)| n).collect::<Vec<_>>(), [0]);
 }

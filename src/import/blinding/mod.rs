@@ -12,13 +12,13 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 pub use patterns::has_markdown;
-pub use scan::{Scan, note_identical};
+pub use scan::{Scan, copy_findings, note_identical};
 pub use tells::Remark;
 
 use crate::corpus::Turn;
 use crate::error::Result;
 use crate::prose::{number, quoted};
-use crate::studies::{Study, SystemKind};
+use crate::studies::{State, Study, SystemKind};
 use crate::word_enum::word_enum;
 
 pub const CAVEAT: &str =
@@ -143,15 +143,12 @@ fn model_name<'a>(study: &Study, system: &'a str) -> Option<&'a str> {
     (study.definition.system_kind(system) == SystemKind::Model).then_some(system)
 }
 
-/// What the audit warns of, and how many findings of each concern await a decision. It reads no text.
+/// How many findings of each concern await a decision and, of a draft, what the audit warns of. It reads no text.
 pub async fn brief(db: &PgPool, study: &Study) -> Result<Vec<String>> {
     let conn = &mut *db.acquire().await?;
-    let mut lines: Vec<String> = tells::remarks(conn, study)
-        .await?
-        .into_iter()
-        .filter(|remark| remark.warns)
-        .map(|remark| remark.text)
-        .collect();
+    // These take a pass over every item, which a page that is watched all day should not pay for.
+    let remarks = if study.state == State::Draft { tells::remarks(conn, study).await? } else { Vec::new() };
+    let mut lines: Vec<String> = remarks.into_iter().filter(|remark| remark.warns).map(|remark| remark.text).collect();
     let open = counts(conn, study).await?;
     let each: Vec<String> = open.iter().map(|(concern, n)| format!("{} ({})", concern.heading(), number(n))).collect();
     lines.extend((!each.is_empty()).then(|| format!("To review: {}.", each.join("; "))));

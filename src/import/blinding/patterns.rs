@@ -82,7 +82,7 @@ pub fn redacted(concern: Concern, text: &str, model: Option<&str>) -> String {
     text
 }
 
-/// Raters see a reply as plain text, so its headings, lists, bold and code show as marks.
+/// Headings, lists, bold and code, which stand out whether raters see them as marks or as formatting.
 pub fn has_markdown(text: &str) -> bool {
     let listed = |line: &str| {
         let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());

@@ -80,3 +80,22 @@ pub async fn note_identical(conn: &mut PgConnection, items: &[i64]) -> Result<()
     .await?;
     Ok(())
 }
+
+/// Gives a study's copy the findings about the texts that it took over, with what was decided on them.
+pub async fn copy_findings(conn: &mut PgConnection, original: &Study, copy: &Study) -> Result<()> {
+    sqlx::query!(
+        "insert into finding (study_id, dialogue_id, reply_id, item_id, kind, settled)
+         select $2, d.id, r.id, i.id, f.kind, f.settled
+         from finding f
+         join dialogue d on d.study_id = $2 and d.name = (select name from dialogue where id = f.dialogue_id)
+         left join reply r on r.dialogue_id = d.id and r.name = (select name from reply where id = f.reply_id)
+         left join item i on i.study_id = $2 and i.name = (select name from item where id = f.item_id)
+         where f.study_id = $1 and (r.id is null) = (f.reply_id is null) and (i.id is null) = (f.item_id is null)
+         order by f.id",
+        original.id,
+        copy.id
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}

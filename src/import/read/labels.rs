@@ -8,19 +8,13 @@ use super::{Context, items, json};
 use crate::import::records::{Author, Given, LabelRecord, Subject, check_name};
 use crate::import::{Problem, Problems};
 use crate::prose::quoted;
+use crate::rating::enrolment::check_group;
 use crate::studies::Side;
-
-const LONGEST_GROUP: usize = 100;
 
 /// One record, or one for each order where the row has both.
 pub fn from_row(row: Mapped<'_>, context: &Context) -> Result<Vec<LabelRecord>, Problem> {
     let (subject, by) = (subject(row, context)?, by(row, context)?);
-    let group = row.word(&Role::Group)?;
-    if group.chars().count() > LONGEST_GROUP || group.chars().any(char::is_control) {
-        let why =
-            format!("{} cannot be a group's name. Use up to {LONGEST_GROUP} characters on one line.", quoted(group));
-        return Err(row.row.place.problem("group", why));
-    }
+    let group = check_group(row.word(&Role::Group)?).map_err(|why| row.row.place.problem("group", why.to_string()))?;
     let shown_first = match optional(row.word(&Role::ShownFirst)?) {
         // Arena shows model A on the left.
         "" => (row.layout.shape == Shape::Arena).then_some(Side::A),

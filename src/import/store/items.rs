@@ -11,11 +11,12 @@ use crate::corpus::{ItemRole, Sampler};
 use crate::error::{Result, invalid};
 use crate::import::blinding::{self, Scan};
 use crate::import::records::Entry;
-use crate::import::summary::{rating_seconds, words};
+use crate::import::summary::words;
 use crate::import::{Place, Problems, Summary, limits};
 use crate::prose::{number, quoted};
 use crate::rating::slots;
 use crate::studies::Study;
+use crate::studies::readiness::rating_seconds;
 
 const PAIRED_AT_ONCE: usize = 200;
 
@@ -177,7 +178,7 @@ impl<'a> ItemStore<'a> {
                 let read = turns + replies[item.replies.a] + item.replies.b.map_or(0, |b| replies[b]);
                 summary.items_for_people += 1;
                 summary.rater_hours +=
-                    rating_seconds(read, questions) * f64::from(definition.ratings_per_item) / 3600.0;
+                    rating_seconds(read as f64, questions as f64) * f64::from(definition.ratings_per_item) / 3600.0;
             }
         }
     }

@@ -32,6 +32,7 @@ struct OverviewPage {
     /// Once the study has opened, only what is amiss.
     checklist: Vec<Check>,
     on_prolific: bool,
+    blinding: Vec<String>,
 }
 
 async fn overview(
@@ -46,7 +47,8 @@ async fn overview(
     };
     checklist.extend(readiness::snags(&app.db, &study, &progress).await?);
     let on_prolific = prolific::settings(&app.db, &study).await?.is_some();
-    Ok(OverviewPage { frame, study, progress, checklist, on_prolific })
+    let blinding = crate::import::blinding::brief(&app.db, &study).await?;
+    Ok(OverviewPage { frame, study, progress, checklist, on_prolific, blinding })
 }
 
 async fn set_state(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
