@@ -29,7 +29,7 @@ pub use table::column_key;
 
 use super::records::{Entry, LabelRecord, Read};
 use super::{Kind, Options, Place, Problem, Problems, Source};
-use crate::prose::count;
+use crate::prose::{count, quoted};
 use decode::{Decoded, Detected};
 use delimited::Dialect;
 use json::Framing;
@@ -149,7 +149,15 @@ impl<'a> Reader<'a> {
             [b'P', b'K', 3, 4, ..] => {
                 let wanted = self.context.options.sheet.as_deref();
                 self.found.format.push(found::WORKBOOK.into());
-                let sheet = workbook::Sheet::open(&self.start, input, wanted, &mut self.found.sheets)?;
+                let known = |name: &str| guess::is_known(name, self.context);
+                let sheet = workbook::Sheet::open(&self.start, input, wanted, &known, &mut self.found.sheets)?;
+                if wanted.is_none() && self.found.sheets.len() > 1 {
+                    let why = format!(
+                        "Only the sheet {} is read. Choose another if need be (`--sheet`).",
+                        quoted(&sheet.name)
+                    );
+                    self.warnings.warn(self.start.problem("", why));
+                }
                 self.found.format.push(format!("sheet {}", sheet.name));
                 return Ok(Body::Table { rows: Box::new(sheet.rows(self.start.clone())), is_text: false });
             }
@@ -225,11 +233,7 @@ impl<'a> Reader<'a> {
         let mut layout = Layout::guess(&columns, &sample, self.context);
         self.found.columns = FoundColumn::all(&layout, &sample, self.context);
         self.found.format.push(layout.describe(self.context.kind).into());
-        let mut asked = if columns.list.is_empty() && sample.is_empty() {
-            Vec::new()
-        } else {
-            layout.questions(&header, self.context)
-        };
+        let mut asked = if sample.is_empty() { Vec::new() } else { layout.questions(&header, self.context) };
         if !asked.is_empty() || sample.is_empty() {
             asked.extend(first.iter().filter_map(|row| row.as_ref().err().cloned()));
             let last = asked.pop().unwrap_or_else(|| table::nothing_in(&self.start));

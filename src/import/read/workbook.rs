@@ -5,7 +5,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::table;
+use super::table::{self, Known};
 use crate::import::{Place, Problem, limits, records};
 use crate::prose::{either, quoted};
 
@@ -17,11 +17,12 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    /// Opens the `wanted` sheet, or the only one that holds anything. `names` receives those that do.
+    /// Opens the `wanted` sheet, or the only one with a header that is `known`. `names` receives those that hold anything.
     pub fn open(
         start: &Place,
         input: impl Read,
         wanted: Option<&str>,
+        known: Known<'_>,
         names: &mut Vec<String>,
     ) -> Result<Self, Problem> {
         let unreadable = |error: io::Error| {
@@ -37,8 +38,10 @@ impl Sheet {
             (_, []) => return Err(table::nothing_in(start)),
             (None, [only]) => only,
             (None, _) => {
-                let why = format!("The workbook has several sheets. Choose one (`--sheet`): {}.", all());
-                return Err(start.blocker("", why));
+                let mut tables = names.iter().filter(|name| has_header(&mut workbook, name, known));
+                tables.next().filter(|_| tables.next().is_none()).ok_or_else(|| {
+                    start.blocker("", format!("The workbook has several sheets. Choose one (`--sheet`): {}.", all()))
+                })?
             }
             (Some(wanted), _) => {
                 names.iter().find(|name| name.eq_ignore_ascii_case(wanted.trim())).ok_or_else(|| {
@@ -85,6 +88,15 @@ fn holds_anything(workbook: &mut Workbook, name: &str) -> bool {
     let Ok(mut cells) = workbook.worksheet_cells_reader(name) else { return true };
     std::iter::from_fn(|| cells.next_cell().transpose())
         .any(|cell| !cell.is_ok_and(|cell| *cell.get_value() == DataRef::Empty))
+}
+
+/// Whether one of the sheet's first rows has two cells that read like the names of columns.
+fn has_header(workbook: &mut Workbook, name: &str, known: Known<'_>) -> bool {
+    let Ok(mut cells) = workbook.worksheet_cells_reader(name) else { return true };
+    let top = std::iter::from_fn(|| cells.next_cell().ok().flatten()).take(table::HEADER_WITHIN * limits::COLUMNS);
+    let top = top.take_while(|cell| (cell.get_position().0 as usize) < table::HEADER_WITHIN);
+    let rows: Vec<u32> = top.filter(|cell| known(&spell(cell.get_value()))).map(|cell| cell.get_position().0).collect();
+    rows.windows(2).any(|two| two[0] == two[1])
 }
 
 fn spool_rows(workbook: &mut Workbook, name: &str) -> io::Result<File> {

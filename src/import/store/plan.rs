@@ -247,7 +247,10 @@ impl Planner<'_> {
 
 fn new_dialogue(record: &DialogueRecord, place: &Place) -> Result<Dialogue, Problem> {
     if record.turns.is_empty() && !record.withheld {
-        return Err(place.problem("turns", "The dialogue has no turns. Give it at least the seeker's."));
+        return Err(place.problem(
+            "turns",
+            "The dialogue has no turns. Give it its conversation, or the id of a dialogue that the study has.",
+        ));
     }
     Ok(Dialogue {
         id: None,

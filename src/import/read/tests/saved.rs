@@ -34,7 +34,11 @@ fn a_table_reads_the_same_however_it_was_saved() {
         utf16(&format!("\u{feff}{CLEAN}"), u16::to_be_bytes),
         utf16(CLEAN, u16::to_le_bytes),
         WINDOWS_1252.encode(CLEAN).0.into_owned(),
-        workbook(&[("Empty", &[]), ("Replies", &grid(&format!("Pilot replies\n\n{CLEAN}")))]),
+        workbook(&[
+            ("Empty", &[]),
+            ("Read me", &grid("About this file\nid,The number of the row")),
+            ("Replies", &grid(&format!("Pilot replies\n\n{CLEAN}"))),
+        ]),
     ];
     for file in texts.map(String::into_bytes).into_iter().chain(encoded) {
         assert_eq!(items(&file).brief(), RIGHT, "{}", String::from_utf8_lossy(&file));
@@ -100,6 +104,7 @@ fn damage_costs_its_own_line_alone() {
         read.refuses(expected);
     }
     assert_eq!(read.records.len(), 1);
+    items("id,prompt,human\n").refuses("holds nothing to import");
     items("id,prompt,human\nd1,\"Open,Oh\nd2,Hi,Oh\n").refuses("line 2: A quote that opens a cell");
 }
 
