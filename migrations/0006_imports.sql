@@ -78,8 +78,8 @@ where (f.item_id is null or f.item_id = i.id) and (f.reply_id is null or f.reply
 -- About text that a rater may yet meet.
 create view live_finding as
 select f.id, f.study_id, f.dialogue_id, f.reply_id, f.item_id, f.kind, f.settled from finding f
-where (select turns <> '[]' from dialogue where id = f.dialogue_id)
-  and not exists (select from reply where id = f.reply_id and purged)
+where (select turns <> '[]' and not retired from dialogue where id = f.dialogue_id)
+  and not exists (select from reply where id = f.reply_id and (purged or retired))
   and (select coalesce(not bool_and(retired), true) from finding_item where finding_id = f.id);
 
 create view open_finding as select * from live_finding where not settled;

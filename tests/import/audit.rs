@@ -142,3 +142,17 @@ async fn a_rater_can_opt_out_of_what_was_tagged() {
     rater.submit(&instructions.clone().says("Self-harm or suicide"), "next", &[(topic, "0")]).await;
     assert_eq!(rater.rate_all().await.into_iter().map(|(n, _)| n).collect::<Vec<_>>(), [0]);
 }
+
+#[tokio::test]
+async fn retired_text_is_not_served_beside_a_later_reply() {
+    let app = App::with_draft("").await;
+    app.file("t.csv", "id,prompt,model-x\nai,Hello,As an AI\nmail,Write to jo@example.com,Hi\n");
+    app.file("later.csv", "id,human,model-y\nai,Hi,Hello\nmail,Hello,Oh\n");
+    app.run("import items pilot t.csv");
+    let admin = app.user("root", "admin").await;
+    decide(&admin, "speaks_as_ai", "finding", &[("decision", "retire")]).await;
+    decide(&admin, "personal_data", "finding", &[("decision", "retire")]).await.says("No finding awaits");
+    app.run("import items pilot later.csv");
+    assert_eq!((app.count("item").await, app.count("slots").await), (6, 1));
+    assert_eq!(app.count("item where retired_at is null and name = 'ai:human:model-y'").await, 1);
+}

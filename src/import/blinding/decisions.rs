@@ -53,9 +53,7 @@ pub async fn decide(
         Decision::Keep => format!("Kept the text of {about}."),
         Decision::Retire => {
             let items = items_of(&mut tx, &settled).await?;
-            if items.is_empty() {
-                invalid!("No item has this text yet, so there is nothing to retire. Keep or redact it.");
-            }
+            retire_texts(&mut tx, &settled).await?;
             slots::rewind_raters(&mut tx, study.id).await?;
             format!("Retired {} for {about}.", count(removal::retire(&mut tx, &items).await?, "item"))
         }
@@ -111,15 +109,23 @@ async fn offer_opt_out(db: &PgPool, actor: &Actor, study: &Study) -> Result<Stud
     .await
 }
 
-/// Leaves open those of the findings that are in no item.
 async fn items_of(conn: &mut PgConnection, findings: &[i64]) -> Result<Vec<i64>> {
     let items = sqlx::query_scalar!(
-        r#"with idle as (update finding f set settled = false
-                         where id = any($1) and not exists (select from finding_item where finding_id = f.id))
-           select distinct item_id as "id!" from finding_item where finding_id = any($1) order by 1"#,
+        r#"select distinct item_id as "id!" from finding_item where finding_id = any($1) order by 1"#,
         findings
     );
     Ok(items.fetch_all(conn).await?)
+}
+
+/// So that a later import does not pair the same words into new items.
+async fn retire_texts(conn: &mut PgConnection, findings: &[i64]) -> Result<()> {
+    let texts =
+        sqlx::query!("select dialogue_id, reply_id from finding where id = any($1) and item_id is null", findings);
+    let texts = texts.fetch_all(&mut *conn).await?;
+    let dialogues: Vec<i64> =
+        texts.iter().filter(|text| text.reply_id.is_none()).map(|text| text.dialogue_id).collect();
+    let replies: Vec<i64> = texts.iter().filter_map(|text| text.reply_id).collect();
+    removal::retire_text(conn, &dialogues, &replies).await
 }
 
 /// Takes the finding's passages out of a conversation or a reply, or gives the reply this `wording`.
