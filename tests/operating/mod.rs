@@ -5,6 +5,7 @@ mod limits;
 mod logs;
 mod nginx;
 mod proxy;
+mod stored;
 mod upgrade;
 
 use std::process::{Child, Command};
