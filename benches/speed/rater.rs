@@ -1,0 +1,84 @@
+//! A browser with a connection of its own. Any answer but the expected one ends the benchmark.
+
+use std::time::Duration;
+
+use reqwest::header::{COOKIE, SET_COOKIE};
+use reqwest::{RequestBuilder, Response};
+
+use crate::site::PASSWORD;
+use crate::synthetic::QUESTIONS;
+
+const RATE: &str = "/studies/bench/rate";
+
+pub struct Rater {
+    http: reqwest::Client,
+    url: String,
+    cookie: String,
+    assignment: Option<String>,
+}
+
+/// The value that follows `start` in a page. Parsing the HTML would cost more than serving it.
+fn after<'a>(page: &'a str, start: &str) -> Option<&'a str> {
+    page.split_once(start)?.1.split('"').next()
+}
+
+fn field<'a>(page: &'a str, name: &str) -> Option<&'a str> {
+    after(page, &format!("name=\"{name}\" value=\""))
+}
+
+impl Rater {
+    pub async fn log_in(url: &str, name: &str) -> Self {
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
+        let http = http.pool_idle_timeout(Duration::from_secs(20)).build().unwrap();
+        let mut rater = Self { http, url: url.to_owned(), cookie: String::new(), assignment: None };
+        let response = rater.post("/login", &[("username", name), ("password", PASSWORD)]).await;
+        rater.cookie = response.headers()[SET_COOKIE].to_str().unwrap().split(';').next().unwrap().to_owned();
+        rater
+    }
+
+    async fn send(&self, request: RequestBuilder, status: u16) -> Response {
+        let response = request.header(COOKIE, &self.cookie).send().await.unwrap();
+        assert_eq!(response.status(), status, "{}", response.url());
+        response
+    }
+
+    pub async fn get(&self, path: &str) -> Response {
+        self.send(self.http.get(format!("{}{path}", self.url)), 200).await
+    }
+
+    async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Response {
+        self.send(self.http.post(format!("{}{path}", self.url)).form(fields), 303).await
+    }
+
+    async fn page(&self) -> String {
+        self.get(RATE).await.text().await.unwrap()
+    }
+
+    /// Consents and reads the instructions, opting out of the topics at these places in the study's list.
+    pub async fn begin(&self, topics: &[&str]) {
+        let page = self.page().await;
+        let agreed = [("form", field(&page, "form").unwrap()), ("adult", "yes"), ("scope", "take_part")];
+        self.post("/studies/bench/agree", &agreed).await;
+        let page = self.page().await;
+        let mut read = vec![("version", field(&page, "version").unwrap())];
+        read.extend(topics.iter().map(|topic| ("topic", *topic)));
+        self.post("/studies/bench/instructions", &read).await;
+    }
+
+    /// Loads the next step, and returns its name.
+    pub async fn load(&mut self) -> String {
+        let page = self.page().await;
+        self.assignment = field(&page, "assignment").map(String::from);
+        after(&page, "data-step=\"").unwrap().to_owned()
+    }
+
+    /// Submits six answers on the item in hand, and loads the next step.
+    pub async fn cycle(&mut self) -> String {
+        let assignment = self.assignment.take().expect("the rater has run out of items");
+        let names = QUESTIONS.map(|id| format!("q.{id}"));
+        let answers = names.iter().map(|name| (name.as_str(), if rand::random() { "first" } else { "second" }));
+        let fields: Vec<_> = answers.chain([("q.overall.strength", "3"), ("assignment", &assignment)]).collect();
+        self.post(RATE, &fields).await;
+        self.load().await
+    }
+}

@@ -1,0 +1,135 @@
+//! Files of made-up dialogues, ratings and verdicts. The same call always writes the same file.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use rand::seq::{IndexedRandom, index};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde_json::json;
+
+pub const QUESTIONS: [&str; 6] =
+    ["overall", "human_alignment", "empathic_responsiveness", "attunement", "resonance", "task_following"];
+const PANEL: usize = 60;
+
+/// Every dialogue has a reply from each system, and the items are spread evenly over the dialogues.
+#[derive(Clone)]
+pub struct Corpus {
+    pub dialogues: Range<usize>,
+    pub systems: usize,
+    pub items: usize,
+}
+
+struct Prose {
+    words: Vec<String>,
+    rng: ChaCha8Rng,
+}
+
+impl Prose {
+    /// With enough different words that it compresses no better than English.
+    fn new(seed: usize) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed as u64);
+        let word = |_| (0..rng.random_range(2..9)).map(|_| rng.random_range('a'..='z')).collect();
+        Self { words: (0..2000).map(word).collect(), rng }
+    }
+
+    fn about(&mut self, bytes: usize) -> String {
+        let (mut text, length) = (String::new(), self.rng.random_range(bytes / 2..bytes * 3 / 2));
+        while text.len() < length {
+            text.extend([self.words.choose(&mut self.rng).unwrap(), " "]);
+        }
+        text
+    }
+}
+
+fn system(n: usize) -> String {
+    if n == 0 { "human".into() } else { format!("model-{n}") }
+}
+
+fn create(path: &Path) -> BufWriter<File> {
+    BufWriter::new(File::create(path).unwrap())
+}
+
+impl Corpus {
+    /// One pair a dialogue, of 2 KB of text.
+    pub fn pairs(items: usize) -> Self {
+        Self { dialogues: 0..items, systems: 2, items }
+    }
+
+    /// All ten pairs of five systems.
+    pub fn tournament(items: usize) -> Self {
+        Self { dialogues: 0..items / 10, systems: 5, items }
+    }
+
+    pub fn heart(times: usize) -> Self {
+        Self { dialogues: 0..300 * times, systems: 17, items: 14_000 * times }
+    }
+
+    fn pairs_of(&self, dialogue: usize) -> Vec<(String, [usize; 2])> {
+        let all: Vec<_> = (0..self.systems).flat_map(|a| (a + 1..self.systems).map(move |b| [a, b])).collect();
+        let before = |dialogue: usize| (dialogue - self.dialogues.start) * self.items / self.dialogues.len();
+        let mut rng = ChaCha8Rng::seed_from_u64(dialogue as u64);
+        let chosen = index::sample(&mut rng, all.len(), before(dialogue + 1) - before(dialogue));
+        chosen.into_iter().map(|n| (format!("d{dialogue}-p{n}"), all[n])).collect()
+    }
+
+    fn all_pairs(&self) -> impl Iterator<Item = (String, [usize; 2])> {
+        self.dialogues.clone().flat_map(|dialogue| self.pairs_of(dialogue))
+    }
+
+    pub fn write_items(&self, path: &Path) {
+        let (mut file, mut prose) = (create(path), Prose::new(self.dialogues.start));
+        for n in self.dialogues.clone() {
+            let turns = ["seeker", "supporter", "seeker", "supporter", "seeker"]
+                .map(|role| json!({"role": role, "text": prose.about(240)}));
+            let replies: Vec<_> =
+                (0..self.systems).map(|n| json!({"system": system(n), "text": prose.about(400)})).collect();
+            let pairs: Vec<_> = (self.pairs_of(n).into_iter())
+                .map(|(id, [a, b])| json!({"id": id, "a": system(a), "b": system(b)}))
+                .collect();
+            let turn_type = if n % 7 == 0 { "adversarial" } else { "regular" };
+            let tags = json!({"turn_type": turn_type, "topic": format!("topic-{}", n % 10)});
+            let line = json!({"id": format!("d{n}"), "tags": tags, "turns": turns, "replies": replies, "pairs": pairs});
+            writeln!(file, "{line}").unwrap();
+        }
+        file.flush().unwrap();
+    }
+
+    /// Three an item.
+    pub fn write_ratings(&self, path: &Path) {
+        self.write_labels(path, "rater", |rng| {
+            let raters = index::sample(rng, PANEL, 3).into_iter();
+            raters.map(|n| (format!("person-{n}"), if rng.random() { "a" } else { "b" })).collect()
+        });
+    }
+
+    /// By three judges, in both orders.
+    pub fn write_verdicts(&self, path: &Path) {
+        self.write_labels(path, "judge", |_| {
+            (0..3).flat_map(|n| ["a", "b"].map(|shown_first| (format!("judge-{n}"), shown_first))).collect()
+        });
+    }
+
+    fn write_labels(&self, path: &Path, by: &str, authors: impl Fn(&mut ChaCha8Rng) -> Vec<(String, &'static str)>) {
+        let (mut file, mut rng) = (create(path), ChaCha8Rng::seed_from_u64(by.as_bytes()[0].into()));
+        writeln!(file, "item,{by},question,answer,strength,shown_first").unwrap();
+        for (item, [a, b]) in self.all_pairs() {
+            let lead = (b - a) as f64 / self.systems as f64 + rng.random_range(-1.0..1.0);
+            for (author, shown_first) in authors(&mut rng) {
+                for question in QUESTIONS {
+                    let (felt, overall) = (lead + rng.random_range(-1.0..1.0), question == "overall");
+                    let answer = match felt {
+                        -0.2..0.2 if !overall => "tie",
+                        ..0.0 => "b",
+                        _ => "a",
+                    };
+                    let strength = if overall { rng.random_range(1..=5).to_string() } else { String::new() };
+                    writeln!(file, "{item},{author},{question},{answer},{strength},{shown_first}").unwrap();
+                }
+            }
+        }
+        file.flush().unwrap();
+    }
+}
