@@ -2,12 +2,12 @@
 //! pseudonym, so sums run in the same order in every installation and give the same last digit.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
-use rayon::prelude::*;
+use sqlx::types::Json;
 
-use super::load::{Dialogue, RatingRow, Rows};
-use crate::corpus::Criterion;
+use super::load::Rows;
+use crate::corpus::{Criterion, Tags};
 use crate::error::{Error, Result};
 use crate::studies::{Answer, Definition, Side, SystemKind};
 
@@ -24,8 +24,19 @@ pub struct Data {
     pub ratings: Vec<Row>,
     /// Without those on retired items, and on the systems that their judge skips.
     pub verdicts: Vec<Row>,
+    /// For an item, the group of each rater who skipped it.
+    pub skips: HashMap<usize, Vec<String>>,
     /// Each topic, and how many raters opted out of it.
     pub opt_outs: Vec<(String, i64)>,
+    /// Each different set of answers, in the order of the study's questions.
+    answers: Vec<Vec<Option<Answer>>>,
+}
+
+pub struct Dialogue {
+    pub id: i64,
+    pub name: String,
+    pub tags: Json<Tags>,
+    pub checklist: Json<Vec<Criterion>>,
 }
 
 pub struct System {
@@ -42,31 +53,42 @@ pub struct Item {
     pub b: Option<Reply>,
     pub judges_only: bool,
     pub retired: bool,
-    /// The group of each rater who skipped it.
-    pub skips: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Reply {
     pub system: usize,
-    pub chars: Option<usize>,
+    /// `None` if the text was purged, or withheld from the bundle that it came from.
+    pub chars: Option<u32>,
 }
 
+#[derive(Clone)]
 pub struct Rater {
     pub pseudonym: String,
     pub group: String,
     pub excluded: bool,
 }
 
-/// A rating or a verdict.
+/// A rating or a verdict. There can be millions, so its numbers are narrow.
+#[derive(Clone, Copy)]
 pub struct Row {
-    pub item: usize,
+    pub item: u32,
     /// The rater or the judge.
-    pub by: usize,
+    pub by: u32,
+    /// For [`Data::answer`].
+    pub answers: u32,
     pub shown_first: Option<Side>,
     pub imported: bool,
-    /// In the order of the study's questions.
-    pub answers: Vec<Option<Answer>>,
+}
+
+impl Row {
+    pub fn item(&self) -> usize {
+        self.item as usize
+    }
+
+    pub fn by(&self) -> usize {
+        self.by as usize
+    }
 }
 
 impl Item {
@@ -78,72 +100,49 @@ impl Item {
 
 impl Data {
     pub fn new(rows: Rows) -> Result<Self> {
-        let Rows { definition, mut dialogues, items, ratings, verdicts, skips, opt_outs } = rows;
-        dialogues.sort_by(|x, y| x.name.cmp(&y.name));
-        let dialogue_at: HashMap<i64, usize> = dialogues.iter().enumerate().map(|(n, each)| (each.id, n)).collect();
-        let systems = sorted(items.iter().flat_map(|item| item.system_b.iter().chain([&item.system_a])));
-        let reply = |system: &str, chars: Option<i32>| Reply {
-            system: place(&systems, system),
-            chars: chars.map(|n| n as usize),
-        };
-        let mut items: Vec<Item> = (items.into_iter())
-            .filter_map(|row| {
-                Some(Item {
-                    id: row.id,
-                    dialogue: *dialogue_at.get(&row.dialogue_id)?,
-                    a: reply(&row.system_a, row.chars_a),
-                    b: row.system_b.map(|system| reply(&system, row.chars_b)),
-                    name: row.name,
-                    judges_only: row.judges_only,
-                    retired: row.retired,
-                    skips: Vec::new(),
-                })
-            })
-            .collect();
-        items.sort_by(|x, y| (x.dialogue, &x.name).cmp(&(y.dialogue, &y.name)));
-        let item_at: HashMap<i64, usize> = items.iter().enumerate().map(|(n, item)| (item.id, n)).collect();
-        for skip in skips {
-            if let Some(&item) = item_at.get(&skip.item_id) {
-                items[item].skips.push(skip.group_name);
-            }
-        }
-
-        let verdicts: Vec<_> = (verdicts.iter())
-            .filter_map(|row| Some((*item_at.get(&row.item_id)?, row)))
-            .filter(|(item, row)| {
-                let skipped = definition.judges.get(&row.judge).map_or(&[][..], |judge| &judge.skips);
-                !items[*item].retired && items[*item].systems().all(|system| !skipped.contains(&systems[system]))
-            })
-            .collect();
-        let judges = sorted(verdicts.iter().map(|(_, row)| &row.judge));
-        let verdicts = verdicts.par_iter().map(|&(item, row)| {
-            let (by, answers) = (place(&judges, &row.judge), parse(&definition, &row.answers)?);
-            Ok(Row { item, by, shown_first: row.shown_first, imported: false, answers })
+        let Rows {
+            definition,
+            dialogues,
+            mut items,
+            systems,
+            raters,
+            judges,
+            answers,
+            mut ratings,
+            mut verdicts,
+            skips,
+            opt_outs,
+        } = rows;
+        verdicts.retain(|row| {
+            let item = &items[row.item()];
+            let skipped = definition.judges.get(&judges[row.by()]).map_or(&[][..], |judge| &judge.skips);
+            !item.retired && item.systems().all(|system| !skipped.contains(&systems[system]))
         });
-        let verdicts = in_order(verdicts)?;
+        let mut heard: Vec<usize> = (0..judges.len()).filter(|&n| verdicts.iter().any(|row| row.by() == n)).collect();
+        heard.sort_by_key(|&judge| &judges[judge]);
+        let judges = renumber(&mut verdicts, &judges, &heard);
+        let order = rater_order(&mut ratings, &raters, &answers);
+        let raters = renumber(&mut ratings, &raters, &order);
+        let answers = answers.into_iter().map(|json| parse(&definition, &json)).collect::<Result<_>>()?;
 
-        let work = by_rater(&ratings, &item_at);
-        let ratings = work.par_iter().enumerate().flat_map_iter(|(by, own)| own.iter().map(move |each| (by, each)));
-        let ratings = in_order(ratings.map(|(by, &(item, row))| {
-            let answers = parse(&definition, &row.answers)?;
-            Ok(Row { item, by, shown_first: row.shown_first, imported: row.imported, answers })
-        }))?;
-        let raters = (work.iter().map(|own| own[0].1))
-            .map(|row| Rater {
-                pseudonym: row.pseudonym.clone(),
-                group: row.group_name.clone(),
-                excluded: row.excluded,
-            })
-            .collect();
-
-        let systems = (systems.into_iter())
+        let mut by_name = systems.clone();
+        by_name.sort();
+        for reply in items.iter_mut().flat_map(|item| item.b.iter_mut().chain([&mut item.a])) {
+            reply.system = by_name.partition_point(|name| *name < systems[reply.system]);
+        }
+        let systems = (by_name.into_iter())
             .map(|name| System {
                 is_human: definition.system_kind(&name) == SystemKind::Human,
                 family: definition.systems.get(&name).and_then(|entry| entry.family.clone()),
                 name,
             })
             .collect();
-        Ok(Self { definition, dialogues, systems, items, raters, judges, ratings, verdicts, opt_outs })
+        Ok(Self { definition, dialogues, systems, items, raters, judges, ratings, verdicts, skips, opt_outs, answers })
+    }
+
+    /// To the question at this place in the study.
+    pub fn answer(&self, row: &Row, question: usize) -> Option<&Answer> {
+        self.answers[row.answers as usize][question].as_ref()
     }
 
     /// The judges of the ensemble; none unless there are two.
@@ -159,39 +158,30 @@ impl Data {
     }
 }
 
-fn sorted<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
-    names.collect::<BTreeSet<_>>().into_iter().cloned().collect()
-}
-
-fn place(sorted: &[String], name: &str) -> usize {
-    sorted.partition_point(|other| other.as_str() < name)
-}
-
 fn parse(definition: &Definition, json: &str) -> Result<Vec<Option<Answer>>> {
     let mut answers: BTreeMap<&str, Answer> = serde_json::from_str(json).map_err(Error::internal)?;
     Ok(definition.questions.iter().map(|question| answers.remove(question.id.as_str())).collect())
 }
 
-fn in_order(rows: impl ParallelIterator<Item = Result<Row>>) -> Result<Vec<Row>> {
-    let mut rows: Vec<Row> = rows.collect::<Result<_>>()?;
-    rows.sort_by_key(|row| (row.item, row.by, row.shown_first));
-    Ok(rows)
+/// Numbers the rows' authors by their place in `order`, and returns them in it.
+fn renumber<T: Clone>(rows: &mut [Row], authors: &[T], order: &[usize]) -> Vec<T> {
+    let mut places = vec![0; authors.len()];
+    order.iter().zip(0..).for_each(|(&author, place)| places[author] = place);
+    rows.iter_mut().for_each(|row| row.by = places[row.by()]);
+    rows.sort_unstable_by_key(|row| (row.item, row.by, row.shown_first));
+    order.iter().map(|&author| authors[author].clone()).collect()
 }
 
-/// Each rater's ratings with their items. Raters who tie in this order gave the same answers.
-fn by_rater<'a>(ratings: &'a [RatingRow], item_at: &HashMap<i64, usize>) -> Vec<Vec<(usize, &'a RatingRow)>> {
-    let mut work = HashMap::<&str, Vec<_>>::new();
-    for row in ratings {
-        if let Some(&item) = item_at.get(&row.item_id) {
-            work.entry(&row.pseudonym).or_default().push((item, row));
-        }
-    }
-    let mut work: Vec<_> = work.into_values().collect();
-    work.iter_mut().for_each(|own| own.sort_by_key(|(item, _)| *item));
-    work.sort_by_cached_key(|own| {
-        let first: &'a RatingRow = own[0].1;
-        let content: Vec<_> = own.iter().map(|&(item, row)| (item, &row.answers, row.shown_first)).collect();
-        (first.excluded, Reverse(own.len()), content, &first.pseudonym)
+/// Raters whom only their pseudonyms tell apart gave the same answers.
+fn rater_order(ratings: &mut [Row], raters: &[Rater], answers: &[String]) -> Vec<usize> {
+    ratings.sort_unstable_by_key(|row| (row.by, row.item));
+    let mut work: Vec<&[Row]> = ratings.chunk_by(|x, y| x.by == y.by).collect();
+    let content = |row: &Row| (row.item, &answers[row.answers as usize], row.shown_first);
+    work.sort_by(|x, y| {
+        let (first, second) = (&raters[x[0].by()], &raters[y[0].by()]);
+        ((first.excluded, Reverse(x.len())).cmp(&(second.excluded, Reverse(y.len()))))
+            .then_with(|| x.iter().map(content).cmp(y.iter().map(content)))
+            .then_with(|| first.pseudonym.cmp(&second.pseudonym))
     });
-    work
+    work.into_iter().map(|own| own[0].by()).collect()
 }

@@ -6,7 +6,7 @@ use super::measure::{Figures, Measure};
 use super::named::Named;
 use super::panel::Panel;
 use super::question::QuestionReport;
-use crate::stats::{self, Figure, Rating, Ratings, Reason};
+use crate::stats::{Figure, Matches, Reason};
 
 /// Pooling questions would credit these with the differences between the questions, so they are
 /// averaged instead, and have no interval.
@@ -29,54 +29,60 @@ pub struct Group {
     pub judges: Named<Figures>,
 }
 
-pub fn summarise(panels: &[Panel], questions: &Named<QuestionReport>) -> Named<Group> {
-    let mut groups: Vec<(&str, Vec<_>)> = Vec::new();
-    for (panel, report) in panels.iter().zip(questions.values()) {
-        let Some(name) = panel.question.group.as_deref() else { continue };
-        match groups.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, members)) => members.push((panel, report)),
-            None => groups.push((name, vec![(panel, report)])),
+/// What each group's questions add up to, in the order that the groups first come.
+#[derive(Default)]
+pub struct Pools<'a>(Vec<(&'a str, Pool<'a>)>);
+
+/// Whether two answers match does not depend on their question, so a group's units are pooled, each in its own dialogue.
+#[derive(Default)]
+struct Pool<'a> {
+    questions: Vec<String>,
+    people: Matches,
+    judges: Vec<(&'a str, Matches)>,
+}
+
+fn entry<'a, 'b, T: Default>(entries: &'b mut Vec<(&'a str, T)>, name: &'a str) -> &'b mut T {
+    let place = entries.iter().position(|(known, _)| *known == name).unwrap_or_else(|| {
+        entries.push((name, T::default()));
+        entries.len() - 1
+    });
+    &mut entries[place].1
+}
+
+impl<'a> Pools<'a> {
+    pub fn add(&mut self, panel: &Panel<'a>) {
+        let Some(name) = panel.question.group.as_deref() else { return };
+        let pool = entry(&mut self.0, name);
+        pool.questions.push(panel.question.id.clone());
+        pool.people.pool(&Matches::among_people(&panel.ratings));
+        for judge in &panel.judges {
+            entry(&mut pool.judges, judge.name).pool(&panel.matches(judge));
         }
     }
-    groups.into_iter().map(|(name, members)| (name, Group::new(&members))).collect()
+
+    pub fn summarise(self, questions: &Named<QuestionReport>) -> Named<Group> {
+        self.0.into_iter().map(|(name, pool)| (name, Group::new(pool, questions))).collect()
+    }
 }
 
 impl Group {
-    fn new(members: &[(&Panel, &QuestionReport)]) -> Self {
-        // Whether two answers match does not depend on their question, so each question's units
-        // can follow the last one's, in their own dialogues.
-        let (mut pooled, mut offset) = (Vec::new(), 0);
-        for (panel, _) in members {
-            pooled.extend(panel.coded().map(|rating| Rating { unit: rating.unit + offset, ..rating }));
-            offset += panel.units;
-        }
-        let categories = members.iter().map(|(_, report)| report.answers.len()).max().unwrap_or(0);
-        let ratings = Ratings::new(categories, pooled);
-        let rated = || members.iter().map(|(_, report)| report).filter(|report| report.counts.ratings > 0);
+    fn new(pool: Pool, reports: &Named<QuestionReport>) -> Self {
+        let rated =
+            || pool.questions.iter().filter_map(|id| reports.get(id)).filter(|report| report.counts.ratings > 0);
         let mut agreement = averaged(&rated().map(|report| &report.agreement).collect::<Vec<_>>());
-        agreement.insert(Measure::PercentAgreement, stats::percent_agreement(&ratings));
-
-        let mut names: Vec<&str> = Vec::new();
-        for judge in members.iter().flat_map(|(panel, _)| &panel.judges) {
-            names.extend((!names.contains(&judge.name)).then_some(judge.name));
-        }
-        let judges = names.into_iter().map(|name| {
-            let verdicts = members.iter().flat_map(|(panel, _)| {
-                panel.judge(name).map_or_else(|| vec![None; panel.units], |judge| judge.verdicts.clone())
-            });
-            let compared = stats::compare_judge(&ratings, &verdicts.collect::<Vec<_>>());
+        agreement.insert(Measure::PercentAgreement, pool.people.hh_matched());
+        let judges = pool.judges.iter().map(|(name, matches)| {
             let own: Vec<_> = rated().filter_map(|report| Some(&report.judges.get(name)?.figures)).collect();
             let mut figures = averaged(&own);
             figures.extend([
-                (Measure::HhMatched, compared.hh_matched),
-                (Measure::JhMatched, compared.jh_matched),
-                (Measure::Gap, compared.gap),
-                (Measure::JhPooled, compared.jh_pooled),
+                (Measure::HhMatched, matches.hh_matched()),
+                (Measure::JhMatched, matches.jh_matched()),
+                (Measure::Gap, matches.gap()),
+                (Measure::JhPooled, matches.jh_pooled()),
             ]);
-            (name, figures)
+            (*name, figures)
         });
-        let questions = members.iter().map(|(panel, _)| panel.question.id.clone()).collect();
-        Self { questions, agreement, judges: judges.collect() }
+        Self { agreement, judges: judges.collect(), questions: pool.questions }
     }
 }
 

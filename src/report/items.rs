@@ -5,13 +5,12 @@ use std::collections::HashMap;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
+use super::ENSEMBLE;
 use super::data::Data;
 use super::panel::{Panel, Vote, by_item, on_item};
 use super::selection::{Selection, View, known};
 use super::worker::Turn;
-use super::{ENSEMBLE, load};
 use crate::corpus::{Criterion, Tags, Turn as Spoken};
-use crate::db;
 use crate::error::{Error, Result};
 use crate::stats::Verdict;
 use crate::studies::{Answer, Answers, Question, Side, Study};
@@ -84,9 +83,8 @@ pub struct Voice {
 type Placed = (i64, String);
 
 pub async fn list(db: &PgPool, study: &Study, selection: &Selection, focus: Focus) -> Result<Items> {
-    let turn = Turn::wait().await?;
-    let mut tx = db::snapshot(db).await?;
-    let (rows, own) = (load::rows(&mut tx, study, selection.scope).await?, selection.clone());
+    let (turn, mut tx, rows) = Turn::wait().await?.load(db, study, selection.scope).await?;
+    let own = selection.clone();
     let (mut items, placed) = turn.run(move || choose(&Data::new(rows)?, &own, focus)).await?;
     items.shown = read(&mut tx, study, selection, &items.question, placed).await?;
     Ok(items)
@@ -109,12 +107,12 @@ fn choose(data: &Data, selection: &Selection, mut focus: Focus) -> Result<(Items
     }
 
     let in_focus = |votes: &&[Vote]| {
-        let item = &data.items[votes[0].item];
+        let item = &data.items[votes[0].item()];
         (focus.item.is_empty() || item.name == focus.item)
             && (focus.system.is_empty() || item.systems().any(|system| data.systems[system].name == focus.system))
     };
     let mut ranked: Vec<_> = (by_item(panel.votes_of(panel.lead())).filter(in_focus))
-        .filter_map(|votes| Some((weigh(&panel, &focus, votes)?, data.items[votes[0].item].id)))
+        .filter_map(|votes| Some((weigh(&panel, &focus, votes)?, data.items[votes[0].item()].id)))
         .collect();
     ranked.sort_by(|x, y| x.0.0.total_cmp(&y.0.0));
     let total = ranked.len();
@@ -126,7 +124,7 @@ fn choose(data: &Data, selection: &Selection, mut focus: Focus) -> Result<(Items
 
 /// An item's place, lowest first, and that in words; `None` if it has no place in this order.
 fn weigh(panel: &Panel, focus: &Focus, votes: &[Vote]) -> Option<(f64, String)> {
-    let people = on_item(&panel.people, votes[0].item);
+    let people = on_item(&panel.people, votes[0].item());
     match focus.order {
         Order::Disputed => {
             let pairs =
@@ -136,7 +134,7 @@ fn weigh(panel: &Panel, focus: &Focus, votes: &[Vote]) -> Option<(f64, String)> 
             }))
         }
         Order::Judge => {
-            let verdicts = on_item(&panel.judge(&focus.judge)?.votes, votes[0].item);
+            let verdicts = on_item(&panel.judge(&focus.judge)?.votes, votes[0].item());
             let (place, same) =
                 closeness(panel, verdicts.iter().flat_map(|own| people.iter().map(move |other| (own, other))))?;
             let judge = if focus.judge == ENSEMBLE { "The ensemble" } else { &focus.judge };

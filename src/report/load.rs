@@ -1,85 +1,62 @@
-//! The rows that a report is made from. They hold no dialogue, reply or written answer.
+//! Reads a study's numbers. They hold no dialogue, reply or written answer.
+//!
+//! A study can have millions of ratings and verdicts, so rows are streamed, and a name or a set of
+//! answers is kept once however often it comes.
 
+use std::collections::HashMap;
+
+use futures_util::TryStreamExt;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+use super::data::{Dialogue, Item, Rater, Reply, Row};
 use crate::consent::Scope;
 use crate::corpus::{Criterion, Tags};
 use crate::error::Result;
+use crate::rating::topics;
 use crate::studies::{Definition, Side, Study};
 
+/// Dialogues and items have their final order. All else is numbered as it came.
 pub struct Rows {
     pub definition: Definition,
     pub dialogues: Vec<Dialogue>,
-    pub items: Vec<ItemRow>,
-    pub ratings: Vec<RatingRow>,
-    pub verdicts: Vec<VerdictRow>,
-    pub skips: Vec<SkipRow>,
+    pub items: Vec<Item>,
+    pub systems: Vec<String>,
+    pub raters: Vec<Rater>,
+    pub judges: Vec<String>,
+    /// As JSON.
+    pub answers: Vec<String>,
+    pub ratings: Vec<Row>,
+    pub verdicts: Vec<Row>,
+    pub skips: HashMap<usize, Vec<String>>,
     pub opt_outs: Vec<(String, i64)>,
 }
 
-pub struct Dialogue {
-    pub id: i64,
-    pub name: String,
-    pub tags: Json<Tags>,
-    pub checklist: Json<Vec<Criterion>>,
-}
+/// Numbers texts from 0, as they first come.
+#[derive(Default)]
+struct Numbering(HashMap<String, u32>);
 
-pub struct ItemRow {
-    pub id: i64,
-    pub name: String,
-    pub dialogue_id: i64,
-    pub system_a: String,
-    /// `None` if the text was purged, or withheld from the bundle that it came from.
-    pub chars_a: Option<i32>,
-    pub system_b: Option<String>,
-    pub chars_b: Option<i32>,
-    pub judges_only: bool,
-    pub retired: bool,
-}
+impl Numbering {
+    fn of(&mut self, text: String) -> u32 {
+        let next = self.0.len() as u32;
+        *self.0.entry(text).or_insert(next)
+    }
 
-/// Answers stay text here, so that they are parsed off the async threads.
-pub struct RatingRow {
-    pub item_id: i64,
-    pub pseudonym: String,
-    pub group_name: String,
-    pub shown_first: Option<Side>,
-    pub answers: String,
-    pub excluded: bool,
-    pub imported: bool,
-}
-
-pub struct VerdictRow {
-    pub item_id: i64,
-    pub judge: String,
-    pub shown_first: Option<Side>,
-    pub answers: String,
-}
-
-pub struct SkipRow {
-    pub item_id: i64,
-    pub group_name: String,
+    fn texts(self) -> Vec<String> {
+        let mut texts: Vec<_> = self.0.into_iter().collect();
+        texts.sort_unstable_by_key(|(_, number)| *number);
+        texts.into_iter().map(|(text, _)| text).collect()
+    }
 }
 
 pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) -> Result<Rows> {
     let (texts, scope) = (study.definition.text_questions(), scope.unwrap_or(Scope::TakePart).as_str());
-    let dialogues = sqlx::query_as!(
-        Dialogue,
-        r#"select id, name, tags as "tags: Json<Tags>", checklist as "checklist: Json<Vec<Criterion>>"
-           from dialogue d where study_id = $1 and exists (select from item where dialogue_id = d.id and role = 'study')"#,
-        study.id
-    );
-    let items = sqlx::query_as!(
-        ItemRow,
-        r#"select i.id, i.name, i.dialogue_id, a.system as system_a, b.system as "system_b?",
-                  case when not a.purged then a.chars end as chars_a, case when not b.purged then b.chars end as chars_b,
-                  i.judges_only, i.retired_at is not null as "retired!"
-           from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
-           where i.study_id = $1 and i.role = 'study'"#,
-        study.id
-    );
-    let ratings = sqlx::query_as!(
-        RatingRow,
+    let [mut systems, mut pseudonyms, mut judges, mut answers] = <[Numbering; 4]>::default();
+    let (dialogues, items) = corpus(conn, study, &mut systems).await?;
+    let item_at: HashMap<i64, u32> = items.iter().map(|item| item.id).zip(0..).collect();
+    let (mut raters, mut ratings, mut verdicts) = (Vec::new(), Vec::new(), Vec::new());
+
+    let query = sqlx::query!(
         r#"select item_id as "item_id!", pseudonym as "pseudonym!", group_name as "group_name!",
                   shown_first as "shown_first: Side", (answers - $2::text[])::text as "answers!",
                   left_out is not null as "excluded!", assignment_id is null as "imported!"
@@ -89,28 +66,84 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         &texts,
         scope
     );
-    let verdicts = sqlx::query_as!(
-        VerdictRow,
+    let mut rows = query.fetch(&mut *conn);
+    while let Some(row) = rows.try_next().await? {
+        let Some(&item) = item_at.get(&row.item_id) else { continue };
+        let (by, answers) = (pseudonyms.of(row.pseudonym.clone()), answers.of(row.answers));
+        if by as usize == raters.len() {
+            raters.push(Rater { pseudonym: row.pseudonym, group: row.group_name, excluded: row.excluded });
+        }
+        ratings.push(Row { item, by, answers, shown_first: row.shown_first, imported: row.imported });
+    }
+    drop(rows);
+
+    let query = sqlx::query!(
         r#"select item_id, judge, shown_first as "shown_first: Side", (answers - $2::text[])::text as "answers!"
            from verdict where study_id = $1"#,
         study.id,
         &texts
     );
-    let skips = sqlx::query_as!(
-        SkipRow,
+    let mut rows = query.fetch(&mut *conn);
+    while let Some(row) = rows.try_next().await? {
+        let Some(&item) = item_at.get(&row.item_id) else { continue };
+        let (by, answers) = (judges.of(row.judge), answers.of(row.answers));
+        verdicts.push(Row { item, by, answers, shown_first: row.shown_first, imported: false });
+    }
+    drop(rows);
+
+    let query = sqlx::query!(
         "select a.item_id, p.group_name
          from participant p join consent c on c.id = p.consent_id join assignment a on a.participant_id = p.id
          where p.study_id = $1 and a.state = 'skipped' and $2 = any (c.scopes)",
         study.id,
         scope
     );
-    Ok(Rows {
-        definition: study.definition.0.clone(),
-        dialogues: dialogues.fetch_all(&mut *conn).await?,
-        items: items.fetch_all(&mut *conn).await?,
-        ratings: ratings.fetch_all(&mut *conn).await?,
-        verdicts: verdicts.fetch_all(&mut *conn).await?,
-        opt_outs: crate::rating::topics::counts(&mut *conn, study, scope).await?,
-        skips: skips.fetch_all(conn).await?,
-    })
+    let mut skips = HashMap::<usize, Vec<String>>::new();
+    for row in query.fetch_all(&mut *conn).await? {
+        if let Some(&item) = item_at.get(&row.item_id) {
+            skips.entry(item as usize).or_default().push(row.group_name);
+        }
+    }
+    let [systems, judges, answers] = [systems, judges, answers].map(Numbering::texts);
+    let opt_outs = topics::counts(conn, study, scope).await?;
+    let definition = study.definition.0.clone();
+    Ok(Rows { definition, dialogues, items, systems, raters, judges, answers, ratings, verdicts, skips, opt_outs })
+}
+
+async fn corpus(conn: &mut PgConnection, study: &Study, systems: &mut Numbering) -> Result<(Vec<Dialogue>, Vec<Item>)> {
+    let dialogues = sqlx::query_as!(
+        Dialogue,
+        r#"select id, name, tags as "tags: Json<Tags>", checklist as "checklist: Json<Vec<Criterion>>"
+           from dialogue d where study_id = $1 and exists (select from item where dialogue_id = d.id and role = 'study')"#,
+        study.id
+    );
+    let mut dialogues = dialogues.fetch_all(&mut *conn).await?;
+    dialogues.sort_by(|x, y| x.name.cmp(&y.name));
+    let dialogue_at: HashMap<i64, usize> = dialogues.iter().map(|dialogue| dialogue.id).zip(0..).collect();
+
+    let query = sqlx::query!(
+        r#"select i.id, i.name, i.dialogue_id, a.system as system_a, b.system as "system_b?",
+                  case when not a.purged then a.chars end as chars_a, case when not b.purged then b.chars end as chars_b,
+                  i.judges_only, i.retired_at is not null as "retired!"
+           from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           where i.study_id = $1 and i.role = 'study'"#,
+        study.id
+    );
+    let mut reply =
+        |system, chars: Option<i32>| Reply { system: systems.of(system) as usize, chars: chars.map(i32::unsigned_abs) };
+    let (mut rows, mut items) = (query.fetch(conn), Vec::new());
+    while let Some(row) = rows.try_next().await? {
+        let Some(&dialogue) = dialogue_at.get(&row.dialogue_id) else { continue };
+        items.push(Item {
+            id: row.id,
+            name: row.name,
+            dialogue,
+            a: reply(row.system_a, row.chars_a),
+            b: row.system_b.map(|system| reply(system, row.chars_b)),
+            judges_only: row.judges_only,
+            retired: row.retired,
+        });
+    }
+    items.sort_unstable_by(|x, y| (x.dialogue, &x.name).cmp(&(y.dialogue, &y.name)));
+    Ok((dialogues, items))
 }

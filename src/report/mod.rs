@@ -19,20 +19,18 @@ mod selection;
 mod slices;
 mod worker;
 
-use rayon::prelude::*;
 use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
 pub use document::Links;
 pub use selection::{Choices, Compare, Selection};
 
-use crate::db;
 use crate::error::Result;
 use crate::stats::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED};
 use crate::studies::{Definition, Study};
 use coverage::Coverage;
 use data::Data;
-use groups::Group;
+use groups::{Group, Pools};
 use named::Named;
 use panel::{Counts, Panel};
 use question::QuestionReport;
@@ -92,9 +90,7 @@ pub async fn write<T: Send + 'static>(
     selection: Selection,
     writer: impl FnOnce(Report) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let turn = Turn::wait().await?;
-    let mut tx = db::snapshot(db).await?;
-    let rows = load::rows(&mut tx, study, selection.scope).await?;
+    let (turn, tx, rows) = Turn::wait().await?.load(db, study, selection.scope).await?;
     tx.commit().await?;
     turn.run(move || writer(Report::new(&Data::new(rows)?, selection)?)).await
 }
@@ -104,10 +100,10 @@ impl Report {
         let (definition, choices) = (&data.definition, Choices::new(data));
         choices.check(&selection)?;
         let view = View::new(data, &selection);
-        let panels = Panel::all(data, &view);
-        let questions: Vec<_> =
-            panels.par_iter().map(|panel| (panel.question.id.clone(), QuestionReport::new(panel))).collect();
-        let questions: Named<_> = questions.into_iter().collect();
+        let mut pools = Pools::default();
+        let questions: Named<_> = (Panel::all(data, &view).inspect(|panel| pools.add(panel)))
+            .map(|panel| (&panel.question.id, QuestionReport::new(&panel)))
+            .collect();
         let counted = || data.ratings.iter().filter(|row| view.has_rating(data, row));
         Ok(Self {
             schema: 1,
@@ -121,9 +117,9 @@ impl Report {
                 bootstrap_resamples: BOOTSTRAP_RESAMPLES,
                 bootstrap_seed: BOOTSTRAP_SEED,
             },
-            counts: Counts::new(data, counted().map(|row| (row.item, row.by))),
+            counts: Counts::new(data, counted().map(|row| (row.item(), row.by()))),
             imported: counted().filter(|row| row.imported).count(),
-            groups: groups::summarise(&panels, &questions),
+            groups: pools.summarise(&questions),
             comparison: SideBySide::new(data, &view, &selection, &questions),
             exclusions: Exclusions::new(data, &view, &questions),
             coverage: Coverage::new(data, &view),

@@ -9,18 +9,17 @@ use super::data::{Data, Row};
 use super::kinds::{self, Method};
 use super::selection::View;
 use super::{ENSEMBLE, HUMANS};
-use crate::stats::{Observation, Rating, Ratings, Verdict};
+use crate::stats::{Matches, Observation, Rating, Ratings, Verdict};
 use crate::studies::{Answer, Question, Side};
 
-/// An answer on one unit: an item, or one criterion of its checklist.
+/// An answer on one unit: an item, or one criterion of its checklist. Its numbers are narrow, as a [`Row`]'s are.
 #[derive(Clone, Copy)]
 pub struct Vote {
-    pub dialogue: usize,
-    pub item: usize,
-    pub unit: usize,
-    /// The unit's place within its item.
-    pub part: usize,
-    pub by: usize,
+    dialogue: u32,
+    item: u32,
+    pub unit: u32,
+    part: u32,
+    pub by: u32,
     /// Its meaning is the [`Method`]'s.
     pub value: i32,
     pub strength: Option<u8>,
@@ -28,12 +27,25 @@ pub struct Vote {
 }
 
 impl Vote {
+    pub fn dialogue(&self) -> usize {
+        self.dialogue as usize
+    }
+
+    pub fn item(&self) -> usize {
+        self.item as usize
+    }
+
+    /// The unit's place within its item.
+    pub fn part(&self) -> usize {
+        self.part as usize
+    }
+
     pub fn observed(&self, value: f64) -> Observation {
-        Observation { cluster: self.dialogue, item: self.item, value }
+        Observation { cluster: self.dialogue(), item: self.item(), value }
     }
 
     pub fn rating(&self, category: usize) -> Rating {
-        Rating { cluster: self.dialogue, unit: self.unit, rater: self.by, category }
+        Rating { cluster: self.dialogue(), unit: self.unit as usize, rater: self.by as usize, category }
     }
 }
 
@@ -43,31 +55,32 @@ pub fn by_item(votes: &[Vote]) -> impl Iterator<Item = &[Vote]> {
 }
 
 pub fn on_item(votes: &[Vote], item: usize) -> &[Vote] {
-    &votes[votes.partition_point(|vote| vote.item < item)..votes.partition_point(|vote| vote.item <= item)]
+    &votes[votes.partition_point(|vote| vote.item() < item)..votes.partition_point(|vote| vote.item() <= item)]
 }
 
 pub struct Panel<'a> {
     pub data: &'a Data,
     pub question: &'a Question,
     pub method: Box<dyn Method>,
-    pub units: usize,
     pub people: Vec<Vote>,
     pub ratings: Ratings,
     /// Those who were asked this question, and then the ensemble.
     pub judges: Vec<Judge<'a>>,
+    view: &'a View,
+    /// The question's place in the study, and each item's first unit.
+    index: usize,
+    first_unit: Vec<u32>,
 }
 
 pub struct Judge<'a> {
     pub name: &'a str,
+    /// Its place in the data, which the ensemble lacks.
+    number: Option<usize>,
     /// Stored answers, each order apart, of which `unparsed` could not be read.
     pub answers: usize,
     pub unparsed: usize,
-    /// Each order apart. The ensemble has none.
-    pub stored: Vec<Vote>,
     /// One a unit.
     pub votes: Vec<Vote>,
-    /// The same, indexed by unit.
-    pub verdicts: Vec<Option<Verdict>>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -85,74 +98,102 @@ impl Counts {
     pub fn new(data: &Data, ratings: impl Iterator<Item = (usize, usize)>) -> Self {
         let mut ratings: Vec<_> = ratings.collect();
         ratings.dedup();
+        let mut raters = BTreeSet::<usize>::new();
+        raters.extend(ratings.iter().map(|(_, rater)| rater));
         let items = || ratings.chunk_by(|x, y| x.0 == y.0);
         Self {
             dialogues: ratings.chunk_by(|x, y| data.items[x.0].dialogue == data.items[y.0].dialogue).count(),
             items: items().count(),
             ratings: ratings.len(),
-            raters: ratings.iter().map(|(_, rater)| rater).collect::<BTreeSet<_>>().len(),
+            raters: raters.len(),
             pairable_items: items().filter(|item| item.len() >= 2).count(),
         }
     }
 }
 
 impl<'a> Panel<'a> {
-    pub fn all(data: &'a Data, view: &View) -> Vec<Self> {
-        (0..data.definition.questions.len()).into_par_iter().filter_map(|index| Self::new(data, view, index)).collect()
+    /// One after another, since a large study's panels would not all fit in memory.
+    pub fn all(data: &'a Data, view: &'a View) -> impl Iterator<Item = Self> {
+        (0..data.definition.questions.len()).filter_map(|index| Self::new(data, view, index))
     }
 
     /// `None` for a question that has no figures.
-    pub fn new(data: &'a Data, view: &View, index: usize) -> Option<Self> {
+    pub fn new(data: &'a Data, view: &'a View, index: usize) -> Option<Self> {
         let question = &data.definition.questions[index];
         let method = kinds::method(&question.kind)?;
         let (mut first_unit, mut units) = (Vec::with_capacity(data.items.len()), 0);
         for item in 0..data.items.len() {
-            first_unit.push(units);
+            first_unit.push(units as u32);
             units += method.units(data.checklist(item));
         }
-        let cast = |row: &Row, answer: &Answer, votes: &mut Vec<Vote>| {
-            let Row { item, by, shown_first, .. } = *row;
-            let (dialogue, checklist) = (data.items[item].dialogue, data.checklist(item));
-            votes.extend((0..method.units(checklist)).filter_map(|part| {
-                let (unit, value) = (first_unit[item] + part, method.value(answer, checklist.get(part))?);
+        let ratings = Ratings::new(method.categories().len(), []);
+        let mut panel =
+            Self { data, question, method, people: Vec::new(), ratings, judges: Vec::new(), view, index, first_unit };
+        panel.people = panel.cast(data.ratings.iter().filter(|row| view.has_rating(data, row)));
+        panel.ratings = Ratings::new(panel.method.categories().len(), panel.coded());
+
+        let judge = |number: usize| {
+            let answers = || panel.verdicts_by(number).filter_map(|row| data.answer(row, index));
+            let votes = merged(panel.cast(panel.verdicts_by(number)), |values| panel.method.across_orders(values));
+            Judge {
+                number: Some(number),
+                answers: answers().count(),
+                unparsed: answers().filter(|answer| **answer == Answer::Unparsed).count(),
+                ..Judge::new(&data.judges[number], votes)
+            }
+        };
+        let mut judges: Vec<Judge> = (0..data.judges.len()).into_par_iter().map(judge).collect();
+        let members: Vec<Vote> =
+            data.ensemble().into_iter().flat_map(|judge| judges[judge].votes.iter().copied()).collect();
+        judges.push(Judge::new(ENSEMBLE, merged(members, |values| panel.method.ensemble(values))));
+        judges.retain(|judge| judge.answers > 0);
+        Some(Self { judges, ..panel })
+    }
+
+    fn cast(&self, rows: impl Iterator<Item = &'a Row>) -> Vec<Vote> {
+        let mut votes = Vec::new();
+        for row in rows {
+            let Some(answer) = self.data.answer(row, self.index) else { continue };
+            let (Row { item, by, shown_first, .. }, checklist) = (*row, self.data.checklist(row.item()));
+            let dialogue = self.data.items[row.item()].dialogue as u32;
+            votes.extend((0..self.method.units(checklist) as u32).filter_map(|part| {
+                let (unit, value) =
+                    (self.first_unit[row.item()] + part, self.method.value(answer, checklist.get(part as usize))?);
                 Some(Vote { dialogue, item, unit, part, by, value, strength: answer.strength(), shown_first })
             }));
-        };
+        }
+        votes
+    }
 
-        let mut people = Vec::new();
-        for row in data.ratings.iter().filter(|row| view.has_rating(data, row)) {
-            row.answers[index].iter().for_each(|answer| cast(row, answer, &mut people));
-        }
-        let mut judges: Vec<Judge> = data.judges.iter().map(|name| Judge::new(name)).collect();
-        for row in data.verdicts.iter().filter(|row| view.has_item(data, row.item)) {
-            if let Some(answer) = &row.answers[index] {
-                let judge = &mut judges[row.by];
-                judge.answers += 1;
-                judge.unparsed += usize::from(*answer == Answer::Unparsed);
-                cast(row, answer, &mut judge.stored);
-            }
-        }
-        for judge in &mut judges {
-            judge.votes = merged(judge.stored.clone(), |values| method.across_orders(values));
-        }
-        let members = data.ensemble().into_iter().flat_map(|judge| judges[judge].votes.iter().copied()).collect();
-        let votes = merged(members, |values| method.ensemble(values));
-        judges.push(Judge { answers: by_item(&votes).count(), votes, ..Judge::new(ENSEMBLE) });
-        judges.retain(|judge| judge.answers > 0);
-        for judge in &mut judges {
-            judge.verdicts = vec![None; units];
-            judge.votes.iter().for_each(|vote| judge.verdicts[vote.unit] = Some(method.verdict(vote.value)));
-        }
-        let ratings = Ratings::new(method.categories().len(), coded(&*method, &people).collect());
-        Some(Self { data, question, method, units, people, ratings, judges })
+    fn verdicts_by(&self, judge: usize) -> impl Iterator<Item = &'a Row> {
+        self.data.verdicts.iter().filter(move |row| row.by() == judge && self.view.has_item(self.data, row.item()))
+    }
+
+    /// A judge's votes, each order apart. The ensemble has none.
+    pub fn stored(&self, judge: &Judge) -> Vec<Vote> {
+        judge.number.map(|number| self.cast(self.verdicts_by(number))).unwrap_or_default()
+    }
+
+    /// A judge's votes as `stats` takes them, indexed by unit.
+    pub fn verdicts(&self, judge: &Judge) -> Vec<Option<Verdict>> {
+        let mut verdicts = vec![None; judge.votes.last().map_or(0, |vote| vote.unit as usize + 1)];
+        judge.votes.iter().for_each(|vote| verdicts[vote.unit as usize] = Some(self.method.verdict(vote.value)));
+        verdicts
+    }
+
+    pub fn matches(&self, judge: &Judge) -> Matches {
+        Matches::with_judge(&self.ratings, &self.verdicts(judge))
     }
 
     pub fn coded(&self) -> impl Iterator<Item = Rating> {
-        coded(&*self.method, &self.people)
+        self.people.iter().filter_map(|vote| match self.method.verdict(vote.value) {
+            Verdict::Category(category) => Some(vote.rating(category)),
+            Verdict::Split => None,
+        })
     }
 
     pub fn counts(&self) -> Counts {
-        Counts::new(self.data, self.people.iter().map(|vote| (vote.item, vote.by)))
+        Counts::new(self.data, self.people.iter().map(|vote| (vote.item(), vote.by as usize)))
     }
 
     pub fn judge(&self, name: &str) -> Option<&Judge<'a>> {
@@ -174,16 +215,9 @@ impl<'a> Panel<'a> {
 }
 
 impl<'a> Judge<'a> {
-    fn new(name: &'a str) -> Self {
-        Self { name, answers: 0, unparsed: 0, stored: Vec::new(), votes: Vec::new(), verdicts: Vec::new() }
+    fn new(name: &'a str, votes: Vec<Vote>) -> Self {
+        Self { name, number: None, answers: by_item(&votes).count(), unparsed: 0, votes }
     }
-}
-
-fn coded(method: &dyn Method, people: &[Vote]) -> impl Iterator<Item = Rating> {
-    people.iter().filter_map(move |vote| match method.verdict(vote.value) {
-        Verdict::Category(category) => Some(vote.rating(category)),
-        Verdict::Split => None,
-    })
 }
 
 /// One vote a unit, from however many there are.

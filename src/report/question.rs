@@ -223,7 +223,7 @@ fn lowest(panel: &Panel) -> Vec<Listed> {
         Listing::AnyNo => items.retain(|(share_of_yes, _)| *share_of_yes < 1.0),
     }
     let listed = items.into_iter().map(|(score, votes)| {
-        let item = &data.items[votes[0].item];
+        let item = &data.items[votes[0].item()];
         let answers = votes.chunk_by(|x, y| x.by == y.by).count();
         Listed { item: item.name.clone(), system: data.systems[item.a.system].name.clone(), score, answers }
     });
@@ -233,8 +233,9 @@ fn lowest(panel: &Panel) -> Vec<Listed> {
 impl JudgeReport {
     fn new(panel: &Panel, judge: &Judge, ranks: RankCorrelation) -> Self {
         let (data, method) = (panel.data, &panel.method);
-        let compared = stats::compare_judge(&panel.ratings, &judge.verdicts);
-        let alt = stats::alt_test(&panel.ratings, &judge.verdicts, method.scoring(), data.definition.alt_test_epsilon);
+        let verdicts = panel.verdicts(judge);
+        let compared = stats::compare_judge(&panel.ratings, &verdicts);
+        let alt = stats::alt_test(&panel.ratings, &verdicts, method.scoring(), data.definition.alt_test_epsilon);
         let mut report = Self {
             verdicts: judge.answers,
             unparsed: judge.unparsed,

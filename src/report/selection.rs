@@ -111,7 +111,7 @@ impl View {
     }
 
     pub fn has_rating(&self, data: &Data, rating: &Row) -> bool {
-        let rater = &data.raters[rating.by];
-        self.has_item(data, rating.item) && self.has_group(&rater.group) && (self.with_excluded || !rater.excluded)
+        let rater = &data.raters[rating.by()];
+        self.has_item(data, rating.item()) && self.has_group(&rater.group) && (self.with_excluded || !rater.excluded)
     }
 }

@@ -37,21 +37,20 @@ impl Headline {
 }
 
 fn headlines(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Named<Headline> {
-    let panels = Panel::all(data, view);
-    let headlines = panels.iter().zip(whole.iter()).map(|(panel, (id, question))| {
+    let headlines = Panel::all(data, view).zip(whole.iter()).map(|(panel, (id, question))| {
         let judges = panel.judges.iter().map(|judge| {
-            let compared = stats::compare_judge(&panel.ratings, &judge.verdicts);
+            let matches = panel.matches(judge);
             let figures = [
-                (Measure::JhMatched, compared.jh_matched),
-                (Measure::Gap, compared.gap),
-                (Measure::JhPooled, compared.jh_pooled),
+                (Measure::JhMatched, matches.jh_matched()),
+                (Measure::Gap, matches.gap()),
+                (Measure::JhPooled, matches.jh_pooled()),
             ];
             (judge.name, figures.into())
         });
         let votes = panel.votes_of(&question.lead_source);
         let headline = Headline {
             counts: panel.counts(),
-            agreement: panel.method.agreement(panel),
+            agreement: panel.method.agreement(&panel),
             judges: judges.collect(),
             scores: panel.method.scores(data, votes),
             human_vs_model: panel.method.human_vs_model(data, votes),
@@ -108,7 +107,7 @@ fn values<'a>(data: &'a Data, view: &View, by: &Compare) -> BTreeMap<&'a str, us
             .map(|(dialogue, _)| dialogue.tags.get(tag).map_or("", String::as_str))
             .for_each(count),
         Compare::RaterGroups => (data.ratings.iter().filter(|row| view.has_rating(data, row)))
-            .map(|row| data.raters[row.by].group.as_str())
+            .map(|row| data.raters[row.by()].group.as_str())
             .for_each(count),
     }
     sizes
@@ -125,8 +124,8 @@ pub struct Exclusions {
 impl Exclusions {
     pub fn new(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Option<Self> {
         let view = View { with_excluded: true, ..view.clone() };
-        let excluded = data.ratings.iter().filter(|row| data.raters[row.by].excluded && view.has_rating(data, row));
-        let Counts { raters, ratings, .. } = Counts::new(data, excluded.map(|row| (row.item, row.by)));
+        let excluded = data.ratings.iter().filter(|row| data.raters[row.by()].excluded && view.has_rating(data, row));
+        let Counts { raters, ratings, .. } = Counts::new(data, excluded.map(|row| (row.item(), row.by())));
         (ratings > 0).then(|| Self { raters, ratings, with_excluded: headlines(data, &view, whole) })
     }
 }

@@ -3,9 +3,15 @@
 use std::sync::LazyLock;
 
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use sqlx::{PgPool, PgTransaction};
+use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
+use super::load::{self, Rows};
+use crate::consent::Scope;
+use crate::db;
 use crate::error::{Error, Result};
+use crate::studies::Study;
 
 static TURNS: Semaphore = Semaphore::const_new(2);
 
@@ -22,6 +28,22 @@ pub struct Turn {
 impl Turn {
     pub async fn wait() -> Result<Self> {
         Ok(Self { _permit: TURNS.acquire().await.map_err(Error::internal)? })
+    }
+
+    /// Reads a study on a thread of its own, as its rows would keep an async one from raters. The
+    /// snapshot that they were read in is still open.
+    pub async fn load(
+        self,
+        db: &PgPool,
+        study: &Study,
+        scope: Option<Scope>,
+    ) -> Result<(Self, PgTransaction<'static>, Rows)> {
+        let (mut tx, study, runtime) = (db::snapshot(db).await?, study.clone(), Handle::current());
+        let task = tokio::task::spawn_blocking(move || {
+            let rows = runtime.block_on(load::rows(&mut tx, &study, scope))?;
+            Ok((self, tx, rows))
+        });
+        task.await?
     }
 
     /// The turn lasts as long as the work, even if whoever asked for it has gone.

@@ -87,7 +87,7 @@ impl Tally {
 pub fn alt_test(ratings: &Ratings, verdicts: &[Option<Verdict>], scoring: Scoring, epsilon: f64) -> AltTest {
     let mut tallies = BTreeMap::<usize, Tally>::new();
     for (unit, verdict) in judged(ratings, verdicts) {
-        for rating in unit.ratings.iter().filter(|_| unit.is_pairable()) {
+        for rating in unit.ratings.iter().filter(|_| unit.is_pairable()).map(|rating| rating.get()) {
             let judge = scoring.merit(verdict, unit, rating.category);
             let rater = scoring.merit(Verdict::Category(rating.category), unit, rating.category);
             let tally = tallies.entry(rating.rater).or_default();

@@ -1,5 +1,6 @@
 //! Systems' Elo ratings and rank ranges, plain and controlled for length.
 
+use std::borrow::Borrow;
 use std::f64::consts::LN_10;
 
 use serde::Serialize;
@@ -74,8 +75,8 @@ impl Ranking {
 /// # Panics
 ///
 /// If a comparison's system is not below `systems`.
-pub fn bradley_terry(systems: usize, comparisons: &[Comparison]) -> Ranking {
-    let contests = contests(comparisons.iter().copied().filter(|each| each.a != each.b));
+pub fn bradley_terry(systems: usize, comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>) -> Ranking {
+    let contests = contests(comparisons.into_iter().filter(|each| each.borrow().a != each.borrow().b));
     let groups = strong_groups(systems, &contests);
     let split = (groups.len() > 1).then(|| {
         // A system that was never compared does not make the others' separation a missing link.
@@ -89,7 +90,7 @@ pub fn bradley_terry(systems: usize, comparisons: &[Comparison]) -> Ranking {
         items[contest.a].push((contest.cluster, contest.record));
         items[contest.b].push((contest.cluster, contest.record.mirrored()));
     }
-    let mut standings: Vec<Standing> = items.iter().map(|items| unrated(items)).collect();
+    let mut standings: Vec<Standing> = items.into_iter().map(|items| unrated(&items)).collect();
     let mut place = vec![0; systems];
     for (group, members) in groups.iter().enumerate() {
         for (i, &system) in members.iter().enumerate() {

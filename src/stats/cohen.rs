@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::agreement::Weights;
 use super::figure::{Figure, Reason};
 use super::jackknife::{COEFFICIENT, jackknife};
-use super::ratings::{Rating, Ratings};
+use super::ratings::{Packed, Ratings};
 
 const MIN_SHARED_UNITS: usize = 10;
 
@@ -25,28 +25,29 @@ pub struct RaterPair {
 pub fn rater_pairs(ratings: &Ratings) -> Vec<RaterPair> {
     // Each rating, with those of higher-numbered raters on the same unit. Going one rater at a
     // time keeps memory linear when hundreds of raters rate the same units.
-    let mut by_rater: Vec<(&Rating, &[Rating])> = ratings
+    let mut by_rater: Vec<(&Packed, &[Packed])> = ratings
         .units()
         .flat_map(|unit| (1..unit.ratings.len()).map(move |i| (&unit.ratings[i - 1], &unit.ratings[i..])))
         .collect();
-    by_rater.sort_by_key(|(own, _)| own.rater);
+    by_rater.sort_by_key(|(own, _)| own.get().rater);
     by_rater
-        .par_chunk_by(|x, y| x.0.rater == y.0.rater)
+        .par_chunk_by(|x, y| x.0.get().rater == y.0.get().rater)
         .flat_map_iter(|own| pairs_of_one_rater(own, ratings.categories()))
         .collect()
 }
 
-fn pairs_of_one_rater(rated: &[(&Rating, &[Rating])], categories: usize) -> Vec<RaterPair> {
-    let mut shared: Vec<(&Rating, &Rating)> =
+fn pairs_of_one_rater(rated: &[(&Packed, &[Packed])], categories: usize) -> Vec<RaterPair> {
+    let mut shared: Vec<(&Packed, &Packed)> =
         rated.iter().flat_map(|&(own, others)| others.iter().map(move |other| (own, other))).collect();
-    shared.sort_by_key(|(_, other)| other.rater);
+    shared.sort_by_key(|(_, other)| other.get().rater);
     shared
-        .chunk_by(|x, y| x.1.rater == y.1.rater)
+        .chunk_by(|x, y| x.1.get().rater == y.1.get().rater)
         .filter(|shared| shared.len() >= MIN_SHARED_UNITS)
         .map(|shared| {
-            let cells = shared.iter().map(|(own, other)| (own.cluster, (own.category, other.category, 1.0)));
+            let cells = shared.iter().map(|(own, other)| (own.get(), other.get()));
+            let cells = cells.map(|(own, other)| (own.cluster, (own.category, other.category, 1.0)));
             RaterPair {
-                raters: [shared[0].0.rater, shared[0].1.rater],
+                raters: [shared[0].0.get().rater, shared[0].1.get().rater],
                 items: shared.len(),
                 kappa: kappa(cells.clone(), categories, Weights::Identity),
                 kappa_quadratic: kappa(cells, categories, Weights::Quadratic),

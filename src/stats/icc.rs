@@ -24,11 +24,11 @@ pub fn icc(ratings: &Ratings, form: IccForm) -> Figure {
         return Figure::undefined(Reason::NoPairableUnits);
     }
     let mut raters = BTreeSet::new();
-    raters.extend(ratings.units().flat_map(|unit| unit.ratings).map(|rating| rating.rater));
+    raters.extend(ratings.units().flat_map(|unit| unit.ratings).map(|rating| rating.get().rater));
     let rows = ratings
         .units()
         .filter(|unit| unit.ratings.len() == raters.len())
-        .map(|unit| (unit.cluster(), unit.ratings.iter().map(|rating| rating.category as f64)));
+        .map(|unit| (unit.cluster(), unit.ratings.iter().map(|rating| rating.get().category as f64)));
     form.clustered(rows, raters.len())
 }
 

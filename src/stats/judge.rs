@@ -1,9 +1,10 @@
 //! How often a judge matches people, beside how often people match each other.
 
-use super::agreement::{Weights, unit_agreement};
+use super::agreement::Weights;
 use super::cohen::kappa;
 use super::figure::{Figure, Reason};
-use super::jackknife::{COEFFICIENT, PROPORTION, ratio};
+use super::jackknife::{PROPORTION, ratio};
+use super::matches::Matches;
 use super::ratings::{Ratings, Unit};
 use super::verdict::{Verdict, judged};
 
@@ -63,39 +64,33 @@ fn proportion(units: &[(Unit, Verdict)], part: impl Fn(Unit, Verdict) -> [f64; 2
 pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeComparison {
     let q = ratings.categories();
     let judged = judged(ratings, verdicts);
-    let matched: Vec<_> = judged.iter().copied().filter(|(unit, _)| unit.is_pairable()).collect();
-    let hh = |unit: Unit| unit_agreement(unit, Weights::Identity);
-    let jh = |unit: Unit, verdict: Verdict| verdict.matches(unit) / unit.size();
-    let gaps = matched.iter().map(|&(unit, verdict)| (unit.cluster(), [jh(unit, verdict) - hh(unit), 1.0]));
-
+    let pairable = |(unit, _): &(Unit, Verdict)| unit.is_pairable();
+    let (all, matched) = (judged.iter().copied(), judged.iter().copied().filter(pairable));
     let mut confusion = vec![vec![0.0; q]; q];
-    let mut cells = Vec::with_capacity(2 * matched.len());
-    let mut pooled = Vec::with_capacity(2 * judged.len());
-    for (unit, verdict) in &judged {
-        for (c, weight) in verdict.votes() {
-            for (k, count) in unit.chosen() {
-                confusion[c][k] += weight * count;
-                pooled.push((unit.cluster(), (c, k, weight * count)));
-                if unit.is_pairable() {
-                    cells.push((unit.cluster(), (c, k, weight * count / unit.size())));
-                }
-            }
-        }
-    }
+    all.clone().flat_map(|(unit, verdict)| cells(unit, verdict, 1.0)).for_each(|(_, (c, k, n))| confusion[c][k] += n);
+    let matches = Matches::of(&judged);
 
     JudgeComparison {
         judged_units: judged.len(),
-        matched_units: matched.len(),
-        hh_matched: proportion(&matched, |unit, _| [hh(unit), 1.0]),
-        jh_matched: proportion(&matched, |unit, verdict| [jh(unit, verdict), 1.0]),
-        gap: ratio(gaps, COEFFICIENT, Reason::NoPairableUnits),
-        jh_kappa: kappa(cells.iter().copied(), q, Weights::Identity),
-        hh_pooled: proportion(&matched, |unit, _| [agreeing_pairs(unit), pairs_among(unit.size())]),
-        jh_pooled: proportion(&judged, |unit, verdict| [verdict.matches(unit), unit.size()]),
-        jh_kappa_pooled: kappa(pooled.iter().copied(), q, Weights::Identity),
+        matched_units: matched.clone().count(),
+        hh_matched: matches.hh_matched(),
+        jh_matched: matches.jh_matched(),
+        gap: matches.gap(),
+        jh_kappa: kappa(matched.flat_map(|(unit, verdict)| cells(unit, verdict, unit.size())), q, Weights::Identity),
+        hh_pooled: proportion(&judged, |unit, _| [agreeing_pairs(unit), pairs_among(unit.size())]),
+        jh_pooled: matches.jh_pooled(),
+        jh_kappa_pooled: kappa(all.flat_map(|(unit, verdict)| cells(unit, verdict, 1.0)), q, Weights::Identity),
         vs_majority: vs_majority(&judged),
         confusion,
     }
+}
+
+/// A unit's pairs of the judge's vote and a person's, as [`kappa`] takes them, each weighing one in `share`.
+fn cells(unit: Unit, verdict: Verdict, share: f64) -> impl Iterator<Item = (usize, (usize, usize, f64))> + Clone {
+    let with = move |(c, weight): (usize, f64)| {
+        unit.chosen().map(move |(k, count)| (unit.cluster(), (c, k, weight * count / share)))
+    };
+    verdict.votes().flat_map(with)
 }
 
 fn vs_majority(judged: &[(Unit, Verdict)]) -> Figure {

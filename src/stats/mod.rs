@@ -27,6 +27,7 @@
 //! | a judge's one answer | [`Outcome::of_both_orders`], then [`Outcome::verdict`] |
 //! | the ensemble's answer | [`ensemble_preference`], [`ensemble_scale`], [`ensemble_yes_no`] |
 //! | `hh_*`, `jh_*`, `gap`, `vs_majority`, the confusion table | [`compare_judge`] |
+//! | `hh_matched`, `jh_matched`, `gap` and `jh_pooled` alone, or pooled over questions | [`Matches`] |
 //! | `*_no_ties` and the shares kept | [`compare_without_ties`] |
 //! | `alt_winning_rate`, `alt_advantage` | [`alt_test`] |
 //! | `bias`, `icc_consistency*`, `icc_agreement*` | [`compare_scale`] |
@@ -60,6 +61,7 @@ mod inference;
 mod jackknife;
 mod judge;
 mod logistic;
+mod matches;
 mod matrix;
 mod means;
 mod ratings;
@@ -79,6 +81,7 @@ pub use correlation::{RankCorrelation, rank_correlation};
 pub use figure::{Figure, Reason};
 pub use icc::{IccForm, icc};
 pub use judge::{compare_judge, compare_without_ties};
+pub use matches::Matches;
 pub use means::{Observation, difference, mean, share, spread};
 pub use ratings::{Rating, Ratings};
 pub use scale::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED, Band, ScaleItem, compare_scale};

@@ -12,12 +12,30 @@ pub struct Rating {
     pub category: usize,
 }
 
+/// A [`Rating`] in half the room.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Packed([u32; 4]);
+
+impl Packed {
+    fn new(Rating { cluster, unit, rater, category }: Rating) -> Self {
+        Self(
+            [cluster, unit, rater, category]
+                .map(|n| u32::try_from(n).expect("numbered from 0, in a table that fits memory")),
+        )
+    }
+
+    pub fn get(self) -> Rating {
+        let [cluster, unit, rater, category] = self.0.map(|n| n as usize);
+        Rating { cluster, unit, rater, category }
+    }
+}
+
 /// The ratings of one question. Build it once, and use it for agreement and for every judge.
 #[derive(Clone, Debug)]
 pub struct Ratings {
     categories: usize,
     /// Sorted by cluster, unit and rater.
-    ratings: Vec<Rating>,
+    ratings: Vec<Packed>,
     /// Where each unit starts in `ratings`, and then where the last one ends.
     starts: Vec<usize>,
     /// For each unit, its ratings in each category.
@@ -27,13 +45,13 @@ pub struct Ratings {
 /// A unit with at least one rating.
 #[derive(Clone, Copy)]
 pub(super) struct Unit<'a> {
-    pub ratings: &'a [Rating],
+    pub ratings: &'a [Packed],
     pub counts: &'a [f64],
 }
 
-impl Unit<'_> {
+impl<'a> Unit<'a> {
     pub fn cluster(&self) -> usize {
-        self.ratings[0].cluster
+        self.ratings[0].get().cluster
     }
 
     pub fn size(&self) -> f64 {
@@ -45,7 +63,7 @@ impl Unit<'_> {
     }
 
     /// The categories that were chosen, each with its count.
-    pub fn chosen(&self) -> impl Iterator<Item = (usize, f64)> {
+    pub fn chosen(&self) -> impl Iterator<Item = (usize, f64)> + Clone + use<'a> {
         self.counts.iter().copied().enumerate().filter(|&(_, count)| count > 0.0)
     }
 }
@@ -57,15 +75,16 @@ impl Ratings {
     /// # Panics
     ///
     /// If a rating's category is not below `categories`.
-    pub fn new(categories: usize, mut ratings: Vec<Rating>) -> Self {
-        let key = |rating: &Rating| (rating.cluster, rating.unit, rating.rater);
+    pub fn new(categories: usize, ratings: impl IntoIterator<Item = Rating>) -> Self {
+        let mut ratings: Vec<Packed> = ratings.into_iter().map(Packed::new).collect();
+        let key = |&Packed([cluster, unit, rater, _]): &Packed| (cluster, unit, rater);
         ratings.sort_by_key(key);
         ratings.dedup_by_key(|rating| key(rating));
         let (mut starts, mut counts) = (vec![0], Vec::new());
-        for unit in ratings.chunk_by(|x, y| (x.cluster, x.unit) == (y.cluster, y.unit)) {
+        for unit in ratings.chunk_by(|x, y| x.0[..2] == y.0[..2]) {
             let offset = counts.len();
             counts.resize(offset + categories, 0.0);
-            for rating in unit {
+            for rating in unit.iter().map(|rating| rating.get()) {
                 assert!(rating.category < categories, "{rating:?} is outside {categories} categories");
                 counts[offset + rating.category] += 1.0;
             }
@@ -76,20 +95,24 @@ impl Ratings {
 
     /// These ratings and a mirrored copy of every unit, which stays in its dialogue.
     pub fn symmetrised(&self) -> Self {
-        let offset = self.ratings.iter().map(|rating| rating.unit + 1).max().unwrap_or(0);
-        let mirrored = self.ratings.iter().map(|rating| Rating {
+        let offset = self.ratings.iter().map(|rating| rating.get().unit + 1).max().unwrap_or(0);
+        let mirror = |rating: Rating| Rating {
             unit: rating.unit + offset,
             category: self.categories - 1 - rating.category,
-            ..*rating
+            ..rating
+        };
+        let doubled = self.ratings.chunk_by(|x, y| x.get().cluster == y.get().cluster).flat_map(|cluster| {
+            let own = cluster.iter().map(|rating| rating.get());
+            own.clone().chain(own.map(mirror))
         });
-        Self::new(self.categories, self.ratings.iter().copied().chain(mirrored).collect())
+        Self::new(self.categories, doubled)
     }
 
     /// Whether one answer makes up over 90% of the ratings, which deserves a warning.
     pub fn is_lopsided(&self) -> bool {
         let mut totals = vec![0; self.categories];
         for rating in &self.ratings {
-            totals[rating.category] += 1;
+            totals[rating.get().category] += 1;
         }
         totals.iter().any(|total| total * 10 > self.ratings.len() * 9)
     }

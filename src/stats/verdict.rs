@@ -79,7 +79,7 @@ impl Verdict {
 
 /// The units with a rating and a verdict, with each cluster's together.
 pub(super) fn judged<'a>(ratings: &'a Ratings, verdicts: &[Option<Verdict>]) -> Vec<(Unit<'a>, Verdict)> {
-    ratings.units().filter_map(|unit| Some((unit, (*verdicts.get(unit.ratings[0].unit)?)?))).collect()
+    ratings.units().filter_map(|unit| Some((unit, (*verdicts.get(unit.ratings[0].get().unit)?)?))).collect()
 }
 
 /// The sign of the mean of the answers that members gave; `None` if they gave none.

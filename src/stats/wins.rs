@@ -1,6 +1,8 @@
 //! Comparisons between two replies, and the records and win rates that they add up to.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
+use std::ops::Add;
 
 use serde::Serialize;
 
@@ -54,13 +56,20 @@ impl Record {
     pub(super) fn mirrored(self) -> Self {
         Self { wins: self.losses, losses: self.wins, ..self }
     }
+}
 
-    fn count(&mut self, outcome: Outcome) {
-        match outcome {
-            Outcome::A => self.wins += 1,
-            Outcome::Tie => self.ties += 1,
-            Outcome::B => self.losses += 1,
-        }
+impl From<Outcome> for Record {
+    fn from(outcome: Outcome) -> Self {
+        let [wins, ties, losses] = [Outcome::A, Outcome::Tie, Outcome::B].map(|each| usize::from(each == outcome));
+        Self { wins, ties, losses }
+    }
+}
+
+impl Add for Record {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { wins: self.wins + other.wins, ties: self.ties + other.ties, losses: self.losses + other.losses }
     }
 }
 
@@ -68,26 +77,35 @@ impl Record {
 #[derive(Clone, Copy)]
 pub(super) struct Contest {
     pub cluster: usize,
+    pub item: usize,
     pub a: usize,
     pub b: usize,
     pub length: f64,
     pub record: Record,
 }
 
-/// One contest an item, sorted by cluster.
-pub(super) fn contests(comparisons: impl Iterator<Item = Comparison>) -> Vec<Contest> {
-    let key = |each: &Comparison| (each.cluster, each.item, each.a, each.b);
-    let mut sorted: Vec<_> = comparisons.collect();
-    sorted.sort_by_key(key);
-    sorted
-        .chunk_by(|x, y| key(x) == key(y))
-        .map(|item| {
-            let Comparison { cluster, a, b, length, .. } = item[0];
-            let mut record = Record::default();
-            item.iter().for_each(|each| record.count(each.outcome));
-            Contest { cluster, a, b, length, record }
-        })
-        .collect()
+/// One contest an item, sorted by cluster. An item's comparisons mostly come together, and are
+/// counted as they come, so that they are never all held.
+pub(super) fn contests(comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>) -> Vec<Contest> {
+    let key = |each: &Contest| (each.cluster, each.item, each.a, each.b);
+    let mut contests: Vec<Contest> = Vec::new();
+    for each in comparisons {
+        let &Comparison { cluster, item, a, b, length, outcome } = each.borrow();
+        let next = Contest { cluster, item, a, b, length, record: outcome.into() };
+        match contests.last_mut() {
+            Some(last) if key(last) == key(&next) => last.record = last.record + next.record,
+            _ => contests.push(next),
+        }
+    }
+    contests.sort_by_key(key);
+    contests.dedup_by(|later, kept| {
+        let same = key(later) == key(kept);
+        if same {
+            kept.record = kept.record + later.record;
+        }
+        same
+    });
+    contests
 }
 
 /// How one side fared. In the figures each item weighs the same, so the three shares add up to 1
@@ -117,11 +135,7 @@ impl Versus {
 }
 
 pub(super) fn total_record(items: &[(usize, Record)]) -> Record {
-    items.iter().fold(Record::default(), |sum, (_, record)| Record {
-        wins: sum.wins + record.wins,
-        ties: sum.ties + record.ties,
-        losses: sum.losses + record.losses,
-    })
+    items.iter().fold(Record::default(), |sum, &(_, record)| sum + record)
 }
 
 /// The mean over items of the share of their answers that `part` counts.
@@ -132,17 +146,19 @@ pub(super) fn item_rate(items: &[(usize, Record)], part: impl Fn(Record) -> f64)
 
 /// How side `a` fared, whichever systems stand there. For human against model, pass the items with
 /// one reply of each kind, [mirrored](Comparison::mirrored) where the human's is `b`.
-pub fn versus(comparisons: &[Comparison]) -> Versus {
-    let contests = contests(comparisons.iter().copied());
+pub fn versus(comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>) -> Versus {
+    let contests = contests(comparisons);
     let items: Vec<_> = contests.iter().map(|contest| (contest.cluster, contest.record)).collect();
     Versus::new(&items)
 }
 
 /// How system `i` fared against system `j`, under the key `(i, j)`. Two different systems that met
 /// are there both ways round.
-pub fn head_to_head(comparisons: &[Comparison]) -> BTreeMap<(usize, usize), Versus> {
+pub fn head_to_head(
+    comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>,
+) -> BTreeMap<(usize, usize), Versus> {
     let mut pairs = BTreeMap::<_, Vec<_>>::new();
-    let between_systems = comparisons.iter().copied().filter(|each| each.a != each.b);
+    let between_systems = comparisons.into_iter().filter(|each| each.borrow().a != each.borrow().b);
     for Contest { cluster, a, b, record, .. } in contests(between_systems) {
         pairs.entry((a, b)).or_default().push((cluster, record));
         pairs.entry((b, a)).or_default().push((cluster, record.mirrored()));

@@ -15,7 +15,7 @@ use crate::studies::Answer;
 pub struct Checklist;
 
 fn score(data: &Data, votes: &[Vote]) -> Score {
-    let criterion = |vote: &Vote| &data.checklist(vote.item)[vote.part];
+    let criterion = |vote: &Vote| &data.checklist(vote.item())[vote.part()];
     let names: BTreeSet<&str> = votes.iter().filter_map(|vote| criterion(vote).capability.as_deref()).collect();
     let names: Vec<&str> = names.into_iter().collect();
     let marks = votes.iter().filter_map(|vote| {
@@ -26,7 +26,13 @@ fn score(data: &Data, votes: &[Vote]) -> Score {
                 weight: (*weight)?,
             },
         };
-        Some(Mark { cluster: vote.dialogue, item: vote.item, rater: vote.by, criterion, met: vote.value == 1 })
+        Some(Mark {
+            cluster: vote.dialogue(),
+            item: vote.item(),
+            rater: vote.by as usize,
+            criterion,
+            met: vote.value == 1,
+        })
     });
     let scores = stats::checklist_scores(&marks.collect::<Vec<_>>());
     Score {

@@ -118,7 +118,7 @@ fn nominal_agreement(ratings: &Ratings) -> Figures {
 /// Scores each system from the votes on its single replies.
 fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> Score) -> Scores {
     let mut own = vec![Vec::new(); data.systems.len()];
-    votes.iter().for_each(|vote| own[data.items[vote.item].a.system].push(*vote));
+    votes.iter().for_each(|vote| own[data.items[vote.item()].a.system].push(*vote));
     let systems = (data.systems.iter().zip(own).filter(|(_, votes)| !votes.is_empty()))
         .map(|(system, votes)| (&system.name, Score { items: by_item(&votes).count(), ..score(&votes) }));
     Scores { systems: systems.collect(), ranking: None }
@@ -128,11 +128,11 @@ fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> Score) ->
 /// answered the easier ones. `low` and `high` are the ends of a reply's merit.
 fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], [low, high]: [f64; 2]) -> Option<HumanVsModel> {
     let (mut humans, mut models) = (Vec::new(), Vec::new());
-    for dialogue in votes.chunk_by(|x, y| x.dialogue == y.dialogue) {
-        let cluster = dialogue[0].dialogue;
+    for dialogue in votes.chunk_by(|x, y| x.dialogue() == y.dialogue()) {
+        let cluster = dialogue[0].dialogue();
         let [human, model] = [true, false].map(|is_human| -> Vec<_> {
             by_item(dialogue)
-                .filter(|item| data.systems[data.items[item[0].item].a.system].is_human == is_human)
+                .filter(|item| data.systems[data.items[item[0].item()].a.system].is_human == is_human)
                 .filter_map(|item| Some(Observation { cluster, item: cluster, value: method.merit(data, item)? }))
                 .collect()
         });

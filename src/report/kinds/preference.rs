@@ -34,35 +34,37 @@ fn value(outcome: Outcome) -> i32 {
 }
 
 fn comparison(data: &Data, vote: &Vote) -> Option<Comparison> {
-    let (a, b) = (data.items[vote.item].a, data.items[vote.item].b?);
+    let (a, b) = (data.items[vote.item()].a, data.items[vote.item()].b?);
     Some(Comparison {
-        cluster: vote.dialogue,
-        item: vote.item,
+        cluster: vote.dialogue(),
+        item: vote.item(),
         a: a.system,
         b: b.system,
         outcome: outcome(vote.value),
-        length: a.chars.zip(b.chars).map_or(0.0, |(a, b)| stats::length_contrast(a, b)),
+        length: a.chars.zip(b.chars).map_or(0.0, |(a, b)| stats::length_contrast(a as usize, b as usize)),
     })
 }
 
-fn comparisons(data: &Data, votes: &[Vote]) -> Vec<Comparison> {
-    votes.iter().filter_map(|vote| comparison(data, vote)).collect()
+fn comparisons(data: &Data, votes: &[Vote]) -> impl Iterator<Item = Comparison> {
+    votes.iter().filter_map(|vote| comparison(data, vote))
 }
 
 fn lacks_length(data: &Data, votes: &[Vote]) -> bool {
-    votes.iter().map(|vote| &data.items[vote.item]).any(|item| item.a.chars.and(item.b.and_then(|b| b.chars)).is_none())
+    votes
+        .iter()
+        .map(|vote| &data.items[vote.item()])
+        .any(|item| item.a.chars.and(item.b.and_then(|b| b.chars)).is_none())
 }
 
 /// The comparisons in which exactly one reply is from such a system, with that reply as `a`.
-fn from_side_of(data: &Data, votes: &[Vote], is_ours: impl Fn(&System) -> bool) -> Vec<Comparison> {
-    let sided = votes.iter().filter_map(|vote| comparison(data, vote)).filter_map(|each| {
+fn from_side_of(data: &Data, votes: &[Vote], is_ours: impl Fn(&System) -> bool) -> impl Iterator<Item = Comparison> {
+    comparisons(data, votes).filter_map(move |each| {
         match (is_ours(&data.systems[each.a]), is_ours(&data.systems[each.b])) {
             (true, false) => Some(each),
             (false, true) => Some(each.mirrored()),
             _ => None,
         }
-    });
-    sided.collect()
+    })
 }
 
 impl Preference {
@@ -77,7 +79,7 @@ impl Preference {
                 Outcome::B => levels + tie + strength? - 1,
             }))
         });
-        Ratings::new(2 * levels + tie, ratings.collect())
+        Ratings::new(2 * levels + tie, ratings)
     }
 }
 
@@ -91,7 +93,6 @@ impl Biases {
     fn add_self_preference(&mut self, panel: &Panel, judge: &Judge, family: &str) {
         let [own, people] = [&judge.votes, &panel.people].map(|votes| {
             from_side_of(panel.data, votes, |system| system.family.as_deref() == Some(family))
-                .into_iter()
                 .map(|each| Observation { cluster: each.cluster, item: each.item, value: each.outcome.score() })
                 .collect::<Vec<_>>()
         });
@@ -156,7 +157,7 @@ impl Method for Preference {
     }
 
     fn compare(&self, panel: &Panel, judge: &Judge, report: &mut JudgeReport) {
-        let decisive = stats::compare_without_ties(&panel.ratings, &judge.verdicts);
+        let decisive = stats::compare_without_ties(&panel.ratings, &panel.verdicts(judge));
         report.figures.extend([
             (Measure::HhNoTies, decisive.hh_pooled_no_ties),
             (Measure::JhNoTies, decisive.jh_pooled_no_ties),
@@ -166,10 +167,12 @@ impl Method for Preference {
     }
 
     fn biases(&self, panel: &Panel, judge: Option<&Judge>) -> Biases {
-        let (shown, votes) = judge.map_or((&panel.people, &panel.people), |judge| (&judge.stored, &judge.votes));
+        let stored = judge.map(|judge| panel.stored(judge));
+        let (shown, votes) =
+            (stored.as_ref().unwrap_or(&panel.people), judge.map_or(&panel.people, |judge| &judge.votes));
         let decisive = |vote: &&Vote| vote.value != 0;
         let mut biases = Biases::default();
-        let for_first = |vote: &Vote| Some((vote.dialogue, (vote.shown_first? == Side::A) == (vote.value > 0)));
+        let for_first = |vote: &Vote| Some((vote.dialogue(), (vote.shown_first? == Side::A) == (vote.value > 0)));
         biases.add_share(
             Measure::PositionBias,
             Reason::OrderUnknown,
@@ -177,14 +180,14 @@ impl Method for Preference {
         );
         let for_longer = |vote: &Vote| {
             let length = comparison(panel.data, vote)?.length;
-            (length != 0.0).then_some((vote.dialogue, (length > 0.0) == (vote.value > 0)))
+            (length != 0.0).then_some((vote.dialogue(), (length > 0.0) == (vote.value > 0)))
         };
         let if_empty = if lacks_length(panel.data, votes) { Reason::LengthUnknown } else { Reason::NoData };
         biases.add_share(Measure::LengthBias, if_empty, votes.iter().filter(decisive).filter_map(for_longer));
         if let Some(judge) = judge {
             let consistent = by_item(shown).filter_map(|item| {
                 let given = |side| item.iter().find(|vote| vote.shown_first == Some(side));
-                Some((item[0].dialogue, given(Side::A)?.value == given(Side::B)?.value))
+                Some((item[0].dialogue(), given(Side::A)?.value == given(Side::B)?.value))
             });
             biases.add_share(Measure::OrderConsistency, Reason::OneOrderOnly, consistent);
             if let Some(family) = panel.data.definition.judges.get(judge.name).and_then(|entry| entry.family.as_ref()) {
@@ -200,7 +203,7 @@ impl Method for Preference {
     }
 
     fn scores(&self, data: &Data, votes: &[Vote]) -> Scores {
-        let mut ranking = stats::bradley_terry(data.systems.len(), &comparisons(data, votes));
+        let mut ranking = stats::bradley_terry(data.systems.len(), comparisons(data, votes));
         if lacks_length(data, votes) {
             for own in &mut ranking.systems {
                 (own.elo_length_controlled, own.rank_length_controlled) =
@@ -208,7 +211,8 @@ impl Method for Preference {
             }
         }
         let mut items = vec![0; data.systems.len()];
-        for item in by_item(votes).map(|votes| &data.items[votes[0].item]).filter(|item| item.systems().count() == 2) {
+        for item in by_item(votes).map(|votes| &data.items[votes[0].item()]).filter(|item| item.systems().count() == 2)
+        {
             item.systems().for_each(|system| items[system] += 1);
         }
         let mut fitted: Vec<usize> = (0..ranking.groups.len()).filter(|&n| ranking.groups[n].len() > 1).collect();
@@ -231,7 +235,7 @@ impl Method for Preference {
     }
 
     fn head_to_head(&self, data: &Data, votes: &[Vote]) -> Vec<Meeting> {
-        let meetings = stats::head_to_head(&comparisons(data, votes)).into_iter().map(|((a, b), met)| Meeting {
+        let meetings = stats::head_to_head(comparisons(data, votes)).into_iter().map(|((a, b), met)| Meeting {
             systems: [a, b].map(|system| data.systems[system].name.clone()),
             items: met.items,
             record: met.record,
@@ -241,7 +245,7 @@ impl Method for Preference {
     }
 
     fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel> {
-        let met = stats::versus(&from_side_of(data, votes, |system| system.is_human));
+        let met = stats::versus(from_side_of(data, votes, |system| system.is_human));
         (met.items > 0).then(|| HumanVsModel {
             items: met.items,
             record: Some(met.record),

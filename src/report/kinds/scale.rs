@@ -66,8 +66,9 @@ impl Method for Scale {
 
     fn compare(&self, panel: &Panel, judge: &Judge, report: &mut JudgeReport) {
         let items = judge.votes.iter().filter_map(|vote| {
-            let (system, people) = (panel.data.items[vote.item].a.system, average(on_item(&panel.people, vote.item))?);
-            Some(ScaleItem { cluster: vote.dialogue, system, judge: vote.value.into(), people })
+            let (system, people) =
+                (panel.data.items[vote.item()].a.system, average(on_item(&panel.people, vote.item()))?);
+            Some(ScaleItem { cluster: vote.dialogue(), system, judge: vote.value.into(), people })
         });
         let compared = stats::compare_scale(&items.collect::<Vec<_>>(), (self.max - self.min).into());
         report.figures.extend([

@@ -16,7 +16,7 @@ fn table(categories: usize, rows: &[&[usize]]) -> Ratings {
     let ratings = rows.iter().enumerate().flat_map(|(unit, row)| {
         row.iter().enumerate().map(move |(rater, &category)| Rating { cluster: unit, unit, rater, category })
     });
-    Ratings::new(categories, ratings.collect())
+    Ratings::new(categories, ratings)
 }
 
 #[track_caller]

@@ -82,7 +82,7 @@ impl Study {
             rater,
             category: category(each.outcome),
         });
-        Ratings::new(3, ratings.collect())
+        Ratings::new(3, ratings)
     }
 
     pub fn ranking(&self) -> Ranking {
