@@ -112,6 +112,8 @@ create table slots (
   -- A random place in the queue, so the order of serving says nothing of the order of import.
   position double precision not null,
   open int not null constraint never_past_k check (open >= 0),
+  -- Of its counted ratings and live leases, how many more show `a` first than `b`.
+  lead_of_a int not null default 0,
   -- A slot came back, perhaps behind the raters' places in the queue.
   returned boolean not null default false
 ) with (fillfactor = 80);
@@ -130,9 +132,10 @@ create table assignment (
   leased_at timestamptz not null default now(),
   expires_at timestamptz not null
 );
-create unique index one_lease_a_rater on assignment (participant_id) where state = 'leased';
 create unique index rater_meets_item_once on assignment (participant_id, dialogue_id, item_id)
   where state <> 'expired';
+-- After the index above: while the table is empty they cost the same, and the planner takes the newer.
+create unique index one_lease_a_rater on assignment (participant_id) where state = 'leased';
 create index on assignment (item_id);
 
 create table rating (
@@ -185,27 +188,36 @@ join item i on i.id = r.item_id;
 
 create view counted_rating as select * from consented_rating where left_out is null;
 
--- What `slots.open` should be. `free` is negative for an item that is over k.
+-- What `slots.open` and `slots.lead_of_a` should be. `free` is negative for an item that is over k.
 create view item_room as
-select s.item_id, s.study_id, n.counted, n.leased,
-       case when i.retired_at is null then t.ratings_per_item else 0 end - n.counted - n.leased as free
+select s.item_id, s.study_id, r.counted, a.leased, r.lead_of_a + a.lead_of_a as lead_of_a,
+       case when i.retired_at is null then t.ratings_per_item else 0 end - r.counted - a.leased as free
 from slots s
 join item i on i.id = s.item_id
 join study t on t.id = s.study_id
 cross join lateral (
-  select (select count(*) from counted_rating r where r.item_id = s.item_id) as counted,
-         (select count(*) from assignment a where a.item_id = s.item_id and a.state = 'leased') as leased
-  offset 0) n;
+  select count(*) as counted, count(*) filter (where shown_first = 'a') - count(*) filter (where shown_first = 'b') as lead_of_a
+  from counted_rating where item_id = s.item_id) r
+cross join lateral (
+  select count(*) as leased, count(*) filter (where shown_first = 'a') - count(*) filter (where shown_first = 'b') as lead_of_a
+  from (select state, shown_first from assignment where item_id = s.item_id offset 0) every where state = 'leased') a;
 
--- An assignment's texts, in the order of the screen.
+-- Item by item, whatever the planner believes. A join can be quadratic in rows that an import has
+-- only just written, of which it has no statistics.
+create function room_of(items bigint[]) returns setof item_room language sql stable as $$
+  select r.* from unnest(items) wanted (id), lateral (select * from item_room where item_id = wanted.id offset 0) r
+$$;
+
+-- An assignment's texts, in the order of the screen. `offset 0` keeps each join a probe of an index,
+-- even in a plan that was made while the tables were nearly empty.
 create view shown_item as
-select a.id, a.participant_id, a.state, a.shown_first, i.role, i.expected, d.turns, d.checklist,
+select a.id, a.participant_id, a.state, a.expires_at, a.shown_first, i.role, i.expected, d.turns, d.checklist,
        f.text as first, s.text as second
 from assignment a
-join item i on i.id = a.item_id
-join dialogue d on d.id = a.dialogue_id
-join reply f on f.id = case a.shown_first when 'a' then i.reply_a else i.reply_b end
-left join reply s on s.id = case a.shown_first when 'a' then i.reply_b else i.reply_a end;
+cross join lateral (select * from item where id = a.item_id offset 0) i
+cross join lateral (select * from dialogue where id = a.dialogue_id offset 0) d
+cross join lateral (select text from reply where id = case a.shown_first when 'a' then i.reply_a else i.reply_b end offset 0) f
+left join lateral (select text from reply where id = case a.shown_first when 'a' then i.reply_b else i.reply_a end offset 0) s on true;
 
 -- Raters who may still be given items, now or once they consent or are resumed.
 create view able_rater as

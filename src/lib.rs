@@ -18,6 +18,7 @@ mod import;
 mod judges;
 mod language;
 mod logging;
+mod machine;
 mod markdown;
 mod pools;
 mod prolific;

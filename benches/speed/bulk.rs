@@ -30,7 +30,7 @@ const STUDY_JOBS: [&str; 4] = ["Import of ratings", "Import of verdicts", "Repor
 async fn study_jobs(postgres: &Postgres, times: usize) -> [Cost; 4] {
     let site = Site::new(postgres, "").await;
     let [ratings, verdicts] = fill(&site, times).await;
-    site.rest().await;
+    // At once, before Postgres has statistics on what was imported.
     let report = site.run("report bench --format html").await;
     [ratings, verdicts, report, site.run("export bench --purpose analysis --out bundle.zip").await]
 }

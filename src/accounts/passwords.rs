@@ -6,6 +6,7 @@ use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use tokio::sync::Semaphore;
 
 use crate::error::{Error, Refusal, Result};
+use crate::machine;
 
 pub const SHORTEST: usize = 12;
 const LONGEST: usize = 1024;
@@ -41,9 +42,9 @@ pub async fn verify(password: &str, stored: Option<String>) -> Result<bool> {
 async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     let turn = HASHERS.acquire().await.map_err(Error::internal)?;
     // The permit moves with the work, which goes on even if the client hangs up.
-    let done = tokio::task::spawn_blocking(move || {
+    let done = machine::in_background(move || {
         let _turn = turn;
         work()
     });
-    Ok(done.await?)
+    done.await
 }

@@ -70,6 +70,7 @@ enum Command {
 
 /// Runs the `blindpair` command with this process's arguments.
 pub fn run() -> ExitCode {
+    crate::machine::return_large_blocks();
     match start(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -13,6 +13,9 @@ use crate::config::Config;
 use crate::error::{Error, Result, invalid};
 use cluster::Cluster;
 
+/// A connection is tested when it goes back to its pool, and again only if it has lain there this long.
+const TRUSTED_FOR: Duration = Duration::from_millis(100);
+
 pub struct Database {
     pub pool: PgPool,
     options: PgConnectOptions,
@@ -26,7 +29,7 @@ impl Database {
         let Connected { mut conn, options, cluster } = connect(config).await?;
         schema::upgrade(&mut conn).await?;
         conn.close().await?;
-        // An import grows tables by orders of magnitude within one transaction, so no plan is kept.
+        // Studies differ in size by orders of magnitude, so no plan is kept.
         let pool = pool(&options, 8, "set jit = off; set plan_cache_mode = force_custom_plan");
         // No server may have been running when a retention period ended.
         crate::consent::retention::enforce(&pool).await?;
@@ -36,10 +39,12 @@ impl Database {
     /// A second pool for raters' requests, so that reports, imports and exports cannot use up
     /// their connections.
     ///
-    /// Its queries all have an index. Sequential scans are off because a plan prepared while a
-    /// table was still empty would otherwise keep scanning it as it grows.
+    /// Its queries all follow an index from one row to the next, and are planned once. Other kinds of
+    /// plan are off, because one made while a table was still small would be kept as it grows.
     pub fn rater_pool(&self) -> PgPool {
-        pool(&self.options, 12, "set jit = off; set enable_seqscan = off")
+        let settings = "set jit = off; set plan_cache_mode = force_generic_plan; set enable_seqscan = off;
+                        set enable_bitmapscan = off; set enable_hashjoin = off; set enable_mergejoin = off";
+        pool(&self.options, 12, settings)
     }
 }
 
@@ -47,6 +52,10 @@ fn pool(options: &PgConnectOptions, size: u32, settings: &'static str) -> PgPool
     PgPoolOptions::new()
         .max_connections(size)
         .acquire_timeout(Duration::from_secs(10))
+        .test_before_acquire(false)
+        .before_acquire(|conn, pooled| {
+            Box::pin(async move { Ok(pooled.idle_for < TRUSTED_FOR || conn.ping().await.is_ok()) })
+        })
         .after_connect(move |conn, _| Box::pin(async move { sqlx::Executor::execute(conn, settings).await.map(drop) }))
         .connect_lazy_with(options.clone())
 }
@@ -91,6 +100,13 @@ async fn connect(config: &Config) -> Result<Connected> {
         );
     }
     Ok(Connected { conn, options, cluster })
+}
+
+/// For a transaction that fills tables, before each of its batches. Foreign keys are then planned once
+/// a batch, for the tables as they have grown, and not once a row.
+pub async fn replan(conn: &mut PgConnection) -> Result<()> {
+    sqlx::Executor::execute(conn, "set local plan_cache_mode = force_generic_plan; discard plans").await?;
+    Ok(())
 }
 
 /// A read-only transaction in which every query sees the same moment.

@@ -19,6 +19,7 @@ use crate::audit::Actor;
 use crate::consent::{Scope, forms};
 use crate::db;
 use crate::error::{Error, Result};
+use crate::machine;
 use crate::report::{self, Selection};
 use crate::studies::{self, Study};
 use crate::word_enum::word_enum;
@@ -46,7 +47,7 @@ pub async fn write(
 ) -> Result<String> {
     let (db, actor, slug, runtime) = (db.clone(), actor.clone(), study.slug().to_owned(), Handle::current());
     // Compressing takes a core and writing may block, so the whole job has a thread of its own.
-    tokio::task::spawn_blocking(move || runtime.block_on(write_bundle(&db, &actor, &slug, purpose, output))).await?
+    machine::in_background(move || runtime.block_on(write_bundle(&db, &actor, &slug, purpose, output))).await?
 }
 
 async fn write_bundle(db: &PgPool, actor: &Actor, slug: &str, purpose: Purpose, output: impl Write) -> Result<String> {

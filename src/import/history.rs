@@ -136,8 +136,11 @@ async fn undo_labels(conn: &mut PgConnection, study: &Study, id: i64) -> Result<
                 update rating set answers = answers - added_by(added_later, $2),
                                   shown_first = case when ':order' <> all (added_by(added_later, $2)) then shown_first end,
                                   added_later = added_later - added_by(added_later, $2)
-                where study_id = $1 and added_later is not null and added_by(added_later, $2) <> '{}')
-         delete from rating where study_id = $1 and import_id = $2 returning item_id, participant_id",
+                where study_id = $1 and added_later is not null and added_by(added_later, $2) <> '{}'
+                returning item_id, participant_id),
+              ratings as (delete from rating where study_id = $1 and import_id = $2 returning item_id, participant_id)
+         select item_id as \"item_id!\", participant_id as \"participant_id!\"
+         from (select * from ratings union all select * from amended_ratings) changed",
         study.id,
         id
     );

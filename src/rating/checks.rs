@@ -74,10 +74,10 @@ pub async fn study_items_among(conn: &mut PgConnection, study: &Study, items: i3
 async fn pick(conn: &mut PgConnection, study: &Study, rater: &Participant, role: ItemRole) -> Result<Option<Pick>> {
     let pick = sqlx::query_as!(
         Pick,
-        r#"select i.id as item_id, i.dialogue_id, $6::float8 as "position!", role = 'practice' as "a_first!"
+        r#"select i.id as item_id, i.dialogue_id, role = 'practice' as "a_first!"
            from item i join dialogue d on d.id = i.dialogue_id
            where i.study_id = $1 and role = $3 and role <> 'study' and retired_at is null and d.turns <> '[]'
-             and (expected ?| $7 or role = 'practice')
+             and (expected ?| $6 or role = 'practice')
              and not exists (select from barriers($2, i.dialogue_id, i.id, $4, $5) offset 0)
            order by case when role = 'practice' then i.id else random() end limit 1"#,
         study.id,
@@ -85,7 +85,6 @@ async fn pick(conn: &mut PgConnection, study: &Study, rater: &Participant, role:
         role.as_str(),
         study.definition.once_per_dialogue && role != ItemRole::Practice,
         &rater.opt_outs,
-        rater.queue_position,
         &study.definition.marked_questions()
     );
     Ok(pick.fetch_optional(conn).await?)

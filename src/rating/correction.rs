@@ -53,7 +53,7 @@ pub async fn correct(
     fields: &Fields,
 ) -> Result<Submitted> {
     let mut tx = db.begin().await?;
-    let held = submit::hold(&mut tx, rater, assignment, fields).await?;
+    let held = submit::hold(&mut tx, study, rater, assignment, fields).await?;
     if last(&mut *tx, study, &held.rater).await?.0 != assignment || held.study_state != State::Open {
         return Err(too_late());
     }

@@ -1,5 +1,8 @@
 //! A person in one study.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use crate::accounts::Account;
@@ -52,6 +55,10 @@ pub struct Participant {
     pub expectation_stale: bool,
     pub queue_position: f64,
     pub last_dialogue_id: Option<i64>,
+    /// These tell whether a copy of this row, or of their study, is still current.
+    version: String,
+    study_version: String,
+    study_has_checks: bool,
 }
 
 impl Participant {
@@ -70,6 +77,12 @@ impl Participant {
 }
 
 pub async fn get(db: impl PgExecutor<'_>, id: i64) -> Result<Participant> {
+    find(db, Some(id), None).await?.ok_or_else(|| Error::NotFound("This rater is no longer in the study.".into()))
+}
+
+/// By id, or else by account and study.
+async fn find(db: impl PgExecutor<'_>, id: Option<i64>, enrolment: Option<(i64, i64)>) -> Result<Option<Participant>> {
+    let (account_id, study_id) = enrolment.unzip();
     let found = sqlx::query_as!(
         Participant,
         r#"select p.id, p.study_id, p.pseudonym, p.consent_id, c.form_version as "consent_version?",
@@ -79,11 +92,16 @@ pub async fn get(db: impl PgExecutor<'_>, id: i64) -> Result<Participant> {
                   p.instructions_read, p.opt_outs, p.feedback_due, p.items_rated - p.warm_ups_rated as "items_done!",
                   p.sitting_seconds, p.items_expected,
                   (p.items_expected_at > now() - interval '1 minute') is not true as "expectation_stale!",
-                  p.queue_position, p.last_dialogue_id
-           from participant p left join consent c on c.id = p.consent_id where p.id = $1"#,
-        id
+                  p.queue_position, p.last_dialogue_id, p.xmin::text as "version!",
+                  (select xmin::text from study where id = p.study_id) as "study_version!",
+                  exists (select from item where study_id = p.study_id and role <> 'study' and retired_at is null) as "study_has_checks!"
+           from participant p left join consent c on c.id = p.consent_id
+           where p.id = coalesce($1, (select id from participant where account_id = $2 and study_id = $3))"#,
+        id,
+        account_id,
+        study_id
     );
-    found.fetch_optional(db).await?.ok_or_else(|| Error::NotFound("This rater is no longer in the study.".into()))
+    Ok(found.fetch_optional(db).await?)
 }
 
 /// Reads the participant afresh, and makes their other requests wait until the transaction ends.
@@ -93,14 +111,50 @@ pub async fn lock(conn: &mut PgConnection, id: i64) -> Result<Participant> {
     get(conn, id).await
 }
 
-/// The account's place in the study, if it is enrolled.
-pub async fn of_account(db: &PgPool, study: &Study, account: &Account) -> Result<Option<Participant>> {
-    let id =
-        sqlx::query_scalar!("select id from participant where account_id = $1 and study_id = $2", account.id, study.id);
-    match id.fetch_optional(db).await? {
-        Some(id) => get(db, id).await.map(Some),
-        None => Ok(None),
+/// Like [`lock`], for a participant who was read before the transaction began and has seldom changed since.
+pub async fn lock_again(conn: &mut PgConnection, rater: &Participant) -> Result<Participant> {
+    let version = sqlx::query_scalar!(
+        r#"select xmin::text as "version!" from participant where id = $1 for no key update"#,
+        rater.id
+    );
+    match version.fetch_optional(&mut *conn).await? {
+        Some(version) if version == rater.version => Ok(rater.clone()),
+        _ => get(conn, rater.id).await,
     }
+}
+
+/// How a rater is known: a Prolific rater has no account.
+#[derive(Clone, Copy)]
+pub enum Visitor {
+    Account(i64),
+    Participant(i64),
+}
+
+/// The study with this slug and the visitor's place in it, if there are both.
+///
+/// Every page of a rater's starts here, so the study is remembered. It is used only while the
+/// database, in the query for the rater, says that it has not changed.
+pub async fn visiting(db: &PgPool, slug: &str, visitor: Visitor) -> Result<Option<(Study, Participant)>> {
+    static STUDIES: Mutex<BTreeMap<String, Study>> = Mutex::new(BTreeMap::new());
+    let studies = || STUDIES.lock().unwrap_or_else(PoisonError::into_inner);
+    let place_in = |study_id| match visitor {
+        Visitor::Account(id) => find(db, None, Some((id, study_id))),
+        Visitor::Participant(id) => find(db, Some(id), None),
+    };
+    let remembered = studies().get(slug).cloned();
+    if let Some(study) = remembered
+        && let Some(rater) = place_in(study.id).await?
+        && (rater.study_id, &rater.study_version, rater.study_has_checks)
+            == (study.id, &study.version, study.has_checks)
+    {
+        return Ok(Some((study, rater)));
+    }
+    let study = match crate::studies::find(db, slug).await {
+        Err(Error::NotFound(_)) => return Ok(None),
+        found => found?,
+    };
+    studies().insert(slug.to_owned(), study.clone());
+    Ok(place_in(study.id).await?.map(|rater| (study, rater)))
 }
 
 /// The studies that this account is enrolled in, newest first, each with the number it has rated.

@@ -15,6 +15,11 @@ const SHORTLIST: i64 = 12;
 /// Past this many items left, a rater's progress is shown without a total.
 const MOST_COUNTED: i64 = 2000;
 
+pub async fn holds(conn: &mut PgConnection, rater: &Participant) -> Result<bool> {
+    let lease = sqlx::query!("select id from assignment where participant_id = $1 and state = 'leased'", rater.id);
+    Ok(lease.fetch_optional(conn).await?.is_some())
+}
+
 /// Leases an item to a rater who holds none, and whose row the transaction has locked. Returns
 /// false if all that they could take is locked by others, or there is nothing.
 pub async fn lease(conn: &mut PgConnection, study: &Study, rater: &Participant) -> Result<bool> {
@@ -29,35 +34,43 @@ pub async fn lease(conn: &mut PgConnection, study: &Study, rater: &Participant) 
     Ok(lease_from(conn, study, rater, from).await? || (from > 0.0 && lease_from(conn, study, rater, 0.0).await?))
 }
 
+/// One statement, in which the item's row lock gives both its slot and its order.
 async fn lease_from(conn: &mut PgConnection, study: &Study, rater: &Participant, position: f64) -> Result<bool> {
-    let taken = sqlx::query_as!(
-        Pick,
-        r#"with ahead as (
-             select item_id, dialogue_id, position, returned from slots s
-             where study_id = $1 and open > 0 and position >= $3 and not exists (select from barriers($2, s.dialogue_id, s.item_id, $7, $8) offset 0)
-             order by position limit $5),
-           behind as (
-             select * from (select item_id, dialogue_id, position, returned from slots
-                            where study_id = $1 and open > 0 and returned and position < $3
-                            order by position limit $5) s
-             where not exists (select from barriers($2, s.dialogue_id, s.item_id, $7, $8) offset 0)),
-           shortlist as (
-             select *, dialogue_id is not distinct from $4 as just_seen, random() as draw
-             from (select * from ahead union all select * from behind) c
-             order by just_seen, returned desc, draw limit $6),
-           picked as (
-             select s.item_id from shortlist c
-             join slots s on s.item_id = c.item_id and s.open > 0
-             order by c.just_seen, (
-               select count(*) from assignment a, item met, item i
-               where a.participant_id = $2 and a.dialogue_id = c.dialogue_id and a.state <> 'expired'
-                 and met.id = a.item_id and i.id = c.item_id
-                 and (met.reply_a in (i.reply_a, i.reply_b) or met.reply_b in (i.reply_a, i.reply_b))
-             ), c.returned desc, c.draw
-             limit 1 for update of s skip locked)
-           update slots s set open = open - 1, returned = returned and open > 1
-           where item_id = (select item_id from picked)
-           returning item_id, dialogue_id, coalesce((select min(position) from ahead), $3) as "position!", false as "a_first!""#,
+    let leased = sqlx::query!(
+        "with ahead as (
+           select * from (
+             (select item_id, dialogue_id, position, returned from slots
+              where study_id = $1 and open > 0 and returned and position < $3 order by position limit $5::int8 / 2)
+             union all
+             (select item_id, dialogue_id, position, returned from slots
+              where study_id = $1 and open > 0 and position >= $3 order by position)
+             offset 0) s
+           where not exists (select from barriers($2, s.dialogue_id, s.item_id, $7, $8) offset 0) limit $5),
+         taken as (
+           update slots set open = open - 1, returned = returned and open > 1, lead_of_a = lead_of_a + case
+             when $11 and (lead_of_a > 0 or (lead_of_a = 0 and random() < 0.5)) then -1 else 1 end
+           from (
+             select s.item_id, s.lead_of_a from (
+               select item_id from (
+                 select *, dialogue_id is not distinct from $4 as just_seen, random() as draw from ahead
+                 order by just_seen, returned desc, draw limit $6) c
+               order by just_seen, (
+                 select count(*) from assignment a,
+                   lateral (select reply_a, reply_b from item where id = a.item_id offset 0) met,
+                   lateral (select reply_a, reply_b from item where id = c.item_id offset 0) i
+                 where a.participant_id = $2 and a.dialogue_id = c.dialogue_id and a.state <> 'expired'
+                   and (met.reply_a in (i.reply_a, i.reply_b) or met.reply_b in (i.reply_a, i.reply_b))
+               ), returned desc, draw) best,
+             lateral (select * from slots where item_id = best.item_id and open > 0 for update skip locked) s
+             limit 1) picked (id, lead_before)
+           where item_id = picked.id
+           returning item_id, dialogue_id, case when lead_of_a > lead_before then 'a' else 'b' end as shown_first),
+         moved as (
+           update participant set last_dialogue_id = dialogue_id, last_active_at = now(),
+             queue_position = coalesce((select position from ahead where position >= $3 limit 1), $3)
+           from taken where id = $2)
+         insert into assignment (participant_id, item_id, dialogue_id, shown_first, instructions_version, expires_at)
+         select $2, item_id, dialogue_id, shown_first, $9, now() + make_interval(mins => $10) from taken",
         study.id,
         rater.id,
         position,
@@ -65,37 +78,36 @@ async fn lease_from(conn: &mut PgConnection, study: &Study, rater: &Participant,
         LOOK_AHEAD,
         SHORTLIST,
         study.definition.once_per_dialogue,
-        &rater.opt_outs
+        &rater.opt_outs,
+        study.instructions_version,
+        i32::from(study.definition.lease_minutes),
+        study.definition.rates_pairs()
     );
-    let Some(taken) = taken.fetch_optional(&mut *conn).await? else { return Ok(false) };
-    assign(conn, study, rater, taken).await.and(Ok(true))
+    Ok(leased.execute(conn).await?.rows_affected() > 0)
 }
 
+/// An item that has no slots.
 pub struct Pick {
     pub item_id: i64,
     pub dialogue_id: i64,
-    /// Where the rater's next search starts.
-    pub position: f64,
     /// The order is fixed, as it is for practice, whose feedback may speak of the first reply.
     pub a_first: bool,
 }
 
-/// A statement of its own, so that it counts orders as they are now that the item is locked.
+/// Takes the order that the item's live leases have less of.
 async fn assign(conn: &mut PgConnection, study: &Study, rater: &Participant, taken: Pick) -> Result<()> {
     sqlx::query!(
-        "with orders as (
-           select shown_first from counted_rating where item_id = $2
-           union all select shown_first from assignment where item_id = $2 and state = 'leased'),
-         lead as (select count(*) filter (where shown_first = 'a') - count(*) filter (where shown_first = 'b') as of_a from orders),
-         moved as (update participant set queue_position = $4, last_dialogue_id = $3, last_active_at = now() where id = $1)
+        "with lead as (
+           select count(*) filter (where shown_first = 'a') - count(*) filter (where shown_first = 'b') as of_a
+           from assignment where item_id = $2 and state = 'leased'),
+         moved as (update participant set last_dialogue_id = $3, last_active_at = now() where id = $1)
          insert into assignment (participant_id, item_id, dialogue_id, shown_first, instructions_version, expires_at)
-         select $1, $2, $3, case when $7 and (of_a > 0 or (of_a = 0 and random() < 0.5)) then 'b' else 'a' end,
-                $5, now() + make_interval(mins => $6)
+         select $1, $2, $3, case when $6 and (of_a > 0 or (of_a = 0 and random() < 0.5)) then 'b' else 'a' end,
+                $4, now() + make_interval(mins => $5)
          from lead",
         rater.id,
         taken.item_id,
         taken.dialogue_id,
-        taken.position,
         study.instructions_version,
         i32::from(study.definition.lease_minutes),
         study.definition.rates_pairs() && !taken.a_first

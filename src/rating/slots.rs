@@ -27,7 +27,7 @@ pub async fn front(conn: &mut PgConnection, study_id: i64) -> Result<f64> {
     Ok(front.fetch_one(conn).await?.unwrap_or(0.0).min(0.999))
 }
 
-/// Brings these items' open slots into line with their counted ratings and live leases. Every
+/// Brings these items' open slots, and their count of orders, into line with their counted ratings and live leases. Every
 /// change to either, other than the queue's own lease and its submit, ends here.
 ///
 /// A freed slot goes first to the item's oldest surplus rating. A lease that an item no longer
@@ -37,40 +37,35 @@ pub async fn settle(conn: &mut PgConnection, items: &[i64]) -> Result<()> {
         return Ok(());
     }
     // Each later statement starts after the locks are held, and so sees every lease.
+    let items =
+        sqlx::query_scalar!("select item_id from slots where item_id = any($1) order by item_id for update", items);
+    let items = items.fetch_all(&mut *conn).await?;
     sqlx::query!(
-        "select count(*) from (select from slots where item_id = any($1) order by item_id for update) s",
-        items
-    )
-    .fetch_one(&mut *conn)
-    .await?;
-    sqlx::query!(
-        "update assignment set state = 'expired' where id in (
-           select a.id from assignment a
-           join (select l.id, l.item_id, row_number() over (partition by l.item_id order by l.leased_at) as place
-                 from assignment l where l.item_id = any($1) and l.state = 'leased') held on held.id = a.id
-           join item_room r on r.item_id = held.item_id
-           where held.place > r.free + r.leased and a.state = 'leased'
-           for no key update of a skip locked)",
-        items
+        "update assignment set state = 'expired' where id = any (array(
+           select id from assignment where state = 'leased' and id = any (array(
+             select unnest(array(select id from (select * from assignment where item_id = r.item_id offset 0) held
+                                 where state = 'leased' order by leased_at offset greatest(r.free + r.leased, 0)))
+             from room_of($1) r where r.free < 0 and r.leased > 0))
+           for no key update skip locked))",
+        &items
     )
     .execute(&mut *conn)
     .await?;
     sqlx::query!(
-        "update rating set surplus = false where id in (
-           select waiting.id
-           from (select id, item_id, row_number() over (partition by item_id order by created_at, id) as place
-                 from consented_rating where item_id = any($1) and left_out = 'surplus') waiting
-           join item_room r using (item_id)
-           join study s on s.id = r.study_id
-           where waiting.place <= r.free and s.state <> 'closed')",
-        items
+        "update rating set surplus = false where id = any (array(
+           select waiting.id from room_of($1) r, lateral (
+             select id from consented_rating where item_id = r.item_id and left_out = 'surplus'
+             order by created_at, id limit greatest(r.free, 0)) waiting
+           where r.free > 0 and (select state <> 'closed' from study where id = r.study_id)))",
+        &items
     )
     .execute(&mut *conn)
     .await?;
     sqlx::query!(
-        "update slots s set open = greatest(r.free, 0), returned = r.free > 0 and (s.returned or r.free > s.open)
-         from item_room r where r.item_id = s.item_id and s.item_id = any($1) and s.open <> greatest(r.free, 0)",
-        items
+        "update slots s set open = greatest(r.free, 0), lead_of_a = r.lead_of_a,
+                            returned = r.free > 0 and (s.returned or r.free > s.open)
+         from room_of($1) r where r.item_id = s.item_id and (s.open, s.lead_of_a) <> (greatest(r.free, 0), r.lead_of_a)",
+        &items
     )
     .execute(conn)
     .await?;

@@ -86,8 +86,7 @@ async fn find_item(db: &PgPool, study: &Study, rater: &Participant) -> Result<St
             return Ok(step);
         }
         // Another of this rater's tabs may have got there first.
-        let holds =
-            view::leased(&mut *tx, study, &locked).await?.is_some() || queue::lease(&mut tx, study, &locked).await?;
+        let holds = queue::holds(&mut tx, &locked).await? || queue::lease(&mut tx, study, &locked).await?;
         tx.commit().await?;
         if holds || slots::reclaim_expired(db).await? {
             continue;

@@ -46,30 +46,35 @@ pub(super) struct Held {
 
 pub(super) async fn hold(
     conn: &mut PgConnection,
+    study: &Study,
     rater: &Participant,
     assignment: Uuid,
     fields: &Fields,
 ) -> Result<Held> {
-    let rater = participants::lock(conn, rater.id).await?;
+    let rater = participants::lock_again(conn, rater).await?;
     let in_force = rater.withdrawal.is_none() && rater.declined_version.is_none();
     let consent_id = rater.consent_id.filter(|_| in_force).ok_or_else(|| Refusal::Forbidden.saying("not-consented"))?;
     // The questions are read under the rater's lock, which a change to them waits for.
     let row = sqlx::query!(
         r#"select a.item_id, a.shown_first as "shown_first: Side", a.state = 'leased' as "live!",
-                  d.checklist as "checklist: Json<Vec<Criterion>>", s.definition as "definition: Json<Definition>",
+                  d.checklist as "checklist: Json<Vec<Criterion>>",
+                  case when s.xmin::text <> $3 then s.definition end as "changed: Json<Definition>",
                   s.state as "study_state: State", i.role as "role: ItemRole", i.expected as "expected: Json<Answers>",
                   (select answers from rating where participant_id = $1 and item_id = a.item_id and not superseded) as "earlier: Json<Answers>"
-           from assignment a join item i on i.id = a.item_id join dialogue d on d.id = a.dialogue_id join study s on s.id = d.study_id
+           from assignment a, lateral (select * from item where id = a.item_id offset 0) i,
+                lateral (select * from dialogue where id = a.dialogue_id offset 0) d join study s on s.id = d.study_id
            where a.id = $2 and a.participant_id = $1 for no key update of a"#,
         rater.id,
-        assignment
+        assignment,
+        study.version
     );
     let row = row.fetch_optional(conn).await?.ok_or_else(not_yours)?;
+    let definition = row.changed.as_ref().unwrap_or(&study.definition);
     let marked = |answers: Answers| {
-        let correct = row.expected.as_ref().and_then(|expected| checks::mark(&row.definition, expected, &answers));
+        let correct = row.expected.as_ref().and_then(|expected| checks::mark(definition, expected, &answers));
         (answers, correct)
     };
-    let sent = form::read(&row.definition, fields, row.shown_first, &row.checklist).map(marked);
+    let sent = form::read(definition, fields, row.shown_first, &row.checklist).map(marked);
     let earlier = row.earlier.map(|answers| answers.0);
     Ok(Held {
         rater,
@@ -101,7 +106,7 @@ pub async fn rate(
     fields: &Fields,
 ) -> Result<Submitted> {
     let mut tx = db.begin().await?;
-    let held = hold(&mut tx, rater, assignment, fields).await?;
+    let held = hold(&mut tx, study, rater, assignment, fields).await?;
     if let Some(earlier) = &held.earlier {
         flags::raise(&mut tx, &held.rater, held.item_id, fields).await?;
         tx.commit().await?;

@@ -41,6 +41,8 @@ struct Row {
     role: ItemRole,
     shown_first: Side,
     expected: Option<Json<Answers>>,
+    /// Half of its lease has passed.
+    running_out: bool,
 }
 
 impl Row {
@@ -64,19 +66,29 @@ impl Row {
 }
 
 /// The item that the rater holds. Looking at it again late in the lease renews the lease.
-pub async fn leased(db: impl PgExecutor<'_>, study: &Study, rater: &Participant) -> Result<Option<BlindItem>> {
+pub async fn leased(db: &PgPool, study: &Study, rater: &Participant) -> Result<Option<BlindItem>> {
+    let minutes = i32::from(study.definition.lease_minutes);
     let row = sqlx::query_as!(
         Row,
-        r#"with renewed as (
-             update assignment set expires_at = now() + make_interval(mins => $2)
-             where participant_id = $1 and state = 'leased' and expires_at < now() + make_interval(mins => $2) / 2)
-           select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second,
-                  role as "role!: _", shown_first as "shown_first!: _", expected as "expected: _"
-           from shown_item where participant_id = $1 and state = 'leased'"#,
+        r#"select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second,
+                  role as "role!: _", shown_first as "shown_first!: _", expected as "expected: _",
+                  expires_at < now() + make_interval(mins => $2) / 2 as "running_out!"
+           from shown_item where id = (select id from assignment where participant_id = $1 and state = 'leased')"#,
         rater.id,
-        i32::from(study.definition.lease_minutes)
+        minutes
     );
-    Ok(row.fetch_optional(db).await?.map(|row| row.blind(study)))
+    let Some(row) = row.fetch_optional(db).await? else { return Ok(None) };
+    if row.running_out {
+        let renewal = sqlx::query!(
+            "update assignment set expires_at = now() + make_interval(mins => $2) where id = $1 and state = 'leased'",
+            row.id,
+            minutes
+        );
+        if renewal.execute(db).await?.rows_affected() == 0 {
+            return Ok(None);
+        }
+    }
+    Ok(Some(row.blind(study)))
 }
 
 /// One of the rater's own assignments, whatever its state.
@@ -89,7 +101,7 @@ pub async fn assigned(
     let row = sqlx::query_as!(
         Row,
         r#"select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second,
-                  role as "role!: _", shown_first as "shown_first!: _", expected as "expected: _"
+                  role as "role!: _", shown_first as "shown_first!: _", expected as "expected: _", false as "running_out!"
            from shown_item where participant_id = $1 and id = $2"#,
         rater.id,
         assignment
@@ -103,7 +115,7 @@ pub async fn sample(db: &PgPool, study: &Study) -> Result<BlindItem> {
         Row,
         r#"select gen_random_uuid() as "id!", d.turns as "turns: _", d.checklist as "checklist: _",
                   a.text as first, b.text as "second?", 'study' as "role!: _", 'a' as "shown_first!: _",
-                  null::jsonb as "expected: _"
+                  null::jsonb as "expected: _", false as "running_out!"
            from (select * from item where study_id = $1 and role = 'study' and retired_at is null and not judges_only
                  order by random() limit 1) i
            join dialogue d on d.id = i.dialogue_id

@@ -11,13 +11,14 @@ use super::load::{self, Rows};
 use crate::consent::Scope;
 use crate::db;
 use crate::error::{Error, Result};
+use crate::machine;
 use crate::studies::Study;
 
 static TURNS: Semaphore = Semaphore::const_new(2);
 
 static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    ThreadPoolBuilder::new().num_threads((cores - 1).clamp(1, 8)).build()
+    ThreadPoolBuilder::new().num_threads((cores - 1).clamp(1, 8)).start_handler(|_| machine::give_way()).build()
 });
 
 /// The right to hold a study's numbers in memory and work on them.
@@ -39,7 +40,7 @@ impl Turn {
         scope: Option<Scope>,
     ) -> Result<(Self, PgTransaction<'static>, Rows)> {
         let (mut tx, study, runtime) = (db::snapshot(db).await?, study.clone(), Handle::current());
-        let task = tokio::task::spawn_blocking(move || {
+        let task = machine::in_background(move || {
             let rows = runtime.block_on(load::rows(&mut tx, &study, scope))?;
             Ok((self, tx, rows))
         });

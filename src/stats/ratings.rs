@@ -18,10 +18,7 @@ pub(super) struct Packed([u32; 4]);
 
 impl Packed {
     fn new(Rating { cluster, unit, rater, category }: Rating) -> Self {
-        Self(
-            [cluster, unit, rater, category]
-                .map(|n| u32::try_from(n).expect("numbered from 0, in a table that fits memory")),
-        )
+        Self([cluster, unit, rater, category].map(|n| u32::try_from(n).expect("a rating's numbers fit 32 bits")))
     }
 
     pub fn get(self) -> Rating {
@@ -74,7 +71,7 @@ impl Ratings {
     ///
     /// # Panics
     ///
-    /// If a rating's category is not below `categories`.
+    /// If a rating's category is not below `categories`, or any of its numbers needs over 32 bits.
     pub fn new(categories: usize, ratings: impl IntoIterator<Item = Rating>) -> Self {
         let mut ratings: Vec<Packed> = ratings.into_iter().map(Packed::new).collect();
         let key = |&Packed([cluster, unit, rater, _]): &Packed| (cluster, unit, rater);

@@ -38,6 +38,8 @@ pub struct Study {
     pub anonymised: bool,
     /// It has practice, qualification, gold or attention items.
     pub has_checks: bool,
+    /// Differs after any committed change to the study's row.
+    pub version: String,
 }
 
 impl Study {
@@ -68,7 +70,7 @@ pub async fn find(db: impl PgExecutor<'_>, slug: &str) -> Result<Study> {
     let found = sqlx::query_as!(
         Study,
         r#"select id, state as "state: State", definition as "definition: Json<Definition>",
-                  instructions_version, consent_version, consent_required_from,
+                  instructions_version, consent_version, consent_required_from, xmin::text as "version!",
                   anonymised_at is not null as "anonymised!",
                   exists (select from item where study_id = study.id and role <> 'study' and retired_at is null) as "has_checks!"
            from study where slug = $1"#,

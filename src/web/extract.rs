@@ -15,7 +15,7 @@ use crate::audit::Actor;
 use crate::consent::Method;
 use crate::error::Error;
 use crate::fields::Fields;
-use crate::rating::participants::{self, Participant};
+use crate::rating::participants::{self, Participant, Visitor};
 use crate::studies::{self, Study};
 
 /// A ready response, boxed to keep the extractors' results small.
@@ -114,17 +114,14 @@ impl FromRequestParts<App> for Rater {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
         let slug = path_part(parts, "slug").await?;
-        if let Some(login) = parts.extensions.get::<ProlificLogin>().filter(|login| login.slug == slug) {
-            let rater = participants::get(&app.rater_db, login.participant_id).await?;
-            return Ok(Self { rater, study: studies::find(&app.rater_db, &slug).await? });
-        }
-        let account = Login::from_request_parts(parts, app).await?.account;
+        let visitor = match parts.extensions.get::<ProlificLogin>().filter(|login| login.slug == slug) {
+            Some(login) => Visitor::Participant(login.participant_id),
+            None => Visitor::Account(Login::from_request_parts(parts, app).await?.account.id),
+        };
+        let found = participants::visiting(&app.rater_db, &slug, visitor).await?;
         // One answer whether or not the study exists.
-        let unknown = || crate::error::Refusal::NotFound.saying("no-such-study");
-        let found = studies::find(&app.rater_db, &slug).await;
-        let study = found.map_err(|error| if matches!(error, Error::NotFound(_)) { unknown() } else { error })?;
-        let rater = participants::of_account(&app.rater_db, &study, &account).await?;
-        Ok(Self { rater: rater.ok_or_else(unknown)?, study })
+        let (study, rater) = found.ok_or_else(|| crate::error::Refusal::NotFound.saying("no-such-study"))?;
+        Ok(Self { study, rater })
     }
 }
 

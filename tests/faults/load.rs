@@ -166,7 +166,10 @@ async fn no_acknowledged_rating_is_lost_or_doubled_and_every_item_ends_at_k() {
     assert_eq!(stored, acknowledged);
     assert_eq!(stored.len(), items * K);
     assert_eq!(rig.count(&format!("item_room where counted = {K} and leased = 0")).await, items);
-    assert_eq!(rig.count("slots where open > 0").await, 0);
+    assert_eq!(
+        rig.count("slots s join item_room r using (item_id) where open > 0 or s.lead_of_a <> r.lead_of_a").await,
+        0
+    );
     let miscredited = "participant p where items_rated <> (select count(*) from rating where participant_id = p.id)";
     assert_eq!(rig.count(miscredited).await, 0);
 }

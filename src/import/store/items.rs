@@ -8,6 +8,7 @@ use sqlx::types::Json;
 use super::known;
 use super::plan::{Dialogue, Item, Planner, Reply};
 use crate::corpus::{ItemRole, Sampler};
+use crate::db;
 use crate::error::{Result, invalid};
 use crate::import::blinding::{self, Scan};
 use crate::import::records::Entry;
@@ -111,6 +112,7 @@ impl<'a> ItemStore<'a> {
                 number(limits::ITEMS_AN_IMPORT)
             );
         }
+        db::replan(conn).await?;
         let stored = |d: &Dialogue| (d.id.is_some(), d.replies.iter().filter(|reply| reply.id.is_some()).count());
         let before: Vec<(bool, usize)> = dialogues.iter().map(stored).collect();
         summary.dialogues += self.insert_dialogues(conn, &mut dialogues).await?;

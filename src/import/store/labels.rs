@@ -10,6 +10,7 @@ use super::items::column;
 use super::raters::{self, Rater};
 use super::subjects::Subjects;
 use crate::audit::Actor;
+use crate::db;
 use crate::error::Result;
 use crate::import::records::LabelRecord;
 use crate::import::{Options, Place, Problem, Problems, Summary, What};
@@ -62,6 +63,7 @@ impl<'a> LabelStore<'a> {
         summary: &mut Summary,
         errors: &mut Problems,
     ) -> Result<()> {
+        db::replan(conn).await?;
         let subjects = Subjects::load(conn, self.study, batch.iter().map(|(_, record)| &record.subject)).await?;
         let reading = answers::Reading { study: self.study, options: self.options, by_judges: self.by_judges() };
         let mut rows = Vec::new();
@@ -99,12 +101,10 @@ impl<'a> LabelStore<'a> {
     }
 
     pub async fn finish(&self, conn: &mut PgConnection, summary: &mut Summary) -> Result<()> {
+        db::replan(conn).await?;
         for items in Vec::from_iter(self.newly_rated.iter().copied()).chunks(10_000) {
             slots::settle(conn, items).await?;
-            let over = sqlx::query_scalar!(
-                r#"select count(*) as "n!" from item_room where item_id = any($1) and free < 0"#,
-                items
-            );
+            let over = sqlx::query_scalar!(r#"select count(*) as "n!" from room_of($1) where free < 0"#, items);
             summary.items_over += over.fetch_one(&mut *conn).await?.unsigned_abs();
         }
         Ok(())

@@ -6,6 +6,8 @@ use super::super::*;
 use super::study::Design;
 use super::{assert_value, table};
 
+const NO_COMPARISONS: [crate::stats::Comparison; 0] = [];
+
 #[test]
 fn a_figure_serialises_as_a_value_or_a_reason() {
     let figure = Figure::point(0.86).with_interval(Some([0.83, 0.89]));
@@ -28,11 +30,11 @@ fn a_figure_cannot_hold_nan_or_infinity() {
 #[test]
 fn an_empty_study_has_reasons_and_no_false_zeros() {
     let study = Design { dialogues: 0, items_per_dialogue: 0, systems: 3, raters: 1, raters_per_item: 1 }.draw(0);
-    let others = [mean(&[], 0.0..=1.0), share([]), versus(&[]).win_rate, checklist_scores(&[]).overall];
+    let others = [mean(&[], 0.0..=1.0), share([]), versus(NO_COMPARISONS).win_rate, checklist_scores(&[]).overall];
     for figure in study.figures().into_iter().chain(others) {
         assert!(figure.reason().is_some_and(|reason| reason != Reason::Unstable), "{figure:?}");
     }
-    assert!(bradley_terry(0, &[]).systems.is_empty());
+    assert!(bradley_terry(0, NO_COMPARISONS).systems.is_empty());
     assert_eq!(gwet(&table(0, &[]), Weights::Quadratic).reason(), Some(Reason::NoPairableUnits));
 }
 

@@ -63,11 +63,12 @@ fn swapping_a_and_b_in_some_items_changes_neither_scores_nor_symmetrised_alpha()
 
 #[test]
 fn renaming_raters_items_and_dialogues_changes_nothing() {
+    const LARGEST: usize = u32::MAX as usize;
     for (_, study) in studies() {
         let mut renamed = study.clone();
         renamed.judge.reverse();
         for (rater, each) in &mut renamed.answers {
-            *rater = usize::MAX - *rater;
+            *rater = LARGEST - *rater;
             each.item = study.judge.len() - 1 - each.item;
             each.cluster = each.cluster * 7919 % 1009 * 1_000_000;
         }
@@ -75,7 +76,7 @@ fn renaming_raters_items_and_dialogues_changes_nothing() {
         let pairs = rater_pairs(&renamed.ratings());
         assert_eq!(pairs.len(), rater_pairs(&study.ratings()).len());
         for pair in rater_pairs(&study.ratings()) {
-            let raters = [usize::MAX - pair.raters[1], usize::MAX - pair.raters[0]];
+            let raters = [LARGEST - pair.raters[1], LARGEST - pair.raters[0]];
             let twin = pairs.iter().find(|twin| twin.raters == raters).unwrap();
             assert_same(&[pair.kappa, pair.kappa_quadratic], &[twin.kappa, twin.kappa_quadratic]);
         }

@@ -103,7 +103,7 @@ fn agreement_meets_the_reference() {
 fn cohens_kappa_meets_the_reference() {
     let compute = |ratings: &Ratings| {
         let cells = (ratings.units().filter(|unit| unit.is_pairable()))
-            .map(|unit| (unit.cluster(), (unit.ratings[0].category, unit.ratings[1].category, 1.0)));
+            .map(|unit| (unit.cluster(), (unit.ratings[0].get().category, unit.ratings[1].get().category, 1.0)));
         let [plain, quadratic] =
             [Weights::Identity, Weights::Quadratic].map(|weights| kappa(cells.clone(), ratings.categories(), weights));
         let listed: Vec<_> = rater_pairs(ratings).iter().map(|pair| (pair.kappa, pair.kappa_quadratic)).collect();
@@ -134,7 +134,7 @@ fn judge_figures_meet_the_reference() {
         let verdicts: Vec<_> = answers.clone().map(|answer| answer.map(Verdict::Category)).collect();
         let mirrored = answers.map(|answer| answer.map(|c| Verdict::Category(ratings.categories() - 1 - c)));
         let mut both = verdicts.clone();
-        both.truncate(ratings.units().last().unwrap().ratings[0].unit + 1);
+        both.truncate(ratings.units().last().unwrap().ratings[0].get().unit + 1);
         both.extend(mirrored);
         // The reference pools human pairs over all items; we do so over those with a verdict.
         let everywhere = vec![Some(Verdict::Category(0)); verdicts.len()];
@@ -226,10 +226,10 @@ fn clustered_intervals_meet_the_reference() {
     let compute = |input: &Value| {
         let ratings = ratings(input);
         let comparisons = ratings.units().flat_map(|unit| unit.ratings).map(|rating| {
-            let outcome = [Outcome::A, Outcome::Tie, Outcome::B][rating.category];
-            Comparison { cluster: rating.cluster, item: rating.unit, a: 0, b: 1, outcome, length: 0.0 }
+            let outcome = [Outcome::A, Outcome::Tie, Outcome::B][rating.get().category];
+            Comparison { cluster: rating.get().cluster, item: rating.get().unit, a: 0, b: 1, outcome, length: 0.0 }
         });
-        let win_rate = versus(&comparisons.collect::<Vec<_>>()).win_rate;
+        let win_rate = versus(comparisons).win_rate;
         let means: Vec<_> = (ratings.units())
             .map(|unit| (unit.cluster(), (unit.counts[0] + unit.counts[1] / 2.0) / unit.size()))
             .collect();

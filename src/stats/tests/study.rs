@@ -86,7 +86,7 @@ impl Study {
     }
 
     pub fn ranking(&self) -> Ranking {
-        bradley_terry(self.systems, &self.comparisons())
+        bradley_terry(self.systems, self.comparisons())
     }
 
     /// Every figure of agreement among raters and with the judge.
