@@ -1,18 +1,22 @@
 //! Logins, and the throttle on guessing passwords.
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
+use tokio::sync::Semaphore;
 
 use super::{Account, Role, passwords};
-use crate::error::{Refusal, Result};
+use crate::error::{Error, Refusal, Result};
 use crate::token;
 
 const IDLE_HOURS: i32 = 8;
 pub const LONGEST_DAYS: i32 = 7;
 const FREE_ATTEMPTS: i32 = 5;
 
+/// A crowd that logs in waits here, and not ahead of the raters at work in the queue for a connection.
+static DOORS: Semaphore = Semaphore::const_new(4);
+
 /// Checks a password, and returns the account with the token of its new login.
 pub async fn log_in(db: &PgPool, name: &str, password: &str) -> Result<(Account, String)> {
-    let name = name.trim();
+    let (_door, name) = (DOORS.acquire().await.map_err(Error::internal)?, name.trim());
     count_attempt(db, name).await?;
     let found = sqlx::query!(
         r#"select id, name, role as "role: Role", password_hash from account
