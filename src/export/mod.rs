@@ -7,6 +7,7 @@ mod documents;
 pub mod history;
 mod items;
 mod rows;
+mod spool;
 mod tables;
 mod workbook;
 
