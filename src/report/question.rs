@@ -158,14 +158,15 @@ impl QuestionReport {
     pub fn new(panel: &Panel) -> Self {
         let Panel { data, question, method, .. } = panel;
         let sources: Vec<&str> = std::iter::once(HUMANS).chain(panel.judges.iter().map(|judge| judge.name)).collect();
-        let scores: Vec<Scores> =
-            sources.par_iter().map(|source| method.scores(data, panel.votes_of(source))).collect();
+        let (scores, (agreement, rater_pairs)) = rayon::join(
+            || sources.par_iter().map(|source| method.scores(data, panel.votes_of(source))).collect::<Vec<Scores>>(),
+            || (method.agreement(panel), rater_pairs(panel)),
+        );
         let judges: Vec<_> = (panel.judges.par_iter().zip(&scores[1..]))
             .map(|(judge, own)| (judge.name, JudgeReport::new(panel, judge, own.correlation(&scores[0], panel))))
             .collect();
         let mut answers: Vec<_> = method.categories().into_iter().map(|label| (label, 0)).collect();
         panel.coded().for_each(|rating| answers[rating.category].1 += 1);
-        let (counts, agreement) = (panel.counts(), method.agreement(panel));
         let lead_scores = sources.iter().zip(&scores).filter(|(source, _)| **source == panel.lead());
         let few_dialogues = (lead_scores.flat_map(|(_, scores)| scores.systems.values()))
             .flat_map(|score| score.figures.values())
@@ -180,11 +181,11 @@ impl QuestionReport {
             prompt: question.prompt.clone(),
             group: question.group.clone(),
             judges_only: question.judges_only,
-            counts,
+            counts: panel.counts(),
             answers: answers.into_iter().collect(),
             warnings: warnings.into_iter().flatten().collect(),
             agreement,
-            rater_pairs: rater_pairs(panel),
+            rater_pairs,
             biases: method.biases(panel, None),
             judges: judges.into_iter().collect(),
             lead_source: panel.lead().to_owned(),

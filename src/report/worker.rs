@@ -1,4 +1,4 @@
-//! Keeps reports from taking the machine from raters: two at a time, and never on every core.
+//! Keeps reports from taking the machine from raters: two at a time, on threads that give way.
 
 use std::sync::LazyLock;
 
@@ -18,7 +18,7 @@ static TURNS: Semaphore = Semaphore::const_new(2);
 
 static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    ThreadPoolBuilder::new().num_threads((cores - 1).clamp(1, 8)).start_handler(|_| machine::give_way()).build()
+    ThreadPoolBuilder::new().num_threads(cores.min(8)).start_handler(|_| machine::give_way()).build()
 });
 
 /// The right to hold a study's numbers in memory and work on them.

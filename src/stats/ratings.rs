@@ -18,12 +18,13 @@ pub(super) struct Packed([u32; 4]);
 
 impl Packed {
     fn new(Rating { cluster, unit, rater, category }: Rating) -> Self {
-        Self([cluster, unit, rater, category].map(|n| u32::try_from(n).expect("a rating's numbers fit 32 bits")))
+        let narrow = |n| u32::try_from(n).expect("a rating's numbers fit 32 bits");
+        Self([narrow(cluster), narrow(unit), narrow(rater), narrow(category)])
     }
 
     pub fn get(self) -> Rating {
-        let [cluster, unit, rater, category] = self.0.map(|n| n as usize);
-        Rating { cluster, unit, rater, category }
+        let [cluster, unit, rater, category] = self.0;
+        Rating { cluster: cluster as usize, unit: unit as usize, rater: rater as usize, category: category as usize }
     }
 }
 
