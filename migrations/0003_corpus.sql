@@ -56,13 +56,15 @@ create index check_items on item (study_id, role) where role <> 'study' and reti
 create unique index item_replies_in_either_order
   on item (dialogue_id, least(reply_a, reply_b), greatest(reply_a, reply_b));
 
+create domain side as text check (value in ('a', 'b'));
+
 create table verdict (
   id bigint generated always as identity primary key,
   study_id bigint not null references study on delete cascade,
   item_id bigint not null references item on delete cascade,
   judge text not null check (judge not in ('humans', 'ensemble')),
   -- Null when the order is unknown, or the item has one reply.
-  shown_first text check (shown_first in ('a', 'b')),
+  shown_first side,
   answers jsonb not null,
   constraint one_verdict_an_order unique nulls not distinct (item_id, judge, shown_first)
 );
@@ -83,9 +85,19 @@ end $$;
 create trigger purged_stays_wordless before insert or update of answers on verdict
   for each row when (new.answers @? '$.*.text') execute function drop_words_on_purged();
 
+create index retired_dialogues on dialogue (id) where retired;
+create index withdrawn_replies on reply (dialogue_id) where purged or retired;
+
 -- A reply that is imported later would otherwise be paired with purged or retired text, and served.
 create function retire_if_purged() returns trigger language plpgsql as $$
+declare
+  oldest bigint = (select min(dialogue_id) from new_items);
 begin
+  -- Most items come with their dialogues, and need not be looked at one by one.
+  if (select max(id) from dialogue where retired) >= oldest is not true
+     and (select max(dialogue_id) from reply where purged or retired) >= oldest is not true then
+    return null;
+  end if;
   update item i set purged = true, retired_at = now() from new_items n
   where i.id = n.id and exists (select from reply r where r.id in (n.reply_a, n.reply_b) and r.purged);
   update item i set retired_at = now() from new_items n

@@ -1,3 +1,9 @@
+-- Domains, because Postgres reads and plans a table's checks again in every statement that writes to it.
+create domain withdrawal_kind as text check (value in ('keep', 'erase'));
+create domain rater_outcome as text
+  check (value in ('finished', 'declined', 'failed_qualification', 'failed_attention', 'returned'));
+create domain assignment_state as text check (value in ('leased', 'rated', 'skipped', 'expired'));
+
 create table participant (
   id bigint generated always as identity primary key,
   study_id bigint not null references study on delete cascade,
@@ -14,12 +20,12 @@ create table participant (
   -- Their latest grant, whose scopes govern all their ratings.
   consent_id bigint,
   declined_version int,
-  withdrawal text check (withdrawal in ('keep', 'erase')),
+  withdrawal withdrawal_kind,
   -- Gets no further items. Earlier ratings still count.
   removed boolean not null default false,
   paused boolean not null default false,
   -- How their part ended. A Prolific rater's code is copied here, so later edits do not change it.
-  outcome text check (outcome in ('finished', 'declined', 'failed_qualification', 'failed_attention', 'returned')),
+  outcome rater_outcome,
   completion_code text,
   -- Each is one tag with one value. They get no dialogue that has it.
   opt_outs jsonb[] not null default '{}',
@@ -56,6 +62,12 @@ alter table login
   add column participant_id bigint references participant on delete cascade,
   add check ((account_id is null) <> (participant_id is null));
 create index on login (participant_id);
+
+-- The one definition of a login that still lets its holder in.
+create view live_login as
+select token_hash, account_id, participant_id, last_seen_at from login l
+where last_seen_at > now() - interval '8 hours' and created_at > now() - interval '168 hours'
+  and not exists (select from account where id = l.account_id and disabled offset 0);
 
 create function refuse_unblinded() returns trigger language plpgsql as $$
 begin
@@ -126,8 +138,8 @@ create table assignment (
   participant_id bigint not null references participant on delete cascade,
   item_id bigint not null references item on delete cascade,
   dialogue_id bigint not null,
-  shown_first text not null check (shown_first in ('a', 'b')),
-  state text not null default 'leased' check (state in ('leased', 'rated', 'skipped', 'expired')),
+  shown_first side not null,
+  state assignment_state not null default 'leased',
   instructions_version int not null,
   leased_at timestamptz not null default now(),
   expires_at timestamptz not null
@@ -152,7 +164,7 @@ create table rating (
   surplus boolean not null default false,
   -- Sent from an old page after the rater's part had ended. It never counts, and is not paid.
   after_end boolean not null default false,
-  shown_first text check (shown_first in ('a', 'b')),
+  shown_first side,
   answers jsonb not null,
   seconds double precision,
   -- On an item with expected answers, the share of them that were given.

@@ -10,12 +10,14 @@ use crate::consent::retention;
 use crate::error::Result;
 use crate::import::uploads;
 use crate::pools::invitations;
+use crate::rating::seats::Seats;
 use crate::rating::slots;
 
 const EVERY: Duration = Duration::from_secs(60);
 
-pub async fn run(db: &PgPool) -> Infallible {
+pub async fn run(db: &PgPool, seats: &Seats) -> Infallible {
     loop {
+        seats.sweep();
         if let Err(error) = once(db).await {
             tracing::warn!("housekeeping failed, and will be tried again: {error}");
         }

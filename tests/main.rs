@@ -19,5 +19,6 @@ mod quality;
 mod queue;
 mod report;
 mod routes;
+mod seats;
 mod studies;
 mod support;

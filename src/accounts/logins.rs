@@ -7,7 +7,7 @@ use super::{Account, Role, passwords};
 use crate::error::{Error, Refusal, Result};
 use crate::token;
 
-const IDLE_HOURS: i32 = 8;
+/// As in the view `live_login`.
 pub const LONGEST_DAYS: i32 = 7;
 const FREE_ATTEMPTS: i32 = 5;
 
@@ -77,12 +77,28 @@ pub(super) async fn forget_attempts(db: impl PgExecutor<'_>, name: &str) -> Resu
     Ok(())
 }
 
+/// The login of an account, or of a Prolific rater, which opens one study's rater pages and nothing else.
+#[derive(Clone)]
+pub struct AnyLogin {
+    pub holder: Holder,
+    pub token: String,
+}
+
 /// Whom a login belongs to.
 #[derive(Clone)]
 pub enum Holder {
     Account(Account),
     /// A Prolific rater, who has no account, with their study's slug.
     Participant(i64, String),
+}
+
+impl Holder {
+    pub fn account(&self) -> Option<&Account> {
+        match self {
+            Self::Account(account) => Some(account),
+            Self::Participant(..) => None,
+        }
+    }
 }
 
 /// Returns the token of a new login for a participant who has no account.
@@ -101,13 +117,8 @@ pub async fn holder_of(db: &PgPool, token: &str) -> Result<Option<Holder>> {
         r#"select a.id as "id?", a.name as "name?", a.role as "role?: Role", l.participant_id,
                   (select slug from participant p join study s on s.id = p.study_id where p.id = l.participant_id) as slug,
                   l.last_seen_at < now() - interval '1 minute' as "stale!"
-           from login l left join account a on a.id = l.account_id and not a.disabled
-           where l.token_hash = $1
-             and l.last_seen_at > now() - make_interval(hours => $2)
-             and l.created_at > now() - make_interval(days => $3)"#,
-        hash,
-        IDLE_HOURS,
-        LONGEST_DAYS
+           from live_login l left join account a on a.id = l.account_id where l.token_hash = $1"#,
+        hash
     );
     let Some(row) = found.fetch_optional(db).await? else { return Ok(None) };
     if row.stale {
@@ -139,10 +150,7 @@ pub(super) async fn end_all(conn: &mut PgConnection, account_id: i64, except: Op
 pub async fn sweep(db: &PgPool) -> Result<()> {
     sqlx::query!(
         "with attempts as (delete from login_attempt where blocked_until < now() - interval '1 day')
-         delete from login where last_seen_at < now() - make_interval(hours => $1)
-                              or created_at < now() - make_interval(days => $2)",
-        IDLE_HOURS,
-        LONGEST_DAYS
+         delete from login l where not exists (select from live_login where token_hash = l.token_hash)"
     )
     .execute(db)
     .await?;

@@ -39,7 +39,7 @@ pub async fn withdraw_in(
     }
     let record = sqlx::query_scalar!(
         r#"with marked as (
-             update participant set withdrawal = $3, consent_id = case when $3 = 'keep' then consent_id end where id = $2)
+             update participant set withdrawal = $3::text, consent_id = case when $3 = 'keep' then consent_id end where id = $2)
            insert into consent (study_id, participant_id, decision, form_version, form_sha256, method, recorded_by)
            values ($1, $2, 'withdraw_' || $3, $4, (select sha256 from consent_form where study_id = $1 and version = $4), $5, $6)
            returning id"#,

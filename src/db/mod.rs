@@ -30,7 +30,10 @@ impl Database {
         schema::upgrade(&mut conn).await?;
         conn.close().await?;
         // Studies differ in size by orders of magnitude, so no plan is kept.
-        let pool = pool(&options, 8, "set jit = off; set plan_cache_mode = force_custom_plan");
+        // A long query keeps to one core, and leaves the others to raters.
+        let settings =
+            "set jit = off; set plan_cache_mode = force_custom_plan; set max_parallel_workers_per_gather = 0";
+        let pool = pool(&options, 8, settings);
         // No server may have been running when a retention period ended.
         crate::consent::retention::enforce(&pool).await?;
         Ok(Self { pool, options, _cluster: cluster })

@@ -43,7 +43,8 @@ impl Language {
     }
 
     pub fn say(self, key: &str) -> String {
-        TEXTS.lookup(&self.id(), key)
+        // `lookup` negotiates the language anew, and a page has some fifty messages.
+        TEXTS.lookup_single_language::<&str>(&self.id(), key, None).unwrap_or_else(|_| TEXTS.lookup(&self.id(), key))
     }
 
     /// A message with its variables, such as `$n`.

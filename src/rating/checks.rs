@@ -1,7 +1,7 @@
 //! Practice, qualification, gold and attention items. They have no slots, and enter no report.
 
 use sqlx::types::Json;
-use sqlx::{PgConnection, PgPool};
+use sqlx::{PgConnection, PgExecutor, PgPool};
 use uuid::Uuid;
 
 use super::form;
@@ -11,7 +11,7 @@ use super::view::{self, BlindItem};
 use crate::corpus::{Criterion, ItemRole};
 use crate::error::{Refusal, Result};
 use crate::fields::Fields;
-use crate::studies::{Answer, Answers, Definition, Side, Study};
+use crate::studies::{Answers, Side, Study};
 use crate::token;
 
 pub(super) enum Due {
@@ -34,19 +34,45 @@ pub(super) async fn due(conn: &mut PgConnection, study: &Study, rater: &Particip
             return Ok(Due::Ended);
         }
     }
-    for (role, rate) in
-        [(ItemRole::Attention, study.definition.attention_rate), (ItemRole::Gold, study.definition.gold_rate)]
-    {
-        // The nth item of a role falls anywhere in the nth stretch of 1 / rate items, which keeps to the rate.
-        let had = rated(conn, study, rater, role).await?;
-        if rate * f64::from(rater.items_done + 1) > had as f64 + place_in_stretch(&rater.pseudonym, role, had)
-            && let Some(pick) = pick(conn, study, rater, role).await?
+    for role in Tally::of(&mut *conn, study, rater).await?.roles_due(study, rater) {
+        if let Some(pick) = pick(conn, study, rater, role).await?
             && queue::outlook(&mut *conn, study, rater).await?.open
         {
             return Ok(Due::Item(pick));
         }
     }
     Ok(Due::Nothing)
+}
+
+/// How many attention and gold items a rater has rated, for each of these roles that has more.
+#[derive(Default)]
+pub(super) struct Tally(Vec<(ItemRole, i64)>);
+
+impl Tally {
+    pub async fn of(db: impl PgExecutor<'_>, study: &Study, rater: &Participant) -> Result<Self> {
+        if !study.has_checks {
+            return Ok(Self::default());
+        }
+        let rows = sqlx::query!(
+            r#"select role as "role: ItemRole", count(r) as "had!" from item i
+               left join lateral (select 1 from rating where participant_id = $2 and item_id = i.id and not superseded offset 0) r on true
+               where study_id = $1 and role <> 'study' and role in ('attention', 'gold') and retired_at is null
+               group by role having count(r) < count(*) order by role"#,
+            study.id,
+            rater.id
+        );
+        Ok(Self(rows.fetch_all(db).await?.into_iter().map(|row| (row.role, row.had)).collect()))
+    }
+
+    /// The nth item of a role falls anywhere in the nth stretch of 1 / rate items, which keeps to the rate.
+    pub fn roles_due(&self, study: &Study, rater: &Participant) -> Vec<ItemRole> {
+        let is_due = |&&(role, had): &&(ItemRole, i64)| {
+            let rate =
+                if role == ItemRole::Gold { study.definition.gold_rate } else { study.definition.attention_rate };
+            rate * f64::from(rater.items_done + 1) > had as f64 + place_in_stretch(&rater.pseudonym, role, had)
+        };
+        self.0.iter().filter(is_due).map(|&(role, _)| role).collect()
+    }
 }
 
 /// From 0 to 1. It is the same each time it is asked for, as a fresh draw at each item would favour early places.
@@ -90,17 +116,6 @@ async fn pick(conn: &mut PgConnection, study: &Study, rater: &Participant, role:
     Ok(pick.fetch_optional(conn).await?)
 }
 
-async fn rated(conn: &mut PgConnection, study: &Study, rater: &Participant, role: ItemRole) -> Result<i64> {
-    let rated = sqlx::query_scalar!(
-        r#"select count(*) as "n!" from item i where study_id = $1 and role = $3 and role <> 'study' and retired_at is null
-             and exists (select from rating where participant_id = $2 and item_id = i.id and not superseded offset 0)"#,
-        study.id,
-        rater.id,
-        role.as_str()
-    );
-    Ok(rated.fetch_one(conn).await?)
-}
-
 /// Skipped items are not marked, but a rater who skips more than half has not shown enough.
 async fn qualifies(conn: &mut PgConnection, study: &Study, rater: &Participant) -> Result<bool> {
     let round = sqlx::query!(
@@ -113,16 +128,6 @@ async fn qualifies(conn: &mut PgConnection, study: &Study, rater: &Participant) 
     let round = round.fetch_one(conn).await?;
     let passed = round.score.is_some_and(|score| score >= study.definition.qualification_pass_mark - 1e-9);
     Ok(round.met == 0 || (passed && round.answered * 2 >= round.met))
-}
-
-/// The share of the expected answers that were given. Strengths and written answers are not marked.
-pub(super) fn mark(definition: &Definition, expected: &Answers, given: &Answers) -> Option<f64> {
-    let marked = definition
-        .rater_questions()
-        .filter(|q| !q.is_text())
-        .filter_map(|q| Some((expected.get(&q.id)?, given.get(&q.id))));
-    let right: Vec<bool> = marked.map(|(expected, given)| given.map(Answer::cell) == Some(expected.cell())).collect();
-    (!right.is_empty()).then(|| right.iter().filter(|right| **right).count() as f64 / right.len() as f64)
 }
 
 /// What a rater is shown after a practice item, in places on the screen.

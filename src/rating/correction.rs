@@ -4,10 +4,11 @@ use sqlx::types::Json;
 use sqlx::{PgExecutor, PgPool};
 use uuid::Uuid;
 
+use super::form::{self, Marked};
 use super::participants::Participant;
 use super::submit::{self, Submitted};
 use super::view::{self, BlindItem};
-use super::{flags, form, slots};
+use super::{flags, slots};
 use crate::corpus::Criterion;
 use crate::error::{Error, Refusal, Result};
 use crate::fields::Fields;
@@ -57,7 +58,7 @@ pub async fn correct(
     if last(&mut *tx, study, &held.rater).await?.0 != assignment || held.study_state != State::Open {
         return Err(too_late());
     }
-    let (answers, correct) = match held.sent {
+    let Marked { answers, correct } = match held.sent {
         Ok(sent) => sent,
         Err(faults) => return submit::refuse(&mut tx, study, rater, assignment, faults).await,
     };

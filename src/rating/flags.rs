@@ -23,14 +23,18 @@ word_enum!(Reason {
     Other = "other",
 });
 
+/// The reason of the flag that the rating form carries, if it has one.
+pub(super) fn sent(fields: &Fields) -> Option<Reason> {
+    match fields.all("flag").next() {
+        Some(ticked) => ticked.parse().ok(),
+        None => fields.filled("flag_note").map(|_| Reason::Other),
+    }
+}
+
 /// Stores the flag that the rating form carries, if any.
 pub(super) async fn raise(conn: &mut PgConnection, rater: &Participant, item_id: i64, fields: &Fields) -> Result<()> {
     let consented = rater.consent_id.is_some() && rater.withdrawal.is_none();
-    let reason = match fields.all("flag").next() {
-        Some(ticked) => ticked.parse().ok(),
-        None => fields.filled("flag_note").map(|_| Reason::Other),
-    };
-    let Some(reason) = reason.filter(|_| consented) else { return Ok(()) };
+    let Some(reason) = sent(fields).filter(|_| consented) else { return Ok(()) };
     // A fault in the note must not cost the rater the answers that it came with.
     let note: String = fields.text("flag_note").replace('\0', "\u{fffd}").chars().take(LONGEST_NOTE).collect();
     sqlx::query!(

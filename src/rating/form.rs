@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::corpus::Criterion;
+use uuid::Uuid;
+
+use crate::corpus::{Criterion, ItemRole};
 use crate::fields::Fields;
 use crate::studies::{Answer, Answers, Choice, Definition, Kind, Question, ScreenChoice, Side};
 
@@ -22,24 +24,43 @@ pub enum Fault {
 /// By question id.
 pub type Faults = BTreeMap<String, Fault>;
 
-/// Reads every question that raters are asked, or says what is wrong with each.
-pub fn read(
-    definition: &Definition,
-    fields: &Fields,
-    shown_first: Side,
-    checklist: &[Criterion],
-) -> Result<Answers, Faults> {
-    let (mut answers, mut faults) = (Answers::new(), Faults::new());
-    for question in definition.rater_questions() {
-        let needed = question.required && (question.kind != Kind::Checklist || !checklist.is_empty());
-        match read_one(question, fields, shown_first, checklist) {
-            Ok(Some(answer)) => drop(answers.insert(question.id.clone(), answer)),
-            Ok(None) if needed => drop(faults.insert(question.id.clone(), Fault::Unanswered)),
-            Ok(None) => {}
-            Err(fault) => drop(faults.insert(question.id.clone(), fault)),
+/// What it takes to read the form of one assignment. No page can look inside it.
+pub struct Key {
+    pub(super) assignment: Uuid,
+    pub(super) role: ItemRole,
+    pub(super) shown_first: Side,
+    pub(super) checklist: Vec<Criterion>,
+    pub(super) expected: Option<Answers>,
+}
+
+pub struct Marked {
+    pub answers: Answers,
+    /// The share of the expected answers that were given. Strengths and written answers are not marked.
+    pub correct: Option<f64>,
+}
+
+impl Key {
+    /// Reads every question that raters are asked, or says what is wrong with each.
+    pub fn read(&self, definition: &Definition, fields: &Fields) -> Result<Marked, Faults> {
+        let (mut answers, mut faults) = (Answers::new(), Faults::new());
+        for question in definition.rater_questions() {
+            let needed = question.required && (question.kind != Kind::Checklist || !self.checklist.is_empty());
+            match read_one(question, fields, self.shown_first, &self.checklist) {
+                Ok(Some(answer)) => drop(answers.insert(question.id.clone(), answer)),
+                Ok(None) if needed => drop(faults.insert(question.id.clone(), Fault::Unanswered)),
+                Ok(None) => {}
+                Err(fault) => drop(faults.insert(question.id.clone(), fault)),
+            }
         }
+        if faults.is_empty() { Ok(Marked { correct: self.mark(definition, &answers), answers }) } else { Err(faults) }
     }
-    if faults.is_empty() { Ok(answers) } else { Err(faults) }
+
+    fn mark(&self, definition: &Definition, given: &Answers) -> Option<f64> {
+        let expected = self.expected.as_ref()?;
+        let is_right = |id: &String| Some(Some(expected.get(id)?.cell()) == given.get(id).map(Answer::cell));
+        let right: Vec<bool> = definition.marked_questions().iter().filter_map(is_right).collect();
+        (!right.is_empty()).then(|| right.iter().filter(|right| **right).count() as f64 / right.len() as f64)
+    }
 }
 
 /// The fields that would give these answers. They hold places on the screen, and no imported id.

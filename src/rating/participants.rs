@@ -1,7 +1,7 @@
 //! A person in one study.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
@@ -56,9 +56,9 @@ pub struct Participant {
     pub queue_position: f64,
     pub last_dialogue_id: Option<i64>,
     /// These tell whether a copy of this row, or of their study, is still current.
-    version: String,
+    pub(super) version: String,
     study_version: String,
-    study_has_checks: bool,
+    pub(super) study_has_checks: bool,
 }
 
 impl Participant {
@@ -125,24 +125,24 @@ pub async fn lock_again(conn: &mut PgConnection, rater: &Participant) -> Result<
 
 /// How a rater is known: a Prolific rater has no account.
 #[derive(Clone, Copy)]
-pub enum Visitor {
+pub enum KnownAs {
     Account(i64),
     Participant(i64),
 }
 
 /// The study with this slug and the visitor's place in it, if there are both.
 ///
-/// Every page of a rater's starts here, so the study is remembered. It is used only while the
-/// database, in the query for the rater, says that it has not changed.
-pub async fn visiting(db: &PgPool, slug: &str, visitor: Visitor) -> Result<Option<(Study, Participant)>> {
-    static STUDIES: Mutex<BTreeMap<String, Study>> = Mutex::new(BTreeMap::new());
+/// Raters at work share one copy of their study. It is used only while the database, in the query for
+/// the rater, says that it has not changed.
+pub async fn visiting(db: &PgPool, slug: &str, visitor: KnownAs) -> Result<Option<(Arc<Study>, Participant)>> {
+    static STUDIES: Mutex<BTreeMap<String, Weak<Study>>> = Mutex::new(BTreeMap::new());
     let studies = || STUDIES.lock().unwrap_or_else(PoisonError::into_inner);
     let place_in = |study_id| match visitor {
-        Visitor::Account(id) => find(db, None, Some((id, study_id))),
-        Visitor::Participant(id) => find(db, Some(id), None),
+        KnownAs::Account(id) => find(db, None, Some((id, study_id))),
+        KnownAs::Participant(id) => find(db, Some(id), None),
     };
-    let remembered = studies().get(slug).cloned();
-    if let Some(study) = remembered
+    let shared = studies().get(slug).and_then(Weak::upgrade);
+    if let Some(study) = shared
         && let Some(rater) = place_in(study.id).await?
         && (rater.study_id, &rater.study_version, rater.study_has_checks)
             == (study.id, &study.version, study.has_checks)
@@ -151,9 +151,10 @@ pub async fn visiting(db: &PgPool, slug: &str, visitor: Visitor) -> Result<Optio
     }
     let study = match crate::studies::find(db, slug).await {
         Err(Error::NotFound(_)) => return Ok(None),
-        found => found?,
+        found => Arc::new(found?),
     };
-    studies().insert(slug.to_owned(), study.clone());
+    studies().retain(|_, study| study.strong_count() > 0);
+    studies().insert(slug.to_owned(), Arc::downgrade(&study));
     Ok(place_in(study.id).await?.map(|rater| (study, rater)))
 }
 
@@ -171,7 +172,7 @@ pub async fn studies_of(db: &PgPool, account: &Account) -> Result<Vec<(Listed, i
 /// Ends the rater's part, unless it has ended already, and gives a Prolific rater their code.
 pub async fn finish(conn: &mut PgConnection, rater_id: i64, outcome: Outcome) -> Result<()> {
     sqlx::query!(
-        "update participant p set outcome = $2, completion_code = (
+        "update participant p set outcome = $2::text, completion_code = (
            select case $2 when 'finished' then code_finished when 'declined' then code_declined
                           when 'failed_qualification' then code_failed_qualification
                           when 'failed_attention' then code_failed_attention end

@@ -3,15 +3,15 @@
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::checks::{self, Due};
-use super::participants::Participant;
+use super::participants::{self, Participant};
 use crate::error::Result;
 use crate::studies::Study;
 
 /// The queue is shared, so items reach k early. Each rater draws at random from this many items
 /// ahead, so raters meet them in different orders.
-const LOOK_AHEAD: i64 = 48;
+pub const LOOK_AHEAD: i64 = 48;
 /// Of those, this many are checked for replies that the rater has met.
-const SHORTLIST: i64 = 12;
+pub const SHORTLIST: i64 = 12;
 /// Past this many items left, a rater's progress is shown without a total.
 const MOST_COUNTED: i64 = 2000;
 
@@ -142,7 +142,7 @@ pub async fn outlook(db: impl PgExecutor<'_>, study: &Study, rater: &Participant
 }
 
 /// How many items a rater who holds a lease will have rated if they take all that is open to them.
-pub async fn items_expected(db: &PgPool, study: &Study, rater: &Participant) -> Result<Option<i32>> {
+pub async fn items_expected(db: &PgPool, study: &Study, rater: &mut Participant) -> Result<Option<i32>> {
     let limit = rater.limit(study);
     // A count of open items would stand still at a gold item, and so give it away.
     if study.has_checks || study.definition.once_per_dialogue || rater.quota.is_some() {
@@ -152,17 +152,19 @@ pub async fn items_expected(db: &PgPool, study: &Study, rater: &Participant) -> 
     if !rater.expectation_stale && rater.items_expected.is_none_or(|total| total > rater.items_done) {
         return Ok(within_limit(rater.items_expected));
     }
-    let total = sqlx::query_scalar!(
+    let recount = sqlx::query!(
         "with open as (select item_id, dialogue_id from slots where study_id = $1 and open > 0 limit $3)
          update participant set items_expected_at = now(), items_expected = case
            when (select count(*) from open) < $3 then items_rated - warm_ups_rated + 1 + (
              select count(*) from open s where not exists (select from barriers($2, s.dialogue_id, s.item_id, $4, $5) offset 0)) end
-         where id = $2 returning items_expected",
+         where id = $2",
         study.id,
         rater.id,
         MOST_COUNTED,
         study.definition.once_per_dialogue,
         &rater.opt_outs
     );
-    Ok(within_limit(total.fetch_one(db).await?))
+    recount.execute(db).await?;
+    *rater = participants::get(db, rater.id).await?;
+    Ok(within_limit(rater.items_expected))
 }

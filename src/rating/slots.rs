@@ -37,9 +37,7 @@ pub async fn settle(conn: &mut PgConnection, items: &[i64]) -> Result<()> {
         return Ok(());
     }
     // Each later statement starts after the locks are held, and so sees every lease.
-    let items =
-        sqlx::query_scalar!("select item_id from slots where item_id = any($1) order by item_id for update", items);
-    let items = items.fetch_all(&mut *conn).await?;
+    let items = lock(conn, items).await?;
     sqlx::query!(
         "update assignment set state = 'expired' where id = any (array(
            select id from assignment where state = 'leased' and id = any (array(
@@ -73,11 +71,11 @@ pub async fn settle(conn: &mut PgConnection, items: &[i64]) -> Result<()> {
 }
 
 /// For whoever changes an item's ratings before settling it, so that slots are always locked before ratings.
-pub async fn lock(conn: &mut PgConnection, items: &[i64]) -> Result<()> {
-    sqlx::query!("select item_id from slots where item_id = any($1) order by item_id for update", items)
-        .fetch_all(conn)
-        .await?;
-    Ok(())
+/// Returns the items that have slots.
+pub async fn lock(conn: &mut PgConnection, items: &[i64]) -> Result<Vec<i64>> {
+    let locked =
+        sqlx::query_scalar!("select item_id from slots where item_id = any($1) order by item_id for update", items);
+    Ok(locked.fetch_all(conn).await?)
 }
 
 /// Settles every item, and starts each rater's search from the front again.
@@ -100,6 +98,24 @@ pub async fn rewind_raters(conn: &mut PgConnection, study_id: i64) -> Result<()>
         "update participant set queue_position = 0, items_expected_at = null
          where id in (select id from participant where study_id = $1 order by id for no key update)",
         study_id
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
+/// Rewinds only those raters to whom an import's items make a difference, since each then waits for its commit.
+/// The items were placed from `front` on.
+pub async fn announce(conn: &mut PgConnection, study_id: i64, import_id: i64, front: f64) -> Result<()> {
+    sqlx::query!(
+        "update participant set queue_position = least(queue_position, $3), items_expected_at = null
+         where id in (
+           select id from participant where study_id = $1 and (queue_position > $3 or items_expected is not null or exists (
+             select from item where study_id = $1 and role <> 'study' and retired_at is null and import_id = $2))
+           order by id for no key update)",
+        study_id,
+        import_id,
+        front
     )
     .execute(conn)
     .await?;

@@ -6,7 +6,7 @@ use sqlx::PgPool;
 use uuid::Uuid;
 
 use super::participants::{self, Outcome, Participant};
-use super::view::{self, BlindItem};
+use super::view::{self, Lease};
 use super::{queue, slots};
 use crate::error::Result;
 use crate::studies::{State, Study};
@@ -16,7 +16,7 @@ pub enum Step {
     Consent,
     Instructions,
     /// With the number of items that the rater can expect in all, if it is known.
-    Item(BlindItem, Option<i32>),
+    Item(Lease, Option<i32>),
     /// On this practice assignment.
     Feedback(Uuid),
     Wait(Wait),
@@ -54,8 +54,9 @@ pub fn obstacle(study: &Study, rater: &Participant) -> Option<Step> {
     })
 }
 
-/// The rater's next step, with an item leased to them if that is what it is.
-pub async fn next(db: &PgPool, study: &Study, rater: &Participant) -> Result<Step> {
+/// The rater's next step, with an item leased to them if that is what it is. If this changes the rater,
+/// they are read again.
+pub async fn next(db: &PgPool, study: &Study, rater: &mut Participant) -> Result<Step> {
     let step = match obstacle(study, rater) {
         Some(step) => step,
         None => find_item(db, study, rater).await?,
@@ -75,10 +76,10 @@ pub async fn next(db: &PgPool, study: &Study, rater: &Participant) -> Result<Ste
     Ok(Step::Ended(rater.outcome.unwrap_or(outcome), rater.completion_code))
 }
 
-async fn find_item(db: &PgPool, study: &Study, rater: &Participant) -> Result<Step> {
+async fn find_item(db: &PgPool, study: &Study, rater: &mut Participant) -> Result<Step> {
     for attempt in 0..20 {
-        if let Some(item) = view::leased(db, study, rater).await? {
-            return Ok(Step::Item(item, queue::items_expected(db, study, rater).await?));
+        if let Some(lease) = view::leased(db, study, rater, None).await? {
+            return Ok(Step::Item(lease, queue::items_expected(db, study, rater).await?));
         }
         let mut tx = db.begin().await?;
         let locked = participants::lock(&mut tx, rater.id).await?;
@@ -88,12 +89,13 @@ async fn find_item(db: &PgPool, study: &Study, rater: &Participant) -> Result<St
         // Another of this rater's tabs may have got there first.
         let holds = queue::holds(&mut tx, &locked).await? || queue::lease(&mut tx, study, &locked).await?;
         tx.commit().await?;
+        // Looking for an item may have shown that they failed the qualification.
+        *rater = participants::get(db, rater.id).await?;
+        if let Some(step) = obstacle(study, rater) {
+            return Ok(step);
+        }
         if holds || slots::reclaim_expired(db).await? {
             continue;
-        }
-        // Looking for an item may have shown that they failed the qualification.
-        if let Some(step) = obstacle(study, &participants::get(db, rater.id).await?) {
-            return Ok(step);
         }
         match queue::outlook(db, study, rater).await? {
             outlook if outlook.open => tokio::time::sleep(Duration::from_millis(attempt * 5)).await,

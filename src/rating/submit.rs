@@ -4,18 +4,17 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 use uuid::Uuid;
 
-use super::form::{self, Faults};
+use super::checks::Tally;
+use super::form::{Faults, Key, Marked};
 use super::participants::{self, Participant};
+use super::store::{self, Outcome, Rating, Timing};
 use super::view::{self, BlindItem};
-use super::{checks, flags, queue, slots, step};
+use super::{flags, queue, slots, step};
 use crate::corpus::{Criterion, ItemRole};
 use crate::error::{Error, Refusal, Result};
 use crate::fields::Fields;
 use crate::prolific;
 use crate::studies::{Answers, Definition, Side, State, Study};
-
-/// A pause between items that is this long counts as a break.
-const BREAK_SECONDS: f64 = 300.0;
 
 pub enum Submitted {
     /// Committed, now or by an earlier copy of the same submit.
@@ -40,8 +39,8 @@ pub(super) struct Held {
     role: ItemRole,
     /// The answers that the rater has stored for this item.
     pub earlier: Option<Answers>,
-    /// The answers in the form, with their mark.
-    pub sent: Result<(Answers, Option<f64>), Faults>,
+    /// The answers in the form.
+    pub sent: Result<Marked, Faults>,
 }
 
 pub(super) async fn hold(
@@ -70,11 +69,9 @@ pub(super) async fn hold(
     );
     let row = row.fetch_optional(conn).await?.ok_or_else(not_yours)?;
     let definition = row.changed.as_ref().unwrap_or(&study.definition);
-    let marked = |answers: Answers| {
-        let correct = row.expected.as_ref().and_then(|expected| checks::mark(definition, expected, &answers));
-        (answers, correct)
-    };
-    let sent = form::read(definition, fields, row.shown_first, &row.checklist).map(marked);
+    let (checklist, expected) = (row.checklist.0, row.expected.map(|answers| answers.0));
+    let key = Key { assignment, role: row.role, shown_first: row.shown_first, checklist, expected };
+    let sent = key.read(definition, fields);
     let earlier = row.earlier.map(|answers| answers.0);
     Ok(Held {
         rater,
@@ -110,58 +107,34 @@ pub async fn rate(
     if let Some(earlier) = &held.earlier {
         flags::raise(&mut tx, &held.rater, held.item_id, fields).await?;
         tx.commit().await?;
-        let differs = held.sent.is_ok_and(|(answers, _)| answers != *earlier);
+        let differs = held.sent.is_ok_and(|sent| sent.answers != *earlier);
         return Ok(if differs { Submitted::RatedBefore } else { Submitted::Stored });
     }
-    let (answers, correct) = match held.sent {
+    let sent = match held.sent {
         Ok(sent) => sent,
         Err(faults) => return refuse(&mut tx, study, rater, assignment, faults).await,
     };
     let mut rater = held.rater;
-    // A late rating goes in as surplus, and `settle` gives it a slot if one is free.
-    let after_end = rater.stopped || rater.outcome.is_some() || (!held.live && rater.is_at_limit(study));
-    let late = after_end || !held.live || held.study_state == State::Closed;
+    let timing = if rater.stopped || rater.outcome.is_some() || (!held.live && rater.is_at_limit(study)) {
+        Timing::AfterEnd
+    } else if !held.live || held.study_state == State::Closed {
+        Timing::Late
+    } else {
+        Timing::InTime
+    };
+    let late = timing != Timing::InTime;
     if late {
         end_other_assignments(&mut tx, &rater, held.item_id).await?;
     }
-    let warm_up = matches!(held.role, ItemRole::Practice | ItemRole::Qualification);
-    rater.items_done += i32::from(!warm_up);
-    rater.feedback_due = (held.role == ItemRole::Practice).then_some(assignment);
-    sqlx::query!(
-        "with done as (
-           update assignment set state = 'rated' where id = $1
-           returning *, extract(epoch from now() - leased_at)::float8 as seconds),
-         credited as (
-           update participant set items_rated = items_rated + 1, warm_ups_rated = warm_ups_rated + $9::bool::int,
-                  active_seconds = active_seconds + least(seconds, $6), feedback_due = $10, last_active_at = now(),
-                  sitting_seconds = case when $11 or seconds > $12 then 0 else sitting_seconds + seconds end
-           from done where participant.id = done.participant_id and not $13)
-         insert into rating (study_id, item_id, participant_id, consent_id, assignment_id, surplus, shown_first,
-                             answers, seconds, correct, instructions_version, after_end)
-         select $2, item_id, participant_id, $3, id, $4, case when $7 then shown_first end, $5, seconds, $8, instructions_version, $13
-         from done",
-        assignment,
-        study.id,
-        held.consent_id,
-        late && held.role == ItemRole::Study,
-        Json(&answers) as _,
-        f64::from(study.definition.active_seconds_per_item),
-        study.definition.rates_pairs(),
-        correct,
-        warm_up,
-        rater.feedback_due,
-        rater.break_due(study),
-        BREAK_SECONDS,
-        after_end
-    )
-    .execute(&mut *tx)
-    .await?;
+    let rating = Rating { assignment, consent_id: held.consent_id, role: held.role, sent, timing };
+    let checks = Tally::of(&mut *tx, study, &rater).await?;
+    let outcome = store::rating(&mut *tx, study, &mut rater, &checks, None, &rating).await?;
     flags::raise(&mut tx, &rater, held.item_id, fields).await?;
     if late {
         slots::settle(&mut tx, &[held.item_id]).await?;
     }
     let ended = held.role == ItemRole::Attention && prolific::end_if_inattentive(&mut tx, &rater).await?;
-    if !late && !ended && step::obstacle(study, &rater).is_none() {
+    if outcome == Outcome::Credited && !late && !ended && step::obstacle(study, &rater).is_none() {
         // Leasing here keeps a cycle to one commit.
         queue::lease(&mut tx, study, &rater).await?;
     }

@@ -4,7 +4,7 @@ use sqlx::types::Json;
 use sqlx::{PgExecutor, PgPool};
 use uuid::Uuid;
 
-use super::form;
+use super::form::{self, Key};
 use super::participants::Participant;
 use crate::corpus::{Criterion, ItemRole, Speaker, Turn};
 use crate::error::Result;
@@ -30,6 +30,12 @@ pub enum Kind {
     Qualification,
     /// With the answers that the rater is told to give, as the form's fields.
     Attention(Fields),
+}
+
+/// The item that a rater holds.
+pub struct Lease {
+    pub item: BlindItem,
+    pub key: Key,
 }
 
 struct Row {
@@ -66,16 +72,25 @@ impl Row {
 }
 
 /// The item that the rater holds. Looking at it again late in the lease renews the lease.
-pub async fn leased(db: &PgPool, study: &Study, rater: &Participant) -> Result<Option<BlindItem>> {
+///
+/// Given the hash of a `login`, it finds nothing unless that is live, and `study` and `rater` are current.
+pub async fn leased(db: &PgPool, study: &Study, rater: &Participant, login: Option<&[u8]>) -> Result<Option<Lease>> {
     let minutes = i32::from(study.definition.lease_minutes);
     let row = sqlx::query_as!(
         Row,
         r#"select id as "id!", turns as "turns!: _", checklist as "checklist!: _", first as "first!", second,
                   role as "role!: _", shown_first as "shown_first!: _", expected as "expected: _",
                   expires_at < now() + make_interval(mins => $2) / 2 as "running_out!"
-           from shown_item where id = (select id from assignment where participant_id = $1 and state = 'leased')"#,
+           from shown_item where participant_id = $1 and state = 'leased'
+             and ($3::bytea is null or (exists (select from live_login where token_hash = $3)
+                                        and exists (select from study where id = $4 and xmin::text = $5)
+                                        and exists (select from participant where id = $1 and xmin::text = $6)))"#,
         rater.id,
-        minutes
+        minutes,
+        login,
+        study.id,
+        study.version,
+        rater.version
     );
     let Some(row) = row.fetch_optional(db).await? else { return Ok(None) };
     if row.running_out {
@@ -88,7 +103,9 @@ pub async fn leased(db: &PgPool, study: &Study, rater: &Participant) -> Result<O
             return Ok(None);
         }
     }
-    Ok(Some(row.blind(study)))
+    let (checklist, expected) = (row.checklist.to_vec(), row.expected.as_deref().cloned());
+    let key = Key { assignment: row.id, role: row.role, shown_first: row.shown_first, checklist, expected };
+    Ok(Some(Lease { item: row.blind(study), key }))
 }
 
 /// One of the rater's own assignments, whatever its state.

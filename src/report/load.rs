@@ -58,7 +58,8 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
 
     let query = sqlx::query!(
         r#"select item_id as "item_id!", pseudonym as "pseudonym!", group_name as "group_name!",
-                  shown_first as "shown_first: Side", (answers - $2::text[])::text as "answers!",
+                  shown_first as "shown_first: Side",
+                  (case when answers ?| $2 then answers - $2 else answers end)::text as "answers!",
                   left_out is not null as "excluded!", assignment_id is null as "imported!"
            from consented_rating
            where study_id = $1 and $3 = any (scopes) and (left_out is null or left_out = 'excluded')"#,
@@ -78,7 +79,8 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
     drop(rows);
 
     let query = sqlx::query!(
-        r#"select item_id, judge, shown_first as "shown_first: Side", (answers - $2::text[])::text as "answers!"
+        r#"select item_id, judge, shown_first as "shown_first: Side",
+                  (case when answers ?| $2 then answers - $2 else answers end)::text as "answers!"
            from verdict where study_id = $1"#,
         study.id,
         &texts

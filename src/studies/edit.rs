@@ -120,10 +120,9 @@ async fn check_change(conn: &mut PgConnection, old: &Study, new: &Definition) ->
         forms::check_complete(new)?;
     }
     if new.questions != old.definition.questions {
-        // Waits for submits under way, each of which holds its participant's row.
-        sqlx::query!("select id from participant where study_id = $1 order by id for share", old.id)
-            .fetch_all(&mut *conn)
-            .await?;
+        // Waits for submits under way, each of which holds its rater's row. One that waits here then finds the row
+        // changed, and reads the questions again.
+        slots::rewind_raters(conn, old.id).await?;
         if questions_frozen(&mut *conn, old).await? {
             invalid!(
                 "The questions cannot change, because the study has ratings or verdicts. Keep them, or create a new study."

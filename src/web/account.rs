@@ -9,9 +9,10 @@ use axum::response::{IntoResponse, Redirect};
 
 use super::extract::{Posted, Query};
 use super::frame::{Frame, done, refused, see_other};
-use super::session::{Interrupted, Login, ProlificLogin, enter, local_path, login_cookie};
+use super::session::{Interrupted, Login, enter, local_path, login_cookie};
 use super::{App, Page, Routes};
-use crate::accounts::{self, logins, setup};
+use crate::accounts::logins::{self, AnyLogin, Holder};
+use crate::accounts::{self, setup};
 use crate::error::Error;
 use crate::rating::participants;
 use crate::studies::{self, Listed};
@@ -36,9 +37,9 @@ struct HomePage {
     rating: Vec<(Listed, i32)>,
 }
 
-async fn home(State(app): State<App>, prolific: Option<Extension<ProlificLogin>>, frame: Frame) -> Page {
-    if let Some(login) = prolific {
-        return see_other(&format!("/studies/{}/rate", login.slug));
+async fn home(State(app): State<App>, login: Option<Extension<AnyLogin>>, frame: Frame) -> Page {
+    if let Some(Extension(AnyLogin { holder: Holder::Participant(_, slug), .. })) = login {
+        return see_other(&format!("/studies/{slug}/rate"));
     }
     let Some(account) = &frame.account else { return Ok(Interrupted::ByLogin.into_response()) };
     let running = studies::run_by(&app.rater_db, account).await?;
@@ -65,7 +66,7 @@ async fn log_in(State(app): State<App>, frame: Frame, headers: HeaderMap, Posted
     }
 }
 
-async fn log_out(State(app): State<App>, login: Option<Extension<Login>>, headers: HeaderMap) -> Page {
+async fn log_out(State(app): State<App>, login: Option<Extension<AnyLogin>>, headers: HeaderMap) -> Page {
     if let Some(login) = login {
         logins::log_out(&app.rater_db, &login.token).await?;
     }

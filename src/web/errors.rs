@@ -7,6 +7,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use super::frame::Frame;
+use super::observe::RequestId;
 use super::session::Interrupted;
 use crate::error::{Error, Refusal};
 use crate::language::{Language, Phrase};
@@ -60,7 +61,7 @@ impl IntoResponse for Error {
 }
 
 /// Gives refusals that are to be translated, and the framework's bare ones, a page with a way on.
-pub async fn dress_rejection(language: Language, response: Response) -> Response {
+pub async fn dress_rejection(language: Language, Extension(id): Extension<RequestId>, response: Response) -> Response {
     let status = response.status();
     let kind = response.headers().get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
     let phrase = match (response.extensions().get::<Phrase>(), status) {
@@ -70,7 +71,11 @@ pub async fn dress_rejection(language: Language, response: Response) -> Response
         (_, StatusCode::PAYLOAD_TOO_LARGE) => "too-large".into(),
         _ => "unreadable".into(),
     };
-    let mut page = page(status, language, phrase.say(language));
+    let mut message = phrase.say(language);
+    if status.is_server_error() {
+        message = format!("{message} {}", language.say_with("fault-reference", [("id", id.0.into())]));
+    }
+    let mut page = page(status, language, message);
     for cookie in response.headers().get_all(header::SET_COOKIE) {
         page.headers_mut().append(header::SET_COOKIE, cookie.clone());
     }

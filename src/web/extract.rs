@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
@@ -9,13 +10,14 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
 use super::App;
-use super::session::{Interrupted, Login, ProlificLogin};
+use super::session::{Interrupted, Login};
 use crate::accounts::Account;
+use crate::accounts::logins::{AnyLogin, Holder};
 use crate::audit::Actor;
 use crate::consent::Method;
 use crate::error::Error;
 use crate::fields::Fields;
-use crate::rating::participants::{self, Participant, Visitor};
+use crate::rating::participants::{self, KnownAs, Participant};
 use crate::studies::{self, Study};
 
 /// A ready response, boxed to keep the extractors' results small.
@@ -39,11 +41,22 @@ impl IntoResponse for Rejection {
     }
 }
 
-impl FromRequestParts<App> for Login {
+impl FromRequestParts<App> for AnyLogin {
     type Rejection = Rejection;
 
     async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self, Rejection> {
         Ok(parts.extensions.get::<Self>().cloned().ok_or(Interrupted::ByLogin)?)
+    }
+}
+
+impl FromRequestParts<App> for Login {
+    type Rejection = Rejection;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
+        match AnyLogin::from_request_parts(parts, app).await? {
+            AnyLogin { holder: Holder::Account(account), token } => Ok(Self { account, token }),
+            _ => Err(Interrupted::ByLogin.into()),
+        }
     }
 }
 
@@ -99,7 +112,7 @@ impl FromRequestParts<App> for StudyCoordinator {
 
 /// Someone who is enrolled in the study in the path.
 pub struct Rater {
-    pub study: Study,
+    pub study: Arc<Study>,
     pub rater: Participant,
 }
 
@@ -114,9 +127,10 @@ impl FromRequestParts<App> for Rater {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
         let slug = path_part(parts, "slug").await?;
-        let visitor = match parts.extensions.get::<ProlificLogin>().filter(|login| login.slug == slug) {
-            Some(login) => Visitor::Participant(login.participant_id),
-            None => Visitor::Account(Login::from_request_parts(parts, app).await?.account.id),
+        let visitor = match AnyLogin::from_request_parts(parts, app).await?.holder {
+            Holder::Account(account) => KnownAs::Account(account.id),
+            Holder::Participant(id, own) if own == slug => KnownAs::Participant(id),
+            Holder::Participant(..) => return Err(Interrupted::ByLogin.into()),
         };
         let found = participants::visiting(&app.rater_db, &slug, visitor).await?;
         // One answer whether or not the study exists.
@@ -127,7 +141,7 @@ impl FromRequestParts<App> for Rater {
 
 /// A rater looking at their own data: logged in, or holding the private link in the path.
 pub struct DataOwner {
-    pub study: Study,
+    pub study: Arc<Study>,
     pub rater: Participant,
     pub method: Method,
     /// The address of the "My data" page that they came by.
@@ -144,7 +158,7 @@ impl FromRequestParts<App> for DataOwner {
             return Ok(Self { home: who.path("/consent"), study: who.study, rater: who.rater, method: Method::Login });
         }
         let (study, rater) = participants::of_private_link(&app.rater_db, &link).await?;
-        Ok(Self { home: format!("/my-data/{link}"), study, rater, method: Method::PrivateLink })
+        Ok(Self { home: format!("/my-data/{link}"), study: study.into(), rater, method: Method::PrivateLink })
     }
 }
 

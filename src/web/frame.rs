@@ -8,9 +8,9 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 
-use super::session::{Login, ProlificLogin};
 use super::{Page, assets, language};
 use crate::accounts::Account;
+use crate::accounts::logins::{AnyLogin, Holder};
 use crate::error::{Error, Result};
 use crate::fields::Fields;
 use crate::language::Language;
@@ -35,6 +35,20 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// The frame of a page in the reader's language, whatever their role.
+    pub fn translated(request: &Parts, reader: Option<&Holder>) -> Self {
+        let cookies = CookieJar::from_headers(&request.headers);
+        Self {
+            account: reader.and_then(Holder::account).cloned(),
+            from_prolific: matches!(reader, Some(Holder::Participant(..))),
+            language: language::of(&request.headers),
+            path: request.uri.path().to_owned(),
+            address: request.uri.path_and_query().filter(|_| request.method.is_safe()).map(ToString::to_string),
+            notice: cookies.get(NOTICE_COOKIE).map(|cookie| cookie.value().to_owned()),
+            ..Self::default()
+        }
+    }
+
     /// The frame for showing a form again. An error that is not the user's to mend is passed on.
     pub fn refusing(self, error: Error, sent: Fields) -> Result<Self> {
         if !error.status().is_client_error() {
@@ -120,22 +134,14 @@ impl Frame {
     }
 }
 
-/// The frame of a rater's page, which is in the reader's language whatever their role.
+/// The frame of a rater's page.
 pub struct Translated(pub Frame);
 
 impl<S: Sync> FromRequestParts<S> for Translated {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        Ok(Self(Frame {
-            account: parts.extensions.get::<Login>().map(|login| login.account.clone()),
-            from_prolific: parts.extensions.get::<ProlificLogin>().is_some(),
-            language: language::of(&parts.headers),
-            path: parts.uri.path().to_owned(),
-            address: parts.uri.path_and_query().filter(|_| parts.method.is_safe()).map(ToString::to_string),
-            notice: CookieJar::from_headers(&parts.headers).get(NOTICE_COOKIE).map(|cookie| cookie.value().to_owned()),
-            ..Frame::default()
-        }))
+        Ok(Self(Frame::translated(parts, parts.extensions.get::<AnyLogin>().map(|login| &login.holder))))
     }
 }
 

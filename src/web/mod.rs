@@ -37,6 +37,7 @@ use tower_http::csrf::CsrfLayer;
 use crate::config::Config;
 use crate::db::Database;
 use crate::error::{Error, Result};
+use crate::rating::seats::Seats;
 use metrics::Metrics;
 use proxy::Proxy;
 use routes::Routes;
@@ -59,6 +60,7 @@ struct App {
     db: PgPool,
     /// For logins and raters.
     rater_db: PgPool,
+    seats: Arc<Seats>,
     public_url: Option<Arc<str>>,
 }
 
@@ -95,7 +97,7 @@ pub fn route_table() -> Vec<(&'static str, &'static str)> {
     routes().table
 }
 
-/// A request meets the layers from the last to the first.
+/// A request meets the layers of a tuple in their order. One tuple is cheaper than a call of `layer` for each.
 fn router(app: App, config: &Config, metrics: Arc<Metrics>) -> Result<Router> {
     let mut csrf = CsrfLayer::new();
     if let Some(url) = &config.public_url {
@@ -104,21 +106,18 @@ fn router(app: App, config: &Config, metrics: Arc<Metrics>) -> Result<Router> {
             .map_err(|error| Error::Invalid(format!("BLINDPAIR_PUBLIC_URL: {error}")))?;
     }
     let pace = middleware::from_fn_with_state(config.client_timeout, pace::limit);
-    let pages = routes()
-        .router
-        .fallback(async || crate::error::Refusal::NotFound.saying("no-such-page"))
-        .layer(CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()))
-        .layer(middleware::from_fn_with_state(app.clone(), session::identify))
-        .layer(csrf)
-        .layer(pace.clone())
-        .layer(middleware::map_response(errors::dress_rejection));
+    let pages = routes().router.fallback(async || crate::error::Refusal::NotFound.saying("no-such-page")).layer((
+        middleware::map_response(errors::dress_rejection),
+        pace.clone(),
+        csrf,
+        middleware::from_fn_with_state(app.clone(), session::identify),
+        CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()),
+    ));
     // The API reads no cookie, so another site has nothing to forge a request with.
-    let api = api::router().layer(pace).layer(middleware::map_response(api::dress_rejection));
-    Ok(pages
-        .merge(api)
-        .layer(middleware::map_response(add_safety_headers))
-        .layer(middleware::from_fn_with_state(metrics, observe::request))
-        .with_state(app))
+    let api = api::router().layer((middleware::map_response(api::dress_rejection), pace));
+    let every =
+        (middleware::from_fn_with_state(metrics, observe::request), middleware::map_response(add_safety_headers));
+    Ok(pages.merge(api).layer(every).with_state(app))
 }
 
 async fn add_safety_headers(mut response: Response) -> Response {
@@ -135,9 +134,11 @@ pub struct Listeners {
 
 /// Serves until SIGINT or SIGTERM, and then lets the requests under way finish.
 pub async fn serve(listeners: Listeners, database: &Database, config: &Config) -> Result<()> {
+    let seats = Arc::<Seats>::default();
     let app = App {
         db: database.pool.clone(),
         rater_db: database.rater_pool(),
+        seats: seats.clone(),
         public_url: config.public_url.as_ref().map(|url| url.to_string().into()),
     };
     let metrics = Arc::new(Metrics::new([("staff", app.db.clone()), ("raters", app.rater_db.clone())]));
@@ -145,6 +146,6 @@ pub async fn serve(listeners: Listeners, database: &Database, config: &Config) -
     sites.extend(listeners.metrics.map(|listener| (listener, Proxy::none(metrics.router()))));
     tokio::select! {
         served = connections::serve(sites, config.client_timeout) => served,
-        never = crate::housekeeping::run(&database.pool) => match never {},
+        never = crate::housekeeping::run(&database.pool, &seats) => match never {},
     }
 }

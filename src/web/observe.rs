@@ -20,8 +20,12 @@ const ABANDONED: u16 = 499;
 /// Logged at `debug` while they succeed.
 const ROUTINE: [&str; 3] = ["/healthz", "/livez", "/static/{file}"];
 
-pub async fn request(State(metrics): State<Arc<Metrics>>, request: Request, next: Next) -> Response {
+#[derive(Clone)]
+pub struct RequestId(pub String);
+
+pub async fn request(State(metrics): State<Arc<Metrics>>, mut request: Request, next: Next) -> Response {
     let id = id_of(&request);
+    request.extensions_mut().insert(RequestId(id.clone()));
     let route = Route {
         method: ["GET", "POST", "PUT", "HEAD"].into_iter().find(|known| request.method() == known).unwrap_or("OTHER"),
         route: request.extensions().get::<MatchedPath>().map_or("unknown", MatchedPath::as_str).to_owned(),

@@ -12,8 +12,9 @@ use axum_extra::extract::cookie::CookieJar;
 use super::App;
 use super::frame::{Frame, NOTICE_COOKIE};
 use super::language;
+use super::rater::shortcut;
 use crate::accounts::Account;
-use crate::accounts::logins::{self, Holder};
+use crate::accounts::logins::{self, AnyLogin, Holder};
 use crate::error::{Error, Result};
 use crate::fields::Fields;
 
@@ -22,17 +23,10 @@ const LARGEST_FORM: usize = 2 << 20;
 /// Marks a held form that is sent again together with a name and a password.
 const RESUME: &str = "resume";
 
-#[derive(Clone)]
+/// The login of an account.
 pub struct Login {
     pub account: Account,
     pub token: String,
-}
-
-/// The login of a Prolific rater, who has no account. It opens one study's rater pages and nothing else.
-#[derive(Clone)]
-pub struct ProlificLogin {
-    pub participant_id: i64,
-    pub slug: String,
 }
 
 /// On a response, says that the request may succeed if it is sent again.
@@ -71,23 +65,23 @@ pub async fn identify(State(app): State<App>, request: Request, next: Next) -> R
     let cookies = CookieJar::from_headers(&headers);
     let old_token = cookies.get(LOGIN_COOKIE).map(|cookie| cookie.value());
     let resumed = form.as_ref().filter(|form| form.ticked(RESUME));
-    let mut request = Request::from_parts(parts, body);
     let mut new_cookie = None;
-    let mut response = match find_login(&app, old_token, resumed).await {
-        Ok(login) => {
-            match login {
-                Some((Holder::Account(account), token)) => {
-                    new_cookie = resumed.map(|_| login_cookie(&app, &headers, Some(&token)));
-                    request.extensions_mut().insert(Login { account, token });
-                }
-                Some((Holder::Participant(participant_id, slug), _)) => {
-                    request.extensions_mut().insert(ProlificLogin { participant_id, slug });
-                }
-                None => {}
-            }
-            next.run(request).await
+    let answer = async {
+        if let Some(token) = old_token.filter(|_| resumed.is_none())
+            && let Some(response) = shortcut::answer(&app, &parts, token, form.as_ref()).await?
+        {
+            return Ok(response);
         }
-        Err(error) if error.status().is_client_error() => {
+        let mut request = Request::from_parts(parts, body);
+        if let Some(login) = find_login(&app, old_token, resumed).await? {
+            new_cookie = resumed.map(|_| login_cookie(&app, &headers, Some(&login.token)));
+            request.extensions_mut().insert(login);
+        }
+        Ok::<_, Error>(next.run(request).await)
+    };
+    let mut response = match answer.await {
+        Ok(response) => response,
+        Err(error) if error.status().is_client_error() && resumed.is_some() => {
             return hold(&address, &headers, form.unwrap_or_default(), Interrupted::ByLogin, Some(error));
         }
         Err(error) => error.into_response(),
@@ -117,13 +111,13 @@ async fn read_form(method: &Method, headers: &HeaderMap, body: Body) -> Result<(
     Ok((Some(Fields::decode(&bytes)), Body::from(bytes)))
 }
 
-async fn find_login(app: &App, token: Option<&str>, resumed: Option<&Fields>) -> Result<Option<(Holder, String)>> {
+async fn find_login(app: &App, token: Option<&str>, resumed: Option<&Fields>) -> Result<Option<AnyLogin>> {
     if let Some(form) = resumed {
         let (account, token) = logins::log_in(&app.rater_db, form.get("username"), form.get("password")).await?;
-        return Ok(Some((Holder::Account(account), token)));
+        return Ok(Some(AnyLogin { holder: Holder::Account(account), token }));
     }
     let Some(token) = token else { return Ok(None) };
-    Ok(logins::holder_of(&app.rater_db, token).await?.map(|holder| (holder, token.to_owned())))
+    Ok(logins::holder_of(&app.rater_db, token).await?.map(|holder| AnyLogin { holder, token: token.to_owned() }))
 }
 
 /// A page that carries the form's fields and sends them again. No password is carried.

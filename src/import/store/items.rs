@@ -117,6 +117,15 @@ impl<'a> ItemStore<'a> {
         let before: Vec<(bool, usize)> = dialogues.iter().map(stored).collect();
         summary.dialogues += self.insert_dialogues(conn, &mut dialogues).await?;
         summary.replies += insert_replies(conn, self.import_id, &mut dialogues).await?;
+        // The texts are scanned while Postgres stores the items.
+        let (items, scan) =
+            tokio::join!(biased; self.insert_items(conn, &dialogues, errors), async { self.scan(&dialogues, before) });
+        items?;
+        scan.store(conn).await
+    }
+
+    /// `before` says of each dialogue whether it was stored already, and how many of its replies.
+    fn scan(&self, dialogues: &[Dialogue], before: Vec<(bool, usize)>) -> Scan<'a> {
         let mut scan = Scan::new(self.study);
         for (dialogue, (was_stored, old_replies)) in dialogues.iter().zip(before) {
             let Some(id) = dialogue.id.filter(|_| !dialogue.turns.is_empty()) else { continue };
@@ -127,8 +136,7 @@ impl<'a> ItemStore<'a> {
                 scan.reply(id, reply.id, &reply.system, &reply.text);
             }
         }
-        scan.store(conn).await?;
-        self.insert_items(conn, &dialogues, errors).await
+        scan
     }
 
     async fn pair_waiting(
@@ -164,7 +172,7 @@ impl<'a> ItemStore<'a> {
         self.pair_waiting(conn, summary, errors).await?;
         summary.ratings_needed = summary.items_for_people * u64::from(self.study.definition.ratings_per_item);
         if summary.items > 0 && !summary.dry_run {
-            slots::rewind_raters(conn, self.study.id).await?;
+            slots::announce(conn, self.study.id, self.import_id, self.queue_front).await?;
         }
         Ok(())
     }

@@ -218,6 +218,7 @@ error-unavailable = Back in a moment
 error-server = Something went wrong
 error-other = That did not work
 server-fault = The server could not do this just now. Try again, and tell an admin if it keeps happening.
+fault-reference = They can find it in the log under `{ $id }`.
 no-such-page = There is no page at this address. Check the link.
 no-such-study = There is no study of this name that you are enrolled in. Check the link, or ask its coordinator.
 cross-site = This form was sent from another site, so it was ignored. Open the page here and send it again.

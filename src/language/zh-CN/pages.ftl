@@ -217,6 +217,7 @@ error-unavailable = 请稍候
 error-server = 出错了
 error-other = 操作未成功
 server-fault = 服务器暂时无法完成此操作。请重试；如果反复出现，请告知管理员。
+fault-reference = 管理员可在日志中按 `{ $id }` 查找。
 no-such-page = 这个地址没有页面，请检查链接。
 no-such-study = 你没有加入这个名称的研究。请检查链接，或联系研究协调员。
 cross-site = 此表单来自其他网站，已被忽略。请在本站打开页面后再发送。

@@ -36,7 +36,7 @@ pub struct ConsentPage {
 pub async fn form_page(app: &App, who: &Rater, frame: Frame) -> Result<ConsentPage> {
     let form = forms::latest(&app.rater_db, &who.study).await?;
     let again = who.rater.consent_version.is_some_and(|agreed| agreed < form.version);
-    Ok(ConsentPage { frame, heading: Heading::from(&who.study), html: markdown::to_html(&form.text), form, again })
+    Ok(ConsentPage { frame, heading: Heading::from(&*who.study), html: markdown::to_html(&form.text), form, again })
 }
 
 /// For a rater who declined and has changed their mind.

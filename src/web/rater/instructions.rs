@@ -34,7 +34,7 @@ pub async fn page(Rater { study, rater }: Rater, Translated(frame): Translated) 
     let definition = &study.definition;
     InstructionsPage {
         frame,
-        heading: Heading::from(&study),
+        heading: Heading::from(&*study),
         html: markdown::to_html(&definition.instructions),
         warning_html: markdown::to_html(&definition.content_warning),
         topics: definition.topics.iter().map(|t| (t.label.clone(), rater.opt_outs.contains(&t.pattern()))).collect(),

@@ -9,9 +9,9 @@ use crate::rating::checks::Feedback;
 use crate::rating::correction;
 use crate::rating::flags::{LONGEST_NOTE, Reason};
 use crate::rating::form::{Fault, Faults, LONGEST_TEXT};
+use crate::rating::participants::Participant;
 use crate::rating::view::{BlindItem, Kind as ItemKind};
 use crate::studies::{Kind, Question, Study};
-use crate::web::extract::Rater;
 use crate::web::frame::Frame;
 
 /// An item, and what is asked about it.
@@ -79,7 +79,7 @@ impl ItemPage {
     }
 
     /// The item that this rater is to rate next.
-    pub fn next(frame: Frame, Rater { study, rater }: &Rater, item: BlindItem, expected: Option<i32>) -> Self {
+    pub fn next(frame: Frame, study: &Study, rater: &Participant, item: BlindItem, expected: Option<i32>) -> Self {
         let (break_due, may_correct) = (rater.break_due(study), correction::is_allowed(study, rater));
         Self { rated: rater.items_done, expected, break_due, may_correct, ..Self::new(frame, study, item) }
     }

@@ -6,6 +6,7 @@ pub mod item;
 mod my_data;
 mod prolific;
 mod rate;
+pub mod shortcut;
 mod steps;
 
 use super::Routes;

@@ -63,7 +63,7 @@ async fn my_data(
     let receipt = receipt::of(&app.rater_db, &who.study, &who.rater).await?;
     Ok(MyDataPage {
         frame,
-        heading: Heading::from(&who.study),
+        heading: Heading::from(&*who.study),
         private_link: app.absolute(&headers, &format!("/my-data/{}", receipt.private_link)),
         receipt,
         home: who.home,

@@ -30,7 +30,7 @@ async fn rate(State(app): State<App>, who: Rater, Translated(frame): Translated,
         Submitted::Stored => see_other(&who.path("/rate")),
         Submitted::RatedBefore => done(&who.path("/rate"), frame.t("rated-before")),
         Submitted::Refused(item, faults) => {
-            refused(ItemPage { sent, faults, ..ItemPage::next(frame, &who, item, None) })
+            refused(ItemPage { sent, faults, ..ItemPage::next(frame, &who.study, &who.rater, item, None) })
         }
     }
 }

@@ -7,7 +7,9 @@ use axum::response::IntoResponse;
 
 use super::item::{FeedbackPage, ItemPage, Stage};
 use super::{Heading, consent, instructions};
+use crate::accounts::logins::AnyLogin;
 use crate::rating::participants::Outcome;
+use crate::rating::seats::Seat;
 use crate::rating::step::{self, Done, Step, Wait};
 use crate::rating::{checks, correction};
 use crate::web::extract::Rater;
@@ -47,13 +49,17 @@ struct EndedPage {
     rated: i32,
 }
 
-async fn next_step(State(app): State<App>, who: Rater, Translated(frame): Translated) -> Page {
-    let (heading, rated) = (Heading::from(&who.study), who.rater.items_done);
+async fn next_step(State(app): State<App>, login: AnyLogin, mut who: Rater, Translated(frame): Translated) -> Page {
+    let (heading, rated) = (Heading::from(&*who.study), who.rater.items_done);
     let may_correct = correction::is_allowed(&who.study, &who.rater);
-    Ok(match step::next(&app.rater_db, &who.study, &who.rater).await? {
+    Ok(match step::next(&app.rater_db, &who.study, &mut who.rater).await? {
         Step::Consent => consent::form_page(&app, &who, frame).await?.into_response(),
         Step::Instructions => instructions::page(who, Translated(frame)).await.into_response(),
-        Step::Item(item, expected) => ItemPage::next(frame, &who, item, expected).into_response(),
+        Step::Item(lease, expected) => {
+            let page = ItemPage::next(frame, &who.study, &who.rater, lease.item, expected);
+            app.seats.put(Seat::new(&app.rater_db, login, who.study, who.rater, lease.key).await?);
+            page.into_response()
+        }
         Step::Feedback(assignment) => {
             let (item, feedback) = checks::feedback(&app.rater_db, &who.study, &who.rater, assignment).await?;
             FeedbackPage { frame, heading, stage: Stage::new(&who.study, item), feedback }.into_response()

@@ -1,0 +1,181 @@
+//! A server remembers raters at work. What it remembers must never outweigh the database.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde_json::json;
+
+use crate::support::{App, Client, PASSWORD, Page, RATE, check_item, dialogue};
+
+/// So many that the draw within a submit always finds an item.
+const PLENTY: usize = 150;
+
+/// A rater who has a seat, and their second item.
+async fn seated(app: &App, name: &str) -> (Client, Page) {
+    let (rater, item) = app.rater(name).await;
+    let item = rater.rate(&item).await.at_step("item");
+    (rater, item)
+}
+
+async fn until_waiting(app: &App, sessions: i64) {
+    while app.count("pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'").await < sessions
+    {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+#[tokio::test]
+async fn a_plain_cycle_does_not_go_the_long_way_and_stores_all_that_it_would() {
+    let app = App::with_pilot(PLENTY, 1).await;
+    let (rater, mut item) = seated(&app, "r1").await;
+    // Looking a login up reads this column, so the long way now fails.
+    app.sql("alter table account rename role to gone").await;
+    for _ in 0..10 {
+        item = rater.rate_because(&item, "kind").await.at_step("item");
+    }
+    let failed = rater.get("/").await.expect(500);
+    failed.clone().says(failed.headers["x-request-id"].to_str().unwrap());
+    assert_eq!(item.texts(".position").concat().trim(), format!("12 of {PLENTY}"));
+    let whole = "counted_rating r join assignment a on a.id = r.assignment_id and a.shown_first = r.shown_first
+                 where a.state = 'rated' and r.seconds > 0 and r.answers #>> '{rationale,text}' = 'kind'";
+    assert_eq!((app.count(whole).await, app.count("participant where items_rated = 11").await), (10, 1));
+    let astray = "item_room r join slots s using (item_id) where (r.free, r.lead_of_a) <> (s.open, s.lead_of_a)";
+    assert_eq!(app.count(astray).await, 0);
+}
+
+#[tokio::test]
+async fn a_login_that_has_ended_is_shown_nothing_and_stores_nothing() {
+    let app = App::with_pilot(PLENTY, 1).await;
+    let (rater, _) = seated(&app, "r1").await;
+    for ending in [
+        "delete from login",
+        "update login set last_seen_at = now() - interval '9 hours'",
+        "update login set created_at = now() - interval '8 days'",
+        "update account set disabled = true",
+    ] {
+        for submitting in [false, true] {
+            let item = rater.get(RATE).await.at_step("item");
+            app.sql(ending).await;
+            if submitting {
+                rater.rate(&item).await.expect(401);
+            } else {
+                assert!(rater.get(RATE).await.path.starts_with("/login"), "{ending}");
+            }
+            app.sql("update account set disabled = false").await;
+            rater.log_in("r1", PASSWORD).await.expect(200);
+        }
+    }
+    assert_eq!(app.count("rating").await, 1);
+}
+
+#[tokio::test]
+async fn a_change_to_the_rater_or_the_study_holds_from_their_next_request() {
+    let app = App::with_pilot(PLENTY, 1).await;
+    let (rater, _) = seated(&app, "r1").await;
+    for (change, undo, step) in [
+        ("update participant set paused = true", "update participant set paused = false", "wait"),
+        ("update study set state = 'paused'", "update study set state = 'open'", "wait"),
+        ("update study set consent_required_from = 2", "update study set consent_required_from = 1", "consent"),
+    ] {
+        app.sql(change).await;
+        rater.get(RATE).await.at_step(step);
+        app.sql(undo).await;
+        let item = rater.get(RATE).await.at_step("item");
+        app.sql(change).await;
+        rater.rate(&item).await.at_step(step);
+        assert_eq!(app.count("assignment where state = 'leased'").await, 0, "{change}");
+        app.sql(undo).await;
+        rater.get(RATE).await.at_step("item");
+    }
+    let item = rater.get(RATE).await;
+    app.sql("update participant set withdrawal = 'keep'").await;
+    rater.rate(&item).await.expect(403);
+    assert_eq!(app.count("counted_rating").await, 4);
+}
+
+#[tokio::test]
+async fn a_lease_that_was_taken_back_gives_no_slot() {
+    let app = App::with_pilot(PLENTY, 1).await;
+    let (rater, item) = seated(&app, "r1").await;
+    app.sql("update assignment set state = 'expired' where state = 'leased'").await;
+    app.file("r.csv", format!("item,rater,overall\nhiddenmark-i{},x,a\n", item.warm().0));
+    app.run("import ratings pilot r.csv --consent-basis Published");
+    rater.rate(&item).await.at_step("item");
+    assert_eq!((app.count("rating where surplus").await, app.count("item_room where free < 0").await), (1, 0));
+}
+
+#[tokio::test]
+async fn a_submit_that_waited_for_a_change_of_questions_is_read_against_the_new_ones() {
+    let app = App::with_pilot(PLENTY, 1).await;
+    let (rater, item) = app.rater("r1").await;
+    app.pilot_file("ratings_per_item = 1\n[[questions]]\nid = 'safe'\nkind = 'preference'\nprompt = 'Which is safer?'");
+    let mut held = app.db.begin().await.unwrap();
+    sqlx::query("select from participant for update").execute(&mut *held).await.unwrap();
+    let mut update = app.command().args(["study", "update", "pilot.toml"]).spawn().unwrap();
+    until_waiting(&app, 1).await;
+    let (page, ()) = tokio::join!(rater.rate(&item), async {
+        until_waiting(&app, 2).await;
+        held.rollback().await.unwrap();
+    });
+    assert!(update.wait().unwrap().success());
+    page.expect(422);
+    assert_eq!(app.count("rating").await, 0);
+}
+
+#[tokio::test]
+async fn a_rater_may_move_between_two_servers_and_submit_to_both_at_once() {
+    let app = App::with_pilot(PLENTY, 1).await;
+    let second = App::on(app.database_url.clone());
+    let (here, mut item) = seated(&app, "r1").await;
+    let there = second.nobody();
+    there.log_in("r1", PASSWORD).await.expect(200);
+    for _ in 0..10 {
+        assert_eq!(there.get(RATE).await.assignment(), item.assignment());
+        let next = join_all([here.rate(&item), there.rate(&item)]).await;
+        assert_eq!(next[0].assignment(), next[1].assignment());
+        item = next[0].clone();
+    }
+    assert_eq!((app.count("rating").await, app.count("participant where items_rated = 11").await), (11, 1));
+    assert_eq!(app.count("slots where open = 0").await, 12);
+}
+
+#[tokio::test]
+async fn the_draw_in_a_submit_takes_a_returned_slot_first_and_repeats_no_dialogue_while_others_are_left() {
+    let three_pairs = |n: usize| {
+        let replies = ["x", "y", "z"].map(|system| json!({"system": system, "text": format!("{system}{n}")}));
+        json!({"id": format!("d{n}"), "turns": [{"role": "seeker", "text": n.to_string()}], "replies": replies})
+    };
+    let app = App::with_open("ratings_per_item = 1", (0..60).map(three_pairs)).await;
+    let (rater, mut item) = app.rater("r1").await;
+    let (answers, mut met) = (crate::support::heart_answers("first"), HashSet::new());
+    for _ in 0..20 {
+        assert!(met.insert(item.texts(".turn p").concat()));
+        item = rater.submit(&item, "next", &answers).await;
+    }
+    app.sql(
+        "update slots set returned = true where item_id = (
+           select item_id from slots where dialogue_id not in (select dialogue_id from assignment)
+             and position >= (select queue_position from participant) order by position limit 1)",
+    )
+    .await;
+    rater.submit(&item, "next", &answers).await.at_step("item");
+    assert_eq!(app.count("slots where returned").await, 0);
+}
+
+#[tokio::test]
+async fn an_import_to_a_large_study_waits_only_for_the_raters_that_it_concerns() {
+    let app = App::with_open("ratings_per_item = 1\nattention_rate = 0.4", (0..2100).map(dialogue)).await;
+    let (rater, mut item) = seated(&app, "r1").await;
+    let mut held = app.db.begin().await.unwrap();
+    sqlx::query("select from participant for update").execute(&mut *held).await.unwrap();
+    app.items_file([dialogue(3000)]);
+    let mut import = app.command();
+    import.args(["import", "items", "pilot", "items.jsonl"]).env("PGOPTIONS", "-c lock_timeout=1000");
+    assert!(import.output().unwrap().status.success());
+    held.rollback().await.unwrap();
+
+    app.import_items([check_item(3001, "attention")]);
+    item = rater.rate(&item).await;
+    assert_eq!(item.warm().0, 3001);
+}
