@@ -35,8 +35,15 @@ async fn study_jobs(postgres: &Postgres, times: usize) -> [Cost; 4] {
     [ratings, verdicts, report, site.run("export bench --purpose analysis --out bundle.zip").await]
 }
 
+/// The run of middle length, as a machine's pace can change from one second to the next.
+async fn middle(mut job: impl AsyncFnMut() -> Cost) -> Cost {
+    let mut costs = [job().await, job().await, job().await];
+    costs.sort_by(|x, y| x.seconds.total_cmp(&y.seconds));
+    costs[1]
+}
+
 pub async fn import(postgres: &Postgres) {
-    let cost = import_pairs(postgres, 10_000).await;
+    let cost = middle(async || import_pairs(postgres, 10_000).await).await;
     under("Import of 10,000 pairs", cost.seconds, "s", 2.0);
     note("Import of 10,000 pairs", cost.megabytes, "MB");
 }
@@ -58,7 +65,8 @@ pub async fn tenfold(postgres: &Postgres) {
         under(&format!("{job}, against {:.2} s", once.seconds), tenfold.seconds / once.seconds, "times", 12.0);
         if job == "Report" { note(job, tenfold.megabytes, "MB") } else { under(job, tenfold.megabytes, "MB", 150.0) }
     };
-    compare("Import of pairs", import_pairs(postgres, 10_000).await, import_pairs(postgres, 100_000).await);
+    let once = middle(async || import_pairs(postgres, 10_000).await).await;
+    compare("Import of pairs", once, import_pairs(postgres, 100_000).await);
     postgres.drop_databases().await;
     let (once, tenfold) = (study_jobs(postgres, 1).await, study_jobs(postgres, 10).await);
     for (n, job) in STUDY_JOBS.into_iter().enumerate() {

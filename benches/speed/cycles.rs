@@ -8,10 +8,10 @@ use crate::figures::{at_least, median, note};
 use crate::floor;
 use crate::rater::Rater;
 use crate::site::{Postgres, Server, Site};
-use crate::synthetic::Corpus;
+use crate::synthetic::{self, Corpus};
 
 const RATERS: usize = 16;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const WARM_UP: Duration = Duration::from_secs(1);
 
 struct Team {
@@ -21,10 +21,14 @@ struct Team {
 }
 
 impl Team {
-    async fn on(postgres: &Postgres, items: usize) -> Self {
+    async fn on(postgres: &Postgres, items: usize, gold: usize) -> Self {
         let site = Site::new(postgres, "").await;
         Corpus::tournament(items).write_items(&site.path("items.jsonl"));
         site.run("import items bench items.jsonl").await;
+        if gold > 0 {
+            synthetic::write_gold(&site.path("gold.jsonl"), gold);
+            site.run("import items bench gold.jsonl").await;
+        }
         site.enrol(RATERS).await;
         site.rest().await;
         let server = site.serve();
@@ -49,31 +53,34 @@ impl Team {
     }
 }
 
+/// Notes the median rates of rounds in which two things took turns, and returns the median of the rounds' shares.
+fn compare(labels: [&str; 2], rounds: Vec<[f64; 2]>) -> f64 {
+    for (n, label) in labels.into_iter().enumerate() {
+        note(label, median(rounds.iter().map(|round| round[n]).collect()), "cycles/s");
+    }
+    median(rounds.iter().map(|[whole, part]| 100.0 * part / whole).collect())
+}
+
 pub async fn against_floor(postgres: &Postgres, program: Option<&str>) {
     let (items, period) = (100_000, Duration::from_secs(5));
-    let (mut team, bare) = (Team::on(postgres, items).await, postgres.database().await);
-    let (mut floors, mut rates) = (Vec::new(), Vec::new());
+    let (mut team, bare) = (Team::on(postgres, items, 0).await, postgres.database().await);
+    let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
-        floors.push(floor::measure(program, &bare, RATERS, period, items).await);
-        rates.push(team.rate(period).await);
+        rounds.push([floor::measure(program, &bare, RATERS, period, items).await, team.rate(period).await]);
     }
-    let (floor, rate) = (median(floors), median(rates));
-    note("Postgres alone", floor, "cycles/s");
-    note("16 raters", rate, "cycles/s");
-    at_least("Share of the floor", 100.0 * rate / floor, "%", 40.0);
+    at_least("Share of the floor", compare(["Postgres alone", "16 raters"], rounds), "%", 40.0);
+    drop(team);
+    note("16 raters, with 100 gold items", Team::on(postgres, 10_000, 100).await.rate(period).await, "cycles/s");
 }
 
 pub async fn against_size(postgres: &Postgres) {
     // Short, because the small study has only 30,000 ratings to give.
-    let period = Duration::from_secs(3);
-    let (mut large, mut small) = (Team::on(postgres, 1_000_000).await, Team::on(postgres, 10_000).await);
-    let (mut on_small, mut on_large) = (Vec::new(), Vec::new());
+    let period = Duration::from_millis(1500);
+    let (mut large, mut small) = (Team::on(postgres, 1_000_000, 0).await, Team::on(postgres, 10_000, 0).await);
+    let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
-        on_small.push(small.rate(period).await);
-        on_large.push(large.rate(period).await);
+        rounds.push([small.rate(period).await, large.rate(period).await]);
     }
-    let (on_small, on_large) = (median(on_small), median(on_large));
-    note("16 raters on 10,000 items", on_small, "cycles/s");
-    note("16 raters on 1,000,000 items", on_large, "cycles/s");
-    at_least("Share of the smaller study's rate", 100.0 * on_large / on_small, "%", 85.0);
+    let share = compare(["16 raters on 10,000 items", "16 raters on 1,000,000 items"], rounds);
+    at_least("Share of the smaller study's rate", share, "%", 85.0);
 }

@@ -41,6 +41,7 @@ pub fn waits(label: &str, mut times: Vec<Duration>) {
     assert!(!times.is_empty(), "{label} never happened, so the scenario measured nothing");
     times.sort();
     note(&format!("{label}, median of {}", times.len()), percentile(&times, 50), "ms");
+    note(&format!("{label}, p95"), percentile(&times, 95), "ms");
     under(&format!("{label}, p99"), percentile(&times, 99), "ms", 100.0);
     note(&format!("{label}, slowest"), percentile(&times, 100), "ms");
 }

@@ -51,7 +51,7 @@ impl Rater {
     }
 
     async fn page(&self) -> String {
-        self.get(RATE).await.text().await.unwrap()
+        String::from_utf8(self.get(RATE).await.bytes().await.unwrap().into()).unwrap()
     }
 
     /// Consents and reads the instructions, opting out of the topics at these places in the study's list.

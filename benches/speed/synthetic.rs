@@ -52,6 +52,24 @@ fn create(path: &Path) -> BufWriter<File> {
     BufWriter::new(File::create(path).unwrap())
 }
 
+/// Now, so that the system does not write the file out while something is being timed.
+fn store(file: BufWriter<File>) {
+    file.into_inner().unwrap().sync_all().unwrap();
+}
+
+/// Dialogues of one gold item each.
+pub fn write_gold(path: &Path, items: usize) {
+    let (mut file, mut prose) = (create(path), Prose::new(usize::MAX));
+    for n in 0..items {
+        let turns = [json!({"role": "seeker", "text": prose.about(1200)})];
+        let replies = [0, 1].map(|n| json!({"system": system(n), "text": prose.about(400)}));
+        let pairs = [json!({"a": system(0), "b": system(1), "role": "gold", "expected": {"overall": "a"}})];
+        writeln!(file, "{}", json!({"id": format!("gold-{n}"), "turns": turns, "replies": replies, "pairs": pairs}))
+            .unwrap();
+    }
+    store(file);
+}
+
 impl Corpus {
     /// One pair a dialogue, of 2 KB of text.
     pub fn pairs(items: usize) -> Self {
@@ -94,7 +112,7 @@ impl Corpus {
             let line = json!({"id": format!("d{n}"), "tags": tags, "turns": turns, "replies": replies, "pairs": pairs});
             writeln!(file, "{line}").unwrap();
         }
-        file.flush().unwrap();
+        store(file);
     }
 
     /// Three an item.
@@ -130,6 +148,6 @@ impl Corpus {
                 }
             }
         }
-        file.flush().unwrap();
+        store(file);
     }
 }
