@@ -6,9 +6,9 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde_json::json;
 
-use crate::support::{App, Client, PASSWORD, Page, RATE, check_item, dialogue};
+use crate::support::{App, Client, PASSWORD, Page, RATE, check_item, dialogue, heart_answers};
 
-/// So many that the draw within a submit always finds an item.
+/// More than a rater looks ahead.
 const PLENTY: usize = 150;
 
 /// A rater who has a seat, and their second item.
@@ -27,19 +27,21 @@ async fn until_waiting(app: &App, sessions: i64) {
 
 #[tokio::test]
 async fn a_plain_cycle_does_not_go_the_long_way_and_stores_all_that_it_would() {
-    let app = App::with_pilot(PLENTY, 1).await;
-    let (rater, mut item) = seated(&app, "r1").await;
+    let app = App::with_pilot(PLENTY, 3).await;
+    let (rater, item) = seated(&app, "r1").await;
+    // The slot that comes back, and the others of the items that they rate, stay open and barred to them.
+    let mut item = rater.skip(&item).await;
     // Looking a login up reads this column, so the long way now fails.
     app.sql("alter table account rename role to gone").await;
-    for _ in 0..10 {
+    for _ in 0..100 {
         item = rater.rate_because(&item, "kind").await.at_step("item");
     }
     let failed = rater.get("/").await.expect(500);
     failed.clone().says(failed.headers["x-request-id"].to_str().unwrap());
-    assert_eq!(item.texts(".position").concat().trim(), format!("12 of {PLENTY}"));
+    assert_eq!(item.texts(".position").concat().trim(), format!("102 of {}", PLENTY - 1));
     let whole = "counted_rating r join assignment a on a.id = r.assignment_id and a.shown_first = r.shown_first
                  where a.state = 'rated' and r.seconds > 0 and r.answers #>> '{rationale,text}' = 'kind'";
-    assert_eq!((app.count(whole).await, app.count("participant where items_rated = 11").await), (10, 1));
+    assert_eq!((app.count(whole).await, app.count("participant where items_rated = 101").await), (100, 1));
     let astray = "item_room r join slots s using (item_id) where (r.free, r.lead_of_a) <> (s.open, s.lead_of_a)";
     assert_eq!(app.count(astray).await, 0);
 }
@@ -141,14 +143,14 @@ async fn a_rater_may_move_between_two_servers_and_submit_to_both_at_once() {
 }
 
 #[tokio::test]
-async fn the_draw_in_a_submit_takes_a_returned_slot_first_and_repeats_no_dialogue_while_others_are_left() {
+async fn the_queue_of_a_large_study_takes_a_returned_slot_first_and_repeats_no_dialogue_while_others_are_left() {
     let three_pairs = |n: usize| {
         let replies = ["x", "y", "z"].map(|system| json!({"system": system, "text": format!("{system}{n}")}));
         json!({"id": format!("d{n}"), "turns": [{"role": "seeker", "text": n.to_string()}], "replies": replies})
     };
     let app = App::with_open("ratings_per_item = 1", (0..60).map(three_pairs)).await;
     let (rater, mut item) = app.rater("r1").await;
-    let (answers, mut met) = (crate::support::heart_answers("first"), HashSet::new());
+    let (answers, mut met) = (heart_answers("first"), HashSet::new());
     for _ in 0..20 {
         assert!(met.insert(item.texts(".turn p").concat()));
         item = rater.submit(&item, "next", &answers).await;
@@ -161,6 +163,21 @@ async fn the_draw_in_a_submit_takes_a_returned_slot_first_and_repeats_no_dialogu
     .await;
     rater.submit(&item, "next", &answers).await.at_step("item");
     assert_eq!(app.count("slots where returned").await, 0);
+}
+
+#[tokio::test]
+async fn a_rater_in_two_studies_gets_each_ones_own_item() {
+    let app = App::with_pilot(PLENTY, 1).await;
+    let (rater, item) = seated(&app, "r1").await;
+    app.file("other.toml", "slug = 'other'\ntitle = 'Other'\npreset = 'heart'");
+    app.run("study create other.toml");
+    app.run("study enrol other r1");
+    rater.get("/studies/other/rate").await.at_step("wait");
+    assert_eq!(rater.get(RATE).await.assignment(), item.assignment());
+    let assignment = item.assignment();
+    let form = [heart_answers("first"), vec![("assignment", &*assignment)]].concat();
+    rater.post("/studies/other/rate", &form).await.expect(403);
+    assert_eq!(app.count("rating").await, 1);
 }
 
 #[tokio::test]

@@ -21,9 +21,9 @@ struct Team {
 }
 
 impl Team {
-    async fn on(postgres: &Postgres, items: usize, gold: usize) -> Self {
+    async fn on(postgres: &Postgres, corpus: Corpus, gold: usize) -> Self {
         let site = Site::new(postgres, "").await;
-        Corpus::tournament(items).write_items(&site.path("items.jsonl"));
+        corpus.write_items(&site.path("items.jsonl"));
         site.run("import items bench items.jsonl").await;
         if gold > 0 {
             synthetic::write_gold(&site.path("gold.jsonl"), gold);
@@ -63,20 +63,26 @@ fn compare(labels: [&str; 2], rounds: Vec<[f64; 2]>) -> f64 {
 
 pub async fn against_floor(postgres: &Postgres, program: Option<&str>) {
     let (items, period) = (100_000, Duration::from_secs(5));
-    let (mut team, bare) = (Team::on(postgres, items, 0).await, postgres.database().await);
+    let (mut team, bare) = (Team::on(postgres, Corpus::tournament(items), 0).await, postgres.database().await);
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         rounds.push([floor::measure(program, &bare, RATERS, period, items).await, team.rate(period).await]);
     }
     at_least("Share of the floor", compare(["Postgres alone", "16 raters"], rounds), "%", 40.0);
     drop(team);
-    note("16 raters, with 100 gold items", Team::on(postgres, 10_000, 100).await.rate(period).await, "cycles/s");
+    let mut team = Team::on(postgres, Corpus::tournament(10_000), 100).await;
+    note("16 raters, with 100 gold items", team.rate(period).await, "cycles/s");
+    // Its 300 dialogues are soon all met, and then each lease takes the harder search.
+    team = Team::on(postgres, Corpus::heart(1), 0).await;
+    team.rate(period).await;
+    note("16 raters who have met every dialogue", team.rate(period).await, "cycles/s");
 }
 
 pub async fn against_size(postgres: &Postgres) {
     // Short, because the small study has only 30,000 ratings to give.
     let period = Duration::from_millis(1500);
-    let (mut large, mut small) = (Team::on(postgres, 1_000_000, 0).await, Team::on(postgres, 10_000, 0).await);
+    let mut large = Team::on(postgres, Corpus::tournament(1_000_000), 0).await;
+    let mut small = Team::on(postgres, Corpus::tournament(10_000), 0).await;
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         rounds.push([small.rate(period).await, large.rate(period).await]);

@@ -5,6 +5,7 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 use super::participants::Participant;
+use super::slots;
 use crate::audit::{Actor, Event, Topic};
 use crate::corpus::{Turn, removal};
 use crate::error::{Error, Result};
@@ -102,6 +103,9 @@ pub async fn decide(db: &PgPool, actor: &Actor, study: &Study, item: &str, rulin
         items.fetch_all(&mut *tx).await?.into_iter().map(|row| (row.id, row.dialogue_id)).unzip();
     if items.is_empty() {
         return Err(Error::Invalid(format!("The study has no item {}. Reload the page.", quoted(item))));
+    }
+    if ruling != Ruling::Keep {
+        slots::rewind_raters(&mut tx, study.id).await?;
     }
     if ruling == Ruling::RetireDialogue {
         removal::retire_text(&mut tx, &dialogues, &[]).await?;

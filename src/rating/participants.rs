@@ -130,14 +130,14 @@ pub enum KnownAs {
     Participant(i64),
 }
 
-/// The study with this slug and the visitor's place in it, if there are both.
+/// The study with this slug and this person's place in it, if there are both.
 ///
 /// Raters at work share one copy of their study. It is used only while the database, in the query for
 /// the rater, says that it has not changed.
-pub async fn visiting(db: &PgPool, slug: &str, visitor: KnownAs) -> Result<Option<(Arc<Study>, Participant)>> {
+pub async fn visiting(db: &PgPool, slug: &str, known_as: KnownAs) -> Result<Option<(Arc<Study>, Participant)>> {
     static STUDIES: Mutex<BTreeMap<String, Weak<Study>>> = Mutex::new(BTreeMap::new());
     let studies = || STUDIES.lock().unwrap_or_else(PoisonError::into_inner);
-    let place_in = |study_id| match visitor {
+    let place_in = |study_id| match known_as {
         KnownAs::Account(id) => find(db, None, Some((id, study_id))),
         KnownAs::Participant(id) => find(db, Some(id), None),
     };

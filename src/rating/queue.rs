@@ -1,4 +1,4 @@
-//! Chooses a rater's next item and leases it.
+//! Leases a rater's next item. The database's function `lease` chooses among the study's own items.
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
@@ -7,11 +7,6 @@ use super::participants::{self, Participant};
 use crate::error::Result;
 use crate::studies::Study;
 
-/// The queue is shared, so items reach k early. Each rater draws at random from this many items
-/// ahead, so raters meet them in different orders.
-pub const LOOK_AHEAD: i64 = 48;
-/// Of those, this many are checked for replies that the rater has met.
-pub const SHORTLIST: i64 = 12;
 /// Past this many items left, a rater's progress is shown without a total.
 const MOST_COUNTED: i64 = 2000;
 
@@ -30,58 +25,18 @@ pub async fn lease(conn: &mut PgConnection, study: &Study, rater: &Participant) 
             Due::Nothing => {}
         }
     }
-    let from = rater.queue_position;
-    Ok(lease_from(conn, study, rater, from).await? || (from > 0.0 && lease_from(conn, study, rater, 0.0).await?))
-}
-
-/// One statement, in which the item's row lock gives both its slot and its order.
-async fn lease_from(conn: &mut PgConnection, study: &Study, rater: &Participant, position: f64) -> Result<bool> {
     let leased = sqlx::query!(
-        "with ahead as (
-           select * from (
-             (select item_id, dialogue_id, position, returned from slots
-              where study_id = $1 and open > 0 and returned and position < $3 order by position limit $5::int8 / 2)
-             union all
-             (select item_id, dialogue_id, position, returned from slots
-              where study_id = $1 and open > 0 and position >= $3 order by position)
-             offset 0) s
-           where not exists (select from barriers($2, s.dialogue_id, s.item_id, $7, $8) offset 0) limit $5),
-         taken as (
-           update slots set open = open - 1, returned = returned and open > 1, lead_of_a = lead_of_a + case
-             when $11 and (lead_of_a > 0 or (lead_of_a = 0 and random() < 0.5)) then -1 else 1 end
-           from (
-             select s.item_id, s.lead_of_a from (
-               select item_id from (
-                 select *, dialogue_id is not distinct from $4 as just_seen, random() as draw from ahead
-                 order by just_seen, returned desc, draw limit $6) c
-               order by just_seen, (
-                 select count(*) from assignment a,
-                   lateral (select reply_a, reply_b from item where id = a.item_id offset 0) met,
-                   lateral (select reply_a, reply_b from item where id = c.item_id offset 0) i
-                 where a.participant_id = $2 and a.dialogue_id = c.dialogue_id and a.state <> 'expired'
-                   and (met.reply_a in (i.reply_a, i.reply_b) or met.reply_b in (i.reply_a, i.reply_b))
-               ), returned desc, draw) best,
-             lateral (select * from slots where item_id = best.item_id and open > 0 for update skip locked) s
-             limit 1) picked (id, lead_before)
-           where item_id = picked.id
-           returning item_id, dialogue_id, case when lead_of_a > lead_before then 'a' else 'b' end as shown_first),
-         moved as (
-           update participant set last_dialogue_id = dialogue_id, last_active_at = now(),
-             queue_position = coalesce((select position from ahead where position >= $3 limit 1), $3)
-           from taken where id = $2)
-         insert into assignment (participant_id, item_id, dialogue_id, shown_first, instructions_version, expires_at)
-         select $2, item_id, dialogue_id, shown_first, $9, now() + make_interval(mins => $10) from taken",
-        study.id,
+        "update participant set last_dialogue_id = l.dialogue, queue_position = l.place, last_active_at = now()
+         from lease($1, $2, $3, $4, $5, $6, $7, $8, $9) l where id = $1 and l.dialogue is not null",
         rater.id,
-        position,
+        study.id,
+        rater.queue_position,
         rater.last_dialogue_id,
-        LOOK_AHEAD,
-        SHORTLIST,
         study.definition.once_per_dialogue,
         &rater.opt_outs,
+        study.definition.rates_pairs(),
         study.instructions_version,
-        i32::from(study.definition.lease_minutes),
-        study.definition.rates_pairs()
+        i32::from(study.definition.lease_minutes)
     );
     Ok(leased.execute(conn).await?.rows_affected() > 0)
 }

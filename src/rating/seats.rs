@@ -1,8 +1,8 @@
 //! What a server remembers of each rater at work, so that showing an item and storing its rating take one
 //! statement each.
 //!
-//! A seat decides nothing by itself. Each statement checks that the login is live, and that the rater and the study are
-//! still as they are remembered. If they are not, or the request is in any way unusual, it goes the long way.
+//! Each statement checks that the login is live, and that the rows of the rater and the study are as they are
+//! remembered. If they are not, or the request is in any way unusual, it goes the long way.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -13,7 +13,7 @@ use sqlx::PgPool;
 use super::checks::Tally;
 use super::form::Key;
 use super::participants::Participant;
-use super::store::{self, Outcome, Rating, Timing};
+use super::store::{self, Rating, Stored, Timing};
 use super::view::{self, BlindItem, Lease};
 use super::{flags, queue, step};
 use crate::accounts::logins::{AnyLogin, Holder};
@@ -23,7 +23,7 @@ use crate::fields::Fields;
 use crate::studies::Study;
 use crate::token;
 
-/// Then a page goes the long way, which notes that the login is in use and recounts the items left.
+/// Then a page goes the long way, which notes that the login is in use, and counts the items and checks left.
 const SHOWS_FOR: Duration = Duration::from_secs(60);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 60);
 
@@ -54,6 +54,7 @@ impl Seats {
     }
 
     pub fn put(&self, seat: Seat) {
+        // The rater may have been read again since the study was, and check items have come between.
         if seat.rater.study_has_checks == seat.study.has_checks {
             self.all().insert(seat.login.clone(), seat);
         }
@@ -85,8 +86,8 @@ impl Seat {
     /// Stores a complete form for the item on the rater's screen. Returns whether it has.
     pub async fn rate(&mut self, db: &PgPool, fields: &Fields) -> Result<bool> {
         let Some(rating) = self.read(fields) else { return Ok(false) };
-        let outcome = store::rating(db, &self.study, &mut self.rater, &self.checks, Some(&self.login), &rating).await?;
-        Ok(outcome != Outcome::Uncredited)
+        let stored = store::rating(db, &self.study, &mut self.rater, &self.checks, Some(&self.login), &rating).await?;
+        Ok(stored != Stored::Nothing)
     }
 
     fn read(&mut self, fields: &Fields) -> Option<Rating> {

@@ -92,7 +92,7 @@ pub async fn settle_study(conn: &mut PgConnection, study_id: i64) -> Result<()> 
     Ok(())
 }
 
-/// For when slots may have opened anywhere in the queue.
+/// For when slots may have opened anywhere in the queue. It also waits for submits under way, and ends every seat.
 pub async fn rewind_raters(conn: &mut PgConnection, study_id: i64) -> Result<()> {
     sqlx::query!(
         "update participant set queue_position = 0, items_expected_at = null

@@ -54,8 +54,8 @@ pub fn obstacle(study: &Study, rater: &Participant) -> Option<Step> {
     })
 }
 
-/// The rater's next step, with an item leased to them if that is what it is. If this changes the rater,
-/// they are read again.
+/// The rater's next step, with an item leased to them if that is what it is. With an item, `rater` is
+/// as it stands after the lease.
 pub async fn next(db: &PgPool, study: &Study, rater: &mut Participant) -> Result<Step> {
     let step = match obstacle(study, rater) {
         Some(step) => step,

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::checks::Tally;
 use super::form::{Faults, Key, Marked};
 use super::participants::{self, Participant};
-use super::store::{self, Outcome, Rating, Timing};
+use super::store::{self, Rating, Stored, Timing};
 use super::view::{self, BlindItem};
 use super::{flags, queue, slots, step};
 use crate::corpus::{Criterion, ItemRole};
@@ -128,13 +128,16 @@ pub async fn rate(
     }
     let rating = Rating { assignment, consent_id: held.consent_id, role: held.role, sent, timing };
     let checks = Tally::of(&mut *tx, study, &rater).await?;
-    let outcome = store::rating(&mut *tx, study, &mut rater, &checks, None, &rating).await?;
+    let stored = store::rating(&mut *tx, study, &mut rater, &checks, None, &rating).await?;
+    if stored == Stored::Nothing {
+        return Err(Error::internal("a rater or their lease changed while it was locked"));
+    }
     flags::raise(&mut tx, &rater, held.item_id, fields).await?;
     if late {
         slots::settle(&mut tx, &[held.item_id]).await?;
     }
     let ended = held.role == ItemRole::Attention && prolific::end_if_inattentive(&mut tx, &rater).await?;
-    if outcome == Outcome::Credited && !late && !ended && step::obstacle(study, &rater).is_none() {
+    if stored == Stored::Rating && !late && !ended && step::obstacle(study, &rater).is_none() {
         // Leasing here keeps a cycle to one commit.
         queue::lease(&mut tx, study, &rater).await?;
     }

@@ -127,12 +127,12 @@ impl FromRequestParts<App> for Rater {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
         let slug = path_part(parts, "slug").await?;
-        let visitor = match AnyLogin::from_request_parts(parts, app).await?.holder {
+        let known_as = match AnyLogin::from_request_parts(parts, app).await?.holder {
             Holder::Account(account) => KnownAs::Account(account.id),
             Holder::Participant(id, own) if own == slug => KnownAs::Participant(id),
             Holder::Participant(..) => return Err(Interrupted::ByLogin.into()),
         };
-        let found = participants::visiting(&app.rater_db, &slug, visitor).await?;
+        let found = participants::visiting(&app.rater_db, &slug, known_as).await?;
         // One answer whether or not the study exists.
         let (study, rater) = found.ok_or_else(|| crate::error::Refusal::NotFound.saying("no-such-study"))?;
         Ok(Self { study, rater })

@@ -27,11 +27,10 @@ mod tokens;
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::{Router, middleware};
 use sqlx::PgPool;
 use tokio::net::TcpListener;
-use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::csrf::CsrfLayer;
 
 use crate::config::Config;
@@ -111,7 +110,6 @@ fn router(app: App, config: &Config, metrics: Arc<Metrics>) -> Result<Router> {
         pace.clone(),
         csrf,
         middleware::from_fn_with_state(app.clone(), session::identify),
-        CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()),
     ));
     // The API reads no cookie, so another site has nothing to forge a request with.
     let api = api::router().layer((middleware::map_response(api::dress_rejection), pace));

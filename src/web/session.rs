@@ -1,5 +1,7 @@
 //! Finds who is logged in, and holds on to a form that meets an expired login or a fault.
 
+use std::panic::AssertUnwindSafe;
+
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::body::{Body, Bytes};
@@ -8,6 +10,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::CookieJar;
+use futures_util::FutureExt;
 
 use super::App;
 use super::frame::{Frame, NOTICE_COOKIE};
@@ -79,7 +82,8 @@ pub async fn identify(State(app): State<App>, request: Request, next: Next) -> R
         }
         Ok::<_, Error>(next.run(request).await)
     };
-    let mut response = match answer.await {
+    let answer = AssertUnwindSafe(answer).catch_unwind().await;
+    let mut response = match answer.unwrap_or_else(|_| Err(Error::internal("a handler panicked"))) {
         Ok(response) => response,
         Err(error) if error.status().is_client_error() && resumed.is_some() => {
             return hold(&address, &headers, form.unwrap_or_default(), Interrupted::ByLogin, Some(error));
