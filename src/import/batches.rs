@@ -18,7 +18,7 @@ pub trait Record: Send + Sized + 'static {
 }
 
 impl Record for Entry {
-    const A_BATCH: usize = 500;
+    const A_BATCH: usize = 1000;
 
     fn read(reader: Reader<'_>, source: Source, sink: Sink<'_, Self>) -> Found {
         reader.dialogues(source, sink)

@@ -1,6 +1,6 @@
 //! Stores dialogues, replies and items.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use sqlx::PgConnection;
 use sqlx::types::Json;
@@ -105,7 +105,7 @@ impl<'a> ItemStore<'a> {
         summary: &mut Summary,
         errors: &mut Problems,
     ) -> Result<()> {
-        dialogues.iter().for_each(|dialogue| self.count_work(dialogue, summary));
+        summary.items += dialogues.iter().flat_map(|d| &d.items).filter(|item| item.place.is_some()).count() as u64;
         if summary.items > limits::ITEMS_AN_IMPORT {
             invalid!(
                 "This import would make over {} items. Use the pairing `sample:N`, or import fewer replies.",
@@ -117,9 +117,12 @@ impl<'a> ItemStore<'a> {
         let before: Vec<(bool, usize)> = dialogues.iter().map(stored).collect();
         summary.dialogues += self.insert_dialogues(conn, &mut dialogues).await?;
         summary.replies += insert_replies(conn, self.import_id, &mut dialogues).await?;
-        // The texts are scanned while Postgres stores the items.
-        let (items, scan) =
-            tokio::join!(biased; self.insert_items(conn, &dialogues, errors), async { self.scan(&dialogues, before) });
+        // The texts are read while Postgres stores the items.
+        let read = async {
+            dialogues.iter().for_each(|dialogue| self.count_work(dialogue, summary));
+            self.scan(&dialogues, before)
+        };
+        let (items, scan) = tokio::join!(biased; self.insert_items(conn, &dialogues, errors), read);
         items?;
         scan.store(conn).await
     }
@@ -183,7 +186,6 @@ impl<'a> ItemStore<'a> {
         let replies: Vec<usize> = dialogue.replies.iter().map(|reply| words(&reply.text)).collect();
         let questions = definition.rater_questions().count() + dialogue.checklist.len();
         for item in dialogue.items.iter().filter(|item| item.place.is_some()) {
-            summary.items += 1;
             if item.role == ItemRole::Study && !item.judges_only && !item.retired {
                 let read = turns + replies[item.replies.a] + item.replies.b.map_or(0, |b| replies[b]);
                 summary.items_for_people += 1;
@@ -241,10 +243,15 @@ impl<'a> ItemStore<'a> {
                 column(new, |(_, i)| i.retired) as _,
                 self.import_id
             );
-            let (ids, mut names): (Vec<i64>, HashSet<String>) =
-                stored.fetch_all(&mut *conn).await?.into_iter().map(|row| (row.id, row.name)).unzip();
-            for (_, item) in new {
-                if let Some(place) = item.place.as_ref().filter(|_| !names.remove(&item.name)) {
+            let mut by_name: HashMap<String, i64> =
+                stored.fetch_all(&mut *conn).await?.into_iter().map(|row| (row.name, row.id)).collect();
+            let (mut ids, mut alike) = (Vec::new(), Vec::new());
+            for (dialogue, item) in new {
+                let text = |reply: usize| dialogue.replies[reply].text.trim();
+                if let Some(id) = by_name.remove(&item.name) {
+                    ids.push(id);
+                    alike.extend(item.replies.b.filter(|&b| text(b) == text(item.replies.a)).map(|_| id));
+                } else if let Some(place) = &item.place {
                     let why = format!(
                         "The id {} belongs to an item with other replies. Give this pair its own `id`.",
                         quoted(&item.name)
@@ -253,7 +260,7 @@ impl<'a> ItemStore<'a> {
                 }
             }
             slots::open_for(conn, self.study.id, &ids, self.queue_front).await?;
-            blinding::note_identical(conn, &ids).await?;
+            blinding::note_identical(conn, &alike).await?;
         }
         Ok(())
     }
