@@ -5,7 +5,7 @@ use sqlx::PgPool;
 use super::say;
 use crate::error::{Error, Result};
 use crate::report::{self, Compare, Selection};
-use crate::{db, studies};
+use crate::studies;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,13 +38,11 @@ pub async fn run(db: &PgPool, args: Args) -> Result<()> {
     let compare = args.compare.map(Compare::Tag).or(args.compare_groups.then_some(Compare::RaterGroups));
     let mut selection = Selection { group: args.group, compare, ..Selection::default() };
     args.conditions.iter().try_for_each(|condition| selection.narrow(condition))?;
-    let mut tx = db::snapshot(db).await?;
-    let study = studies::find(&mut *tx, &args.slug).await?;
-    let report = report::compute(&mut tx, &study, &selection).await?;
-    tx.commit().await?;
-    say(match args.format {
-        Format::Text => report.to_text(),
-        Format::Html => report.to_html()?,
-        Format::Json => serde_json::to_string_pretty(&report).map_err(Error::internal)?,
-    })
+    let study = studies::find(db, &args.slug).await?;
+    let written = report::write(db, &study, selection, move |report| match args.format {
+        Format::Text => Ok(report.to_text()),
+        Format::Html => report.to_html(),
+        Format::Json => serde_json::to_string_pretty(&report).map_err(Error::internal),
+    });
+    say(written.await?)
 }

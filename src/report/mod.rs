@@ -75,9 +75,9 @@ struct Settings {
     bootstrap_seed: u64,
 }
 
-/// Call it inside a snapshot, so that its queries see one moment.
+/// The report of an export, which calls it inside its snapshot.
 pub async fn compute(conn: &mut PgConnection, study: &Study, selection: &Selection) -> Result<Report> {
-    let turn = Turn::wait().await?;
+    let turn = Turn::wait().await?.on_one_thread();
     let (rows, selection) = (load::rows(conn, study, selection.scope).await?, selection.clone());
     turn.run(move || Report::new(&Data::new(rows)?, selection)).await
 }

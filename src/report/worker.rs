@@ -1,8 +1,6 @@
 //! Keeps reports from taking the machine from raters: two at a time, on threads that give way.
 
-use std::sync::LazyLock;
-
-use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use rayon::ThreadPoolBuilder;
 use sqlx::{PgPool, PgTransaction};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -16,19 +14,23 @@ use crate::studies::Study;
 
 static TURNS: Semaphore = Semaphore::const_new(2);
 
-static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    ThreadPoolBuilder::new().num_threads(cores.min(8)).start_handler(|_| machine::give_way()).build()
-});
+const MOST_THREADS: usize = 8;
 
 /// The right to hold a study's numbers in memory and work on them.
 pub struct Turn {
     _permit: SemaphorePermit<'static>,
+    threads: usize,
 }
 
 impl Turn {
     pub async fn wait() -> Result<Self> {
-        Ok(Self { _permit: TURNS.acquire().await.map_err(Error::internal)? })
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        Ok(Self { _permit: TURNS.acquire().await.map_err(Error::internal)?, threads })
+    }
+
+    /// Slower, but each further thread would add to the memory that it takes.
+    pub fn on_one_thread(self) -> Self {
+        Self { threads: 1, ..self }
     }
 
     /// Reads a study on a thread of its own, as its rows would keep an async one from raters. The
@@ -50,8 +52,9 @@ impl Turn {
     /// The turn lasts as long as the work, even if whoever asked for it has gone.
     pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
         let task = tokio::task::spawn_blocking(move || {
-            let _turn = self;
-            THREADS.as_ref().map_err(Error::internal)?.install(work)
+            let turn = self;
+            let threads = ThreadPoolBuilder::new().num_threads(turn.threads).start_handler(|_| machine::give_way());
+            threads.build().map_err(Error::internal)?.install(work)
         });
         task.await?
     }
