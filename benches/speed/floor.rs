@@ -7,24 +7,35 @@ use sqlx::{Connection, PgConnection};
 
 use crate::site::sql;
 
+/// What any such service needs: its keys, one holder a slot, one lease a rater, and no item twice for anyone.
 const SCHEMA: &str = "
-    drop table if exists vote, lease, ticket;
-    create table ticket (place int, copy int, primary key (place, copy));
-    create table lease (rater int, place int, answered bool not null default false, primary key (rater, place));
-    create unique index on lease (rater) where not answered;
-    create table vote (rater int, place int, question int, choice int not null,
-                       primary key (rater, place, question), foreign key (rater, place) references lease);";
+    drop table if exists vote, lease, ticket, pair, person;
+    create table person (id int primary key);
+    create table pair (id bigint primary key);
+    create table ticket (pair bigint references pair, copy int, came_back bool not null default false, primary key (pair, copy));
+    create index on ticket (pair) where came_back;
+    create table lease (
+      id bigserial primary key, person int not null references person, pair bigint not null references pair, copy int not null,
+      status text not null default 'out' check (status in ('out', 'answered', 'lapsed')),
+      ends timestamptz not null default now() + '30 minutes', answered timestamptz, unique (person, pair));
+    create unique index on lease (pair, copy) where status <> 'lapsed';
+    create unique index on lease (person) where status = 'out';
+    create table vote (lease bigint references lease, question int, choice int not null, primary key (lease, question));";
 
 const ANSWER: &str = "
-    with ended as (update lease set answered = true where rater = $1 and not answered returning place)
-    insert into vote select $1, place, question, 1 from ended, generate_series(1, 6) question";
+    with ended as (update lease set status = 'answered', answered = now() where person = $1 and status = 'out' returning id)
+    insert into vote select id, question, 1 from ended, generate_series(1, 6) question";
 
+/// A slot that came back, or else the first past the rater's last.
 const TAKE: &str = "
     with taken as (
-      delete from ticket where (place, copy) = (
-        select place, copy from ticket where place > $2 order by place, copy limit 1 for update skip locked)
-      returning place)
-    insert into lease select $1, place from taken returning place";
+      delete from ticket where ctid = coalesce(
+        (select ctid from ticket t where came_back and not exists (select from lease where person = $1 and pair = t.pair)
+         order by pair limit 1 for update skip locked),
+        (select ctid from ticket where pair > (select coalesce(max(pair), 0) from lease where person = $1)
+         order by pair, copy limit 1 for update skip locked))
+      returning pair, copy)
+    insert into lease (person, pair, copy) select $1, pair, copy from taken returning id";
 
 /// Cycles a second, from the built-in floor or from `program`.
 pub async fn measure(program: Option<&str>, url: &str, clients: usize, period: Duration, items: usize) -> f64 {
@@ -36,21 +47,22 @@ pub async fn measure(program: Option<&str>, url: &str, clients: usize, period: D
 }
 
 async fn built_in(url: &str, clients: usize, period: Duration, items: usize) -> f64 {
-    sql(
-        url,
-        &format!("{SCHEMA} insert into ticket select * from generate_series(1, {items}), generate_series(1, 3) c"),
-    )
-    .await;
-    sql(url, "vacuum analyze ticket").await;
+    let rows = format!(
+        "insert into person select generate_series(0, {clients});
+         insert into pair select generate_series(1, {items});
+         insert into ticket select id, copy from pair, generate_series(1, 3) copy order by 1, 2"
+    );
+    sql(url, &format!("{SCHEMA} {rows}")).await;
+    sql(url, "vacuum (freeze, analyze) person, pair, ticket").await;
     let connections = join_all((0..clients).map(|_| PgConnection::connect(url))).await;
     let start = Instant::now();
     let working = (0_i32..).zip(connections).map(|(rater, conn)| async move {
-        let (mut conn, mut place, mut cycles) = (conn.unwrap(), 0_i32, 0);
+        let (mut conn, mut cycles) = (conn.unwrap(), 0);
         sqlx::raw_sql("set enable_seqscan = off").execute(&mut conn).await.unwrap();
         while start.elapsed() < period {
             let mut tx = conn.begin().await.unwrap();
             sqlx::query(ANSWER).bind(rater).execute(&mut *tx).await.unwrap();
-            place = sqlx::query_scalar(TAKE).bind(rater).bind(place).fetch_one(&mut *tx).await.unwrap();
+            sqlx::query(TAKE).bind(rater).fetch_one(&mut *tx).await.unwrap();
             tx.commit().await.unwrap();
             cycles += 1;
         }
