@@ -68,7 +68,8 @@ pub async fn tenfold(postgres: &Postgres) {
     let once = middle(async || import_pairs(postgres, 10_000).await).await;
     compare("Import of pairs", once, import_pairs(postgres, 100_000).await);
     postgres.drop_databases().await;
-    let (once, tenfold) = (study_jobs(postgres, 1).await, study_jobs(postgres, 10).await);
+    let once = study_jobs(postgres, 1).await;
+    let tenfold = study_jobs(postgres, 10).await;
     for (n, job) in STUDY_JOBS.into_iter().enumerate() {
         compare(job, once[n], tenfold[n]);
     }

@@ -19,9 +19,12 @@ const PERIOD: Duration = Duration::from_secs(30);
 /// Each rater rates once in every `pace` while `going_on`. A cycle is timed from when it was due,
 /// so a stall counts against every cycle that it delays.
 async fn paced(raters: &mut [Rater], pace: Duration, going_on: impl Fn() -> bool) -> Vec<Duration> {
-    let (start, gap, going_on) = (Instant::now(), pace / raters.len() as u32, &going_on);
+    let start = Instant::now();
+    let gap = pace / raters.len() as u32;
+    let going_on = &going_on;
     let working = (0..).zip(raters).map(|(n, rater)| async move {
-        let (mut due, mut times) = (start + gap * n, Vec::new());
+        let mut due = start + gap * n;
+        let mut times = Vec::new();
         loop {
             sleep_until(due).await;
             if !going_on() {
@@ -52,7 +55,8 @@ async fn plain_site(postgres: &Postgres, raters: usize) -> Site {
 
 /// Does a job over and over until `end`, and notes how long it takes.
 async fn repeat(label: &str, end: Instant, mut job: impl AsyncFnMut(usize)) {
-    let (start, mut runs) = (Instant::now(), 0);
+    let start = Instant::now();
+    let mut runs = 0;
     while Instant::now() < end {
         job(runs).await;
         runs += 1;
@@ -94,13 +98,15 @@ pub async fn beside_long_work(postgres: &Postgres) {
 }
 
 pub async fn logins(postgres: &Postgres) {
-    let (at_work, arriving) = (16, 200);
+    let at_work = 16;
+    let arriving = 200;
     let site = plain_site(postgres, at_work + arriving).await;
     let server = site.serve();
     let mut raters = server.raters(at_work, |_| &[]).await;
     take_items(&mut raters).await;
 
-    let (start, all_in) = (Instant::now(), Cell::new(false));
+    let start = Instant::now();
+    let all_in = Cell::new(false);
     let arrive = async {
         let url = &server.url;
         join_all((at_work..at_work + arriving).map(|n| async move {

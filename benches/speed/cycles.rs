@@ -62,8 +62,10 @@ fn compare(labels: [&str; 2], rounds: Vec<[f64; 2]>) -> f64 {
 }
 
 pub async fn against_floor(postgres: &Postgres, program: Option<&str>) {
-    let (items, period) = (100_000, Duration::from_secs(5));
-    let (mut team, bare) = (Team::on(postgres, Corpus::tournament(items), 0).await, postgres.database().await);
+    let items = 100_000;
+    let period = Duration::from_secs(5);
+    let mut team = Team::on(postgres, Corpus::tournament(items), 0).await;
+    let bare = postgres.database().await;
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         rounds.push([floor::measure(program, &bare, RATERS, period, items).await, team.rate(period).await]);

@@ -40,7 +40,8 @@ const HISTORY: &str = "
 type Times = RefCell<BTreeMap<String, Vec<Duration>>>;
 
 async fn timed(times: &Times, request: impl Future<Output = String>) -> String {
-    let (start, step) = (Instant::now(), request.await);
+    let start = Instant::now();
+    let step = request.await;
     times.borrow_mut().entry(step.clone()).or_default().push(start.elapsed());
     step
 }

@@ -57,7 +57,8 @@ async fn built_in(url: &str, clients: usize, period: Duration, items: usize) -> 
     let connections = join_all((0..clients).map(|_| PgConnection::connect(url))).await;
     let start = Instant::now();
     let working = (0_i32..).zip(connections).map(|(rater, conn)| async move {
-        let (mut conn, mut cycles) = (conn.unwrap(), 0);
+        let mut conn = conn.unwrap();
+        let mut cycles = 0;
         sqlx::raw_sql("set enable_seqscan = off").execute(&mut conn).await.unwrap();
         while start.elapsed() < period {
             let mut tx = conn.begin().await.unwrap();

@@ -103,7 +103,8 @@ impl Site {
     /// Runs a command line, split at spaces, from its start to its exit.
     pub async fn run(&self, line: &str) -> Cost {
         let errors = tempfile::NamedTempFile::new().unwrap();
-        let (mut command, start) = (self.command(line), Instant::now());
+        let mut command = self.command(line);
+        let start = Instant::now();
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(errors.reopen().unwrap());
         let mut child = command.spawn().unwrap();
         writeln!(child.stdin.take().unwrap(), "{PASSWORD}").ok();
@@ -134,7 +135,8 @@ impl Site {
     }
 
     pub fn serve(&self) -> Server {
-        let (mut command, log) = (self.command("serve --listen 127.0.0.1:0"), tempfile::tempfile().unwrap());
+        let mut command = self.command("serve --listen 127.0.0.1:0");
+        let log = tempfile::tempfile().unwrap();
         let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
         let url = lines.find_map(|line| Some(line.strip_prefix("blindpair is running at ")?.to_owned()));

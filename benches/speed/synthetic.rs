@@ -36,7 +36,8 @@ impl Prose {
     }
 
     fn about(&mut self, bytes: usize) -> String {
-        let (mut text, length) = (String::new(), self.rng.random_range(bytes / 2..bytes * 3 / 2));
+        let mut text = String::new();
+        let length = self.rng.random_range(bytes / 2..bytes * 3 / 2);
         while text.len() < length {
             text.extend([self.words.choose(&mut self.rng).unwrap(), " "]);
         }
@@ -59,7 +60,8 @@ fn store(file: BufWriter<File>) {
 
 /// Dialogues of one gold item each.
 pub fn write_gold(path: &Path, items: usize) {
-    let (mut file, mut prose) = (create(path), Prose::new(usize::MAX));
+    let mut file = create(path);
+    let mut prose = Prose::new(usize::MAX);
     for n in 0..items {
         let turns = [json!({"role": "seeker", "text": prose.about(1200)})];
         let replies = [0, 1].map(|n| json!({"system": system(n), "text": prose.about(400)}));
@@ -98,7 +100,8 @@ impl Corpus {
     }
 
     pub fn write_items(&self, path: &Path) {
-        let (mut file, mut prose) = (create(path), Prose::new(self.dialogues.start));
+        let mut file = create(path);
+        let mut prose = Prose::new(self.dialogues.start);
         for n in self.dialogues.clone() {
             let turns = ["seeker", "supporter", "seeker", "supporter", "seeker"]
                 .map(|role| json!({"role": role, "text": prose.about(240)}));
@@ -131,13 +134,15 @@ impl Corpus {
     }
 
     fn write_labels(&self, path: &Path, by: &str, authors: impl Fn(&mut ChaCha8Rng) -> Vec<(String, &'static str)>) {
-        let (mut file, mut rng) = (create(path), ChaCha8Rng::seed_from_u64(by.as_bytes()[0].into()));
+        let mut file = create(path);
+        let mut rng = ChaCha8Rng::seed_from_u64(by.as_bytes()[0].into());
         writeln!(file, "item,{by},question,answer,strength,shown_first").unwrap();
         for (item, [a, b]) in self.all_pairs() {
             let lead = (b - a) as f64 / self.systems as f64 + rng.random_range(-1.0..1.0);
             for (author, shown_first) in authors(&mut rng) {
                 for question in QUESTIONS {
-                    let (felt, overall) = (lead + rng.random_range(-1.0..1.0), question == "overall");
+                    let felt = lead + rng.random_range(-1.0..1.0);
+                    let overall = question == "overall";
                     let answer = match felt {
                         -0.2..0.2 if !overall => "tie",
                         ..0.0 => "b",

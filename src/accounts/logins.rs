@@ -4,8 +4,8 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 use tokio::sync::Semaphore;
 
 use super::{Account, Role, passwords};
-use crate::error::{Error, Refusal, Result};
-use crate::token;
+use crate::base::error::{Error, Refusal, Result};
+use crate::base::token;
 
 /// As in the view `live_login`.
 pub const LONGEST_DAYS: i32 = 7;
@@ -16,7 +16,8 @@ static DOORS: Semaphore = Semaphore::const_new(4);
 
 /// Checks a password, and returns the account with the token of its new login.
 pub async fn log_in(db: &PgPool, name: &str, password: &str) -> Result<(Account, String)> {
-    let (_door, name) = (DOORS.acquire().await.map_err(Error::internal)?, name.trim());
+    let _door = DOORS.acquire().await.map_err(Error::internal)?;
+    let name = name.trim();
     count_attempt(db, name).await?;
     let found = sqlx::query!(
         r#"select id, name, role as "role: Role", password_hash from account

@@ -7,13 +7,14 @@ pub mod tokens;
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use crate::audit::{Actor, Event, Topic};
-use crate::consent::{Method, withdrawal};
-use crate::error::{Error, Refusal, Result, invalid};
-use crate::prose::quoted;
-use crate::rating::participants::Withdrawal;
-use crate::studies;
-use crate::word_enum::word_enum;
+use crate::base::error::{Error, Refusal, Result, invalid};
+use crate::base::prose::quoted;
+use crate::base::word_enum::word_enum;
+use crate::db::audit::{Actor, Event, Topic};
+use crate::manage::withdrawal;
+use crate::people::consent::Method;
+use crate::people::participants::Withdrawal;
+use crate::study;
 
 word_enum!(Role { Rater = "rater", Coordinator = "coordinator", Admin = "admin" });
 
@@ -175,7 +176,7 @@ pub async fn delete(db: &PgPool, actor: &Actor, account: &Account, data: Withdra
         account.id
     );
     for place in places.fetch_all(&mut *tx).await? {
-        let study = studies::find(&mut *tx, &place.slug).await?;
+        let study = study::find(&mut *tx, &place.slug).await?;
         withdrawal::withdraw_in(&mut tx, actor, &study, place.id, data, Method::Admin).await?;
     }
     sqlx::query!("delete from account where id = $1", account.id).execute(&mut *tx).await?;

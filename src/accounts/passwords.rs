@@ -5,8 +5,8 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use tokio::sync::Semaphore;
 
-use crate::error::{Error, Refusal, Result};
-use crate::machine;
+use crate::base::error::{Error, Refusal, Result};
+use crate::base::machine;
 
 pub const SHORTEST: usize = 12;
 const LONGEST: usize = 1024;

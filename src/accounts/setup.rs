@@ -3,9 +3,9 @@
 use sqlx::{PgExecutor, PgPool};
 
 use super::{Role, passwords};
-use crate::audit::Actor;
-use crate::error::{Error, Result};
-use crate::token;
+use crate::base::error::{Error, Result};
+use crate::base::token;
+use crate::db::audit::Actor;
 
 /// A new link's token, unless there is an admin already.
 pub async fn offer(db: &PgPool) -> Result<Option<String>> {

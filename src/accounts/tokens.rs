@@ -5,10 +5,10 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
 use super::{Account, Role};
-use crate::audit::Actor;
-use crate::error::{Result, invalid};
-use crate::prose::quoted;
-use crate::token;
+use crate::base::error::{Result, invalid};
+use crate::base::prose::quoted;
+use crate::base::token;
+use crate::db::audit::Actor;
 
 /// Lets people and secret scanners recognise a token.
 const PREFIX: &str = "blindpair_";

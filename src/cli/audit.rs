@@ -3,9 +3,9 @@
 use sqlx::PgPool;
 
 use super::say;
-use crate::audit::{self, Filter, Topic};
-use crate::error::Result;
-use crate::prose::or_blank;
+use crate::base::error::Result;
+use crate::base::prose::or_blank;
+use crate::db::audit::{self, Filter, Topic};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,8 +24,9 @@ pub struct Args {
 pub async fn run(db: &PgPool, args: Args) -> Result<()> {
     let filter = Filter { topic: args.topic, study: args.study, text: args.text, before: None };
     audit::search(db, &filter, args.limit.into()).await?.iter().try_for_each(|event| {
-        let (at, study, rater) =
-            (event.at.format("%Y-%m-%dT%H:%M:%SZ"), or_blank(&event.study), or_blank(&event.pseudonym));
+        let at = event.at.format("%Y-%m-%dT%H:%M:%SZ");
+        let study = or_blank(&event.study);
+        let rater = or_blank(&event.pseudonym);
         say(format_args!("{at}\t{}\t{}\t{study}\t{rater}\t{}", event.actor, event.topic, event.detail))
     })
 }

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use super::{say, unfinished_file};
-use crate::config::Config;
+use crate::base::config::Config;
+use crate::base::error::{Error, Result};
 use crate::db::backup::{self, Backup};
-use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct BackupArgs {

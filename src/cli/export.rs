@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use sqlx::PgPool;
 
 use super::{say, unfinished_file};
-use crate::audit::Actor;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::db::audit::Actor;
 use crate::export::{self, Purpose, contents};
-use crate::studies;
+use crate::study;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub async fn run(db: &PgPool, args: Args) -> Result<()> {
-    let study = studies::find(db, &args.slug).await?;
+    let study = study::find(db, &args.slug).await?;
     let contents = contents::of(&mut *db.acquire().await?, &study, args.purpose).await?;
     say(format_args!(
         "In the bundle:\n  {}\nLeft out:\n  {}",

@@ -6,14 +6,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sqlx::PgPool;
 
 use super::say;
-use crate::audit::Actor;
-use crate::consent::Scope;
-use crate::consent::decisions::Basis;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::problems::Problems;
+use crate::base::prose::{count, number, printable, quoted};
+use crate::db::audit::Actor;
 use crate::import::blinding::{self, Audit};
-use crate::import::{self, Found, Options, Outcome, Problems, Source, What, history};
-use crate::prose::{count, number, printable, quoted};
-use crate::studies;
+use crate::import::{self, Found, Options, Outcome, Source, What, history};
+use crate::people::consent::Scope;
+use crate::people::consent::decisions::Basis;
+use crate::study;
 
 const SHOWN: usize = 20;
 const TURNS_SHOWN: usize = 3;
@@ -102,18 +103,20 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
         }
         Command::List { slug } => return list(db, &slug).await,
         Command::Undo { slug, number } => {
-            return say(history::undo(db, &actor, &studies::find(db, &slug).await?, number).await?);
+            return say(history::undo(db, &actor, &study::find(db, &slug).await?, number).await?);
         }
     };
     let mut options = Options::default();
-    (options.dry_run, options.skip_bad_rows, options.sheet) = (args.dry_run, args.skip_bad_rows, args.sheet);
+    options.dry_run = args.dry_run;
+    options.skip_bad_rows = args.skip_bad_rows;
+    options.sheet = args.sheet;
     args.map.iter().try_for_each(|(column, role)| options.map(column, role))?;
     answer.iter().for_each(|(spelling, meaning)| options.read_answer_as(spelling, meaning));
     args.system.iter().try_for_each(|name| options.set_system(name))?;
     args.encoding.iter().try_for_each(|label| options.set_encoding(label))?;
     by.iter().try_for_each(|name| options.set_by(name))?;
 
-    let study = studies::find(db, &args.slug).await?;
+    let study = study::find(db, &args.slug).await?;
     let bar = progress_bar(&args.files);
     let open = |path: &PathBuf| {
         let bar = bar.clone();
@@ -138,7 +141,7 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
 }
 
 async fn list(db: &PgPool, slug: &str) -> Result<()> {
-    for past in history::list(db, &studies::find(db, slug).await?, i64::MAX).await? {
+    for past in history::list(db, &study::find(db, slug).await?, i64::MAX).await? {
         say(format!("{}\t{}\t{}\t{}", past.id, past.made_at.format("%F %R UTC"), past.made_by, past.headline))?;
     }
     Ok(())

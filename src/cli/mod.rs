@@ -16,10 +16,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::config::Config;
+use crate::base::config::Config;
+use crate::base::error::{Error, Result};
+use crate::base::logging::{self, Audience};
 use crate::db::Database;
-use crate::error::{Error, Result};
-use crate::logging::{self, Audience};
 
 /// Blinded human rating of dialogue replies.
 ///
@@ -70,7 +70,7 @@ enum Command {
 
 /// Runs the `blindpair` command with this process's arguments.
 pub fn run() -> ExitCode {
-    crate::machine::return_large_blocks();
+    crate::base::machine::return_large_blocks();
     match start(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -82,7 +82,7 @@ pub fn run() -> ExitCode {
 
 fn start(command: Command) -> Result<()> {
     let _log = logging::start(if matches!(command, Command::Serve(_)) { Audience::Server } else { Audience::Person })?;
-    crate::tls::install_provider();
+    crate::base::tls::install_provider();
     tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(dispatch(command))
 }
 

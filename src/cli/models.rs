@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use sqlx::PgPool;
 
 use super::{read_text, say};
-use crate::audit::Actor;
-use crate::error::Result;
-use crate::judges::{self, Finished, Model, Options};
-use crate::studies::{self, Study};
+use crate::base::error::Result;
+use crate::db::audit::Actor;
+use crate::models::{self, Finished, Model, Options};
+use crate::study::{self, Study};
 
 #[derive(clap::Subcommand)]
 pub enum JudgeCommand {
@@ -50,20 +50,20 @@ pub struct Args {
 
 impl Args {
     async fn open(&self, db: &PgPool, limit: Option<NonZeroUsize>) -> Result<(Study, Vec<Model>, Options)> {
-        let models = judges::read_models(&self.file.display().to_string(), &read_text(&self.file)?)?;
+        let models = models::read_models(&self.file.display().to_string(), &read_text(&self.file)?)?;
         let options = Options { limit: limit.map(NonZeroUsize::get), dry_run: self.dry_run };
-        Ok((studies::find(db, &self.slug).await?, models, options))
+        Ok((study::find(db, &self.slug).await?, models, options))
     }
 }
 
 pub async fn judge(db: &PgPool, JudgeCommand::Run { args, limit }: JudgeCommand) -> Result<()> {
     let (study, models, options) = args.open(db, limit).await?;
-    tell(judges::verdicts::run(db, &Actor::command_line(), &study, &models, options).await?)
+    tell(models::verdicts::run(db, &Actor::command_line(), &study, &models, options).await?)
 }
 
 pub async fn replies(db: &PgPool, RepliesCommand::Run { args, limit, pair_cut_off }: RepliesCommand) -> Result<()> {
     let (study, models, options) = args.open(db, limit).await?;
-    tell(judges::replies::run(db, &Actor::command_line(), &study, &models, options, pair_cut_off).await?)
+    tell(models::replies::run(db, &Actor::command_line(), &study, &models, options, pair_cut_off).await?)
 }
 
 fn tell(finished: Finished) -> Result<()> {

@@ -3,9 +3,9 @@
 use sqlx::PgPool;
 
 use super::say;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::report::{self, Compare, Selection};
-use crate::studies;
+use crate::study;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +38,7 @@ pub async fn run(db: &PgPool, args: Args) -> Result<()> {
     let compare = args.compare.map(Compare::Tag).or(args.compare_groups.then_some(Compare::RaterGroups));
     let mut selection = Selection { group: args.group, compare, ..Selection::default() };
     args.conditions.iter().try_for_each(|condition| selection.narrow(condition))?;
-    let study = studies::find(db, &args.slug).await?;
+    let study = study::find(db, &args.slug).await?;
     let written = report::write(db, &study, selection, move |report| match args.format {
         Format::Text => Ok(report.to_text()),
         Format::Html => report.to_html(),

@@ -6,10 +6,10 @@ use tokio::net::TcpListener;
 
 use super::say;
 use crate::accounts::setup;
-use crate::config::Config;
+use crate::base::config::Config;
+use crate::base::error::{Error, Result, invalid};
 use crate::db::Database;
 use crate::demo;
-use crate::error::{Error, Result, invalid};
 use crate::web::{self, Listeners};
 
 #[derive(clap::Args)]

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use sqlx::PgPool;
 
 use super::{read_text, say};
-use crate::audit::Actor;
-use crate::consent::{Method, withdrawal};
-use crate::error::{Error, Result};
-use crate::prose::{count, number};
-use crate::rating::participants::Withdrawal;
-use crate::rating::{enrolment, participants, progress};
-use crate::sheet::Sheet;
-use crate::studies::{self, State, StudyFile, edit};
-use crate::{corpus, prose};
+use crate::base::error::{Error, Result};
+use crate::base::prose::{self, count, number};
+use crate::base::sheet::Sheet;
+use crate::db::audit::Actor;
+use crate::manage::{edit, purge, withdrawal};
+use crate::people::consent::Method;
+use crate::people::enrolment;
+use crate::people::participants::{self, Withdrawal};
+use crate::queue::progress;
+use crate::study::{self, State, StudyFile};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -75,7 +76,7 @@ pub enum Command {
 pub async fn run(db: &PgPool, command: Command) -> Result<()> {
     let actor = Actor::command_line();
     let set_state = async |slug: &str, state: State| {
-        edit::set_state(db, &actor, &studies::find(db, slug).await?, state).await?;
+        edit::set_state(db, &actor, &study::find(db, slug).await?, state).await?;
         say(format_args!("The study {slug} is {state}."))
     };
     match command {
@@ -88,17 +89,17 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
         }
         Command::Update { file } => {
             let file = parse(&file)?;
-            let study = studies::find(db, file.slug()).await?;
+            let study = study::find(db, file.slug()).await?;
             edit::update_from_file(db, &actor, &study, file).await?;
             say(format_args!("Updated the study {}.", study.slug()))
         }
         Command::List => {
-            studies::all(db).await?.iter().try_for_each(|s| say(format_args!("{}\t{}\t{}", s.slug, s.state, s.title)))
+            study::all(db).await?.iter().try_for_each(|s| say(format_args!("{}\t{}\t{}", s.slug, s.state, s.title)))
         }
-        Command::Show { slug } => say(studies::find(db, &slug).await?.definition.to_toml()?.trim_end()),
+        Command::Show { slug } => say(study::find(db, &slug).await?.definition.to_toml()?.trim_end()),
         Command::Items { slug } => {
-            let mut sheet = Sheet::new(Vec::new(), corpus::NamedItem::COLUMNS)?;
-            for item in corpus::items(db, &studies::find(db, &slug).await?).await? {
+            let mut sheet = Sheet::new(Vec::new(), study::NamedItem::COLUMNS)?;
+            for item in study::items::named(db, &study::find(db, &slug).await?).await? {
                 sheet.row(&serde_json::json!(item))?;
             }
             say(String::from_utf8(sheet.finish()?).map_err(Error::internal)?.trim_end())
@@ -109,23 +110,21 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
         Command::Pause { slug } => set_state(&slug, State::Paused).await,
         Command::Close { slug } => set_state(&slug, State::Closed).await,
         Command::Withdraw { slug, rater, data } => {
-            let study = studies::find(db, &slug).await?;
+            let study = study::find(db, &slug).await?;
             let rater = participants::named(db, &study, &rater).await?;
             withdrawal::withdraw(db, &actor, &study, rater.id, data, Method::Admin).await?;
             say(withdrawal::outcome(db, rater.id).await?)
         }
         Command::Purge { slug, dialogue, reply } => {
-            let items =
-                corpus::removal::purge(db, &actor, &studies::find(db, &slug).await?, &dialogue, reply.as_deref())
-                    .await?;
+            let items = purge::purge(db, &actor, &study::find(db, &slug).await?, &dialogue, reply.as_deref()).await?;
             say(format_args!("Purged the text, and retired {}.", count(items, "item")))
         }
         Command::Delete { slug, .. } => {
-            edit::delete(db, &actor, &studies::find(db, &slug).await?).await?;
+            edit::delete(db, &actor, &study::find(db, &slug).await?).await?;
             say(format_args!("Deleted the study {slug}."))
         }
         Command::Enrol { slug, names, group } => {
-            let added = enrolment::enrol(db, &actor, &studies::find(db, &slug).await?, &names, &group).await?;
+            let added = enrolment::enrol(db, &actor, &study::find(db, &slug).await?, &names, &group).await?;
             say(format_args!("Enrolled {} in {slug}.", count(added, "new rater")))
         }
     }
@@ -136,8 +135,8 @@ fn parse(path: &Path) -> Result<StudyFile> {
 }
 
 async fn print_preview(db: &PgPool, slug: &str) -> Result<()> {
-    let study = studies::find(db, slug).await?;
-    let item = crate::rating::view::sample(db, &study).await?;
+    let study = study::find(db, slug).await?;
+    let item = crate::tasks::rating::view::sample(db, &study).await?;
     for turn in &item.turns {
         say(format_args!("{}: {}\n", turn.role, prose::printable(&turn.text)))?;
     }
@@ -151,7 +150,7 @@ async fn print_preview(db: &PgPool, slug: &str) -> Result<()> {
 }
 
 async fn print_progress(db: &PgPool, slug: &str) -> Result<()> {
-    let study = studies::find(db, slug).await?;
+    let study = study::find(db, slug).await?;
     let p = progress::of(db, &study).await?;
     say(format_args!("State     {}", study.state))?;
     say(format_args!("Ratings   {} of {}", number(p.ratings_filled), number(p.ratings_wanted)))?;

@@ -4,9 +4,9 @@ use sqlx::PgPool;
 
 use super::say;
 use crate::accounts::{self, tokens};
-use crate::audit::Actor;
-use crate::error::{Error, Result};
-use crate::sheet::Sheet;
+use crate::base::error::{Error, Result};
+use crate::base::sheet::Sheet;
+use crate::db::audit::Actor;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

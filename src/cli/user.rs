@@ -6,9 +6,9 @@ use sqlx::PgPool;
 
 use super::say;
 use crate::accounts::{self, Role};
-use crate::audit::Actor;
-use crate::error::{Error, Result, invalid};
-use crate::rating::participants::Withdrawal;
+use crate::base::error::{Error, Result, invalid};
+use crate::db::audit::Actor;
+use crate::people::participants::Withdrawal;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,7 +1,9 @@
 //! Connections to Postgres, and its migrations.
 
+pub mod audit;
 pub mod backup;
 pub mod cluster;
+pub mod ids;
 pub mod schema;
 
 use std::time::Duration;
@@ -9,8 +11,8 @@ use std::time::Duration;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Postgres, Transaction};
 
-use crate::config::Config;
-use crate::error::{Error, Result, invalid};
+use crate::base::config::Config;
+use crate::base::error::{Error, Result, invalid};
 use cluster::Cluster;
 
 /// A connection is tested when it goes back to its pool, and again only if it has lain there this long.
@@ -35,7 +37,7 @@ impl Database {
             "set jit = off; set plan_cache_mode = force_custom_plan; set max_parallel_workers_per_gather = 0";
         let pool = pool(&options, 8, settings);
         // No server may have been running when a retention period ended.
-        crate::consent::retention::enforce(&pool).await?;
+        crate::manage::retention::enforce(&pool).await?;
         Ok(Self { pool, options, _cluster: cluster })
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::migrate::{Migrate, MigrateError, Migrator};
 use sqlx::{PgConnection, PgExecutor};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub(super) const LEDGER: &str = "_sqlx_migrations";
 
@@ -83,7 +83,7 @@ pub(super) async fn migrate_to(conn: &mut PgConnection, version: i64) -> Result<
 fn failed(error: MigrateError) -> Error {
     let cause = match &error {
         MigrateError::ExecuteMigration(cause, _) | MigrateError::Execute(cause) => {
-            crate::logging::without_values(cause)
+            crate::base::error::without_values(cause)
         }
         other => other.to_string(),
     };

@@ -7,14 +7,15 @@ use std::io::Cursor;
 use sqlx::PgPool;
 
 use crate::accounts::{self, Role};
-use crate::audit::Actor;
-use crate::consent::Scope;
-use crate::consent::decisions::Basis;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::token;
+use crate::db::audit::Actor;
 use crate::import::{self, Source, What};
-use crate::rating::enrolment;
-use crate::studies::{self, State, StudyFile, edit};
-use crate::token;
+use crate::manage::edit;
+use crate::people::consent::Scope;
+use crate::people::consent::decisions::Basis;
+use crate::people::enrolment;
+use crate::study::{self, State, StudyFile};
 
 const ITEMS: &str = include_str!("items.jsonl");
 
@@ -23,7 +24,8 @@ pub async fn prepare(db: &PgPool) -> Result<Vec<(&'static str, String)>> {
     let actor = Actor::command_line();
     let mut logins = Vec::new();
     for &role in Role::ALL {
-        let (name, password) = (role.as_str(), token::password());
+        let name = role.as_str();
+        let password = token::password();
         match accounts::find(db, name).await {
             Ok(account) => accounts::reset_password(db, &actor, &account, &password).await?,
             Err(Error::NotFound(_)) => drop(accounts::add(db, &actor, name, role, &password).await?),
@@ -31,7 +33,7 @@ pub async fn prepare(db: &PgPool) -> Result<Vec<(&'static str, String)>> {
         }
         logins.push((name, password));
     }
-    let study = match studies::find(db, "demo").await {
+    let study = match study::find(db, "demo").await {
         Err(Error::NotFound(_)) => {
             let coordinator = accounts::find(db, Role::Coordinator.as_str()).await?;
             let definition = StudyFile::parse("study.toml", include_str!("study.toml"))?.resolve(&[])?;

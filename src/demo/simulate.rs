@@ -7,10 +7,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Deserialize;
 
-use crate::corpus::Pairing;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::import::records::{DialogueRecord, ReplyRecord};
-use crate::studies::{Choice, Definition, Kind, ScreenChoice, Side};
+use crate::study::{Choice, Definition, Pairing, ScreenChoice, Side};
 
 /// One item in this many is left a rating short, for the demo's rater.
 const LEFT_TO_RATE: usize = 5;
@@ -61,7 +60,9 @@ pub fn labels(definition: &Definition, items: &str) -> Result<(String, String)> 
     }
     let mut simulation = Simulation { definition, rng: ChaCha8Rng::seed_from_u64(1) };
     let header = |by: &str| format!("item,{by},question,answer,strength,shown_first\n");
-    let (mut ratings, mut verdicts, mut items_made) = (header("rater"), header("judge"), 0);
+    let mut ratings = header("rater");
+    let mut verdicts = header("judge");
+    let mut items_made = 0;
     for line in items.lines() {
         let dialogue: DialogueRecord = serde_json::from_str(line).map_err(Error::internal)?;
         let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
@@ -98,8 +99,7 @@ impl Simulation<'_> {
             (first.text.len() as f64 - second.text.len() as f64) / (first.text.len() + second.text.len()) as f64;
         let impression = taste.for_first + taste.for_longer * longer + self.noise(taste.noise * 0.8);
         let mut rows = String::new();
-        for question in &self.definition.questions {
-            let Kind::Preference { ties, strength } = question.kind else { continue };
+        for question in self.definition.questions.iter().filter(|question| !question.is_text()) {
             let warmth_share = match question.group.as_deref() {
                 Some("affective") => 0.9,
                 Some(_) => 0.1,
@@ -108,12 +108,14 @@ impl Simulation<'_> {
             let lead = warmth_share * (x.warmth - y.warmth) + (1.0 - warmth_share) * (x.role - y.role);
             let lead = lead + impression + self.noise(taste.noise * 0.6);
             let choice = match lead {
-                _ if ties && lead.abs() < 0.4 => ScreenChoice::Tie,
+                _ if question.kind.allows_tie() && lead.abs() < 0.4 => ScreenChoice::Tie,
                 _ if lead > 0.0 => ScreenChoice::First,
                 _ => ScreenChoice::Second,
             };
             let choice = choice.unblind(shown_first);
-            let level = strength
+            let level = question
+                .kind
+                .strength_levels()
                 .filter(|_| choice != Choice::Tie)
                 .map(|most| (lead.abs() * 1.3).ceil().clamp(1.0, most.into()));
             let level = level.map_or_else(String::new, |level| level.to_string());

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use zip::ZipWriter;
 use zip::write::{SimpleFileOptions, StreamWriter};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub struct Entry {
     pub path: String,

@@ -3,9 +3,9 @@
 use sqlx::PgConnection;
 
 use super::Purpose;
-use crate::error::Result;
-use crate::prose::count;
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::base::prose::count;
+use crate::study::Study;
 
 pub struct Contents {
     pub included: Vec<String>,

@@ -9,8 +9,8 @@ use super::Purpose;
 use super::archive::{Archive, Entry, broken};
 use super::columns::{GUARDED, TABLES};
 use super::contents::Contents;
-use crate::error::Result;
-use crate::studies::{Kind, Study};
+use crate::base::error::Result;
+use crate::study::{ItemShape, Study};
 
 #[derive(Template)]
 #[template(path = "export/data_card.md")]

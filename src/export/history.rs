@@ -5,10 +5,10 @@ use sqlx::{PgExecutor, PgPool};
 
 use super::Purpose;
 use super::rows::Included;
-use crate::audit::{Actor, Event, Topic};
-use crate::error::Result;
-use crate::prose::count;
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::base::prose::count;
+use crate::db::audit::{Actor, Event, Topic};
+use crate::study::Study;
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 #[schema(as = Export)]

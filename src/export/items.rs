@@ -8,10 +8,9 @@ use sqlx::types::Json;
 
 use super::Purpose;
 use super::archive::broken;
-use crate::corpus::{Criterion, Tags, Turn};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::import::records::{DialogueRecord, PairRecord, ReplyRecord};
-use crate::studies::{Answers, Study};
+use crate::study::{Answers, Criterion, Study, Tags, Turn};
 
 pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, output: impl Write) -> Result<()> {
     let mut output = BufWriter::new(output);
@@ -61,6 +60,7 @@ fn withhold(record: &mut DialogueRecord) {
     record.replies.iter_mut().for_each(|reply| reply.text.clear());
     record.checklist.iter_mut().for_each(|criterion| criterion.text.clear());
     for pair in record.pairs.iter_mut().flatten() {
-        (pair.feedback, pair.expected) = (None, None);
+        pair.feedback = None;
+        pair.expected = None;
     }
 }

@@ -16,14 +16,14 @@ use std::io::Write;
 use sqlx::PgPool;
 use tokio::runtime::Handle;
 
-use crate::audit::Actor;
-use crate::consent::{Scope, forms};
+use crate::base::error::{Error, Result};
+use crate::base::machine;
+use crate::base::word_enum::word_enum;
 use crate::db;
-use crate::error::{Error, Result};
-use crate::machine;
+use crate::db::audit::Actor;
+use crate::people::consent::Scope;
 use crate::report::{self, Selection};
-use crate::studies::{self, Study};
-use crate::word_enum::word_enum;
+use crate::study::{self, Study, consent_forms};
 use archive::Archive;
 
 word_enum!(Purpose { Analysis = "analysis", Release = "release" });
@@ -46,7 +46,10 @@ pub async fn write(
     purpose: Purpose,
     output: impl Write + Send + 'static,
 ) -> Result<String> {
-    let (db, actor, slug, runtime) = (db.clone(), actor.clone(), study.slug().to_owned(), Handle::current());
+    let db = db.clone();
+    let actor = actor.clone();
+    let slug = study.slug().to_owned();
+    let runtime = Handle::current();
     // Compressing takes a core and writing may block, so the whole job has a thread of its own.
     machine::in_background(move || runtime.block_on(write_bundle(&db, &actor, &slug, purpose, output))).await?
 }
@@ -54,7 +57,7 @@ pub async fn write(
 async fn write_bundle(db: &PgPool, actor: &Actor, slug: &str, purpose: Purpose, output: impl Write) -> Result<String> {
     let mut snapshot = db::snapshot(db).await?;
     let conn = &mut *snapshot;
-    let study = studies::find(&mut *conn, slug).await?;
+    let study = study::find(&mut *conn, slug).await?;
     let contents = contents::of(conn, &study, purpose).await?;
     let raters = rows::raters(conn, &study, purpose).await?;
     let export_id = history::begin(db, actor, &study, purpose, &raters).await?;
@@ -63,7 +66,7 @@ async fn write_bundle(db: &PgPool, actor: &Actor, slug: &str, purpose: Purpose, 
     archive.add("study.toml", study.definition.to_toml()?)?;
     items::write(conn, &study, purpose, archive.start("items.jsonl")?).await?;
     tables::write_all(conn, &study, purpose, &raters, &mut archive).await?;
-    for form in forms::all(&mut *conn, &study).await? {
+    for form in consent_forms::all(&mut *conn, &study).await? {
         archive.add(&format!("consent/version-{}.md", form.version), form.text)?;
     }
     let instructions =

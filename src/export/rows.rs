@@ -10,8 +10,8 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::Purpose;
-use crate::error::{Error, Result};
-use crate::studies::{Answer, Answers, Study};
+use crate::base::error::{Error, Result};
+use crate::study::{Answers, Study};
 
 pub type Emit<'a> = &'a mut dyn FnMut(&Value) -> Result<()>;
 
@@ -30,7 +30,7 @@ fn emit_answers(study: &Study, mut row: Value, answers: &Answers, with_words: bo
     for question in study.definition.questions.iter().filter(|question| with_words || !question.is_text()) {
         let Some(answer) = answers.get(&question.id) else { continue };
         row["question"] = json!(question.id);
-        row["answer"] = if let Answer::Scale(point) = answer { json!(point) } else { json!(answer.cell()) };
+        row["answer"] = answer.json_cell();
         row["strength"] = json!(answer.strength());
         emit(&row)?;
     }
@@ -48,7 +48,7 @@ pub async fn raters(conn: &mut PgConnection, study: &Study, purpose: Purpose) ->
         &study.definition.text_questions()
     );
     let included = |id: i64, quoted: bool| {
-        let quote = (quoted && purpose == Purpose::Release).then_some(crate::consent::Scope::Quote);
+        let quote = (quoted && purpose == Purpose::Release).then_some(crate::people::consent::Scope::Quote);
         Included { id, scopes: [purpose.scope()].into_iter().chain(quote).map(|scope| scope.to_string()).collect() }
     };
     Ok(raters.fetch_all(conn).await?.into_iter().map(|row| included(row.id, row.quoted)).collect())

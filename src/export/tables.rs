@@ -12,9 +12,9 @@ use super::columns::{CONSENT, LEFT_OUT, RATINGS, Table, VERDICTS};
 use super::rows::{self, Emit, Included};
 use super::spool::Spool;
 use super::workbook::Workbook;
-use crate::error::Result;
-use crate::sheet::Sheet;
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::base::sheet::Sheet;
+use crate::study::Study;
 
 pub async fn write_all(
     conn: &mut PgConnection,
@@ -38,7 +38,8 @@ async fn write(
     rows: impl AsyncFnOnce(Emit<'_>) -> Result<()>,
 ) -> Result<()> {
     let names = table.names();
-    let (mut lines, path) = (Spool::new().map_err(broken)?, format!("{}.jsonl", table.name));
+    let mut lines = Spool::new().map_err(broken)?;
+    let path = format!("{}.jsonl", table.name);
     lines.start(&path, true).map_err(broken)?;
     let mut sheet = Sheet::new(archive.start(&format!("{}.csv", table.name))?, &names)?;
     book.start(table.name, &names).map_err(broken)?;

@@ -53,13 +53,17 @@ impl Workbook {
     }
 
     pub fn start(&mut self, table: &'static str, columns: &[&'static str]) -> io::Result<()> {
-        (self.table, self.columns, self.part) = (table, columns.to_vec(), 0);
+        self.table = table;
+        self.columns = columns.to_vec();
+        self.part = 0;
         self.add_sheet()
     }
 
     fn add_sheet(&mut self) -> io::Result<()> {
         self.end_sheet()?;
-        (self.part, self.rows, self.bytes) = (self.part + 1, 0, 0);
+        self.part = self.part + 1;
+        self.rows = 0;
+        self.bytes = 0;
         self.sheets.push(if self.part == 1 { self.table.to_owned() } else { format!("{} {}", self.table, self.part) });
         self.add(&format!("xl/worksheets/sheet{}.xml", self.sheets.len()), SHEET_START)?;
         self.write_row(&self.columns.iter().map(|&name| (name, name)).collect(), r#" s="1""#)
@@ -83,7 +87,8 @@ impl Workbook {
 
     fn write_row(&mut self, row: &Value, style: &str) -> io::Result<()> {
         self.rows += 1;
-        let (mut xml, number) = (Vec::with_capacity(1024), self.rows.to_string());
+        let mut xml = Vec::with_capacity(1024);
+        let number = self.rows.to_string();
         write!(xml, r#"<row r="{number}">"#)?;
         for (column, &name) in self.columns.iter().enumerate() {
             let (start, value, end) = match &row[name] {
@@ -103,7 +108,8 @@ impl Workbook {
 
     pub fn finish(mut self) -> io::Result<File> {
         self.end_sheet()?;
-        let (sheets, failed) = (std::mem::take(&mut self.sheets), askama::Error::into_io_error);
+        let sheets = std::mem::take(&mut self.sheets);
+        let failed = askama::Error::into_io_error;
         self.add("[Content_Types].xml", &ContentTypes(&sheets).render().map_err(failed)?)?;
         self.add("_rels/.rels", include_str!("../../templates/workbook/package.xml"))?;
         self.add("xl/workbook.xml", &SheetNames(&sheets).render().map_err(failed)?)?;

@@ -5,8 +5,9 @@ use tokio::task::JoinHandle;
 
 use super::read::{Context, Found, Reader, Sink};
 use super::records::{Entry, LabelRecord, Read};
-use super::{Outcome, Place, Source};
-use crate::error::Result;
+use super::{Outcome, Source};
+use crate::base::error::Result;
+use crate::base::problems::{Place, Problems};
 
 /// Roughly the bytes that a batch takes in memory.
 const BATCH_WEIGHT: usize = 16 << 20;
@@ -25,7 +26,8 @@ impl Record for Entry {
     }
 
     fn weight(&self) -> usize {
-        let (turns, replies) = (&self.record.turns, &self.record.replies);
+        let turns = &self.record.turns;
+        let replies = &self.record.replies;
         let texts = turns.iter().map(|turn| &turn.text).chain(replies.iter().map(|reply| &reply.text));
         let pairs = self.record.pairs.as_ref().map_or(replies.len().pow(2) / 2, Vec::len);
         texts.map(String::len).sum::<usize>() + pairs * 200
@@ -46,14 +48,16 @@ impl Record for LabelRecord {
 
 pub struct Batches<T> {
     receiver: mpsc::Receiver<Vec<Read<T>>>,
-    reader: JoinHandle<(Vec<Found>, super::Problems)>,
+    reader: JoinHandle<(Vec<Found>, Problems)>,
 }
 
 impl<T: Record> Batches<T> {
     pub fn start(sources: Vec<Source>, context: Context) -> Self {
         let (sender, receiver) = mpsc::channel(1);
         let reader = tokio::task::spawn_blocking(move || {
-            let (mut batch, mut weight, mut warnings) = (Vec::new(), 0, super::Problems::default());
+            let mut batch = Vec::new();
+            let mut weight = 0;
+            let mut warnings = Problems::default();
             let mut sink = |read: Read<T>| {
                 weight += read.as_ref().map_or(0, |(_, record)| record.weight());
                 batch.push(read);
@@ -77,7 +81,8 @@ impl<T: Record> Batches<T> {
             // A reader that died half-way must not pass for the end of the file.
             let (found, mut warnings) = (&mut self.reader).await?;
             warnings.append_warnings(std::mem::take(&mut outcome.summary.warnings));
-            (outcome.files, outcome.summary.warnings) = (found, warnings);
+            outcome.files = found;
+            outcome.summary.warnings = warnings;
             return Ok(None);
         };
         let good = |read: Read<T>| read.map_err(|problem| outcome.problems.push(problem)).ok();

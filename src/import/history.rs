@@ -4,10 +4,10 @@ use chrono::{DateTime, Utc};
 use sqlx::{PgConnection, PgPool};
 
 use super::Kind;
-use crate::audit::{Actor, Event, Topic};
-use crate::error::{Result, invalid};
-use crate::rating::slots;
-use crate::studies::{self, Study};
+use crate::base::error::{Result, invalid};
+use crate::db::audit::{Actor, Event, Topic};
+use crate::queue::slots;
+use crate::study::{self, Study};
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 #[schema(as = Import)]
@@ -49,7 +49,7 @@ pub async fn list(db: &PgPool, study: &Study, most: i64) -> Result<Vec<Past>> {
 /// Takes back all that the import added, unless something else now rests on it. Returns what to tell the user.
 pub async fn undo(db: &PgPool, actor: &Actor, study: &Study, id: i64) -> Result<String> {
     let mut tx = db.begin().await?;
-    studies::lock(&mut tx, study.slug()).await?;
+    study::lock(&mut tx, study.slug()).await?;
     let found = sqlx::query!(
         r#"delete from import_run where study_id = $1 and id = $2 returning kind as "kind: Kind", headline"#,
         study.id,

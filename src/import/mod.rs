@@ -6,7 +6,6 @@ pub mod history;
 mod limits;
 mod options;
 mod preview;
-mod problems;
 mod read;
 pub mod records;
 mod source;
@@ -18,17 +17,17 @@ use sqlx::PgPool;
 
 pub use options::Options;
 pub use preview::{Outcome, Sample};
-pub use problems::{Place, Problem, Problems};
 pub use read::{Found, FoundColumn, column_key};
 pub use source::Source;
 pub use summary::Summary;
 
-use crate::audit::{Actor, Event, Topic};
-use crate::consent::decisions::Basis;
-use crate::error::Result;
-use crate::prose::count;
-use crate::studies::{self, Study};
-use crate::word_enum::word_enum;
+use crate::base::error::Result;
+use crate::base::problems::Place;
+use crate::base::prose::count;
+use crate::base::word_enum::word_enum;
+use crate::db::audit::{Actor, Event, Topic};
+use crate::people::consent::decisions::Basis;
+use crate::study::{self, Study};
 use batches::Batches;
 use store::{ItemStore, LabelStore};
 
@@ -82,15 +81,16 @@ pub async fn attempt(
     options: &Options,
 ) -> Result<Outcome> {
     let mut tx = db.begin().await?;
-    let study = studies::lock(&mut tx, study.slug()).await?;
-    let (kind, definition) = (what.kind(), &study.definition);
+    let study = study::lock(&mut tx, study.slug()).await?;
+    let kind = what.kind();
+    let definition = &study.definition;
     // A dry run's rows are never committed, so it need not use up a number.
     let id = if options.dry_run { 0 } else { history::begin(&mut tx, actor, &study, kind).await? };
     let mut outcome = Outcome { summary: Summary::new(kind, options.dry_run), ..Outcome::default() };
     let context = read::Context {
         kind,
         options: options.clone(),
-        rates_pairs: definition.rates_pairs(),
+        shape: definition.item_shape(),
         questions: definition.questions.iter().map(|q| q.id.clone()).collect(),
         text_questions: definition.text_questions(),
         systems: definition.systems.keys().cloned().collect(),
@@ -114,12 +114,14 @@ pub async fn attempt(
             store.add(&mut tx, batch, &mut outcome.summary, &mut outcome.problems).await?;
         }
         store.finish(&mut tx, &mut outcome.summary).await?;
-        (outcome.unclear_answers, outcome.examples) = (Vec::from_iter(store.unclear), store.examples);
+        outcome.unclear_answers = Vec::from_iter(store.unclear);
+        outcome.examples = store.examples;
     }
     check_mapped_columns(options, &mut outcome);
     outcome.problems.sort();
     outcome.summary.warnings.sort();
-    let (problems, summary) = (&outcome.problems, &outcome.summary);
+    let problems = &outcome.problems;
+    let summary = &outcome.summary;
     let any_good = summary.adds_anything() || summary.unchanged > 0;
     outcome.refused = problems.total > 0 && (problems.blocked || !options.skip_bad_rows || !any_good);
     if !options.dry_run && !outcome.refused && summary.adds_anything() {
@@ -141,7 +143,7 @@ fn check_mapped_columns(options: &Options, outcome: &mut Outcome) {
     let Some(first) = outcome.files.first() else { return };
     let columns = || outcome.files.iter().flat_map(|file| &file.columns);
     for key in options.roles.keys().filter(|key| columns().all(|column| column_key(&column.name) != **key)) {
-        let near = crate::prose::nearest(key, columns().map(|column| column.name.as_str()));
+        let near = crate::base::prose::nearest(key, columns().map(|column| column.name.as_str()));
         let remedy = near.map_or("Leave it out.".into(), |near| format!("Did you mean `{near}`?"));
         let start = Place { file: first.file.as_str().into(), line: 1 };
         outcome.problems.push(start.blocker(key, format!("This is mapped, but no file has such a column. {remedy}")));

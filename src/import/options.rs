@@ -6,8 +6,8 @@ use encoding_rs::Encoding;
 
 use super::read::{Role, column_key};
 use super::records::check_name;
-use crate::error::{Error, Result, invalid};
-use crate::prose::quoted;
+use crate::base::error::{Error, Result, invalid};
+use crate::base::prose::quoted;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -5,9 +5,10 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::blinding::Audit;
-use super::{Found, Problems, Summary};
-use crate::corpus::Turn;
-use crate::error::{Error, Result};
+use super::{Found, Summary};
+use crate::base::error::{Error, Result};
+use crate::base::problems::Problems;
+use crate::study::Turn;
 
 const SAMPLES: i64 = 3;
 

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{Place, Problem, limits};
-use crate::corpus::{Criterion, ItemRole, Tags, Turn};
-use crate::prose::{number, quoted};
-use crate::studies::Side;
+use super::limits;
+use crate::base::problems::{Place, Problem};
+use crate::base::prose::{number, quoted};
+use crate::study::{Criterion, ItemRole, Side, Tags, Turn};
 
 /// Ids are indexed, and Postgres's indexes take about 2,700 bytes.
 const LONGEST_NAME: usize = 500;
@@ -179,7 +179,8 @@ impl DialogueRecord {
         }
         let mut seen = HashSet::new();
         for (n, criterion) in self.checklist.iter().enumerate() {
-            let (field, id) = (format!("checklist[{n}]"), criterion.id.as_str());
+            let field = format!("checklist[{n}]");
+            let id = criterion.id.as_str();
             named(format!("{field}.id"), id)?;
             let reserved = ["none", "unparsed"].contains(&id.to_lowercase().as_str());
             if !seen.insert(id) || id.contains(';') || id != id.trim() || reserved {

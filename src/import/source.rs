@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::limits;
-use crate::error::{Error, Result, invalid};
+use crate::base::error::{Error, Result, invalid};
 
 pub struct Source {
     /// How messages refer to it.

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Kind, Problems};
-use crate::prose::count;
+use super::Kind;
+use crate::base::problems::Problems;
+use crate::base::prose::count;
 
 #[derive(Clone, Debug, Default, Serialize, utoipa::ToSchema)]
 pub struct Summary {
@@ -78,7 +79,7 @@ impl Summary {
             };
             lines.push(format!(
                 "People rate {} of them: {}, about {time}.",
-                crate::prose::number(self.items_for_people),
+                crate::base::prose::number(self.items_for_people),
                 count(self.ratings_needed, "rating")
             ));
         }

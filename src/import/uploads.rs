@@ -16,11 +16,12 @@ use tokio::task::JoinHandle;
 use uuid::Uuid;
 
 use super::blinding::Audit;
-use super::{Found, Options, Outcome, Problems, Sample, Source, What};
-use crate::audit::Actor;
-use crate::error::{Error, Result};
-use crate::prose::count;
-use crate::studies::Study;
+use super::{Found, Options, Outcome, Sample, Source, What};
+use crate::base::error::{Error, Result};
+use crate::base::problems::Problems;
+use crate::base::prose::count;
+use crate::db::audit::Actor;
+use crate::study::Study;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -53,7 +54,8 @@ impl From<Outcome> for Report {
             return Self::Stored(outcome.summary.sentences().into_iter().chain(left_out).collect::<Vec<_>>().join(" "));
         }
         outcome.summary.dry_run = true;
-        let (sentences, has_good_rows) = (outcome.summary.sentences(), outcome.has_good_rows());
+        let sentences = outcome.summary.sentences();
+        let has_good_rows = outcome.has_good_rows();
         let Outcome { summary, problems, files, unclear_answers, examples, samples, audit, .. } = outcome;
         let warnings = summary.warnings;
         let preview =
@@ -134,7 +136,8 @@ impl Job {
             self.upload,
             choices
         );
-        let (names, db) = (claimed.fetch_optional(db).await?, db.clone());
+        let names = claimed.fetch_optional(db).await?;
+        let db = db.clone();
         Ok(names.map(|names| {
             tokio::spawn(async move {
                 if let Err(error) = self.run(&db, names).await {
@@ -146,7 +149,8 @@ impl Job {
 
     async fn run(mut self, db: &PgPool, names: Vec<String>) -> Result<()> {
         self.options.upload = Some(self.upload);
-        let (id, read) = (self.upload, Arc::new(AtomicU64::new(0)));
+        let id = self.upload;
+        let read = Arc::new(AtomicU64::new(0));
         let work = async {
             let mut sources = Vec::new();
             for (number, name) in (0..).zip(names) {

@@ -7,10 +7,10 @@ use sqlx::PgPool;
 use sqlx::types::Json;
 
 use super::signals::{Observation, Panel, Signals, Warning};
+use crate::base::error::Result;
+use crate::base::prose::{count, number};
 use crate::db;
-use crate::error::Result;
-use crate::prose::{count, number};
-use crate::studies::{Answer, Answers, Choice, Kind, Question, ScreenChoice, Side, Study};
+use crate::study::{Answer, Answers, Question, Side, Study};
 
 pub struct Row {
     pub pseudonym: String,
@@ -31,35 +31,14 @@ pub struct Row {
 
 /// The question by which raters are compared: the first that has one answer out of a few.
 pub fn lead_question(study: &Study) -> Option<&Question> {
-    study.definition.rater_questions().find(|question| categories(question) > 0)
-}
-
-fn categories(question: &Question) -> usize {
-    match &question.kind {
-        Kind::Preference { ties, .. } => 2 + usize::from(*ties),
-        Kind::Scale { min, max, .. } => max.abs_diff(*min) as usize + 1,
-        Kind::YesNo => 2,
-        Kind::Checklist | Kind::Text => 0,
-    }
+    study.definition.rater_questions().find(|question| question.kind.category_count().is_some())
 }
 
 /// The answer's category in the item's terms, and on the screen.
 fn category(question: &Question, answer: &Answer, shown_first: Option<Side>) -> Option<(usize, usize)> {
-    let last = categories(question) - 1;
-    let both = match (answer, &question.kind) {
-        (Answer::Preference(Choice::Tie, _), _) => (1, 1),
-        (Answer::Preference(choice, _), _) => {
-            let first = choice.on_screen(shown_first.unwrap_or(Side::A)) == ScreenChoice::First;
-            (if *choice == Choice::A { 0 } else { last }, if first { 0 } else { last })
-        }
-        (Answer::Scale(point), Kind::Scale { min, .. }) => {
-            (point.abs_diff(*min) as usize, point.abs_diff(*min) as usize)
-        }
-        (Answer::YesNo(yes), _) => (usize::from(*yes), usize::from(*yes)),
-        _ => return None,
-    };
-    // An expected answer may date from before the question was changed.
-    Some(both).filter(|(answer, _)| *answer <= last)
+    let of_item = question.kind.category(answer, Side::A)?;
+    let on_screen = question.kind.category(answer, shown_first.unwrap_or(Side::A))?;
+    Some((of_item, on_screen))
 }
 
 /// Those with warnings come first.
@@ -94,8 +73,8 @@ pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
     let places: HashMap<i64, usize> = raters.iter().enumerate().map(|(place, rater)| (rater.id, place)).collect();
     let mut panel = Panel {
         raters: raters.len(),
-        categories: lead.map_or(1, categories),
-        is_preference: study.definition.rates_pairs(),
+        categories: lead.and_then(|question| question.kind.category_count()).unwrap_or(1),
+        is_preference: study.definition.item_shape().has_order(),
         gold: Vec::new(),
         observations: Vec::new(),
     };
@@ -108,7 +87,9 @@ pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
             panel.gold.len() - 1
         });
         let answer = lead.zip(rating.answer).and_then(|(lead, answer)| category(lead, &answer, rating.shown_first));
-        let (rater, seconds, reply_chars) = (places[&rating.rater], rating.seconds, rating.chars.into());
+        let rater = places[&rating.rater];
+        let seconds = rating.seconds;
+        let reply_chars = rating.chars.into();
         panel.observations.push(Observation { rater, item, answer, seconds, reply_chars });
     }
     let signals = tokio::task::spawn_blocking(move || panel.signals()).await?;

@@ -26,9 +26,11 @@ fn panel(seed: u64, study_items: usize, gold_items: usize, accuracy: std::ops::R
     }
     let people: Vec<(f64, f64)> =
         (0..RATERS).map(|_| (rng.random_range(accuracy.clone()), rng.random_range(20.0..60.0))).collect();
-    let (mut gold, mut observations) = (Vec::new(), Vec::new());
+    let mut gold = Vec::new();
+    let mut observations = Vec::new();
     for (item, raters) in panels.iter().enumerate() {
-        let (truth, effort) = (rng.random_range(0..2), rng.random_range(0.6..1.6));
+        let truth = rng.random_range(0..2);
+        let effort = rng.random_range(0.6..1.6);
         gold.push((item < gold_items).then_some(truth));
         for &rater in raters {
             let (first, (accuracy, pace)) = (rng.random_range(0..2), people[rater]);
@@ -58,13 +60,16 @@ fn flagged(panel: &Panel) -> Vec<bool> {
 
 #[test]
 fn the_board_finds_the_careless_and_spares_the_honest() {
-    let (mut good_seeds, mut caught, mut wronged) = (0, 0, 0);
+    let mut good_seeds = 0;
+    let mut caught = 0;
+    let mut wronged = 0;
     for seed in 0..100 {
         let flagged = flagged(&panel(seed, 51, 9, 0.75..0.9));
         let (honest, careless) = flagged.split_at(HONEST);
         let count = |raters: &[bool]| raters.iter().filter(|flagged| **flagged).count();
         good_seeds += usize::from(count(careless) >= 9 && count(honest) <= 2);
-        (caught, wronged) = (caught + count(careless), wronged + count(honest));
+        caught = caught + count(careless);
+        wronged = wronged + count(honest);
     }
     println!("{good_seeds} of 100 seeds; flagged {caught} of 1,000 careless raters and {wronged} of 4,000 honest ones");
     assert!(good_seeds >= 90, "{good_seeds} of 100 seeds");

@@ -7,9 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use sqlx::types::Json;
 
 use super::load::Rows;
-use crate::corpus::{Criterion, Tags};
-use crate::error::{Error, Result};
-use crate::studies::{Answer, Definition, Side, SystemKind};
+use crate::base::error::{Error, Result};
+use crate::study::{Answer, Criterion, Definition, Side, SystemKind, Tags};
 
 pub struct Data {
     pub definition: Definition,
@@ -178,7 +177,8 @@ fn rater_order(ratings: &mut [Row], raters: &[Rater], answers: &[String]) -> Vec
     let mut work: Vec<&[Row]> = ratings.chunk_by(|x, y| x.by == y.by).collect();
     let content = |row: &Row| (row.item, &answers[row.answers as usize], row.shown_first);
     work.sort_by(|x, y| {
-        let (first, second) = (&raters[x[0].by()], &raters[y[0].by()]);
+        let first = &raters[x[0].by()];
+        let second = &raters[y[0].by()];
         ((first.excluded, Reverse(x.len())).cmp(&(second.excluded, Reverse(y.len()))))
             .then_with(|| x.iter().map(content).cmp(y.iter().map(content)))
             .then_with(|| first.pseudonym.cmp(&second.pseudonym))

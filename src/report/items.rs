@@ -10,11 +10,10 @@ use super::data::Data;
 use super::panel::{Panel, Vote, by_item, on_item};
 use super::selection::{Selection, View, known};
 use super::worker::Turn;
-use crate::corpus::{Criterion, Tags, Turn as Spoken};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::word_enum::word_enum;
 use crate::stats::Verdict;
-use crate::studies::{Answer, Answers, Question, Side, Study};
-use crate::word_enum::word_enum;
+use crate::study::{Answer, Answers, Criterion, Question, Side, Study, Tags, Turn as Spoken};
 
 pub const PAGE: usize = 10;
 
@@ -141,7 +140,8 @@ fn weigh(panel: &Panel, focus: &Focus, votes: &[Vote]) -> Option<(f64, String)> 
             Some((place, format!("{judge} matches the raters {same:.0}% of the time")))
         }
         Order::Lowest => {
-            let (merit, measure) = (panel.method.merit(panel.data, votes)?, panel.method.terms().score);
+            let merit = panel.method.merit(panel.data, votes)?;
+            let measure = panel.method.terms().score;
             Some((merit, format!("{} {}", measure.label(), measure.unit().write(merit))))
         }
     }
@@ -150,7 +150,9 @@ fn weigh(panel: &Panel, focus: &Focus, votes: &[Vote]) -> Option<(f64, String)> 
 /// Of the pairs of votes on one unit: minus their mean distance, so that `a` against `b` comes
 /// before `a` against a tie, and the percentage that match.
 fn closeness<'a>(panel: &Panel, pairs: impl Iterator<Item = (&'a Vote, &'a Vote)>) -> Option<(f64, f64)> {
-    let (mut count, mut distance, mut same) = (0.0, 0.0, 0.0);
+    let mut count = 0.0;
+    let mut distance = 0.0;
+    let mut same = 0.0;
     for (own, other) in pairs.filter(|(own, other)| own.unit == other.unit) {
         count += 1.0;
         distance += f64::from(own.value.abs_diff(other.value));
@@ -190,7 +192,8 @@ async fn read(
         selection.group,
         selection.scope.map(|scope| scope.as_str())
     );
-    let (said, reasons) = (said.fetch_all(conn).await?, study.definition.text_questions());
+    let said = said.fetch_all(conn).await?;
+    let reasons = study.definition.text_questions();
     let shown = placed.into_iter().filter_map(|(id, standing)| {
         let row = texts.remove(&id)?;
         let replies: Vec<_> = [(row.system_a, row.text_a)].into_iter().chain(row.system_b.zip(row.text_b)).collect();
@@ -205,8 +208,8 @@ async fn read(
                 shown_first: own.shown_first,
                 answer: own.answers.get(&question.id).cloned(),
                 reasons: (reasons.iter().filter_map(|id| own.answers.get(id)))
-                    .filter(|answer| matches!(answer, Answer::Text(_)))
-                    .map(Answer::cell)
+                    .filter_map(Answer::words)
+                    .map(String::from)
                     .collect(),
             });
         let voices = voices.filter(|voice| voice.answer.is_some() || !voice.reasons.is_empty()).collect();

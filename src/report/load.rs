@@ -10,11 +10,10 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::data::{Dialogue, Item, Rater, Reply, Row};
-use crate::consent::Scope;
-use crate::corpus::{Criterion, Tags};
-use crate::error::Result;
-use crate::rating::topics;
-use crate::studies::{Definition, Side, Study};
+use crate::base::error::Result;
+use crate::people::consent::Scope;
+use crate::people::topics;
+use crate::study::{Criterion, Definition, Side, Study, Tags};
 
 /// Dialogues and items have their final order. All else is numbered as it came.
 pub struct Rows {
@@ -50,11 +49,14 @@ impl Numbering {
 }
 
 pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) -> Result<Rows> {
-    let (texts, scope) = (study.definition.text_questions(), scope.unwrap_or(Scope::TakePart).as_str());
+    let texts = study.definition.text_questions();
+    let scope = scope.unwrap_or(Scope::TakePart).as_str();
     let [mut systems, mut pseudonyms, mut judges, mut answers] = <[Numbering; 4]>::default();
     let (dialogues, items) = corpus(conn, study, &mut systems).await?;
     let item_at: HashMap<i64, u32> = items.iter().map(|item| item.id).zip(0..).collect();
-    let (mut raters, mut ratings, mut verdicts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut raters = Vec::new();
+    let mut ratings = Vec::new();
+    let mut verdicts = Vec::new();
 
     let query = sqlx::query!(
         r#"select item_id as "item_id!", pseudonym as "pseudonym!", group_name as "group_name!",
@@ -70,7 +72,8 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
     let mut rows = query.fetch(&mut *conn);
     while let Some(row) = rows.try_next().await? {
         let Some(&item) = item_at.get(&row.item_id) else { continue };
-        let (by, answers) = (pseudonyms.of(row.pseudonym.clone()), answers.of(row.answers));
+        let by = pseudonyms.of(row.pseudonym.clone());
+        let answers = answers.of(row.answers);
         if by as usize == raters.len() {
             raters.push(Rater { pseudonym: row.pseudonym, group: row.group_name, excluded: row.excluded });
         }
@@ -88,7 +91,8 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
     let mut rows = query.fetch(&mut *conn);
     while let Some(row) = rows.try_next().await? {
         let Some(&item) = item_at.get(&row.item_id) else { continue };
-        let (by, answers) = (judges.of(row.judge), answers.of(row.answers));
+        let by = judges.of(row.judge);
+        let answers = answers.of(row.answers);
         verdicts.push(Row { item, by, answers, shown_first: row.shown_first, imported: false });
     }
     drop(rows);
@@ -133,7 +137,8 @@ async fn corpus(conn: &mut PgConnection, study: &Study, systems: &mut Numbering)
     );
     let mut reply =
         |system, chars: Option<i32>| Reply { system: systems.of(system) as usize, chars: chars.map(i32::unsigned_abs) };
-    let (mut rows, mut items) = (query.fetch(conn), Vec::new());
+    let mut rows = query.fetch(conn);
+    let mut items = Vec::new();
     while let Some(row) = rows.try_next().await? {
         let Some(&dialogue) = dialogue_at.get(&row.dialogue_id) else { continue };
         items.push(Item {

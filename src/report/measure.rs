@@ -117,7 +117,8 @@ impl Unit {
 
     /// Never rounds to "all" or "none" what is not: one unsafe reply in 500 must still show.
     pub fn write(self, value: f64) -> String {
-        let (digits, is_not) = (self.digits(value), |end: f64| (value - end).abs() > 1e-9);
+        let digits = self.digits(value);
+        let is_not = |end: f64| (value - end).abs() > 1e-9;
         let digits = match (self, digits.as_str()) {
             (Self::Decimal, "1.00") if value < 1.0 && is_not(1.0) => ">0.99",
             (Self::Share, "100.0") if is_not(1.0) => ">99.9",

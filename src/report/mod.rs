@@ -25,9 +25,9 @@ use sqlx::{PgConnection, PgPool};
 pub use document::Links;
 pub use selection::{Choices, Compare, Selection};
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::stats::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED};
-use crate::studies::{Definition, Study};
+use crate::study::{Definition, Study};
 use coverage::Coverage;
 use data::Data;
 use groups::{Group, Pools};
@@ -78,7 +78,8 @@ struct Settings {
 /// The report of an export, which calls it inside its snapshot.
 pub async fn compute(conn: &mut PgConnection, study: &Study, selection: &Selection) -> Result<Report> {
     let turn = Turn::wait().await?.on_one_thread();
-    let (rows, selection) = (load::rows(conn, study, selection.scope).await?, selection.clone());
+    let rows = load::rows(conn, study, selection.scope).await?;
+    let selection = selection.clone();
     turn.run(move || Report::new(&Data::new(rows)?, selection)).await
 }
 
@@ -97,7 +98,8 @@ pub async fn write<T: Send + 'static>(
 
 impl Report {
     fn new(data: &Data, selection: Selection) -> Result<Self> {
-        let (definition, choices) = (&data.definition, Choices::new(data));
+        let definition = &data.definition;
+        let choices = Choices::new(data);
         choices.check(&selection)?;
         let view = View::new(data, &selection);
         let mut pools = Pools::default();

@@ -10,7 +10,7 @@ use super::kinds::{self, Method};
 use super::selection::View;
 use super::{ENSEMBLE, HUMANS};
 use crate::stats::{Matches, Observation, Rating, Ratings, Verdict};
-use crate::studies::{Answer, Question, Side};
+use crate::study::{Answer, Question, Side};
 
 /// An answer on one unit: an item, or one criterion of its checklist. Its numbers are narrow, as a [`Row`]'s are.
 #[derive(Clone, Copy)]
@@ -121,7 +121,8 @@ impl<'a> Panel<'a> {
     pub fn new(data: &'a Data, view: &'a View, index: usize) -> Option<Self> {
         let question = &data.definition.questions[index];
         let method = kinds::method(&question.kind)?;
-        let (mut first_unit, mut units) = (Vec::with_capacity(data.items.len()), 0);
+        let mut first_unit = Vec::with_capacity(data.items.len());
+        let mut units = 0;
         for item in 0..data.items.len() {
             first_unit.push(units as u32);
             units += method.units(data.checklist(item));
@@ -157,8 +158,8 @@ impl<'a> Panel<'a> {
             let (Row { item, by, shown_first, .. }, checklist) = (*row, self.data.checklist(row.item()));
             let dialogue = self.data.items[row.item()].dialogue as u32;
             votes.extend((0..self.method.units(checklist) as u32).filter_map(|part| {
-                let (unit, value) =
-                    (self.first_unit[row.item()] + part, self.method.value(answer, checklist.get(part as usize))?);
+                let unit = self.first_unit[row.item()] + part;
+                let value = self.method.value(answer, checklist.get(part as usize))?;
                 Some(Vote { dialogue, item, unit, part, by, value, strength: answer.strength(), shown_first })
             }));
         }

@@ -11,7 +11,7 @@ use super::measure::{Figures, Measure};
 use super::named::Named;
 use super::panel::{Counts, Judge, Panel, by_item};
 use crate::stats::{self, Band, Figure, RankCorrelation, RankRange, Ranking, Record};
-use crate::studies::KindName;
+use crate::study::KindName;
 
 const LOWEST_LISTED: usize = 10;
 
@@ -233,7 +233,8 @@ fn lowest(panel: &Panel) -> Vec<Listed> {
 
 impl JudgeReport {
     fn new(panel: &Panel, judge: &Judge, ranks: RankCorrelation) -> Self {
-        let (data, method) = (panel.data, &panel.method);
+        let data = panel.data;
+        let method = &panel.method;
         let verdicts = panel.verdicts(judge);
         let compared = stats::compare_judge(&panel.ratings, &verdicts);
         let alt = stats::alt_test(&panel.ratings, &verdicts, method.scoring(), data.definition.alt_test_epsilon);

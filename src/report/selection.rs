@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::data::{Data, Row};
-use crate::consent::Scope;
-use crate::error::{Result, invalid};
-use crate::prose::{nearest, quoted};
+use crate::base::error::{Result, invalid};
+use crate::base::prose::{nearest, quoted};
+use crate::people::consent::Scope;
 
 /// The default is the whole study.
 #[derive(Clone, Debug, Default, Serialize)]

@@ -6,11 +6,11 @@ use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::load::{self, Rows};
-use crate::consent::Scope;
+use crate::base::error::{Error, Result};
+use crate::base::machine;
 use crate::db;
-use crate::error::{Error, Result};
-use crate::machine;
-use crate::studies::Study;
+use crate::people::consent::Scope;
+use crate::study::Study;
 
 static TURNS: Semaphore = Semaphore::const_new(2);
 
@@ -41,7 +41,9 @@ impl Turn {
         study: &Study,
         scope: Option<Scope>,
     ) -> Result<(Self, PgTransaction<'static>, Rows)> {
-        let (mut tx, study, runtime) = (db::snapshot(db).await?, study.clone(), Handle::current());
+        let mut tx = db::snapshot(db).await?;
+        let study = study.clone();
+        let runtime = Handle::current();
         let task = machine::in_background(move || {
             let rows = runtime.block_on(load::rows(&mut tx, &study, scope))?;
             Ok((self, tx, rows))

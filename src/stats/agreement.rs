@@ -77,7 +77,8 @@ fn alpha_of(totals: &[f64], coincidences: &[f64], level: Level) -> Result<f64, R
     if n == 0.0 {
         return Err(Reason::NoPairableUnits);
     }
-    let (mut observed, mut expected) = (0.0, 0.0);
+    let mut observed = 0.0;
+    let mut expected = 0.0;
     for (c, n_c) in totals.iter().enumerate() {
         let mut between = 0.0;
         for (k, n_k) in totals[..c].iter().enumerate().rev() {

@@ -72,7 +72,9 @@ struct Tally {
 impl Tally {
     /// One-sided, against the rater leading by `epsilon` or more.
     fn p_value(&self, epsilon: f64) -> f64 {
-        let (n, rater, judge) = (self.units as f64, self.rater_ahead as f64, self.judge_ahead as f64);
+        let n = self.units as f64;
+        let rater = self.rater_ahead as f64;
+        let judge = self.judge_ahead as f64;
         let lead = (rater - judge) / n;
         let variance = (rater + judge - n * lead * lead) / (n - 1.0);
         if variance <= 0.0 {

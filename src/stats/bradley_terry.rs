@@ -142,7 +142,8 @@ fn rate_group(systems: usize, contests: &[Contest]) -> [Vec<Rated>; 2] {
         stable.then_some(fit).ok_or(Reason::Unstable)
     });
 
-    let (mut dialogues, mut last) = (vec![0; systems], vec![None; systems]);
+    let mut dialogues = vec![0; systems];
+    let mut last = vec![None; systems];
     for contest in contests {
         for system in [contest.a, contest.b] {
             dialogues[system] += usize::from(last[system].replace(contest.cluster) != Some(contest.cluster));
@@ -198,7 +199,9 @@ fn standard_error(fit: &Fit, variance: f64, dialogues: usize) -> Option<f64> {
 }
 
 fn rank_ranges(fit: &Fit, dialogues: &[usize]) -> Vec<RankRange> {
-    let (systems, scores, covariance) = (dialogues.len(), &fit.parameters, &fit.covariance);
+    let systems = dialogues.len();
+    let scores = &fit.parameters;
+    let covariance = &fit.covariance;
     let pairs = || (0..systems).flat_map(|i| (0..i).map(move |j| (i, j)));
     let p_values: Vec<f64> = pairs()
         .map(|(i, j)| {

@@ -107,7 +107,8 @@ fn item_scores(marks: &[Mark]) -> Vec<Score> {
 
 fn capability_score(marks: &[Mark]) -> f64 {
     // Measured from the worst answer, a penalty avoided earns as much as a merit met.
-    let (mut earned, mut possible) = (0.0, 0.0);
+    let mut earned = 0.0;
+    let mut possible = 0.0;
     for mark in marks {
         if let Criterion::Weighted { weight, .. } = mark.criterion {
             possible += weight.abs();

@@ -74,7 +74,8 @@ pub(super) fn kappa(
             sums[2 * q] += weight * penalty(c, k);
         },
         |sums| {
-            let (rows, columns) = (&sums[..q], &sums[q..2 * q]);
+            let rows = &sums[..q];
+            let columns = &sums[q..2 * q];
             let n: f64 = rows.iter().sum();
             if n == 0.0 {
                 return Err(Reason::NoPairableUnits);

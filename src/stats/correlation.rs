@@ -27,11 +27,14 @@ pub fn rank_correlation(scores: &[[f64; 2]]) -> RankCorrelation {
     // Both are cosines: tau-b of the signs of all differences, and rho of each system's total of
     // them, which is twice its centred mid-rank.
     let sign = |difference: f64| f64::from(difference > TIE) - f64::from(difference < -TIE);
-    let (mut kendall, mut spearman) = (Cosine::default(), Cosine::default());
+    let mut kendall = Cosine::default();
+    let mut spearman = Cosine::default();
     for own in scores {
-        let (mut x_rank, mut y_rank) = (0.0, 0.0);
+        let mut x_rank = 0.0;
+        let mut y_rank = 0.0;
         for other in scores {
-            let (x, y) = (sign(own[0] - other[0]), sign(own[1] - other[1]));
+            let x = sign(own[0] - other[0]);
+            let y = sign(own[1] - other[1]);
             kendall.add(x, y);
             x_rank += x;
             y_rank += y;

@@ -71,7 +71,8 @@ impl IccForm {
 
     fn of_sums(self, sums: &[f64]) -> Result<f64, Reason> {
         let columns = &sums[COLUMNS..];
-        let (n, k) = (sums[0], columns.len() as f64);
+        let n = sums[0];
+        let k = columns.len() as f64;
         if n < 2.0 {
             return Err(Reason::TooFewCompleteUnits);
         }

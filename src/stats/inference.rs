@@ -16,7 +16,8 @@ pub(super) fn t_quantile(freedom: usize) -> f64 {
         return student(freedom).inverse_cdf(0.975);
     }
     // The series is good to 1e-11 here, where inverting the beta function starts to lose digits.
-    let (z, n) = (1.959_963_984_540_054_f64, freedom as f64);
+    let z = 1.959_963_984_540_054_f64;
+    let n = freedom as f64;
     z + (z.powi(3) + z) / (4.0 * n)
         + (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / (96.0 * n.powi(2))
         + (3.0 * z.powi(7) + 19.0 * z.powi(5) + 17.0 * z.powi(3) - 15.0 * z) / (384.0 * n.powi(3))

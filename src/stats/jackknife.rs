@@ -22,7 +22,8 @@ pub(super) fn jackknife<Row>(
     statistic: impl Fn(&[f64]) -> Result<f64, Reason>,
 ) -> Figure {
     let mut total = vec![0.0; width];
-    let (mut clusters, mut current) = (0, None);
+    let mut clusters = 0;
+    let mut current = None;
     for (cluster, row) in rows.clone() {
         clusters += usize::from(current.replace(cluster) != Some(cluster));
         add(&mut total, row);

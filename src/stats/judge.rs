@@ -65,7 +65,8 @@ pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeCo
     let q = ratings.categories();
     let judged = judged(ratings, verdicts);
     let pairable = |(unit, _): &(Unit, Verdict)| unit.is_pairable();
-    let (all, matched) = (judged.iter().copied(), judged.iter().copied().filter(pairable));
+    let all = judged.iter().copied();
+    let matched = judged.iter().copied().filter(pairable);
     let mut confusion = vec![vec![0.0; q]; q];
     all.clone().flat_map(|(unit, verdict)| cells(unit, verdict, 1.0)).for_each(|(_, (c, k, n))| confusion[c][k] += n);
     let matches = Matches::of(&judged);

@@ -53,7 +53,8 @@ pub fn spread(observations: &[Observation]) -> Figure {
 /// The mean of `first` minus `second` on the items that both have, with a paired interval.
 /// `range` is that of the difference: `-1.0..=1.0` for two [`score`](super::Outcome::score)s.
 pub fn difference(first: &[Observation], second: &[Observation], range: RangeInclusive<f64>) -> Figure {
-    let (first, second) = (item_means(first), item_means(second));
+    let first = item_means(first);
+    let second = item_means(second);
     let rows = first.iter().filter_map(|item| {
         let other = second.binary_search_by_key(&item.key(), Observation::key).ok()?;
         Some((item.cluster, [item.value - second[other].value, 1.0]))

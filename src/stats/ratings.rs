@@ -78,7 +78,8 @@ impl Ratings {
         let key = |&Packed([cluster, unit, rater, _]): &Packed| (cluster, unit, rater);
         ratings.sort_by_key(key);
         ratings.dedup_by_key(|rating| key(rating));
-        let (mut starts, mut counts) = (vec![0], Vec::new());
+        let mut starts = vec![0];
+        let mut counts = Vec::new();
         for unit in ratings.chunk_by(|x, y| x.0[..2] == y.0[..2]) {
             let offset = counts.len();
             counts.resize(offset + categories, 0.0);

@@ -133,6 +133,7 @@ fn over_systems(systems: &[[f64; 2]], form: IccForm) -> SystemIcc {
 
 fn percentile(sorted: &[f64], share: f64) -> f64 {
     let place = share * (sorted.len() - 1) as f64;
-    let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    let below = sorted[place.floor() as usize];
+    let above = sorted[place.ceil() as usize];
     below + place.fract() * (above - below)
 }

@@ -13,9 +13,9 @@ use super::session::{Interrupted, Login, enter, local_path, login_cookie};
 use super::{App, Page, Routes};
 use crate::accounts::logins::{self, AnyLogin, Holder};
 use crate::accounts::{self, setup};
-use crate::error::Error;
-use crate::rating::participants;
-use crate::studies::{self, Listed};
+use crate::base::error::Error;
+use crate::people::participants;
+use crate::study::{self, Listed};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -42,7 +42,7 @@ async fn home(State(app): State<App>, login: Option<Extension<AnyLogin>>, frame:
         return see_other(&format!("/studies/{slug}/rate"));
     }
     let Some(account) = &frame.account else { return Ok(Interrupted::ByLogin.into_response()) };
-    let running = studies::run_by(&app.rater_db, account).await?;
+    let running = study::run_by(&app.rater_db, account).await?;
     let rating = participants::studies_of(&app.rater_db, account).await?;
     Ok(HomePage { frame, running, rating }.into_response())
 }
@@ -84,7 +84,8 @@ async fn password_form(_: Login, frame: Frame) -> PasswordPage {
 }
 
 async fn change_password(State(app): State<App>, login: Login, frame: Frame, Posted(form): Posted) -> Page {
-    let (old, new) = (form.get("old_password"), form.get("new_password"));
+    let old = form.get("old_password");
+    let new = form.get("new_password");
     match accounts::change_password(&app.rater_db, &login.account, &login.token, old, new).await {
         Ok(()) => done("/", frame.t("password-changed")),
         Err(error) => refused(PasswordPage { frame: frame.refusing(error, form)? }),

@@ -5,7 +5,7 @@ use axum::http::header;
 use axum::response::IntoResponse;
 
 use super::{Page, Routes};
-use crate::error::Error;
+use crate::base::error::Error;
 
 #[derive(rust_embed::Embed)]
 #[folder = "static"]

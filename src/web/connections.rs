@@ -15,7 +15,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_io_timeout::TimeoutWriter;
 
 use super::proxy::Proxy;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const DRAIN_FOR: Duration = Duration::from_secs(10);
 /// Also what a request's line and headers must fit in.
@@ -51,7 +51,8 @@ async fn accept(mut listener: TcpListener, proxy: Proxy, timeout: Duration, open
         stream.set_nodelay(true).ok();
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(timeout));
-        let (proxy, trusted) = (proxy.clone(), proxy.trusts(peer.ip()));
+        let trusted = proxy.trusts(peer.ip());
+        let proxy = proxy.clone();
         let service = service_fn(move |request: hyper::Request<_>| proxy.clone().pass(request.map(Body::new), trusted));
         tokio::spawn(open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)));
     }

@@ -9,8 +9,8 @@ use axum::response::{IntoResponse, Response};
 use super::frame::Frame;
 use super::observe::RequestId;
 use super::session::Interrupted;
-use crate::error::{Error, Refusal};
-use crate::language::{Language, Phrase};
+use crate::base::error::{Error, Refusal};
+use crate::base::language::{Language, Phrase};
 
 #[derive(Template, WebTemplate)]
 #[template(path = "error.html")]

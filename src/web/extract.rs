@@ -13,12 +13,12 @@ use super::App;
 use super::session::{Interrupted, Login};
 use crate::accounts::Account;
 use crate::accounts::logins::{AnyLogin, Holder};
-use crate::audit::Actor;
-use crate::consent::Method;
-use crate::error::Error;
-use crate::fields::Fields;
-use crate::rating::participants::{self, KnownAs, Participant};
-use crate::studies::{self, Study};
+use crate::base::error::Error;
+use crate::base::fields::Fields;
+use crate::db::audit::Actor;
+use crate::people::consent::Method;
+use crate::people::participants::{self, KnownAs, Participant};
+use crate::study::{self, Study};
 
 /// A ready response, boxed to keep the extractors' results small.
 pub struct Rejection(Box<Response>);
@@ -105,7 +105,7 @@ impl FromRequestParts<App> for StudyCoordinator {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
         let account = Login::from_request_parts(parts, app).await?.account;
-        let study = studies::find_run_by(&app.db, &account, &path_part(parts, "slug").await?).await?;
+        let study = study::find_run_by(&app.db, &account, &path_part(parts, "slug").await?).await?;
         Ok(Self { actor: account.actor(), study })
     }
 }
@@ -134,7 +134,7 @@ impl FromRequestParts<App> for Rater {
         };
         let found = participants::visiting(&app.rater_db, &slug, known_as).await?;
         // One answer whether or not the study exists.
-        let (study, rater) = found.ok_or_else(|| crate::error::Refusal::NotFound.saying("no-such-study"))?;
+        let (study, rater) = found.ok_or_else(|| crate::base::error::Refusal::NotFound.saying("no-such-study"))?;
         Ok(Self { study, rater })
     }
 }

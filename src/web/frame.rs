@@ -11,9 +11,9 @@ use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 use super::{Page, assets, language};
 use crate::accounts::Account;
 use crate::accounts::logins::{AnyLogin, Holder};
-use crate::error::{Error, Result};
-use crate::fields::Fields;
-use crate::language::Language;
+use crate::base::error::{Error, Result};
+use crate::base::fields::Fields;
+use crate::base::language::Language;
 
 pub const NOTICE_COOKIE: &str = "blindpair_notice";
 /// Even in four-byte characters, percent-encoded, this fits a cookie.

@@ -11,7 +11,7 @@ use axum_extra::extract::cookie::CookieJar;
 use super::extract::Posted;
 use super::session::local_path;
 use super::{Page, Routes};
-use crate::language::Language;
+use crate::base::language::Language;
 
 const COOKIE: &str = "blindpair_language";
 const A_YEAR: u32 = 365 * 86_400;

@@ -18,8 +18,8 @@ use prometheus_client::registry::Registry;
 use sqlx::PgPool;
 
 use super::Page;
-use crate::error::Error;
-use crate::logging;
+use crate::base::error::Error;
+use crate::base::logging;
 
 const BUCKETS: [f64; 12] = [0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0];
 
@@ -66,7 +66,8 @@ impl Metrics {
     fn registry(&self) -> Registry {
         let connections = Family::<[(&str, &str); 2], Gauge>::default();
         for (name, pool) in &self.pools {
-            let (open, idle) = (i64::from(pool.size()), pool.num_idle() as i64);
+            let open = i64::from(pool.size());
+            let idle = pool.num_idle() as i64;
             let most = pool.options().get_max_connections().into();
             for (state, n) in [("busy", (open - idle).max(0)), ("idle", idle), ("most", most)] {
                 connections.get_or_create(&[("pool", name), ("state", state)]).set(n);

@@ -33,10 +33,10 @@ use sqlx::PgPool;
 use tokio::net::TcpListener;
 use tower_http::csrf::CsrfLayer;
 
-use crate::config::Config;
+use crate::base::config::Config;
+use crate::base::error::{Error, Result};
 use crate::db::Database;
-use crate::error::{Error, Result};
-use crate::rating::seats::Seats;
+use crate::tasks::rating::seats::Seats;
 use metrics::Metrics;
 use proxy::Proxy;
 use routes::Routes;
@@ -105,12 +105,13 @@ fn router(app: App, config: &Config, metrics: Arc<Metrics>) -> Result<Router> {
             .map_err(|error| Error::Invalid(format!("BLINDPAIR_PUBLIC_URL: {error}")))?;
     }
     let pace = middleware::from_fn_with_state(config.client_timeout, pace::limit);
-    let pages = routes().router.fallback(async || crate::error::Refusal::NotFound.saying("no-such-page")).layer((
-        middleware::map_response(errors::dress_rejection),
-        pace.clone(),
-        csrf,
-        middleware::from_fn_with_state(app.clone(), session::identify),
-    ));
+    let pages =
+        routes().router.fallback(async || crate::base::error::Refusal::NotFound.saying("no-such-page")).layer((
+            middleware::map_response(errors::dress_rejection),
+            pace.clone(),
+            csrf,
+            middleware::from_fn_with_state(app.clone(), session::identify),
+        ));
     // The API reads no cookie, so another site has nothing to forge a request with.
     let api = api::router().layer((middleware::map_response(api::dress_rejection), pace));
     let every =
@@ -144,6 +145,6 @@ pub async fn serve(listeners: Listeners, database: &Database, config: &Config) -
     sites.extend(listeners.metrics.map(|listener| (listener, Proxy::none(metrics.router()))));
     tokio::select! {
         served = connections::serve(sites, config.client_timeout) => served,
-        never = crate::housekeeping::run(&database.pool, &seats) => match never {},
+        never = crate::jobs::housekeeping::run(&database.pool, &seats) => match never {},
     }
 }

@@ -67,7 +67,8 @@ impl<'a> Watch<'a> {
 
 impl Drop for Watch<'_> {
     fn drop(&mut self) {
-        let (status, took) = (self.status, self.began.elapsed());
+        let status = self.status;
+        let took = self.began.elapsed();
         let ms = took.as_micros() as f64 / 1000.0;
         if status < 400 && ROUTINE.contains(&self.route.route.as_str()) {
             tracing::debug!(status, ms, "answered");

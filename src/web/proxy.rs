@@ -13,7 +13,7 @@ use tower::ServiceExt;
 
 use super::observe::REQUEST_ID;
 use super::sub_path;
-use crate::config::Config;
+use crate::base::config::Config;
 
 const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
 const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");

@@ -12,14 +12,13 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::CookieJar;
 use futures_util::FutureExt;
 
-use super::App;
 use super::frame::{Frame, NOTICE_COOKIE};
-use super::language;
 use super::rater::shortcut;
+use super::{App, language};
 use crate::accounts::Account;
 use crate::accounts::logins::{self, AnyLogin, Holder};
-use crate::error::{Error, Result};
-use crate::fields::Fields;
+use crate::base::error::{Error, Result};
+use crate::base::fields::Fields;
 
 const LOGIN_COOKIE: &str = "blindpair_login";
 const LARGEST_FORM: usize = 2 << 20;
@@ -63,7 +62,8 @@ pub async fn identify(State(app): State<App>, request: Request, next: Next) -> R
         Ok(read) => read,
         Err(status) => return status.into_response(),
     };
-    let (method, headers) = (parts.method.clone(), parts.headers.clone());
+    let method = parts.method.clone();
+    let headers = parts.headers.clone();
     let address = parts.uri.path_and_query().map_or("/", |address| address.as_str()).to_owned();
     let cookies = CookieJar::from_headers(&headers);
     let old_token = cookies.get(LOGIN_COOKIE).map(|cookie| cookie.value());

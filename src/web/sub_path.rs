@@ -8,7 +8,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 
 use super::proxy::rewrite;
-use crate::error::Error;
+use crate::base::error::Error;
 
 const ADDRESS_ATTRIBUTES: [&str; 5] = ["href", "src", "action", "formaction", "data-next"];
 
@@ -53,7 +53,8 @@ fn is_from_root(address: &str) -> bool {
 
 /// Templates escape `<` in text and quote every attribute's value, so this is all the parsing that they need.
 fn prefixed(prefix: &str, html: &str) -> String {
-    let (mut out, mut rest) = (String::with_capacity(html.len() + 32 * prefix.len()), html);
+    let mut out = String::with_capacity(html.len() + 32 * prefix.len());
+    let mut rest = html;
     let mut copy = |rest: &mut &str, length: usize, then: &str| {
         let (taken, left) = rest.split_at(length);
         out.extend([taken, then]);
@@ -62,7 +63,8 @@ fn prefixed(prefix: &str, html: &str) -> String {
     while let Some(tag) = rest.find('<') {
         copy(&mut rest, tag + 1, "");
         while let Some(quote) = rest.find(['"', '\'', '>']).filter(|&at| !rest[at..].starts_with('>')) {
-            let (mark, value) = (char::from(rest.as_bytes()[quote]), &rest[quote + 1..]);
+            let mark = char::from(rest.as_bytes()[quote]);
+            let value = &rest[quote + 1..];
             let name = rest[..quote].strip_suffix('=').and_then(|before| before.split_ascii_whitespace().next_back());
             let is_address = name.is_some_and(|name| ADDRESS_ATTRIBUTES.contains(&name)) && is_from_root(value);
             let length = value.find(mark).map_or(value.len(), |end| end + 1);

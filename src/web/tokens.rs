@@ -9,8 +9,8 @@ use super::extract::{Coordinator, Posted};
 use super::frame::{Frame, done, refused};
 use super::{App, Page, Routes};
 use crate::accounts::tokens::{self, Token};
-use crate::error::Result;
-use crate::prose;
+use crate::base::error::Result;
+use crate::base::prose;
 
 pub fn routes() -> Routes {
     Routes::default().get("/tokens", list).post("/tokens", create).post("/tokens/revoke", revoke)

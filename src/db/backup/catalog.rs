@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use sqlx::{AssertSqlSafe, PgConnection};
 
 use super::SHORT_LIVED;
+use crate::base::error::Result;
 use crate::db::schema::LEDGER;
-use crate::error::Result;
 
 /// Its names are quoted by Postgres where they need to be, and so can stand in a statement.
 pub struct Table {

@@ -21,10 +21,10 @@ pub use restore::Backup;
 
 use super::schema::{self, Migration};
 use super::{Connected, connect, pool};
-use crate::config::Config;
-use crate::consent::retention;
-use crate::error::{Error, Result, invalid};
-use crate::prose::count;
+use crate::base::config::Config;
+use crate::base::error::{Error, Result, invalid};
+use crate::base::prose::count;
+use crate::manage::retention;
 use catalog::Table;
 
 const MANIFEST: &str = "backup.json";
@@ -105,7 +105,8 @@ pub async fn write(config: &Config, file: &File) -> Result<Manifest> {
 
 async fn copy_out(conn: &mut PgConnection, table: &Table, output: impl Write) -> Result<u64> {
     let mut rows = conn.copy_out_raw(&format!("copy {} ({}) to stdout", table.name, table.columns)).await?;
-    let (mut output, mut written) = (BufWriter::with_capacity(1 << 16, output), 0);
+    let mut output = BufWriter::with_capacity(1 << 16, output);
+    let mut written = 0;
     // Postgres sends a row a message.
     while let Some(row) = rows.try_next().await? {
         output.write_all(&row).map_err(unwritable)?;

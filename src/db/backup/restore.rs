@@ -8,10 +8,10 @@ use zip::ZipArchive;
 
 use super::catalog::{self, Table};
 use super::{MANIFEST, Manifest, SETTINGS, entry_name};
-use crate::audit::{Actor, Event, Topic};
-use crate::config::Config;
+use crate::base::config::Config;
+use crate::base::error::{Error, Result, invalid};
+use crate::db::audit::{Actor, Event, Topic};
 use crate::db::{Connected, Database, connect, schema};
-use crate::error::{Error, Result, invalid};
 
 const ELSEWHERE: &str =
     "Nothing was changed. Point DATABASE_URL at a new database, or BLINDPAIR_DATA_DIR at a new folder.";

@@ -33,7 +33,8 @@ impl Account {
 
     /// Postgres insists on running as the owner of its data, whichever accounts exist by now.
     pub fn for_data_owned_by(data: Metadata) -> Result<Self, ClusterError> {
-        let (uid, gid) = (data.uid(), data.gid());
+        let uid = data.uid();
+        let gid = data.gid();
         if !Uid::effective().is_root() || uid == 0 {
             return Self::for_new_data();
         }

@@ -102,20 +102,6 @@ impl Cluster {
     }
 }
 
-/// Where the cluster lives unless `BLINDPAIR_DATA_DIR` says otherwise.
-pub fn default_data_dir() -> PathBuf {
-    // Root's home is closed to the account that runs Postgres.
-    if Uid::effective().is_root() {
-        return PathBuf::from("/var/lib/blindpair");
-    }
-    let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
-    env::var_os("XDG_DATA_HOME")
-        .map(PathBuf::from)
-        .filter(|path| path.is_absolute())
-        .unwrap_or_else(|| env::home_dir().unwrap_or_default().join(usual))
-        .join("blindpair")
-}
-
 fn launch(folder: &DataFolder, running_lock: File, lifetime: Lifetime) -> Result<Hold, ClusterError> {
     let pgdata = folder.pgdata();
     let version = folder.postgres_version()?;

@@ -1,7 +1,6 @@
 //! The blinding audit: what in the texts themselves could spoil a study. It changes nothing by itself.
 
-pub mod decisions;
-mod patterns;
+pub mod patterns;
 mod scan;
 mod tells;
 
@@ -15,15 +14,14 @@ pub use patterns::has_markdown;
 pub use scan::{Scan, copy_findings, note_identical};
 pub use tells::Remark;
 
-use crate::corpus::Turn;
-use crate::error::Result;
-use crate::prose::{number, quoted};
-use crate::studies::{State, Study, SystemKind};
-use crate::word_enum::word_enum;
+use crate::base::error::Result;
+use crate::base::prose::{number, quoted};
+use crate::base::word_enum::word_enum;
+use crate::study::{State, Study, SystemKind, Turn};
 
 pub const CAVEAT: &str =
     "These are pattern matches, for English and some Chinese. They will miss things, and some are false alarms.";
-const SELF_HARM_TAG: &str = "self_harm";
+pub const SELF_HARM_TAG: &str = "self_harm";
 const CONTEXT_CHARS: usize = 70;
 
 word_enum!(Concern {
@@ -128,7 +126,8 @@ pub struct Excerpt {
 
 impl Excerpt {
     fn of(text: &str, passage: std::ops::Range<usize>) -> Self {
-        let (before, after) = (&text[..passage.start], &text[passage.end..]);
+        let before = &text[..passage.start];
+        let after = &text[passage.end..];
         let start = before.char_indices().nth_back(CONTEXT_CHARS).map(|(at, _)| at);
         let end = after.char_indices().nth(CONTEXT_CHARS).map(|(at, _)| at);
         Self {
@@ -139,7 +138,7 @@ impl Excerpt {
     }
 }
 
-fn model_name<'a>(study: &Study, system: &'a str) -> Option<&'a str> {
+pub fn model_name<'a>(study: &Study, system: &'a str) -> Option<&'a str> {
     (study.definition.system_kind(system) == SystemKind::Model).then_some(system)
 }
 

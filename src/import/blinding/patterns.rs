@@ -55,7 +55,8 @@ pub fn passages(concern: Concern, text: &str, model: Option<&str>) -> Vec<Range<
     let mut found: Vec<Range<usize>> =
         pattern(concern).into_iter().flat_map(|pattern| pattern.find_iter(text)).map(|m| m.range()).collect();
     if let Some(name) = model.filter(|name| concern == Concern::NamesModel && is_distinctive(name)) {
-        let (lower, name) = (text.to_ascii_lowercase(), name.to_ascii_lowercase());
+        let lower = text.to_ascii_lowercase();
+        let name = name.to_ascii_lowercase();
         found.extend(lower.match_indices(&name).map(|(start, _)| start..start + name.len()));
         found.sort_by_key(|passage| passage.start);
         found.dedup_by(|next, kept| {

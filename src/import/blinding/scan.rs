@@ -4,9 +4,8 @@ use sqlx::PgConnection;
 
 use super::patterns::passages;
 use super::{Concern, SELF_HARM_TAG, model_name};
-use crate::corpus::{Tags, Turn};
-use crate::error::Result;
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::study::{Study, Tags, Turn};
 
 pub struct Scan<'a> {
     study: &'a Study,

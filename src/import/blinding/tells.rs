@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 
-use crate::error::Result;
-use crate::prose::{count, number, quoted};
-use crate::studies::{Study, SystemKind};
+use crate::base::error::Result;
+use crate::base::prose::{count, number, quoted};
+use crate::study::{Study, SystemKind};
 
 /// Below this many pairs, a share is too easily chance to warn of.
 const FEWEST_PAIRS: i64 = 10;
@@ -56,7 +56,9 @@ pub async fn remarks(conn: &mut PgConnection, study: &Study) -> Result<Vec<Remar
            where i.study_id = $1 and i.role = 'study' and not i.judges_only and i.retired_at is null group by 1, 2"#,
         study.id
     );
-    let (mut pairs, mut length, mut markdown) = (0, Lean::default(), Lean::default());
+    let mut pairs = 0;
+    let mut length = Lean::default();
+    let mut markdown = Lean::default();
     let mut met: BTreeMap<String, i64> = BTreeMap::new();
     for row in meetings.fetch_all(conn).await? {
         let is_model = |system: &str| study.definition.system_kind(system) == SystemKind::Model;

@@ -6,9 +6,9 @@ use super::guess::Shape;
 use super::layout::Mapped;
 use super::table::Cell;
 use super::{json, python};
-use crate::corpus::{Speaker, Turn};
-use crate::import::Problem;
-use crate::prose::quoted;
+use crate::base::problems::Problem;
+use crate::base::prose::quoted;
+use crate::study::{Speaker, Turn};
 
 const SEEKERS: &str = "seeker user human client patient speaker usr prompter help-seeker 用户 来访者 求助者";
 const SUPPORTERS: &str = "supporter assistant gpt chatgpt model bot ai listener sys therapist counselor counsellor \
@@ -90,7 +90,8 @@ fn labels(text: &str) -> Vec<Label> {
         let before = text[..colon].trim_end_matches(['*', ']', ' ', '\u{a0}']);
         let (start, _) =
             before.char_indices().rev().take(16).take_while(|(_, c)| c.is_alphabetic() || *c == '-').last()?;
-        let (word, marked) = (&before[start..], before[..start].trim_end_matches(['*', '[']));
+        let word = &before[start..];
+        let marked = before[..start].trim_end_matches(['*', '[']);
         let lead = marked.trim_end_matches([' ', '\t']);
         let starts_line = lead.trim_end().is_empty() || lead.ends_with('\n');
         // Within a line, `my therapist: …` is a sentence and `Therapist: …` is a turn.

@@ -71,7 +71,8 @@ impl<R: Read> Decoded<R> {
 }
 
 fn transcode(decoder: &mut Decoder, mut raw: &[u8], last: bool) -> Vec<u8> {
-    let (mut text, mut piece) = (Vec::new(), [0; 8192]);
+    let mut text = Vec::new();
+    let mut piece = [0; 8192];
     loop {
         let (result, read, written) = decoder.decode_to_utf8_without_replacement(raw, &mut piece, last);
         text.extend_from_slice(&piece[..written]);
@@ -92,7 +93,8 @@ fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
 }
 
 fn guess(sample: &[u8]) -> &'static Encoding {
-    let (mut good, mut bad) = (0, 0);
+    let mut good = 0;
+    let mut bad = 0;
     for chunk in sample.utf8_chunks() {
         good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
         bad += usize::from(!chunk.invalid().is_empty());

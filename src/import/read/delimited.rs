@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::scanner::{Scanner, until_blocked, utf8};
 use super::table::{self, Known};
+use crate::base::problems::Problem;
+use crate::import::limits;
 use crate::import::records::Read;
-use crate::import::{Problem, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
@@ -51,7 +52,8 @@ pub fn rows(file: Arc<str>, input: impl BufRead, dialect: Dialect) -> impl Itera
     until_blocked(move || {
         while scanner.peek()?.is_some() {
             let place = scanner.begin_record();
-            let (mut cells, mut more) = (Vec::new(), true);
+            let mut cells = Vec::new();
+            let mut more = true;
             while more {
                 if dialect.padded && !cells.is_empty() {
                     scanner.take_if(b' ')?;

@@ -6,8 +6,8 @@ use super::guess::system_name;
 use super::layout::Layout;
 use super::table::Row;
 use super::{Context, Role};
+use crate::base::prose::count;
 use crate::import::Kind;
-use crate::prose::count;
 
 pub const WORKBOOK: &str = "Excel";
 const EXAMPLE_CHARS: usize = 90;
@@ -69,12 +69,12 @@ impl FoundColumn {
     }
 
     /// The roles that it can be given, each with its word and its label.
-    pub fn choices(&self, kind: Kind, questions: &[crate::studies::Question]) -> Vec<(String, String)> {
+    pub fn choices(&self, kind: Kind, questions: &[crate::study::Question]) -> Vec<(String, String)> {
         let mut roles: Vec<Role> = Role::plain().collect();
         roles.insert(4, Role::ReplyBy(self.system.clone()));
         for question in questions {
             roles.push(Role::AnswerTo(question.id.clone()));
-            if matches!(question.kind, crate::studies::Kind::Preference { strength: Some(_), .. }) {
+            if question.kind.strength_levels().is_some() {
                 roles.push(Role::StrengthOf(question.id.clone()));
             }
         }

@@ -3,9 +3,10 @@
 use super::Context;
 use super::roles::Role;
 use super::table::{Cell, Column, Columns, Row, column_key};
+use crate::base::prose::quoted;
 use crate::import::Kind;
 use crate::import::summary::words;
-use crate::prose::quoted;
+use crate::study::ItemShape;
 
 /// The names that go with a role. Where a file has several of them, the earliest here wins.
 const NAMES: &[(Role, &str)] = &[
@@ -174,11 +175,13 @@ impl Guess<'_> {
             if self.roles[n].is_some() || conversations.contains(&n) {
                 continue;
             }
-            let (key, last_word) = (column.key.as_str(), column.key.rsplit('_').next().unwrap_or_default());
+            let key = column.key.as_str();
+            let last_word = column.key.rsplit('_').next().unwrap_or_default();
             let nested =
                 2 * self.values(n).filter(|cell| matches!(cell, Cell::Nested(_))).count() > self.values(n).count();
             let numeric = self.values(n).all(|cell| cell.text().trim().parse::<f64>().is_ok());
-            let (textual, author) = (!nested && !numeric, names_author(key, self.context));
+            let textual = !nested && !numeric;
+            let author = names_author(key, self.context);
             let aside = among(ASIDES, key) || among(ASIDES, last_word) || is_known(key, self.context);
             self.roles[n] = if last_word == "type" || among(TAGS, last_word) {
                 let short = self.values(n).all(|cell| cell.text().len() < 20);
@@ -211,7 +214,10 @@ impl Guess<'_> {
     /// Beside a conversation, columns of text that the table needs to make a pair can only be replies.
     fn assign_unnamed_systems(&mut self, unnamed: &[usize]) {
         let named = self.roles.iter().flatten().filter(|role| matches!(role, Role::ReplyBy(_))).count();
-        let needed = self.context.rates_pairs && named < 2 && named + unnamed.len() >= 2;
+        let needed = match self.context.shape {
+            ItemShape::Pair => named < 2 && named + unnamed.len() >= 2,
+            ItemShape::Single => false,
+        };
         if !needed || !self.has(&Role::Conversation) {
             return;
         }

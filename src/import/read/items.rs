@@ -11,10 +11,10 @@ use super::layout::Mapped;
 use super::roles::Role;
 use super::table::Cell;
 use super::{Context, conversation, json};
-use crate::corpus::{Criterion, Speaker, Turn};
+use crate::base::problems::{Place, Problem, Problems};
+use crate::base::prose::{count, quoted};
 use crate::import::records::{DialogueRecord, Entry, PairRecord, ReplyRecord};
-use crate::import::{Place, Problem, Problems};
-use crate::prose::{count, quoted};
+use crate::study::{Criterion, ItemShape, Speaker, Turn};
 
 /// HeartBench's "other" dimension, which has no score.
 const VETO: &str = "其他";
@@ -36,7 +36,8 @@ pub fn from_row(
         written.tell_apart(&row.row.place, &mut record, warnings);
     }
     let filled = |role: &Role| Ok(Some(row.word(role)?.to_owned()).filter(|text| !text.is_empty()));
-    (record.source, record.licence) = (filled(&Role::Source)?, filled(&Role::Licence)?);
+    record.source = filled(&Role::Source)?;
+    record.licence = filled(&Role::Licence)?;
     for (n, role) in row.layout.each() {
         match role {
             Role::Tag if !row.text(n)?.trim().is_empty() => {
@@ -53,10 +54,10 @@ pub fn from_row(
         let b = b.map(|b| b.name().to_owned());
         vec![PairRecord { id: id.clone(), a: a.name().to_owned(), b, ..PairRecord::default() }]
     };
-    record.pairs = match &record.replies[..] {
-        [a, b] if context.rates_pairs && (row.layout.has(&Role::ReplyA) || id.is_some()) => Some(pair(a, Some(b))),
-        [only] if !context.rates_pairs && id.is_some() => Some(pair(only, None)),
-        _ => None,
+    record.pairs = match (context.shape, &record.replies[..]) {
+        (ItemShape::Pair, [a, b]) if row.layout.has(&Role::ReplyA) || id.is_some() => Some(pair(a, Some(b))),
+        (ItemShape::Single, [only]) if id.is_some() => Some(pair(only, None)),
+        (ItemShape::Pair | ItemShape::Single, _) => None,
     };
     Ok(Entry { record, either_order })
 }
@@ -74,7 +75,8 @@ pub fn texts(row: Mapped<'_>, context: &Context, warnings: &mut Problems) -> Res
         let why = "This is read as one prompt. If it is a transcript, call its speakers `Seeker:` and `Supporter:`.";
         warnings.warn(row.problem(n, why));
     }
-    let (mut replies, mut in_columns) = (Vec::new(), false);
+    let mut replies = Vec::new();
+    let mut in_columns = false;
     for (n, role) in row.layout.each() {
         let (id, system) = match role {
             Role::Reply => (row.name(&Role::ReplyId)?, system(row, context)?.ok_or_else(|| whose(row, n))?),
@@ -252,7 +254,8 @@ struct Rubric {
 }
 
 fn checklist(row: Mapped<'_>, column: usize) -> Result<Vec<Criterion>, Problem> {
-    let (place, field) = (&row.row.place, row.field(column));
+    let place = &row.row.place;
+    let field = row.field(column);
     let value = json::parse(place, field, row.text(column)?)?;
     if value[0].get("dimension").is_none() {
         return json::shaped(place, field, value);

@@ -10,9 +10,10 @@ use serde_json::value::RawValue;
 
 use super::scanner::{Scanner, until_blocked, utf8};
 use super::table::{Cell, HOLDS_NUL};
+use crate::base::problems::{Place, Problem};
+use crate::base::prose::explain_serde;
+use crate::import::limits;
 use crate::import::records::Read;
-use crate::import::{Place, Problem, limits};
-use crate::prose::explain_serde;
 
 const WRAPPERS: &[&str] = &["data", "items", "rows", "records", "examples", "results", "dialogues"];
 
@@ -57,11 +58,13 @@ fn is_noise(line: &[u8]) -> bool {
 
 /// Each record's text, not yet parsed.
 pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl Iterator<Item = Read<String>> {
-    let (mut scanner, mut in_array) = (Scanner::new(file, input), false);
+    let mut scanner = Scanner::new(file, input);
+    let mut in_array = false;
     let mut unwrapped = framing != Framing::Wrapped;
     until_blocked(move || {
         loop {
-            let (place, mut text) = (scanner.begin_record(), Vec::new());
+            let place = scanner.begin_record();
+            let mut text = Vec::new();
             match (scanner.peek()?, framing) {
                 (None, _) if in_array => {
                     return Err(place.blocker("", "The file ends before its closing `]`. Copy or save it again."));
@@ -98,7 +101,8 @@ pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl It
 }
 
 fn take_object(scanner: &mut Scanner<impl BufRead>, text: &mut Vec<u8>) -> Result<(), Problem> {
-    let (mut depth, mut in_string) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
     loop {
         let next = if in_string { scanner.take_until([b'"', b'\\'], text)? } else { scanner.take()? };
         let Some(byte) = next else {

@@ -5,15 +5,16 @@ use super::layout::Mapped;
 use super::roles::Role;
 use super::table::Cell;
 use super::{Context, items, json};
+use crate::base::problems::{Problem, Problems};
+use crate::base::prose::quoted;
 use crate::import::records::{Author, Given, LabelRecord, Subject, check_name};
-use crate::import::{Problem, Problems};
-use crate::prose::quoted;
-use crate::rating::enrolment::check_group;
-use crate::studies::Side;
+use crate::people::enrolment::check_group;
+use crate::study::Side;
 
 /// One record, or one for each order where the row has both.
 pub fn from_row(row: Mapped<'_>, context: &Context) -> Result<Vec<LabelRecord>, Problem> {
-    let (subject, by) = (subject(row, context)?, by(row, context)?);
+    let subject = subject(row, context)?;
+    let by = by(row, context)?;
     let group = check_group(row.word(&Role::Group)?).map_err(|why| row.row.place.problem("group", why.to_string()))?;
     let shown_first = match optional(row.word(&Role::ShownFirst)?) {
         // Arena shows model A on the left.

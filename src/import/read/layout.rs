@@ -4,9 +4,10 @@ use super::Context;
 use super::guess::{self, Shape};
 use super::roles::Role;
 use super::table::{Cell, Column, Columns, HOLDS_NUL, Row};
+use crate::base::problems::{Place, Problem};
+use crate::base::prose::{either, quoted};
+use crate::import::Kind;
 use crate::import::records::check_name;
-use crate::import::{Kind, Place, Problem};
-use crate::prose::{either, quoted};
 
 const SPREADSHEET_ERRORS: &[&str] = &["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!", "#SPILL!"];
 

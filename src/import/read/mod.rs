@@ -28,8 +28,10 @@ pub use roles::Role;
 pub use table::column_key;
 
 use super::records::{Entry, LabelRecord, Read};
-use super::{Kind, Options, Place, Problem, Problems, Source};
-use crate::prose::{count, quoted};
+use super::{Kind, Options, Source};
+use crate::base::problems::{Place, Problem, Problems};
+use crate::base::prose::{count, quoted};
+use crate::study::ItemShape;
 use decode::{Decoded, Detected};
 use delimited::Dialect;
 use json::Framing;
@@ -44,7 +46,7 @@ const SAMPLE_BYTES: usize = 8 << 20;
 pub struct Context {
     pub kind: Kind,
     pub options: Options,
-    pub rates_pairs: bool,
+    pub shape: ItemShape,
     pub questions: Vec<String>,
     pub text_questions: Vec<String>,
     pub systems: Vec<String>,
@@ -71,7 +73,8 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(source: &Source, context: &'a Context, warnings: &'a mut Problems) -> Self {
-        let (start, file) = (Place { file: source.name.clone(), line: 1 }, source.name.to_string());
+        let start = Place { file: source.name.clone(), line: 1 };
+        let file = source.name.to_string();
         Self { context, warnings, start, found: Found { file, ..Found::default() }, detected: None }
     }
 
@@ -81,7 +84,8 @@ impl<'a> Reader<'a> {
     }
 
     fn entries(&mut self, mut body: Body, sink: Sink<'_, Entry>) -> Result<(), Problem> {
-        let (context, mut spellings) = (self.context, items::TagSpellings::default());
+        let context = self.context;
+        let mut spellings = items::TagSpellings::default();
         let mut checked = |place: &Place, entry: Entry, warnings: &mut Problems| {
             entry.record.check(place)?;
             if entry.record.turns.iter().any(|turn| turn.text.trim().is_empty()) {
@@ -221,7 +225,8 @@ impl<'a> Reader<'a> {
             Body::Table { rows, .. } => self.header(rows)?,
             Body::Json(_) => (self.start.clone(), Columns::default()),
         };
-        let (mut first, mut bytes) = (Vec::new(), 0);
+        let mut first = Vec::new();
+        let mut bytes = 0;
         while first.len() < SAMPLE_ROWS
             && bytes < SAMPLE_BYTES
             && let Some(row) = body.next_row(&mut columns)
@@ -242,7 +247,8 @@ impl<'a> Reader<'a> {
             }
             return Err(Problem { blocks: true, ..last });
         }
-        let (mut any, mut remarked) = (false, HashSet::new());
+        let mut any = false;
+        let mut remarked = HashSet::new();
         let mut pass = |this: &mut Self, layout: &Layout, row: &Result<Row, Problem>| {
             this.found.rows += 1;
             for (n, cell) in row.iter().flat_map(|row| row.cells.iter().enumerate()) {

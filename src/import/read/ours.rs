@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 
 use super::json;
 use super::table::{Cell, column_key};
-use crate::corpus::Speaker;
+use crate::base::problems::{Place, Problem, Problems};
 use crate::import::records::Entry;
-use crate::import::{Place, Problem, Problems};
+use crate::study::Speaker;
 
 const DIALOGUE: &[&str] =
     &["id", "tags", "source", "licence", "shareable", "withheld", "turns", "checklist", "replies", "pairs"];

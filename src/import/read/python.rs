@@ -2,7 +2,8 @@
 
 /// `None` if a string is not closed, or has an escape that `repr` does not write.
 pub fn to_json(printed: &str) -> Option<String> {
-    let (mut json, mut rest) = (String::new(), printed);
+    let mut json = String::new();
+    let mut rest = printed;
     loop {
         let (bare, quoted) = rest.split_at(rest.find(['\'', '"']).unwrap_or(rest.len()));
         json += &bare.replace("None", "null").replace("True", "true").replace("False", "false");

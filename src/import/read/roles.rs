@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::base::prose::{either, quoted};
 use crate::import::records::check_name;
-use crate::prose::{either, quoted};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {

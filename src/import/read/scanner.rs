@@ -3,7 +3,8 @@
 use std::io::BufRead;
 use std::sync::Arc;
 
-use crate::import::{Place, Problem, limits};
+use crate::base::problems::{Place, Problem};
+use crate::import::limits;
 
 pub struct Scanner<R> {
     input: R,
@@ -21,7 +22,8 @@ impl<R: BufRead> Scanner<R> {
     }
 
     pub fn begin_record(&mut self) -> Place {
-        (self.start, self.taken) = (self.line, 0);
+        self.start = self.line;
+        self.taken = 0;
         self.place()
     }
 

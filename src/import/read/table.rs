@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::import::{Place, Problem, limits};
+use crate::base::problems::{Place, Problem};
+use crate::import::limits;
 
 pub const HEADER_WITHIN: usize = 20;
 pub const HOLDS_NUL: &str = "This holds a NUL character, which cannot be stored. Remove it, or save the file as UTF-8.";

@@ -6,8 +6,9 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::table::{self, Known};
-use crate::import::{Place, Problem, limits, records};
-use crate::prose::{either, quoted};
+use crate::base::problems::{Place, Problem};
+use crate::base::prose::{either, quoted};
+use crate::import::{limits, records};
 
 type Workbook = Xlsx<BufReader<File>>;
 
@@ -66,7 +67,8 @@ fn too_large() -> io::Error {
 }
 
 fn unpack(input: impl Read) -> io::Result<Workbook> {
-    let (mut file, mut room) = (tempfile::tempfile()?, limits::UNPACKED_WORKBOOK_BYTES);
+    let mut file = tempfile::tempfile()?;
+    let mut room = limits::UNPACKED_WORKBOOK_BYTES;
     if io::copy(&mut input.take(room + 1), &mut file)? > room {
         return Err(too_large());
     }
@@ -102,16 +104,21 @@ fn has_header(workbook: &mut Workbook, name: &str, known: Known<'_>) -> bool {
 fn spool_rows(workbook: &mut Workbook, name: &str) -> io::Result<File> {
     let mut cells = workbook.worksheet_cells_reader(name).map_err(io::Error::other)?;
     let mut spool = BufWriter::new(tempfile::tempfile()?);
-    let (mut number, mut row, mut row_bytes, mut bytes) = (0, Vec::<String>::new(), 0, 0);
+    let mut number = 0;
+    let mut row = Vec::<String>::new();
+    let mut row_bytes = 0;
+    let mut bytes = 0;
     loop {
         let cell = cells.next_cell().map_err(io::Error::other)?;
         if !row.is_empty() && cell.as_ref().is_none_or(|cell| cell.get_position().0 != number) {
             serde_json::to_writer(&mut spool, &(u64::from(number) + 1, &row))?;
             bytes += (row_bytes + row.len()) as u64;
-            (row, row_bytes) = (Vec::new(), 0);
+            row = Vec::new();
+            row_bytes = 0;
         }
         let Some(cell) = cell else { break };
-        let (text, column) = (spell(cell.get_value()), cell.get_position().1 as usize);
+        let text = spell(cell.get_value());
+        let column = cell.get_position().1 as usize;
         if text.trim().is_empty() {
             continue;
         }
@@ -122,7 +129,8 @@ fn spool_rows(workbook: &mut Workbook, name: &str) -> io::Result<File> {
         }
         number = cell.get_position().0;
         if column >= limits::COLUMNS || row_bytes > limits::RECORD_BYTES {
-            let (row, mib) = (u64::from(number) + 1, limits::RECORD_BYTES >> 20);
+            let row = u64::from(number) + 1;
+            let mib = limits::RECORD_BYTES >> 20;
             return Err(io::Error::other(format!("row {row} is over {} columns or {mib} MiB", limits::COLUMNS)));
         }
         row.resize(row.len().max(column + 1), String::new());

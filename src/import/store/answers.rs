@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::subjects::{KnownItem, Subjects};
+use crate::base::problems::{Place, Problem};
+use crate::base::prose::quoted;
+use crate::import::Options;
 use crate::import::options::spelling_key;
 use crate::import::read::column_key;
 use crate::import::records::{Given, LabelRecord};
-use crate::import::{Options, Place, Problem};
-use crate::prose::quoted;
-use crate::studies::{Answer, Choice, Kind, Question, ScreenChoice, Side, Study, check_judge_name};
+use crate::study::kinds::Spelling;
+use crate::study::{Answer, ItemShape, Question, ScreenChoice, Side, Study, check_judge_name};
 
 /// Spellings that are no answer until the user says what they mean.
 pub type Unclear = BTreeSet<String>;
@@ -34,11 +36,8 @@ impl fmt::Display for Labelled<'_> {
         }
         for (question, answer, _) in &self.answers {
             write!(f, ", {} {}", question.id, quoted(&answer.cell()))?;
-            match (answer, &self.item.replies[..]) {
-                (Answer::Preference(Choice::A, _), [won, _]) | (Answer::Preference(Choice::B, _), [_, won]) => {
-                    write!(f, " ({})", won.system)?
-                }
-                _ => {}
+            if let Some(winner) = answer.preferred().and_then(|side| self.item.replies.get(side.index())) {
+                write!(f, " ({})", winner.system)?;
             }
         }
         Ok(())
@@ -105,8 +104,10 @@ impl<'a> Reading<'a> {
         if self.by_judges {
             check_judge_name(&record.by).map_err(|why| place.problem("judge", why))?;
         }
-        let shown_first =
-            record.shown_first.filter(|_| self.study.definition.rates_pairs()).map(|side| turned(side, swapped));
+        let shown_first = record
+            .shown_first
+            .filter(|_| self.study.definition.item_shape().has_order())
+            .map(|side| turned(side, swapped));
         let sides = Sides { item, swapped, numbered: subject.authors.len() == 2, shown_first };
         // Every answer is read before any is refused, so that all unclear spellings are asked about at once.
         let answers: Vec<_> = record.answers.iter().map(|given| self.answer(&sides, place, given, unclear)).collect();
@@ -131,11 +132,11 @@ impl<'a> Reading<'a> {
             return Ok(Some((question, Answer::Unparsed, &given.column)));
         }
         let typed = plain_word(meant);
-        let cell = match question.kind {
-            Kind::Preference { .. } => sides.choice(meant).or_else(|| sides.choice(&typed)).unwrap_or(meant).to_owned(),
-            Kind::Scale { .. } => plain_number(meant),
-            Kind::YesNo => typed,
-            _ => meant.clone(),
+        let cell = match question.kind.spelling() {
+            Spelling::Reply => sides.choice(meant).or_else(|| sides.choice(&typed)).unwrap_or(meant).to_owned(),
+            Spelling::Number => plain_number(meant),
+            Spelling::Word => typed,
+            Spelling::Verbatim => meant.clone(),
         };
         // A judge may tie where raters may not.
         let lenient = self.by_judges.then(|| question.with_ties()).flatten();
@@ -145,7 +146,7 @@ impl<'a> Reading<'a> {
                 return place.problem("strength", why);
             }
             let Some(spelling) =
-                spelling.filter(|key| key.len() <= LONGEST_UNCLEAR && question.kind != Kind::Checklist)
+                spelling.filter(|key| key.len() <= LONGEST_UNCLEAR && question.kind.spelling() != Spelling::Verbatim)
             else {
                 return place.problem(&given.column, why);
             };
@@ -165,8 +166,11 @@ impl<'a> Reading<'a> {
             Some(id) => definition.question_like(id).or_else(|why| {
                 definition.questions.iter().find(|q| column_key(&q.id) == column_key(&plain_word(id))).ok_or(why)
             }),
-            None => (rated.next().filter(|_| definition.rates_pairs() || rated.next().is_none()))
-                .ok_or_else(|| "The row names no question. Add a `question` column with the question's id.".into()),
+            None => match definition.item_shape() {
+                ItemShape::Pair => rated.next(),
+                ItemShape::Single => rated.next().filter(|_| rated.next().is_none()),
+            }
+            .ok_or_else(|| "The row names no question. Add a `question` column with the question's id.".into()),
         }
     }
 }

@@ -7,17 +7,17 @@ use sqlx::types::Json;
 
 use super::known;
 use super::plan::{Dialogue, Item, Planner, Reply};
-use crate::corpus::{ItemRole, Sampler};
+use crate::base::error::{Result, invalid};
+use crate::base::problems::{Place, Problems};
+use crate::base::prose::{number, quoted};
 use crate::db;
-use crate::error::{Result, invalid};
 use crate::import::blinding::{self, Scan};
 use crate::import::records::Entry;
 use crate::import::summary::words;
-use crate::import::{Place, Problems, Summary, limits};
-use crate::prose::{number, quoted};
-use crate::rating::slots;
-use crate::studies::Study;
-use crate::studies::readiness::rating_seconds;
+use crate::import::{Summary, limits};
+use crate::manage::readiness::rating_seconds;
+use crate::queue::slots;
+use crate::study::{ItemRole, Sampler, Study};
 
 const PAIRED_AT_ONCE: usize = 200;
 
@@ -83,7 +83,8 @@ impl<'a> ItemStore<'a> {
             };
             let grew = known.is_none_or(|known| size(known) != size(&merged));
             if later && (grew || merged.items.is_empty()) {
-                let (order, old_replies) = (self.waiting.len(), known.map_or(0, |known| known.replies.len()));
+                let order = self.waiting.len();
+                let old_replies = known.map_or(0, |known| known.replies.len());
                 self.waiting.entry(entry.record.id).or_insert(Waiting { order, place, old_replies, grew }).grew |= grew;
             }
             match at {
@@ -245,7 +246,8 @@ impl<'a> ItemStore<'a> {
             );
             let mut by_name: HashMap<String, i64> =
                 stored.fetch_all(&mut *conn).await?.into_iter().map(|row| (row.name, row.id)).collect();
-            let (mut ids, mut alike) = (Vec::new(), Vec::new());
+            let mut ids = Vec::new();
+            let mut alike = Vec::new();
             for (dialogue, item) in new {
                 let text = |reply: usize| dialogue.replies[reply].text.trim();
                 if let Some(id) = by_name.remove(&item.name) {

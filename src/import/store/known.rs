@@ -6,9 +6,8 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::plan::{Dialogue, Item, Reply};
-use crate::corpus::{Candidate, Criterion, ItemRole, Tags, Turn};
-use crate::error::Result;
-use crate::studies::Answers;
+use crate::base::error::Result;
+use crate::study::{Answers, Candidate, Criterion, ItemRole, Tags, Turn};
 
 pub async fn dialogues(conn: &mut PgConnection, study_id: i64, names: &[String]) -> Result<Vec<Dialogue>> {
     let rows = sqlx::query!(

@@ -9,14 +9,15 @@ use super::answers::{self, Labelled, Unclear};
 use super::items::column;
 use super::raters::{self, Rater};
 use super::subjects::Subjects;
-use crate::audit::Actor;
+use crate::base::error::Result;
+use crate::base::problems::{Place, Problem, Problems};
+use crate::base::prose::quoted;
 use crate::db;
-use crate::error::Result;
+use crate::db::audit::Actor;
 use crate::import::records::LabelRecord;
-use crate::import::{Options, Place, Problem, Problems, Summary, What};
-use crate::prose::quoted;
-use crate::rating::slots;
-use crate::studies::{Answers, Side, Study};
+use crate::import::{Options, Summary, What};
+use crate::queue::slots;
+use crate::study::{Answers, Side, Study};
 
 const EXAMPLES: usize = 4;
 
@@ -149,7 +150,8 @@ impl<'a> LabelStore<'a> {
         let label =
             labels.entry((row.item.id, row.by.to_owned(), row.shown_first.filter(|_| self.by_judges()))).or_default();
         let conflict = |field: &str, known: &str| {
-            let (by, item) = (quoted(row.by), quoted(&row.item.name));
+            let by = quoted(row.by);
+            let item = quoted(&row.item.name);
             place.problem(field, format!("For {by} on item {item} this is already {}. An import never overwrites: correct or remove the row.", quoted(known)))
         };
         if let Some((known, _)) = label.shown_first.zip(row.shown_first).filter(|(known, new)| known != new) {

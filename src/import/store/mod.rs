@@ -11,7 +11,7 @@ mod subjects;
 pub use items::ItemStore;
 pub use labels::LabelStore;
 
-use crate::error::Error;
+use crate::base::error::Error;
 
 /// A trigger keeps imports out of a model run's name, and words its refusal for the user.
 fn on_run_name(error: sqlx::Error) -> Error {

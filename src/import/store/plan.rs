@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::corpus::{Candidate, Criterion, ItemRole, Pairing, Sampler, Tags, Turn};
+use crate::base::problems::{Place, Problem, Problems};
+use crate::base::prose::{either, number, quoted};
+use crate::import::limits;
 use crate::import::records::{DialogueRecord, Entry, Expected, PairRecord, ReplyRecord};
-use crate::import::{Place, Problem, Problems, limits};
-use crate::prose::{either, number, quoted};
-use crate::studies::{Answers, Definition};
+use crate::study::{Answers, Candidate, Criterion, Definition, ItemRole, ItemShape, Pairing, Sampler, Tags, Turn};
 
 /// A dialogue with its replies and items. Those without an `id` are not stored yet.
 #[derive(Clone)]
@@ -69,7 +69,8 @@ impl Planner<'_> {
             Some(known) => check_same(known, record, place).map(|()| known.clone())?,
             None => new_dialogue(record, place)?,
         };
-        let (old_replies, old_items) = (dialogue.replies.len(), dialogue.items.len());
+        let old_replies = dialogue.replies.len();
+        let old_items = dialogue.items.len();
         add_replies(&mut dialogue, record, place, warnings)?;
         if !pair_later {
             self.add_items(&mut dialogue, old_replies, entry, place)?;
@@ -84,7 +85,7 @@ impl Planner<'_> {
     /// A sample would otherwise go to the systems that come first in the files.
     pub fn pairs_later(&self, record: &DialogueRecord, is_waiting: bool) -> bool {
         let samples = self.definition.human_sample.is_some() || matches!(self.definition.pairing(), Pairing::Sample(_));
-        let too_few = record.replies.len() < 1 + usize::from(self.definition.rates_pairs());
+        let too_few = record.replies.len() < self.definition.item_shape().reply_count();
         let plain = |reply: &ReplyRecord| reply.role.is_none() && reply.expected.is_none() && reply.feedback.is_none();
         record.pairs.is_none() && record.replies.iter().all(plain) && (samples || too_few || is_waiting)
     }
@@ -190,11 +191,13 @@ impl Planner<'_> {
             })
         };
         let replies = Candidate { a: find("a", &pair.a)?, b: pair.b.as_deref().map(|b| find("b", b)).transpose()? };
-        match (replies.b, self.definition.rates_pairs()) {
-            (Some(b), true) if b != replies.a => {}
-            (None, false) => {}
-            (_, true) => return Err(problem("b", "A pair needs two different replies. Name the other one.".into())),
-            (_, false) => {
+        match (replies.b, self.definition.item_shape()) {
+            (Some(b), ItemShape::Pair) if b != replies.a => {}
+            (None, ItemShape::Single) => {}
+            (_, ItemShape::Pair) => {
+                return Err(problem("b", "A pair needs two different replies. Name the other one.".into()));
+            }
+            (_, ItemShape::Single) => {
                 return Err(problem("b", "This study rates single replies. Remove `b`, or `pairs` altogether.".into()));
             }
         }
@@ -313,7 +316,9 @@ fn add_replies(
                     let why = format!("The reply by {} is empty. Raters will see “(no reply)”.", quoted(&reply.system));
                     warnings.warn(place.problem("", why));
                 }
-                let (name, system, text) = (reply.name().to_owned(), reply.system.clone(), reply.text.clone());
+                let name = reply.name().to_owned();
+                let system = reply.system.clone();
+                let text = reply.text.clone();
                 dialogue.replies.push(Reply { id: None, name, system, text });
             }
         }

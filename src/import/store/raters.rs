@@ -2,12 +2,12 @@
 
 use sqlx::PgConnection;
 
-use crate::audit::Actor;
-use crate::consent::decisions::{self, Basis};
-use crate::error::Result;
-use crate::prose::quoted;
-use crate::studies::Study;
-use crate::token;
+use crate::base::error::Result;
+use crate::base::prose::quoted;
+use crate::base::token;
+use crate::db::audit::Actor;
+use crate::people::consent::decisions::{self, Basis};
+use crate::study::Study;
 
 #[derive(Clone)]
 pub enum Rater {

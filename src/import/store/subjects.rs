@@ -5,12 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::corpus::Criterion;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::prose::{either, quoted};
 use crate::import::read::column_key;
 use crate::import::records::{Author, Subject};
-use crate::prose::{either, quoted};
-use crate::studies::Study;
+use crate::study::{Criterion, Study};
 
 pub struct KnownItem {
     pub id: i64,
@@ -58,7 +57,8 @@ pub struct Subjects {
 
 impl Subjects {
     pub async fn load(conn: &mut PgConnection, study: &Study, wanted: impl Iterator<Item = &Subject>) -> Result<Self> {
-        let (mut names, mut with_texts) = (BTreeSet::new(), false);
+        let mut names = BTreeSet::new();
+        let mut with_texts = false;
         for subject in wanted {
             names.extend([subject.name.as_str(), subject.name.trim()]);
             with_texts |= subject.authors.iter().any(|author| author.text_sha256.is_some());

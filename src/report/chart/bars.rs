@@ -36,12 +36,14 @@ impl Bars {
     pub fn draw(&self, id: &str, title: &str) -> Chart {
         let indent = if self.rows.iter().any(|(_, bar)| bar.is_none()) { 16.0 } else { 4.0 };
         let names = self.rows.iter().filter(|(_, bar)| bar.is_some()).map(|(name, _)| width_of(name));
-        let (left, right) = (indent + names.fold(60.0, f64::max) + 14.0, WIDTH - 180.0);
+        let left = indent + names.fold(60.0, f64::max) + 14.0;
+        let right = WIDTH - 180.0;
         let mut chart = Chart::new(id, title);
         let mut x = left;
         for (name, (fill, opacity, _)) in self.parts.iter().zip(PARTS) {
             let swatch = chart.block([x, 6.0], [12.0, 12.0], fill);
-            (swatch.opacity, swatch.stroke) = (opacity, Paint::Quiet);
+            swatch.opacity = opacity;
+            swatch.stroke = Paint::Quiet;
             chart.text(x + 18.0, 12.0, name);
             x += width_of(name) + 40.0;
         }
@@ -60,7 +62,8 @@ impl Bars {
                 chart.block([x, y], [width, 20.0], fill).opacity = opacity;
                 if width > 30.0 {
                     let number = chart.text(x + width / 2.0, y + 10.0, &format!("{:.0}%", 100.0 * share)).middle();
-                    (number.paint, number.size) = (ink, 12);
+                    number.paint = ink;
+                    number.size = 12;
                 }
                 x += width;
             }

@@ -54,7 +54,8 @@ impl Forest {
         let axis = Axis::new(values.chain(self.reference).chain(self.span.iter().copied()))?;
         let indent = if self.rows.iter().any(|(_, figures)| figures.is_empty()) { 16.0 } else { 4.0 };
         let names = self.rows.iter().map(|(name, _)| width_of(name));
-        let (left, right) = (indent + names.fold(60.0, f64::max) + 18.0, WIDTH - NUMBERS - 14.0);
+        let left = indent + names.fold(60.0, f64::max) + 18.0;
+        let right = WIDTH - NUMBERS - 14.0;
         let x = |value: f64| left + axis.place(value) * (right - left);
 
         let mut chart = Chart::new(id, title);

@@ -79,9 +79,11 @@ impl HeatMap {
             for (n, tile) in tiles.iter().enumerate() {
                 let x = left + width * n as f64;
                 let block = chart.block([x, y], [width, height], Paint::First);
-                (block.stroke, block.opacity) = (Paint::Grid, tile.as_ref().map_or(0.0, |tile| DARKEST * tile.shade));
+                block.stroke = Paint::Grid;
+                block.opacity = tile.as_ref().map_or(0.0, |tile| DARKEST * tile.shade);
                 let Some(tile) = tile else { continue };
-                let (x, y) = (x + width / 2.0, y + height / 2.0);
+                let x = x + width / 2.0;
+                let y = y + height / 2.0;
                 if tile.note.is_empty() {
                     chart.text(x, y, &tile.text).middle();
                 } else {
@@ -103,7 +105,8 @@ impl HeatMap {
         y += if self.groups.iter().any(Option::is_some) { 28.0 } else { 0.0 };
         chart.text(4.0, y + 18.0, self.key).small();
         let overhang = if slanted { (longest * 0.8 - width / 2.0).max(0.0) } else { 0.0 };
-        (chart.width, chart.height) = ((left + width * columns + overhang + 4.0).max(width_of(self.key)), y + 30.0);
+        chart.width = (left + width * columns + overhang + 4.0).max(width_of(self.key));
+        chart.height = y + 30.0;
         chart
     }
 }

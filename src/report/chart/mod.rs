@@ -91,14 +91,16 @@ impl Label {
     }
 
     fn small(&mut self) -> &mut Self {
-        (self.paint, self.size) = (Paint::Quiet, 12);
+        self.paint = Paint::Quiet;
+        self.size = 12;
         self
     }
 }
 
 impl Chart {
     fn new(id: &str, title: &str) -> Self {
-        let (id, title) = (id.to_owned(), shortened(title, 200));
+        let id = id.to_owned();
+        let title = shortened(title, 200);
         Self { id, title, width: WIDTH, height: 0.0, shapes: Vec::new(), labels: Vec::new() }
     }
 
@@ -139,8 +141,8 @@ impl Chart {
     fn marker(&mut self, [x, y]: [f64; 2], series: usize) {
         let outlines =
             ["m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "m-3.5-3.5h7v7h-7", "m0-4.5l4.5 8h-9", "m0-5l5 5l-5 5l-5-5"];
-        let (path, stroke) =
-            (format!("M{x:.1} {y:.1}{}z", outlines[series % MOST_SERIES]), SERIES[series % MOST_SERIES]);
+        let path = format!("M{x:.1} {y:.1}{}z", outlines[series % MOST_SERIES]);
+        let stroke = SERIES[series % MOST_SERIES];
         let fill = if series.is_multiple_of(2) { stroke } else { Paint::Paper };
         self.shapes.push(Shape { path, fill, stroke, weight: 1.5, opacity: 1.0 });
     }
@@ -183,8 +185,8 @@ impl Axis {
         let rough = (high - low + 2.0 * margin) / 7.0;
         let power = 10f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0].map(|n| n * power).into_iter().find(|step| *step >= rough).unwrap_or(10.0 * power);
-        let (first, last) =
-            (((low - margin) / step + 1e-9).floor() as i64, ((high + margin) / step - 1e-9).ceil() as i64);
+        let first = ((low - margin) / step + 1e-9).floor() as i64;
+        let last = ((high + margin) / step - 1e-9).ceil() as i64;
         Some(Self { ticks: (first..=last.max(first + 1)).map(|n| n as f64 * step).collect(), step })
     }
 

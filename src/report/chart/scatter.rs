@@ -21,7 +21,8 @@ pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Opt
     let axis =
         Axis::new(points.iter().flat_map(|(point, value)| point.figure.ci95().into_iter().flatten().chain([*value])))?;
     let logs = || points.iter().map(|(point, _)| point.milliseconds.log10());
-    let (low, high) = (logs().fold(f64::MAX, f64::min) - 0.25, logs().fold(f64::MIN, f64::max) + 0.25);
+    let low = logs().fold(f64::MAX, f64::min) - 0.25;
+    let high = logs().fold(f64::MIN, f64::max) + 0.25;
     let x = |log: f64| LEFT + (log - low) / (high - low) * (RIGHT - LEFT);
     let y = |value: f64| BOTTOM - axis.place(value) * (BOTTOM - TOP);
 
@@ -36,7 +37,8 @@ pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Opt
         for tick in
             leading.iter().map(|digit| digit * 10f64.powi(power)).filter(|tick| (low..=high).contains(&tick.log10()))
         {
-            let (at, places) = (x(tick.log10()), (-power).max(0) as usize);
+            let at = x(tick.log10());
+            let places = (-power).max(0) as usize;
             let text = if tick >= 1000.0 { format!("{:.0} s", tick / 1000.0) } else { format!("{tick:.places$} ms") };
             chart.line([at, TOP], [at, BOTTOM], Paint::Grid, 1.0);
             chart.text(at, BOTTOM + 14.0, &text).middle().small();
@@ -49,7 +51,8 @@ pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Opt
     let mut taken: Vec<[f64; 3]> =
         points.iter().map(|(point, value)| place(point, *value)).map(|[x, y]| [x - 4.0, x + 4.0, y]).collect();
     for (point, value) in points {
-        let (at, name) = (place(point, value), label(point.name));
+        let at = place(point, value);
+        let name = label(point.name);
         if let Some([low, high]) = point.figure.ci95() {
             chart.line([at[0], y(low)], [at[0], y(high)], Paint::First, 1.2);
         }

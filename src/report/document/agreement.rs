@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::answers::AGREEMENT;
 use super::table::{Cell, Table, all_of};
 use super::{Asked, Block, Section, Writer, distinct, listed};
-use crate::prose::{count, number};
+use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, Tile};
 use crate::report::measure::{Measure, Unit};
 use crate::report::question::RaterPair;
@@ -74,7 +74,8 @@ fn overview(rated: &[Asked]) -> Vec<Block> {
         let mut table =
             Table::new("Agreement between raters", &["Question"]).columns(["Items rated twice"]).measures(&measures);
         for question in questions() {
-            let (name, counts) = (Cell::text(question.name()).linked(question.focus()), question.of.counts);
+            let name = Cell::text(question.name()).linked(question.focus());
+            let counts = question.of.counts;
             let items = Cell::count(counts.pairable_items).and(format!("of {}", number(counts.items)));
             table.row([name, items], Cell::each(&question.of.agreement, &measures));
         }
@@ -91,7 +92,8 @@ fn overview(rated: &[Asked]) -> Vec<Block> {
 }
 
 fn detail(question: Asked) -> Vec<Block> {
-    let (of, counts) = (question.of, question.of.counts);
+    let of = question.of;
+    let counts = question.of.counts;
     if counts.ratings == 0 {
         return Vec::new();
     }
@@ -119,7 +121,8 @@ fn detail(question: Asked) -> Vec<Block> {
 }
 
 fn rater_against_rater(question: Asked) -> Vec<Block> {
-    let (pairs, measure) = (&question.of.rater_pairs, question.of.terms.pair);
+    let pairs = &question.of.rater_pairs;
+    let measure = question.of.terms.pair;
     let mut raters = BTreeMap::new();
     raters.extend(pairs.iter().flat_map(|pair| pair.numbers.into_iter().zip(&pair.raters)));
     // Growing the set from the busiest pairs keeps the map full even when most raters never met.
@@ -164,7 +167,8 @@ fn rater_against_rater(question: Asked) -> Vec<Block> {
             ),
             _ => String::new(),
         };
-        let (some, all) = (shown.len(), number(raters.len()));
+        let some = shown.len();
+        let all = number(raters.len());
         blocks.push(Block::Aside(format!(
             "These are the {some} of {all} raters who share most. The JSON has every pair.{spread}"
         )));

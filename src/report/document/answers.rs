@@ -2,7 +2,7 @@
 
 use super::systems::ranked;
 use super::{Asked, Writer, listed, source_name};
-use crate::prose::{count, number};
+use crate::base::prose::{count, number};
 use crate::report::HUMANS;
 use crate::report::measure::{Figures, Measure};
 use crate::report::question::{HumanVsModel, JudgeReport, Score, Warning};
@@ -40,7 +40,8 @@ fn get(figures: &Figures, measure: Measure) -> Figure {
 
 /// `0.86 (95% CI 0.83 to 0.89)`.
 pub fn stated(figures: &Figures, measure: Measure) -> String {
-    let (figure, unit) = (get(figures, measure), measure.unit());
+    let figure = get(figures, measure);
+    let unit = measure.unit();
     match (figure.value(), figure.ci95()) {
         (None, _) => "undefined".to_owned(),
         (Some(value), None) => unit.write(value),
@@ -83,7 +84,8 @@ impl Writer<'_> {
     }
 
     fn on_agreement(&self) -> Said {
-        let (of, counts) = (self.lead.of, self.lead.of.counts);
+        let of = self.lead.of;
+        let counts = self.lead.of.counts;
         if counts.ratings == 0 {
             return unknown("There are no ratings yet.", "Agreement needs items that two people have rated.");
         }
@@ -94,7 +96,8 @@ impl Writer<'_> {
             count(counts.dialogues, "dialogue"),
             count(counts.raters, "rater")
         );
-        let (measure, alpha) = (of.terms.agreement, get(&of.agreement, of.terms.agreement));
+        let measure = of.terms.agreement;
+        let alpha = get(&of.agreement, of.terms.agreement);
         let verdict = match (alpha.result(), bounds(alpha)) {
             (Err(Reason::NoVariation), _) => {
                 let detail = "Where two raters met they always agreed, but on one and the same answer. With no \
@@ -187,7 +190,8 @@ impl Writer<'_> {
     }
 
     fn on_systems(&self) -> Said {
-        let (of, measure) = (self.lead.of, self.lead.of.terms.score);
+        let of = self.lead.of;
+        let measure = self.lead.of.terms.score;
         let systems = of.scores.get(&of.lead_source).map(|scores| ranked(scores, measure)).unwrap_or_default();
         let [(first, top), (second, next), ..] = systems[..] else {
             return match systems.first() {

@@ -3,7 +3,7 @@
 use super::systems::{ranked, score_cell};
 use super::table::{Cell, Table};
 use super::{Asked, Block, Section, Writer, distinct, listed};
-use crate::prose::count;
+use crate::base::prose::count;
 use crate::report::chart::{Forest, MOST_SERIES};
 use crate::report::measure::{Figures, Measure};
 use crate::report::panel::Counts;
@@ -24,13 +24,15 @@ struct Column<'a> {
 
 impl<'a> Column<'a> {
     fn of_slice(name: &'a str, slice: &'a Headline) -> Self {
-        let (judges, versus) = (slice.judges.iter().collect(), slice.human_vs_model.as_ref());
+        let judges = slice.judges.iter().collect();
+        let versus = slice.human_vs_model.as_ref();
         Self { name, counts: slice.counts, agreement: &slice.agreement, judges, scores: Some(&slice.scores), versus }
     }
 
     fn of_whole(name: &'a str, Asked { of, .. }: Asked<'a>) -> Self {
         let judges = of.judges.iter().map(|(name, judge)| (name, &judge.figures)).collect();
-        let (scores, versus) = (of.scores.get(&of.lead_source), of.human_vs_model.get(&of.lead_source));
+        let scores = of.scores.get(&of.lead_source);
+        let versus = of.human_vs_model.get(&of.lead_source);
         Self { name, counts: of.counts, agreement: &of.agreement, judges, scores, versus }
     }
 }

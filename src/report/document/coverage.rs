@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::table::{Cell, Table};
 use super::{Block, Section, Writer, folded};
-use crate::prose::{count, number};
+use crate::base::prose::{count, number};
 use crate::report::coverage::Tally;
 
 const MOST_ROWS: usize = 100;
@@ -14,7 +14,8 @@ const SHORT: usize = 12;
 
 impl Writer<'_> {
     pub fn coverage(&self) -> Section {
-        let (coverage, k) = (&self.report.coverage, self.report.settings.ratings_per_item);
+        let coverage = &self.report.coverage;
+        let k = self.report.settings.ratings_per_item;
         let all = &coverage.all;
         let mut blocks = vec![Block::Text(match all.planned + all.judges_only {
             0 => "There are no items yet.".to_owned(),

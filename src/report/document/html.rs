@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::{Block, CAVEAT, Document};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::report::Report;
 use crate::report::items::Focus;
 

@@ -3,7 +3,7 @@
 use super::answers::JUDGES;
 use super::table::{Cell, Table, all_of, present};
 use super::{Asked, Block, Section, Writer, capitalised, distinct, folded, listed, source_name};
-use crate::prose::{count, number};
+use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, MOST_SERIES, Tile};
 use crate::report::items::{Focus, Order};
 use crate::report::measure::Measure::{self, *};
@@ -23,7 +23,8 @@ fn is_defined(figures: &Figures, measure: Measure) -> bool {
 impl Writer<'_> {
     pub fn judges(&self) -> Section {
         let judges = || self.questions.iter().flat_map(|question| question.of.judges.values());
-        let (mut blocks, trust) = (Vec::new(), self.trust());
+        let mut blocks = Vec::new();
+        let trust = self.trust();
         if judges().next().is_none() {
             blocks.push(Block::Text("No judge has answered these items.".into()));
         } else if judges().any(|judge| judge.matched_items > 0) {
@@ -173,7 +174,8 @@ impl Writer<'_> {
             Block::Table(table)
         };
         let any = |measure| figures().any(|own| is_defined(own, measure));
-        let (units, mut blocks) = (capitalised(question.of.terms.units), Vec::new());
+        let units = capitalised(question.of.terms.units);
+        let mut blocks = Vec::new();
         if any(Gap) {
             let cells = |judge: &JudgeReport| vec![Cell::count(judge.matched_items)];
             blocks.push(table("Like for like", &[&units], &cells, &[HhMatched, JhMatched, Gap, JhKappa]));

@@ -2,10 +2,10 @@
 
 use super::answers::stated;
 use super::{Asked, Block, Section, Writer, distinct, listed};
-use crate::prose::{count, number};
+use crate::base::prose::{count, number};
 use crate::report::ENSEMBLE;
 use crate::report::measure::Measure;
-use crate::studies::{Kind, Question};
+use crate::study::{ItemShape, Question};
 
 impl Writer<'_> {
     pub fn methods(&self) -> Section {
@@ -18,7 +18,7 @@ impl Writer<'_> {
             sentences.push(format!(
                 "Unless stated otherwise, 95% intervals are clustered by dialogue: a leave-one-dialogue-out jackknife for \
                  coefficients, means and differences{}. They treat the raters as fixed. The analysis used blindpair {}.",
-                if self.report.definition.rates_pairs() { ", Wilson’s interval on the effective sample size for rates, and a sandwich estimator for Elo" } else { "" },
+                match self.report.definition.item_shape() { ItemShape::Pair => ", Wilson’s interval on the effective sample size for rates, and a sandwich estimator for Elo", ItemShape::Single => "" },
                 env!("CARGO_PKG_VERSION")
             ));
             Block::Passage(sentences.join(" "))
@@ -42,12 +42,15 @@ impl Writer<'_> {
     }
 
     fn design(&self) -> Vec<String> {
-        let (report, all) = (self.report, &self.report.coverage.all);
+        let report = self.report;
+        let all = &self.report.coverage.all;
         let mut sentences = Vec::new();
         sentences.extend(report.synthetic.then(|| "The data are synthetic.".to_owned()));
         sentences.extend(report.selection.in_words().map(|only| format!("{only} were analysed.")));
-        let item =
-            if report.definition.rates_pairs() { "two replies to one dialogue" } else { "one reply to a dialogue" };
+        let item = match report.definition.item_shape() {
+            ItemShape::Pair => "two replies to one dialogue",
+            ItemShape::Single => "one reply to a dialogue",
+        };
         sentences.push(format!(
             "The study had {} from {}, an item being {item}.",
             count(all.planned + all.judges_only, "item"),
@@ -70,7 +73,9 @@ impl Writer<'_> {
     }
 
     fn rating(&self) -> Vec<String> {
-        let (report, counts, all) = (self.report, self.report.counts, &self.report.coverage.all);
+        let report = self.report;
+        let counts = self.report.counts;
+        let all = &self.report.coverage.all;
         if counts.ratings == 0 {
             return vec!["No human ratings were analysed.".into()];
         }
@@ -87,10 +92,9 @@ impl Writer<'_> {
                 format!(" ({} fell short of it and {} exceeded it)", number(all.under_k), number(all.over_k))
             }
         )];
-        let order = if report.definition.rates_pairs() {
-            ", and the order of the two replies was randomised and balanced within each item"
-        } else {
-            ""
+        let order = match report.definition.item_shape() {
+            ItemShape::Pair => ", and the order of the two replies was randomised and balanced within each item",
+            ItemShape::Single => "",
         };
         sentences.push(match (report.imported, counts.ratings - report.imported) {
             (0, _) => format!("Raters gave consent and were not told which system wrote a reply{order}."),
@@ -135,7 +139,8 @@ impl Writer<'_> {
     }
 
     fn judging(&self) -> Vec<String> {
-        let (names, settings) = (self.judge_names(), &self.report.settings);
+        let names = self.judge_names();
+        let settings = &self.report.settings;
         if names.is_empty() {
             return Vec::new();
         }
@@ -170,10 +175,9 @@ impl Writer<'_> {
             judges().any(|judge| judge.biases.bases.get(&Measure::OrderConsistency).is_some_and(|n| *n > 0)),
             "Where a judge saw both orders and its answers differed, they counted as a tie.".into(),
         );
-        let rule = if self.report.definition.rates_pairs() {
-            "the sign of their mean answer"
-        } else {
-            "their lower median on a scale, and otherwise their majority"
+        let rule = match self.report.definition.item_shape() {
+            ItemShape::Pair => "the sign of their mean answer",
+            ItemShape::Single => "their lower median on a scale, and otherwise their majority",
         };
         say(
             !settings.ensemble.is_empty(),
@@ -205,13 +209,6 @@ impl Writer<'_> {
 
 /// How a question is answered.
 fn form(question: &Question) -> String {
-    let form = match question.kind {
-        Kind::Preference { ties, strength } => {
-            let strength = strength.map(|levels| format!(", with a strength from 1 to {levels}")).unwrap_or_default();
-            format!("{}{strength}", if ties { "a choice that allowed a tie" } else { "a forced choice" })
-        }
-        Kind::Scale { min, max, .. } => format!("a scale from {min} to {max}"),
-        ref other => other.name().as_str().replace('_', " or "),
-    };
+    let form = question.kind.in_methods();
     if question.judges_only { format!("{form}, for judges only") } else { form }
 }

@@ -19,7 +19,7 @@ use super::items::Focus;
 use super::question::{QuestionReport, Warning};
 use super::selection::{Compare, Selection};
 use super::{ENSEMBLE, HUMANS, Report};
-use crate::prose::count;
+use crate::base::prose::count;
 use answers::Answer;
 use table::Table;
 
@@ -172,7 +172,8 @@ impl<'a> Writer<'a> {
         let folds = questions.into_iter().flat_map(|question| match detail(question) {
             blocks if blocks.is_empty() || self.questions.len() == 1 => blocks,
             blocks => {
-                let (title, open) = (format!("In detail: {}", question.name()), question.id == self.lead.id);
+                let title = format!("In detail: {}", question.name());
+                let open = question.id == self.lead.id;
                 [Block::Fold { title, open }].into_iter().chain(blocks).chain([Block::Unfold]).collect()
             }
         });

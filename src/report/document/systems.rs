@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::answers::SYSTEMS;
 use super::table::{Cell, Table, all_of};
 use super::{Asked, Block, Section, Writer, distinct, source_name};
-use crate::prose::{count, number};
+use crate::base::prose::{count, number};
 use crate::report::HUMANS;
 use crate::report::chart::{Forest, HeatMap, Point, Tile, latency_plot};
 use crate::report::items::{Focus, Order};
@@ -132,7 +132,8 @@ fn length_blurs(score: &Score) -> bool {
 }
 
 fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
-    let (measure, scores) = (question.of.terms.score, question.of.scores.get(&question.of.lead_source));
+    let measure = question.of.terms.score;
+    let scores = question.of.scores.get(&question.of.lead_source);
     let measures = all_of(systems.iter().map(|(_, score)| &score.figures));
     let paired = systems.iter().any(|(_, score)| score.standing.is_some());
     let several = systems.iter().any(|(_, score)| group_of(score) > Some(1));
@@ -248,7 +249,8 @@ fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
 }
 
 fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
-    let (of, measure) = (question.of, question.of.terms.score);
+    let of = question.of;
+    let measure = question.of.terms.score;
     let sources: Vec<_> = of.scores.iter().filter(|(_, scores)| !scores.systems.is_empty()).collect();
     if sources.len() < 2 {
         return Vec::new();
@@ -280,7 +282,8 @@ fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
 }
 
 fn lowest(question: Asked) -> Vec<Block> {
-    let (of, measure) = (question.of, question.of.terms.score);
+    let of = question.of;
+    let measure = question.of.terms.score;
     let who = source_name(&of.lead_source);
     let (caption, column) = match of.terms.listing {
         Listing::AnyNo if of.lowest.is_empty() => {

@@ -1,7 +1,7 @@
 //! Tables of figures. An undefined figure gets a letter, and its reason goes under the table.
 
 use super::distinct;
-use crate::prose::number;
+use crate::base::prose::number;
 use crate::report::items::Focus;
 use crate::report::measure::{Figures, Measure, Unit};
 use crate::stats::{Figure, Reason};

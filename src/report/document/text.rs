@@ -2,7 +2,7 @@
 
 use super::table::{Cell, Table};
 use super::{Block, CAVEAT};
-use crate::prose::printable;
+use crate::base::prose::printable;
 use crate::report::Report;
 use crate::report::chart::columns;
 
@@ -59,7 +59,8 @@ fn laid_out(table: &Table) -> String {
     let widths: Vec<usize> = (0..table.head.len()).map(widest).collect();
     let lines = rows.iter().map(|row| {
         let cells = row.iter().zip(&widths).enumerate().map(|(n, (cell, width))| {
-            let (space, cell) = (" ".repeat(width - columns(cell)), cell.replace(['\n', '\t'], " "));
+            let space = " ".repeat(width - columns(cell));
+            let cell = cell.replace(['\n', '\t'], " ");
             if n < table.names { format!("  {cell}{space}") } else { format!("  {space}{cell}") }
         });
         cells.collect::<String>().trim_end().to_owned()

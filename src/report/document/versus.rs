@@ -60,7 +60,8 @@ impl Writer<'_> {
                 forest.heading(&name);
             }
             for (n, &(slice, met)) in meetings.iter().enumerate() {
-                let (label, headline) = (if by.is_some() { slice } else { &name }, met.figures.get(&met.headline().0));
+                let label = if by.is_some() { slice } else { &name };
+                let headline = met.figures.get(&met.headline().0);
                 let shares =
                     [Measure::Wins, Measure::Ties, Measure::Losses].map(|share| met.figures.get(&share)?.value());
                 bars.row(label, shares.map(Option::unwrap_or_default), headline);

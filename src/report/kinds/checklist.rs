@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use super::yes_no::YesNo;
 use super::{Listing, Method, Terms, by_merit, each_system};
-use crate::corpus::Criterion;
 use crate::report::data::Data;
 use crate::report::measure::Measure;
 use crate::report::panel::Vote;
 use crate::report::question::{HumanVsModel, Score, Scores};
 use crate::stats::{self, Mark, Verdict};
-use crate::studies::Answer;
+use crate::study::{Answer, Criterion};
 
 pub struct Checklist;
 

@@ -9,11 +9,11 @@ use super::data::Data;
 use super::measure::{Figures, Measure};
 use super::panel::{Judge, Panel, Vote, by_item};
 use super::question::{Biases, HumanVsModel, JudgeReport, Meeting, Score, Scores};
-use crate::corpus::Criterion;
-use crate::prose;
+use crate::base::prose;
 use crate::stats::{self, Level, Observation, Ratings, Scoring, Verdict, Weights};
-use crate::studies::{Answer, Kind};
+use crate::study::{Answer, Criterion, Kind};
 
+#[deny(clippy::wildcard_enum_match_arm)]
 pub fn method(kind: &Kind) -> Option<Box<dyn Method>> {
     Some(match *kind {
         Kind::Preference { ties, strength } => Box::new(preference::Preference { ties, strength }),
@@ -127,7 +127,8 @@ fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> Score) ->
 /// Humans' single replies against models', paired by dialogue so that neither side gains from having
 /// answered the easier ones. `low` and `high` are the ends of a reply's merit.
 fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], [low, high]: [f64; 2]) -> Option<HumanVsModel> {
-    let (mut humans, mut models) = (Vec::new(), Vec::new());
+    let mut humans = Vec::new();
+    let mut models = Vec::new();
     for dialogue in votes.chunk_by(|x, y| x.dialogue() == y.dialogue()) {
         let cluster = dialogue[0].dialogue();
         let [human, model] = [true, false].map(|is_human| -> Vec<_> {

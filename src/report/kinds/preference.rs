@@ -3,14 +3,13 @@
 use std::cmp::Reverse;
 
 use super::{Listing, Method, Terms, nominal_agreement};
-use crate::corpus::Criterion;
 use crate::report::ENSEMBLE;
 use crate::report::data::{Data, System};
 use crate::report::measure::{Figures, Measure};
 use crate::report::panel::{Judge, Panel, Vote, by_item, on_item};
 use crate::report::question::{Biases, HumanVsModel, JudgeReport, Meeting, Score, Scores, Standing};
 use crate::stats::{self, Comparison, Figure, Level, Observation, Outcome, Ratings, Reason, Verdict};
-use crate::studies::{Answer, Choice, Side};
+use crate::study::{Answer, Choice, Criterion, Side};
 
 pub struct Preference {
     pub ties: bool,
@@ -34,7 +33,8 @@ fn value(outcome: Outcome) -> i32 {
 }
 
 fn comparison(data: &Data, vote: &Vote) -> Option<Comparison> {
-    let (a, b) = (data.items[vote.item()].a, data.items[vote.item()].b?);
+    let a = data.items[vote.item()].a;
+    let b = data.items[vote.item()].b?;
     Some(Comparison {
         cluster: vote.dialogue(),
         item: vote.item(),
@@ -70,7 +70,8 @@ fn from_side_of(data: &Data, votes: &[Vote], is_ours: impl Fn(&System) -> bool) 
 impl Preference {
     /// From the strongest answer for `a` to the strongest for `b`.
     fn by_strength(&self, levels: u8, people: &[Vote]) -> Ratings {
-        let (levels, tie) = (usize::from(levels), usize::from(self.ties));
+        let levels = usize::from(levels);
+        let tie = usize::from(self.ties);
         let ratings = people.iter().filter_map(|vote| {
             let strength = vote.strength.map(usize::from).filter(|strength| (1..=levels).contains(strength));
             Some(vote.rating(match outcome(vote.value) {
@@ -168,8 +169,8 @@ impl Method for Preference {
 
     fn biases(&self, panel: &Panel, judge: Option<&Judge>) -> Biases {
         let stored = judge.map(|judge| panel.stored(judge));
-        let (shown, votes) =
-            (stored.as_ref().unwrap_or(&panel.people), judge.map_or(&panel.people, |judge| &judge.votes));
+        let shown = stored.as_ref().unwrap_or(&panel.people);
+        let votes = judge.map_or(&panel.people, |judge| &judge.votes);
         let decisive = |vote: &&Vote| vote.value != 0;
         let mut biases = Biases::default();
         let for_first = |vote: &Vote| Some((vote.dialogue(), (vote.shown_first? == Side::A) == (vote.value > 0)));
@@ -206,8 +207,8 @@ impl Method for Preference {
         let mut ranking = stats::bradley_terry(data.systems.len(), comparisons(data, votes));
         if lacks_length(data, votes) {
             for own in &mut ranking.systems {
-                (own.elo_length_controlled, own.rank_length_controlled) =
-                    (Figure::undefined(Reason::LengthUnknown), None);
+                own.elo_length_controlled = Figure::undefined(Reason::LengthUnknown);
+                own.rank_length_controlled = None;
             }
         }
         let mut items = vec![0; data.systems.len()];

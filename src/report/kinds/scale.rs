@@ -1,13 +1,12 @@
 //! Scales. A vote is the point that was chosen.
 
 use super::{Listing, Method, Terms, by_merit, each_system};
-use crate::corpus::Criterion;
 use crate::report::data::Data;
 use crate::report::measure::{Figures, Measure};
 use crate::report::panel::{Judge, Panel, Vote, on_item};
 use crate::report::question::{Banded, HumanVsModel, JudgeReport, Score, Scores};
 use crate::stats::{self, IccForm, Level, ScaleItem, Scoring, Verdict, Weights};
-use crate::studies::Answer;
+use crate::study::{Answer, Criterion};
 
 pub struct Scale {
     pub min: i32,
@@ -66,8 +65,8 @@ impl Method for Scale {
 
     fn compare(&self, panel: &Panel, judge: &Judge, report: &mut JudgeReport) {
         let items = judge.votes.iter().filter_map(|vote| {
-            let (system, people) =
-                (panel.data.items[vote.item()].a.system, average(on_item(&panel.people, vote.item()))?);
+            let system = panel.data.items[vote.item()].a.system;
+            let people = average(on_item(&panel.people, vote.item()))?;
             Some(ScaleItem { cluster: vote.dialogue(), system, judge: vote.value.into(), people })
         });
         let compared = stats::compare_scale(&items.collect::<Vec<_>>(), (self.max - self.min).into());

@@ -2,13 +2,12 @@
 
 use super::scale::Scale;
 use super::{Listing, Method, Terms};
-use crate::corpus::Criterion;
 use crate::report::data::Data;
 use crate::report::measure::Measure;
 use crate::report::panel::Vote;
 use crate::report::question::{HumanVsModel, Scores};
 use crate::stats::{self, Verdict};
-use crate::studies::Answer;
+use crate::study::{Answer, Criterion};
 
 const AS_SCALE: Scale = Scale { min: 0, max: 1 };
 

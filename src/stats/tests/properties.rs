@@ -9,7 +9,8 @@ use super::study::{Design, Study, rng};
 /// From empty, one-rater and disconnected studies up to ones where every figure has an interval.
 fn studies() -> impl Iterator<Item = (u64, Study)> {
     (0..60).map(|seed| {
-        let (rng, raters) = (&mut rng(seed), 1 + seed as usize % 4);
+        let rng = &mut rng(seed);
+        let raters = 1 + seed as usize % 4;
         let design = Design {
             dialogues: [0, 1, 3, 12, 25][seed as usize % 5],
             items_per_dialogue: rng.random_range(1..6),
@@ -88,7 +89,8 @@ fn renaming_systems_only_reorders_their_scores() {
     for (_, study) in studies() {
         let mut renamed = study.clone();
         for (_, each) in &mut renamed.answers {
-            (each.a, each.b) = ((each.a + 1) % study.systems, (each.b + 1) % study.systems);
+            each.a = (each.a + 1) % study.systems;
+            each.b = (each.b + 1) % study.systems;
         }
         let mut scores = renamed.scores();
         scores.rotate_left(3);

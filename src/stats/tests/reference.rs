@@ -164,7 +164,9 @@ fn comparisons(input: &Value) -> Vec<Comparison> {
     let [a, b, y] = ["a", "b", "y"].map(|key| numbers(&input[key]));
     let repeated = (0..y.len()).flat_map(|item| {
         let outcome = [Outcome::B, Outcome::Tie, Outcome::A][(2.0 * y[item]) as usize];
-        let (cluster, a, b) = (cluster(input, item), a[item] as usize, b[item] as usize);
+        let cluster = cluster(input, item);
+        let a = a[item] as usize;
+        let b = b[item] as usize;
         let repeats = input["weight"][item].as_f64().map_or(1, |weight| (4.0 * weight) as usize);
         std::iter::repeat_n(Comparison { cluster, item, a, b, outcome, length: 0.0 }, repeats)
     });
@@ -190,7 +192,8 @@ fn errors(fit: &Fit) -> Vec<f64> {
 #[test]
 fn bradley_terry_meets_the_reference() {
     let compute = |input: &Value| {
-        let (systems, comparisons) = (input["systems"].as_u64().unwrap() as usize, comparisons(input));
+        let systems = input["systems"].as_u64().unwrap() as usize;
+        let comparisons = comparisons(input);
         let ranking = bradley_terry(systems, &comparisons);
         let elos = ranking.systems.iter().map(|standing| standing.elo);
         let log_odds = |elo: f64| elo * std::f64::consts::LN_10 / 400.0;

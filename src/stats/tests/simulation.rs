@@ -44,7 +44,9 @@ fn intervals_cover_93_to_97_percent_at_30_dialogues() {
             None => "alpha".to_owned(),
             Some(i) => format!("{} {}", ["elo", "elo_length_controlled", "win_rate"][i % 3], i / 3),
         };
-        let (value, ours, naive) = (truth[i].value().unwrap(), 100.0 * clustered[i], 100.0 * by_item[i]);
+        let value = truth[i].value().unwrap();
+        let ours = 100.0 * clustered[i];
+        let naive = 100.0 * by_item[i];
         println!("{name:24} true {value:8.3}  covered {ours:.1}%  ignoring dialogues {naive:.1}%");
     }
     assert!(clustered.iter().all(|share| (0.93..=0.97).contains(share)));

@@ -38,7 +38,8 @@ impl Design {
     /// noise, whose SD is drawn for the dialogue from 0.5 to 1.5. Within 0.35 of zero it is a tie.
     pub fn draw(&self, seed: u64) -> Study {
         let rng = &mut rng(seed);
-        let (mut answers, mut judge) = (Vec::new(), Vec::new());
+        let mut answers = Vec::new();
+        let mut judge = Vec::new();
         for cluster in 0..self.dialogues {
             let strengths: Vec<f64> = (0..self.systems)
                 .map(|system| 1.2 * system as f64 / (self.systems - 1) as f64 + 0.7 * normal(rng))
@@ -47,7 +48,8 @@ impl Design {
             for _ in 0..self.items_per_dialogue {
                 let a = rng.random_range(0..self.systems);
                 let b = (a + rng.random_range(1..self.systems)) % self.systems;
-                let (item, length) = (judge.len(), rng.random_range(-0.5..0.5));
+                let item = judge.len();
+                let length = rng.random_range(-0.5..0.5);
                 let first_rater = rng.random_range(0..self.raters);
                 let lead = strengths[a] - strengths[b] + 0.5 * normal(rng);
                 let mut answer = || match lead + noise * normal(rng) {

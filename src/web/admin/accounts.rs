@@ -5,11 +5,10 @@ use askama_web::WebTemplate;
 use axum::extract::{Path, State};
 
 use crate::accounts::{self, Account, Role};
-use crate::audit::Actor;
-use crate::error::{Error, Result, invalid};
-use crate::fields::Fields;
-use crate::prose;
-use crate::token;
+use crate::base::error::{Error, Result, invalid};
+use crate::base::fields::Fields;
+use crate::base::{prose, token};
+use crate::db::audit::Actor;
 use crate::web::extract::{Admin, Posted};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};

@@ -4,9 +4,9 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::audit::{self, Filter, Logged, Topic};
-use crate::error::Result;
-use crate::prose;
+use crate::base::error::Result;
+use crate::base::prose;
+use crate::db::audit::{self, Filter, Logged, Topic};
 use crate::web::extract::{Admin, Query};
 use crate::web::frame::Frame;
 use crate::web::{App, Routes};

@@ -11,10 +11,10 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use tokio::sync::{Semaphore, mpsc as async_mpsc};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::export::contents::{self, Contents};
 use crate::export::{self, Purpose, history};
-use crate::studies::Study;
+use crate::study::Study;
 use crate::web::extract::{Admin, Query, StudyCoordinator};
 use crate::web::frame::{Frame, attachment};
 use crate::web::{App, Page, Routes};
@@ -85,7 +85,8 @@ struct Download(async_mpsc::Sender<Bytes>);
 
 impl Write for Download {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let (sender, chunk) = (self.0.clone(), Bytes::copy_from_slice(bytes));
+        let sender = self.0.clone();
+        let chunk = Bytes::copy_from_slice(bytes);
         // `blocking_send` may not be called inside `block_on`, which is where this runs.
         let (done, sent) = mpsc::channel();
         tokio::spawn(async move { done.send(sender.send_timeout(chunk, STALLED_AFTER).await.is_ok()) });

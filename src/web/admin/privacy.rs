@@ -4,14 +4,14 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::{Path, State};
 
-use crate::consent::receipt::{self, Decision, Standing};
-use crate::consent::{Method, withdrawal};
-use crate::corpus::removal;
-use crate::error::{Error, Result, invalid};
-use crate::fields::Fields;
-use crate::prose::{self, count};
-use crate::rating::participants;
-use crate::studies::{self, Study, edit};
+use crate::base::error::{Error, Result, invalid};
+use crate::base::fields::Fields;
+use crate::base::prose::{self, count};
+use crate::manage::{edit, purge, withdrawal};
+use crate::people::consent::Method;
+use crate::people::consent::receipt::{self, Decision, Standing};
+use crate::people::participants;
+use crate::study::{self, Study};
 use crate::web::extract::{Admin, Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -55,7 +55,7 @@ async fn apply(app: &App, StudyCoordinator { actor, study }: &StudyCoordinator, 
         }
         "purge" => {
             let items =
-                removal::purge(&app.db, actor, study, form.get("dialogue").trim(), form.filled("reply").as_deref())
+                purge::purge(&app.db, actor, study, form.get("dialogue").trim(), form.filled("reply").as_deref())
                     .await?;
             Ok(format!("Purged the text, and retired {}.", count(items, "item")))
         }
@@ -70,7 +70,7 @@ async fn delete(
     frame: Frame,
     Posted(form): Posted,
 ) -> Page {
-    match studies::find(&app.db, &slug).await {
+    match study::find(&app.db, &slug).await {
         Ok(study) if form.get("confirm").trim() == slug => edit::delete(&app.db, &admin.actor(), &study).await?,
         Ok(study) => {
             let error = Error::Invalid(format!("To delete the study, type `{slug}`."));

@@ -108,7 +108,8 @@ fn report_schemas() -> [(&'static str, Value); 2] {
         let required: Vec<_> = keys.as_object().into_iter().flat_map(|keys| keys.keys()).collect();
         json!({"type": "object", "required": required, "properties": keys})
     };
-    let (count, keys) = (json!({"type": "integer"}), json!({"type": "object"}));
+    let count = json!({"type": "integer"});
+    let keys = json!({"type": "object"});
     let question = object(json!({
         "counts": object(json!({"dialogues": count, "items": count, "ratings": count, "raters": count})),
         "agreement": {"type": "object", "properties": {"percent_agreement": reference("Figure"), "alpha_nominal": reference("Figure")}},

@@ -8,10 +8,10 @@ use serde::de::DeserializeOwned;
 
 use super::{Answer, Failure};
 use crate::accounts::{Account, tokens};
-use crate::error::{Error, Result, invalid};
-use crate::fields::Fields;
-use crate::prose::{either, explain_serde, quoted};
-use crate::studies;
+use crate::base::error::{Error, Result, invalid};
+use crate::base::fields::Fields;
+use crate::base::prose::{either, explain_serde, quoted};
+use crate::study;
 use crate::web::App;
 use crate::web::extract::{StudyCoordinator, path_part};
 
@@ -66,7 +66,7 @@ impl FromRequestParts<App> for Team {
         let slug = path_part(parts, "slug").await.unwrap_or_else(|_| char::REPLACEMENT_CHARACTER.into());
         Ok(Self(StudyCoordinator {
             actor: account.actor(),
-            study: studies::find_run_by(&app.db, &account, &slug).await?,
+            study: study::find_run_by(&app.db, &account, &slug).await?,
         }))
     }
 }

@@ -6,8 +6,8 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::error::Error;
-use crate::import::Problem;
+use crate::base::error::Error;
+use crate::base::problems::Problem;
 
 #[derive(Serialize, ToSchema)]
 pub struct Failure {

@@ -10,13 +10,14 @@ use utoipa::ToSchema;
 
 use super::extract::{Team, check_names, switch};
 use super::{Answer, Failure};
-use crate::audit::Actor;
-use crate::consent::decisions::Basis;
-use crate::error::{Error, Result, invalid};
-use crate::fields::Fields;
+use crate::base::error::{Error, Result, invalid};
+use crate::base::fields::Fields;
+use crate::base::problems::Problems;
+use crate::base::prose::quoted;
+use crate::db::audit::Actor;
 use crate::import::history::{self, Past};
-use crate::import::{self, Kind, Options, Problems, Source, Summary, What};
-use crate::prose::quoted;
+use crate::import::{self, Kind, Options, Source, Summary, What};
+use crate::people::consent::decisions::Basis;
 use crate::web::extract::Query;
 use crate::web::import::upload;
 use crate::web::{App, Routes};
@@ -83,7 +84,8 @@ pub async fn create(
     let (what, options) = choices(&who.actor, &fields)?;
     let sources = files.into_iter().map(|(name, file)| Source::new(&name, file)).collect();
     let outcome = import::attempt(&app.db, &who.actor, &who.study, what, sources, &options).await?;
-    let (id, skipped) = (outcome.id, outcome.problems.clone());
+    let id = outcome.id;
+    let skipped = outcome.problems.clone();
     let added = outcome.into_summary()?;
     Ok(Json(Imported { id, message: added.sentences().join(" "), added, skipped }))
 }
@@ -98,7 +100,8 @@ fn choices(actor: &Actor, fields: &Fields) -> Result<(What, Options)> {
     };
     let kind: Kind = fields.word("kind")?;
     let mut options = Options::default();
-    (options.dry_run, options.skip_bad_rows) = (switch(fields, "dry_run")?, switch(fields, "skip_bad_rows")?);
+    options.dry_run = switch(fields, "dry_run")?;
+    options.skip_bad_rows = switch(fields, "skip_bad_rows")?;
     options.sheet = fields.filled("sheet");
     pairs("map").try_for_each(|pair| pair.and_then(|(column, role)| options.map(column, role)))?;
     pairs("answer").try_for_each(|pair| pair.map(|(spelling, meaning)| options.read_answer_as(spelling, meaning)))?;

@@ -19,7 +19,7 @@ pub use failure::dress_rejection;
 
 use super::{App, Routes};
 use crate::accounts::Role;
-use crate::error::Error;
+use crate::base::error::Error;
 use extract::Caller;
 use failure::Failure;
 

@@ -6,10 +6,10 @@ use axum::response::{IntoResponse, Response};
 
 use super::Answer;
 use super::extract::{StudyAdmin, Team, check_names, switch};
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::export::Purpose;
 use crate::export::history::{self, Record};
-use crate::rating::progress::{self, Progress};
+use crate::queue::progress::{self, Progress};
 use crate::report::{self, Compare, Selection};
 use crate::web::extract::Query;
 use crate::web::{App, Routes, admin};

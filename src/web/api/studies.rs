@@ -9,9 +9,9 @@ use utoipa::ToSchema;
 
 use super::Answer;
 use super::extract::{Sent, Staff, Team};
-use crate::corpus::{self, NamedItem};
-use crate::error::Error;
-use crate::studies::{self, Definition, Listed, StudyFile, edit};
+use crate::base::error::Error;
+use crate::manage::edit;
+use crate::study::{self, Definition, Listed, NamedItem, StudyFile};
 use crate::web::{App, Routes};
 
 const FILE_NAME: &str = "The study";
@@ -30,13 +30,13 @@ pub fn routes() -> Routes {
 pub struct Study {
     slug: String,
     title: String,
-    state: studies::State,
+    state: study::State,
     /// The study file's keys, with the preset copied in. It can be changed and sent back.
     #[schema(value_type = Object)]
     definition: Definition,
 }
 
-fn shown(study: studies::Study) -> Json<Study> {
+fn shown(study: study::Study) -> Json<Study> {
     Json(Study {
         slug: study.slug().into(),
         title: study.title().into(),
@@ -74,7 +74,7 @@ fn study_file(sent: &Sent) -> Answer<StudyFile> {
         let placed = message.strip_prefix(FILE_NAME).and_then(|rest| rest.strip_prefix(", line ")?.split_once(": "));
         let quoted = placed.and_then(|(line, what)| Some((text.lines().nth(line.parse::<usize>().ok()? - 1)?, what)));
         quoted.map_or(error, |(line, what)| {
-            Error::Invalid(format!("{FILE_NAME}, at {}: {what}", crate::prose::quoted(line)))
+            Error::Invalid(format!("{FILE_NAME}, at {}: {what}", crate::base::prose::quoted(line)))
         })
     };
     Ok(StudyFile::parse(FILE_NAME, &text).map_err(quote_line)?)
@@ -97,7 +97,7 @@ fn without_nulls(value: Value) -> Value {
 #[utoipa::path(get, path = "/studies", tag = "studies", operation_id = "list_studies",
     responses((status = OK, description = "The studies", body = [Listed])))]
 pub async fn list(State(app): State<App>, Staff(account): Staff) -> Answer<Json<Vec<Listed>>> {
-    Ok(Json(studies::run_by(&app.db, &account).await?))
+    Ok(Json(study::run_by(&app.db, &account).await?))
 }
 
 /// Create a draft
@@ -133,7 +133,7 @@ pub async fn update(State(app): State<App>, Team(who): Team, sent: Sent) -> Answ
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewState {
-    state: studies::State,
+    state: study::State,
 }
 
 /// Open, pause or close a study
@@ -141,12 +141,12 @@ pub struct NewState {
     responses((status = OK, description = "The study as it now is", body = Study)))]
 pub async fn set_state(State(app): State<App>, Team(who): Team, sent: Sent) -> Answer<Json<Study>> {
     edit::set_state(&app.db, &who.actor, &who.study, sent.json::<NewState>()?.state).await?;
-    Ok(shown(studies::find(&app.db, who.study.slug()).await?))
+    Ok(shown(study::find(&app.db, who.study.slug()).await?))
 }
 
 /// The items, by the ids that files of ratings and verdicts use
 #[utoipa::path(get, path = "/studies/{slug}/items", tag = "studies", operation_id = "list_items",
     responses((status = OK, description = "Every item, in the order of import", body = [NamedItem])))]
 pub async fn items(State(app): State<App>, Team(who): Team) -> Answer<Json<Vec<NamedItem>>> {
-    Ok(Json(corpus::items(&app.db, &who.study).await?))
+    Ok(Json(study::items::named(&app.db, &who.study).await?))
 }

@@ -5,10 +5,11 @@ use askama_web::WebTemplate;
 use axum::extract::State;
 
 use crate::accounts::Account;
-use crate::error::Result;
-use crate::fields::Fields;
-use crate::studies::presets::{self, PRESETS};
-use crate::studies::{self, Definition, Study, StudyFile, edit};
+use crate::base::error::Result;
+use crate::base::fields::Fields;
+use crate::manage::edit;
+use crate::study::presets::{self, PRESETS};
+use crate::study::{self, Definition, Study, StudyFile};
 use crate::web::extract::{Coordinator, Posted};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -44,7 +45,7 @@ async fn create_once(app: &App, account: &Account, form: &Fields) -> Result<Stud
             Definition { slug, title, ..presets::named(form.get("preset"))? }
         }
     };
-    match studies::find_run_by(&app.db, account, &definition.slug).await {
+    match study::find_run_by(&app.db, account, &definition.slug).await {
         Ok(study) if study.definition.0 == (Definition { seed: study.definition.seed, ..definition.clone() }) => {
             Ok(study)
         }

@@ -5,16 +5,18 @@ use askama_web::WebTemplate;
 use axum::extract::State;
 use axum::response::IntoResponse;
 
-use crate::error::Result;
-use crate::rating::progress::{self, Progress};
-use crate::rating::view;
-use crate::studies::readiness::{self, Check};
-use crate::studies::{State as StudyState, Study, edit};
+use crate::base::error::Result;
+use crate::base::prose;
+use crate::manage::edit;
+use crate::manage::readiness::{self, Check};
+use crate::people::prolific;
+use crate::queue::progress::{self, Progress};
+use crate::study::{State as StudyState, Study};
+use crate::tasks::rating::view;
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, Translated, done, refused};
 use crate::web::rater::item::ItemPage;
 use crate::web::{App, Page, Routes};
-use crate::{prolific, prose};
 
 pub fn routes() -> Routes {
     Routes::default()

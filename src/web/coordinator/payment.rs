@@ -4,11 +4,11 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::error::Result;
-use crate::fields::Fields;
-use crate::prose;
-use crate::rating::payment::{self, Line, Rates};
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
+use crate::base::prose;
+use crate::people::payment::{self, Line, Rates};
+use crate::study::Study;
 use crate::web::extract::{Query, StudyCoordinator};
 use crate::web::frame::{Frame, attachment};
 use crate::web::{App, Page, Routes};
@@ -35,7 +35,8 @@ fn rates(query: &Fields) -> Result<Rates> {
 
 async fn page(State(app): State<App>, who: StudyCoordinator, frame: Frame, Query(query): Query) -> Result<PaymentPage> {
     let lines = payment::lines(&app.db, &who.study, rates(&query)?).await?;
-    let (total, bonuses) = (lines.iter().fold(0.0, |sum, line| sum + line.amount), payment::bonus_lines(&lines));
+    let total = lines.iter().fold(0.0, |sum, line| sum + line.amount);
+    let bonuses = payment::bonus_lines(&lines);
     Ok(PaymentPage { frame, study: who.study, query, lines, total, bonuses })
 }
 

@@ -5,10 +5,10 @@ use askama_web::WebTemplate;
 use axum::extract::State;
 use axum::http::HeaderMap;
 
-use crate::error::Result;
-use crate::fields::Fields;
-use crate::prolific::{self, Settings};
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
+use crate::people::prolific::{self, Settings};
+use crate::study::Study;
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};

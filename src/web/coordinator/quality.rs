@@ -4,12 +4,13 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::error::Result;
-use crate::prose;
-use crate::quality::{board, exclusion};
-use crate::rating::flags::{self, Flagged, Ruling};
-use crate::rating::progress::{self, Progress};
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::base::prose;
+use crate::manage::exclusion;
+use crate::quality::board;
+use crate::queue::progress::{self, Progress};
+use crate::study::Study;
+use crate::tasks::flags::{self, Flagged, Ruling};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -36,12 +37,14 @@ async fn show_board(
     StudyCoordinator { study, .. }: StudyCoordinator,
     frame: Frame,
 ) -> Result<BoardPage> {
-    let (progress, rows) = (progress::of(&app.db, &study).await?, board::rows(&app.db, &study).await?);
+    let progress = progress::of(&app.db, &study).await?;
+    let rows = board::rows(&app.db, &study).await?;
     Ok(BoardPage { frame, study, progress, rows })
 }
 
 async fn set_exclusion(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
-    let (rater, reason) = (form.get("rater"), (!form.ticked("undo")).then(|| form.get("reason")));
+    let rater = form.get("rater");
+    let reason = (!form.ticked("undo")).then(|| form.get("reason"));
     let outcome = if reason.is_some() { "is excluded, and their slots are open again" } else { "counts again" };
     match exclusion::set(&app.db, &who.actor, &who.study, rater, reason).await {
         Ok(()) => done(&who.path("/quality"), format!("{rater} {outcome}.")),

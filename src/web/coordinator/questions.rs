@@ -4,10 +4,11 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::error::{Error, Result};
-use crate::fields::Fields;
-use crate::prose;
-use crate::studies::{Definition, KindName, Question, QuestionEntry, Study, edit};
+use crate::base::error::{Error, Result};
+use crate::base::fields::Fields;
+use crate::base::prose;
+use crate::manage::edit;
+use crate::study::{Definition, ItemShape, KindName, Question, QuestionEntry, Study};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -38,12 +39,8 @@ async fn questions(
     StudyCoordinator { study, .. }: StudyCoordinator,
     frame: Frame,
 ) -> Result<QuestionsPage> {
-    let rated = if study.definition.rates_pairs() {
-        &[KindName::Preference][..]
-    } else {
-        &[KindName::Scale, KindName::YesNo, KindName::Checklist]
-    };
-    let blanks = rated.iter().chain(&[KindName::Text]).map(|&kind| (kind, QuestionEntry::default()));
+    let suitable = KindName::ALL.iter().filter(|kind| kind.suits(study.definition.item_shape()));
+    let blanks = suitable.map(|&kind| (kind, QuestionEntry::default()));
     let stored = study.definition.questions.iter().map(|question| (question.kind.name(), question.clone().into()));
     let editor = |(kind, entry): (KindName, QuestionEntry)| {
         let sent =
@@ -83,20 +80,14 @@ fn apply(definition: &mut Definition, form: &Fields) -> Result<()> {
 }
 
 fn read_question(form: &Fields) -> Result<Question> {
-    let kind: KindName = form.word("kind")?;
     let entry = QuestionEntry {
         id: form.get("id").trim().to_owned(),
-        kind: Some(kind),
         prompt: form.filled("prompt"),
         help: form.filled("help"),
         group: form.filled("group"),
         required: Some(form.ticked("required")),
         judges_only: Some(form.ticked("judges_only")),
-        ties: (kind == KindName::Preference).then(|| form.ticked("ties")),
-        strength: form.optional_number("strength")?,
-        min: form.optional_number("min")?,
-        max: form.optional_number("max")?,
-        anchors: form.filled("anchors").map(|anchors| anchors.lines().map(|line| line.trim().to_owned()).collect()),
+        ..QuestionEntry::from_builder(form.word("kind")?, form)?
     };
     entry.try_into().map_err(Error::Invalid)
 }

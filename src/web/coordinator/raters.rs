@@ -4,12 +4,12 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::error::Result;
-use crate::fields::Fields;
-use crate::pools::{self, Pool};
-use crate::prose::{self, count};
-use crate::rating::enrolment::{self, OnRoster, Standing};
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
+use crate::base::prose::{self, count};
+use crate::people::enrolment::{self, OnRoster, Standing};
+use crate::people::pools::{self, Pool};
+use crate::study::Study;
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -47,7 +47,8 @@ async fn change(State(app): State<App>, who: StudyCoordinator, frame: Frame, Pos
 
 async fn apply(app: &App, StudyCoordinator { actor, study }: &StudyCoordinator, form: &Fields) -> Result<String> {
     if form.ticked("standing") {
-        let (name, standing) = (form.get("rater"), form.word("standing")?);
+        let name = form.get("rater");
+        let standing = form.word("standing")?;
         enrolment::set_standing(&app.db, actor, study, name, standing).await?;
         Ok(format!("{name} is {standing}. Their earlier ratings still count."))
     } else if form.ticked("stop_pool") {

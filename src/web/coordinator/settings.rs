@@ -4,12 +4,11 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::consent::forms;
-use crate::corpus::Pairing;
-use crate::error::{Error, Result};
-use crate::fields::Fields;
-use crate::prose;
-use crate::studies::{ConsentText, Definition, OptOutTopic, Study, StudyFile, edit};
+use crate::base::error::{Error, Result};
+use crate::base::fields::Fields;
+use crate::base::prose;
+use crate::manage::edit;
+use crate::study::{ConsentText, Definition, ItemShape, OptOutTopic, Pairing, Study, StudyFile, consent_forms};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -76,14 +75,19 @@ fn apply_settings(definition: &mut Definition, form: &Fields) -> Result<()> {
     definition.qualification_pass_mark = form.number("qualification_pass_mark")?;
     definition.topics = topics_in(form);
     definition.shareable = form.ticked("shareable");
-    if definition.rates_pairs() {
-        let rule = match form.get("pairing") {
-            name @ ("against" | "sample") => format!("{name}:{}", form.get(name)),
-            name => name.to_owned(),
-        };
-        definition.pairing = Some(rule.parse().map_err(Error::Invalid)?).filter(|rule| *rule != Pairing::All);
+    match definition.item_shape() {
+        ItemShape::Pair => definition.pairing = Some(pairing_in(form)?).filter(|rule| *rule != Pairing::All),
+        ItemShape::Single => {}
     }
     Ok(())
+}
+
+fn pairing_in(form: &Fields) -> Result<Pairing> {
+    let rule = match form.get("pairing") {
+        name @ ("against" | "sample") => format!("{name}:{}", form.get(name)),
+        name => name.to_owned(),
+    };
+    rule.parse().map_err(Error::Invalid)
 }
 
 /// The rows of topics that are not wholly blank.
@@ -100,7 +104,7 @@ struct ConsentFormPage {
     frame: Frame,
     study: Study,
     text: String,
-    versions: Vec<forms::Form>,
+    versions: Vec<consent_forms::Form>,
 }
 
 async fn consent_form(
@@ -108,8 +112,9 @@ async fn consent_form(
     StudyCoordinator { study, .. }: StudyCoordinator,
     frame: Frame,
 ) -> Result<ConsentFormPage> {
-    let text = study.definition.consent.as_ref().map_or(forms::STARTING_TEXT, |consent| &consent.text).to_owned();
-    Ok(ConsentFormPage { frame, versions: forms::all(&app.db, &study).await?, study, text })
+    let text =
+        study.definition.consent.as_ref().map_or(consent_forms::STARTING_TEXT, |consent| &consent.text).to_owned();
+    Ok(ConsentFormPage { frame, versions: consent_forms::all(&app.db, &study).await?, study, text })
 }
 
 async fn save_consent_form(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {

@@ -4,8 +4,9 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::error::Result;
-use crate::studies::{Study, copy, team};
+use crate::base::error::Result;
+use crate::manage::copy;
+use crate::study::{Study, team};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};

@@ -4,11 +4,12 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::error::Result;
-use crate::fields::Fields;
-use crate::import::blinding::{self, Audit, CAVEAT, Concern, Listing, decisions};
-use crate::prose;
-use crate::studies::Study;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
+use crate::base::prose;
+use crate::import::blinding::{self, Audit, CAVEAT, Concern, Listing};
+use crate::manage::findings;
+use crate::study::Study;
 use crate::web::extract::{Posted, Query, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -49,9 +50,10 @@ async fn show(
     Query(query): Query,
     frame: Frame,
 ) -> Result<BlindingPage> {
-    let (study, listing) = (who.study, listing(&query));
+    let study = who.study;
+    let listing = listing(&query);
     let audit = blinding::audit(&mut *app.db.acquire().await?, &study, &listing).await?;
-    Ok(BlindingPage { frame, kept: decisions::kept(&app.db, &study).await?, study, listing, audit })
+    Ok(BlindingPage { frame, kept: findings::kept(&app.db, &study).await?, study, listing, audit })
 }
 
 async fn decide(
@@ -61,17 +63,19 @@ async fn decide(
     frame: Frame,
     Posted(form): Posted,
 ) -> Page {
-    let (db, actor, study) = (&app.db, &who.actor, &who.study);
+    let db = &app.db;
+    let actor = &who.actor;
+    let study = &who.study;
     let decided = async {
         match form.get("decision") {
-            "reopen" => decisions::reopen(db, actor, study).await,
+            "reopen" => findings::reopen(db, actor, study).await,
             "redact" => {
                 let wording = form.all("wording").next().map(|_| form.text("wording"));
-                decisions::redact(db, actor, study, form.number("finding")?, wording.as_deref()).await
+                findings::redact(db, actor, study, form.number("finding")?, wording.as_deref()).await
             }
             _ => {
                 let finding = if form.get("finding") == "all" { None } else { Some(form.number("finding")?) };
-                decisions::decide(db, actor, study, form.word("concern")?, finding, form.word("decision")?).await
+                findings::decide(db, actor, study, form.word("concern")?, finding, form.word("decision")?).await
             }
         }
     };

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::audit::Actor;
-use crate::consent::decisions::Basis;
-use crate::error::Result;
-use crate::fields::Fields;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
+use crate::db::audit::Actor;
 use crate::import::{Kind, Options, What};
+use crate::people::consent::decisions::Basis;
 
 /// The meaning of a spelling that is no answer. An empty meaning is one that is not chosen yet.
 pub const NO_ANSWER: &str = "-";

@@ -10,14 +10,14 @@ use askama_web::WebTemplate;
 use axum::extract::{DefaultBodyLimit, Multipart, State};
 use axum::handler::Handler;
 
-use crate::consent::Scope;
-use crate::error::{Result, invalid};
+use super::extract::{Posted, StudyCoordinator};
+use super::frame::{Frame, done, refused};
+use super::{App, Page, Routes};
+use crate::base::error::{Result, invalid};
 use crate::import::history::{self, Past};
 use crate::import::uploads;
-use crate::studies::Study;
-use crate::web::extract::{Posted, StudyCoordinator};
-use crate::web::frame::{Frame, done, refused};
-use crate::web::{App, Page, Routes};
+use crate::people::consent::Scope;
+use crate::study::Study;
 use choices::Choices;
 
 const PAST_SHOWN: i64 = 100;

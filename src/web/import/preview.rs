@@ -11,20 +11,19 @@ use axum::response::IntoResponse;
 use uuid::Uuid;
 
 use super::choices::{Choices, NO_ANSWER};
-use crate::corpus::Speaker;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::prose;
 use crate::import::blinding::CAVEAT;
 use crate::import::uploads::{self, Job, Preview, Report, Upload};
 use crate::import::{FoundColumn, Kind, column_key};
-use crate::prose;
-use crate::studies::{self, Study};
+use crate::study::kinds::Meaning;
+use crate::study::{ItemShape, Speaker, Study};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused, see_other};
 use crate::web::{App, Page, Routes};
 
 /// Work that ends within this time needs no progress page.
 const BRIEF: Duration = Duration::from_secs(2);
-const LONGEST_SCALE_OFFERED: usize = 101;
 const ENCODINGS: &[&str] =
     &["UTF-8", "windows-1252", "GBK", "Big5", "Shift_JIS", "EUC-KR", "windows-1250", "windows-1251", "macintosh"];
 const GONE: &str = "Those files are no longer here. An upload lasts an hour, and ends early when text is purged or \
@@ -79,7 +78,11 @@ impl PreviewPage {
     /// Whether to ask which system wrote the replies.
     fn asks_system(&self) -> bool {
         let named = |column: &&FoundColumn| column.role.starts_with("system") || column.role.starts_with("reply:");
-        let wanted = self.kind == Kind::Items || !(self.has_column("item") || self.study.definition.rates_pairs());
+        let finds_item_by_system = match self.study.definition.item_shape() {
+            ItemShape::Pair => false,
+            ItemShape::Single => !self.has_column("item"),
+        };
+        let wanted = self.kind == Kind::Items || finds_item_by_system;
         let columns = self.columns();
         !self.choices.get("system").is_empty()
             || self.preview.problems.listed.iter().any(|problem| problem.message.contains("--system"))
@@ -92,30 +95,16 @@ impl PreviewPage {
         unclear.chain(self.choices.meanings()).collect()
     }
 
-    /// What a spelling can stand for, each with its label.
-    fn meanings(&self) -> Vec<(String, String)> {
-        let worded = |list: &[(&str, &str)]| list.iter().map(|&(word, label)| (word.into(), label.into())).collect();
-        let mut all: Vec<(String, String)> = Vec::new();
-        for question in &self.study.definition.questions {
-            let own: Vec<(String, String)> = match question.kind {
-                studies::Kind::Preference { .. } => worded(&[
-                    ("a", "Reply a"),
-                    ("b", "Reply b"),
-                    ("tie", "A tie"),
-                    ("first", "The reply that was shown first"),
-                    ("second", "The reply that was shown second"),
-                ]),
-                studies::Kind::Scale { min, max, .. } => {
-                    (min..=max).take(LONGEST_SCALE_OFFERED).map(|n| (n.to_string(), n.to_string())).collect()
-                }
-                studies::Kind::YesNo => worded(&[("yes", "Yes"), ("no", "No")]),
-                _ => Vec::new(),
-            };
-            let new: Vec<_> = own.into_iter().filter(|meaning| !all.contains(meaning)).collect();
-            all.extend(new);
+    /// What a spelling can stand for.
+    fn meanings(&self) -> Vec<Meaning> {
+        let mut all = Vec::new();
+        for meaning in self.study.definition.questions.iter().flat_map(|question| question.kind.meanings()) {
+            if !all.contains(&meaning) {
+                all.push(meaning);
+            }
         }
-        all.extend((self.kind == Kind::Verdicts).then(|| ("unparsed".into(), "An unreadable verdict".into())));
-        all.push((NO_ANSWER.into(), "No answer".into()));
+        all.extend((self.kind == Kind::Verdicts).then(|| Meaning::new("unparsed", "An unreadable verdict")));
+        all.push(Meaning::new(NO_ANSWER, "No answer"));
         all
     }
 }
@@ -125,7 +114,7 @@ fn without_flags(message: &str) -> String {
     let mut parts = message.split(" (`--");
     let start = parts.next().unwrap_or_default().to_owned();
     let plain = parts.fold(start, |plain, part| plain + part.split_once("`)").map_or(part, |(_, rest)| rest));
-    crate::markdown::message_html(&plain)
+    crate::base::markdown::message_html(&plain)
 }
 
 async fn find(app: &App, who: &StudyCoordinator, id: &str) -> Result<Option<Upload>> {
@@ -146,7 +135,8 @@ async fn show(
         Some(Report::Failed(why)) => (Preview::default(), Some(why)),
         Some(Report::Checked(preview)) => (*preview, None),
     };
-    let (choices, frame) = (Choices::decode(&upload.choices), Frame { error: frame.error.or(error), ..frame });
+    let choices = Choices::decode(&upload.choices);
+    let frame = Frame { error: frame.error.or(error), ..frame };
     Ok(PreviewPage { frame, study: who.study, id: upload.id, kind: choices.kind()?, choices, preview }.into_response())
 }
 
@@ -187,8 +177,10 @@ async fn act(
 /// Starts the work, unless it is under way, and leads to the upload's page.
 pub async fn work(app: &App, who: &StudyCoordinator, upload: Uuid, choices: &Choices, step: Step) -> Page {
     let mut options = choices.options()?;
-    (options.dry_run, options.skip_bad_rows) = (step == Step::Check, step == Step::ImportGoodRows);
-    let (actor, study) = (who.actor.clone(), who.study.clone());
+    options.dry_run = step == Step::Check;
+    options.skip_bad_rows = step == Step::ImportGoodRows;
+    let actor = who.actor.clone();
+    let study = who.study.clone();
     let job = Job { what: choices.what(&actor)?, actor, study, upload, options };
     if let Some(running) = job.start(&app.db, &choices.encode()).await? {
         tokio::time::timeout(BRIEF, running).await.unwrap_or(Ok(()))?;

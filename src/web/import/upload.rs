@@ -7,8 +7,8 @@ use axum::extract::Multipart;
 use axum::extract::multipart::{Field, MultipartError};
 use tokio::io::AsyncWriteExt;
 
-use crate::error::{Error, Result, invalid};
-use crate::fields::Fields;
+use crate::base::error::{Error, Result, invalid};
+use crate::base::fields::Fields;
 
 pub const LARGEST_UPLOAD: usize = 4 << 30;
 const LONGEST_FIELD: usize = 100_000;
@@ -22,7 +22,8 @@ fn broken(error: MultipartError) -> Error {
 }
 
 pub async fn receive(mut form: Multipart) -> Result<(Fields, Vec<(String, File)>)> {
-    let (mut fields, mut files) = (Fields::default(), Vec::new());
+    let mut fields = Fields::default();
+    let mut files = Vec::new();
     while let Some(mut part) = form.next_field().await.map_err(broken)? {
         if fields.0.len() + files.len() >= MOST_PARTS {
             invalid!("The form has more than {MOST_PARTS} files and fields. Send fewer at a time.");

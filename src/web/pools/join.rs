@@ -5,8 +5,8 @@ use askama_web::WebTemplate;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 
-use crate::error::Result;
-use crate::pools::invitations;
+use crate::base::error::Result;
+use crate::people::pools::invitations;
 use crate::web::extract::Posted;
 use crate::web::frame::{Frame, refused, see_other};
 use crate::web::{App, Page, Routes, session};

@@ -13,14 +13,14 @@ use super::extract::{Coordinator, Posted, Rejection, path_part};
 use super::frame::{Frame, attachment, done, refused, see_other};
 use super::{App, Page, Routes};
 use crate::accounts::Account;
-use crate::audit::Actor;
-use crate::error::Result;
-use crate::fields::Fields;
-use crate::pools::invitations::{self, Invitation};
-use crate::pools::{self, Pool};
-use crate::prose::{self, count};
-use crate::sheet::Sheet;
-use crate::token;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
+use crate::base::prose::{self, count};
+use crate::base::sheet::Sheet;
+use crate::base::token;
+use crate::db::audit::Actor;
+use crate::people::pools::invitations::{self, Invitation};
+use crate::people::pools::{self, Pool};
 
 pub fn routes() -> Routes {
     let own = Routes::default()
@@ -83,7 +83,8 @@ async fn show(
     headers: HeaderMap,
     frame: Frame,
 ) -> Result<PoolPage> {
-    let (members, mut invitations) = (pools::members(&app.db, &pool).await?, invitations::of(&app.db, &pool).await?);
+    let members = pools::members(&app.db, &pool).await?;
+    let mut invitations = invitations::of(&app.db, &pool).await?;
     // A personal invitation that was taken up shows as a member.
     invitations.retain(|invitation| (invitation.uses, invitation.most_uses) != (1, 1));
     invitations.sort_by_key(|invitation| invitation.spent().is_some());

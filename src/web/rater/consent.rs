@@ -6,11 +6,11 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 
 use super::Heading;
-use crate::consent::decisions::{self, Ticked};
-use crate::consent::{Scope, forms};
-use crate::error::Result;
-use crate::markdown;
-use crate::studies::State as StudyState;
+use crate::base::error::Result;
+use crate::base::markdown;
+use crate::people::consent::Scope;
+use crate::people::consent::decisions::{self, Ticked};
+use crate::study::{State as StudyState, consent_forms};
 use crate::web::extract::{Posted, Rater};
 use crate::web::frame::{Frame, Translated, refused, see_other};
 use crate::web::{App, Page, Routes};
@@ -28,13 +28,13 @@ pub struct ConsentPage {
     frame: Frame,
     heading: Heading,
     html: String,
-    form: forms::Form,
+    form: consent_forms::Form,
     /// They agreed to an earlier text.
     again: bool,
 }
 
 pub async fn form_page(app: &App, who: &Rater, frame: Frame) -> Result<ConsentPage> {
-    let form = forms::latest(&app.rater_db, &who.study).await?;
+    let form = consent_forms::latest(&app.rater_db, &who.study).await?;
     let again = who.rater.consent_version.is_some_and(|agreed| agreed < form.version);
     Ok(ConsentPage { frame, heading: Heading::from(&*who.study), html: markdown::to_html(&form.text), form, again })
 }

@@ -5,9 +5,9 @@ use askama_web::WebTemplate;
 use axum::extract::State;
 
 use super::Heading;
-use crate::markdown;
-use crate::rating::topics;
-use crate::studies::KindName;
+use crate::base::markdown;
+use crate::people::topics;
+use crate::study::kinds::KeyHint;
 use crate::web::extract::{Posted, Rater};
 use crate::web::frame::{Frame, Translated, see_other};
 use crate::web::{App, Page, Routes};
@@ -25,7 +25,7 @@ pub struct InstructionsPage {
     warning_html: String,
     /// Each topic's label, and whether the rater has opted out of it.
     topics: Vec<(String, bool)>,
-    kinds: Vec<KindName>,
+    keys: Vec<KeyHint>,
     version: i32,
     changed: bool,
 }
@@ -38,7 +38,7 @@ pub async fn page(Rater { study, rater }: Rater, Translated(frame): Translated) 
         html: markdown::to_html(&definition.instructions),
         warning_html: markdown::to_html(&definition.content_warning),
         topics: definition.topics.iter().map(|t| (t.label.clone(), rater.opt_outs.contains(&t.pattern()))).collect(),
-        kinds: definition.rater_questions().map(|question| question.kind.name()).collect(),
+        keys: definition.rater_questions().flat_map(|question| question.kind.key_hints()).copied().collect(),
         version: study.instructions_version,
         changed: rater.instructions_read.is_some_and(|read| read < study.instructions_version),
     }

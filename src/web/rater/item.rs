@@ -4,14 +4,15 @@ use askama::Template;
 use askama_web::WebTemplate;
 
 use super::Heading;
-use crate::fields::Fields;
-use crate::rating::checks::Feedback;
-use crate::rating::correction;
-use crate::rating::flags::{LONGEST_NOTE, Reason};
-use crate::rating::form::{Fault, Faults, LONGEST_TEXT};
-use crate::rating::participants::Participant;
-use crate::rating::view::{BlindItem, Kind as ItemKind};
-use crate::studies::{Kind, Question, Study};
+use crate::base::fields::Fields;
+use crate::people::participants::Participant;
+use crate::queue::checks::Feedback;
+use crate::study::kinds::form::{self, Fault, LONGEST_TEXT};
+use crate::study::{Kind, Question, Study};
+use crate::tasks::flags::{LONGEST_NOTE, Reason};
+use crate::tasks::rating::correction;
+use crate::tasks::rating::form::Faults;
+use crate::tasks::rating::view::{BlindItem, Kind as ItemKind};
 use crate::web::frame::Frame;
 
 /// An item, and what is asked about it.
@@ -32,15 +33,7 @@ impl Stage {
 
     /// The answer that these fields give to a question, in the words of the form. Written answers are left out.
     fn spell(&self, frame: &Frame, question: &Question, fields: &Fields) -> String {
-        let criterion = |number: &str| self.item.criteria.get(number.parse::<usize>().ok()?.checked_sub(1)?).cloned();
-        let name = format!("q.{}", question.id);
-        let words = fields.all(&name).filter_map(|value| match question.kind {
-            Kind::Text => None,
-            Kind::Scale { .. } => Some(value.to_owned()),
-            Kind::Checklist if value != "none" => criterion(value),
-            _ => Some(frame.word("option", value)),
-        });
-        words.collect::<Vec<_>>().join("; ")
+        form::in_words(question, fields, &self.item.criteria, frame.language)
     }
 }
 
@@ -80,7 +73,8 @@ impl ItemPage {
 
     /// The item that this rater is to rate next.
     pub fn next(frame: Frame, study: &Study, rater: &Participant, item: BlindItem, expected: Option<i32>) -> Self {
-        let (break_due, may_correct) = (rater.break_due(study), correction::is_allowed(study, rater));
+        let break_due = rater.break_due(study);
+        let may_correct = correction::is_allowed(study, rater);
         Self { rated: rater.items_done, expected, break_due, may_correct, ..Self::new(frame, study, item) }
     }
 

@@ -10,7 +10,7 @@ pub mod shortcut;
 mod steps;
 
 use super::Routes;
-use crate::studies::Study;
+use crate::study::Study;
 
 pub fn routes() -> Routes {
     [steps::routes(), rate::routes(), instructions::routes(), consent::routes(), my_data::routes(), prolific::routes()]

@@ -4,10 +4,11 @@ use axum::extract::State;
 use uuid::Uuid;
 
 use super::item::ItemPage;
-use crate::error::{Refusal, Result};
-use crate::fields::Fields;
-use crate::rating::submit::{self, Submitted};
-use crate::rating::{checks, correction};
+use crate::base::error::{Refusal, Result};
+use crate::base::fields::Fields;
+use crate::queue::checks;
+use crate::tasks::rating::correction;
+use crate::tasks::rating::submit::{self, Submitted};
 use crate::web::extract::{Posted, Rater};
 use crate::web::frame::{Translated, done, refused, see_other};
 use crate::web::{App, Page, Routes};

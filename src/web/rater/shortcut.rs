@@ -5,8 +5,8 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
 use super::item::ItemPage;
-use crate::error::Result;
-use crate::fields::Fields;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
 use crate::web::App;
 use crate::web::frame::{Frame, see_other};
 

@@ -8,10 +8,11 @@ use axum::response::IntoResponse;
 use super::item::{FeedbackPage, ItemPage, Stage};
 use super::{Heading, consent, instructions};
 use crate::accounts::logins::AnyLogin;
-use crate::rating::participants::Outcome;
-use crate::rating::seats::Seat;
-use crate::rating::step::{self, Done, Step, Wait};
-use crate::rating::{checks, correction};
+use crate::people::participants::Outcome;
+use crate::queue::checks;
+use crate::tasks::rating::correction;
+use crate::tasks::rating::seats::Seat;
+use crate::tasks::step::{self, Done, Step, Wait};
 use crate::web::extract::Rater;
 use crate::web::frame::{Frame, Translated};
 use crate::web::{App, Page, Routes};
@@ -50,7 +51,8 @@ struct EndedPage {
 }
 
 async fn next_step(State(app): State<App>, login: AnyLogin, mut who: Rater, Translated(frame): Translated) -> Page {
-    let (heading, rated) = (Heading::from(&*who.study), who.rater.items_done);
+    let heading = Heading::from(&*who.study);
+    let rated = who.rater.items_done;
     let may_correct = correction::is_allowed(&who.study, &who.rater);
     Ok(match step::next(&app.rater_db, &who.study, &mut who.rater).await? {
         Step::Consent => consent::form_page(&app, &who, frame).await?.into_response(),

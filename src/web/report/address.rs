@@ -3,11 +3,11 @@
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 
-use crate::error::Result;
-use crate::fields::Fields;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
 use crate::report::items::Focus;
 use crate::report::{Compare, Links, Selection};
-use crate::studies::Study;
+use crate::study::Study;
 use crate::web::App;
 use crate::web::extract::{Query, Rejection, StudyCoordinator};
 

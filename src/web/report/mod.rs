@@ -8,12 +8,11 @@ use axum::extract::State;
 
 use super::frame::{Frame, attachment};
 use super::{App, Page, Routes};
-use crate::corpus::Speaker;
-use crate::error::{Error, Result};
-use crate::prose;
+use crate::base::error::{Error, Result};
+use crate::base::prose;
 use crate::report::items::{self, Focus, Items, Order, PAGE, Shown, Voice};
 use crate::report::{self, Choices, Links};
-use crate::studies::{Answer, Choice, Study};
+use crate::study::{ItemShape, Speaker, Study};
 use address::Address;
 
 pub fn routes() -> Routes {
@@ -40,7 +39,8 @@ async fn page(State(app): State<App>, address: Address, frame: Frame) -> Result<
     let study = address.study.clone();
     report::write(&app.db, &study, address.selection.clone(), move |report| {
         let document = report.document(address.question());
-        let (body, study) = (document.to_page_body(&address)?, address.study.clone());
+        let body = document.to_page_body(&address)?;
+        let study = address.study.clone();
         Ok(ReportPage { frame, study, address, choices: report.choices, lead: document.lead, body })
     })
     .await
@@ -63,7 +63,8 @@ async fn json(State(app): State<App>, Address { study, selection, .. }: Address)
 
 async fn chart(State(app): State<App>, Address { study, selection, query }: Address) -> Page {
     let drawn = report::write(&app.db, &study, selection, move |report| {
-        let (document, id) = (report.document(query.all("question").next()), query.get("chart"));
+        let document = report.document(query.all("question").next());
+        let id = query.get("chart");
         let Some(chart) = document.charts().find(|chart| id.is_empty() || chart.id == id) else {
             return Err(Error::Invalid(
                 "The report has no such chart now. Open the report, and download it from there.".into(),
@@ -96,20 +97,20 @@ impl ItemsPage {
         let orders = [
             Some((Order::Disputed, "Most disputed first")),
             (!self.items.judges.is_empty()).then_some((Order::Judge, "Judge against raters")),
-            (!self.study.definition.rates_pairs()).then_some((Order::Lowest, "Lowest score first")),
+            match self.study.definition.item_shape() {
+                ItemShape::Pair => None,
+                ItemShape::Single => Some((Order::Lowest, "Lowest score first")),
+            },
         ];
         orders.into_iter().flatten().collect()
     }
 
     fn said(voice: &Voice, item: &Shown) -> String {
-        match &voice.answer {
-            None => "–".into(),
-            Some(Answer::Preference(choice @ (Choice::A | Choice::B), strength)) => {
-                let system = item.replies.get(usize::from(*choice == Choice::B)).map_or("", |(system, _)| system);
-                format!("{choice}: {system}{}", strength.map(|level| format!(", strength {level}")).unwrap_or_default())
-            }
-            Some(answer) => answer.cell().replace(';', ", "),
-        }
+        let Some(answer) = &voice.answer else { return "–".into() };
+        let Some(side) = answer.preferred() else { return answer.cell().replace(';', ", ") };
+        let system = item.replies.get(side.index()).map_or("", |(system, _)| system);
+        let strength = answer.strength().map(|level| format!(", strength {level}"));
+        format!("{side}: {system}{}", strength.unwrap_or_default())
     }
 }
 

@@ -66,7 +66,8 @@ fn mutated(mut bytes: Vec<u8>, edits: &[Edit]) -> Vec<u8> {
 
 /// No panic, no file passed over in silence, and nothing that the database could not store.
 fn check(file: &[u8]) {
-    let (items, verdicts) = (items(file), verdicts(file));
+    let items = items(file);
+    let verdicts = verdicts(file);
     assert!(items.records.len() + items.problems.len() > 0 && verdicts.records.len() + verdicts.problems.len() > 0);
     for record in &items.records {
         let stored = serde_json::to_string(record).unwrap();
@@ -106,9 +107,11 @@ proptest! {
     fn any_damage_to_a_workbook_is_survived(edits in edits(), part in select(&["sheet1.xml", "sharedStrings.xml", "workbook.xml", "styles.xml"][..])) {
         let book = workbook(&[("One", &grid("id,prompt,human\nnumber 7,Hi,Oh\n008,So,Yes"))]);
         check(&mutated(book.clone(), &edits));
-        let (mut old, mut new) = (zip::ZipArchive::new(Cursor::new(book))?, zip::ZipWriter::new(Cursor::new(Vec::new())));
+        let mut old = zip::ZipArchive::new(Cursor::new(book))?;
+        let mut new = zip::ZipWriter::new(Cursor::new(Vec::new()));
         for n in 0..old.len() {
-            let (mut file, mut content) = (old.by_index(n)?, Vec::new());
+            let mut file = old.by_index(n)?;
+            let mut content = Vec::new();
             file.read_to_end(&mut content)?;
             let name = file.enclosed_name().unwrap().display().to_string();
             new.start_file(&name, zip::write::SimpleFileOptions::default())?;

@@ -8,8 +8,9 @@ mod shapes;
 use std::io::Cursor;
 
 use super::{Context, Found, Reader};
+use crate::base::problems::Problems;
 use crate::import::records::{DialogueRecord, LabelRecord, Read};
-use crate::import::{Kind, Options, Problems, Source};
+use crate::import::{Kind, Options, Source};
 
 struct Reading<T> {
     records: Vec<T>,
@@ -24,10 +25,14 @@ fn read<T>(
     options: Options,
     run: impl FnOnce(Reader<'_>, Source, &mut dyn FnMut(Read<T>) -> bool) -> Found,
 ) -> Reading<T> {
-    let (questions, text_questions) = (vec!["overall".into(), "warmth".into(), "why".into()], vec!["why".into()]);
-    let context = Context { kind, options, rates_pairs: true, questions, text_questions, systems: Vec::new() };
-    let (source, mut warnings) = (Source::new("f", Cursor::new(bytes.to_vec())), Problems::default());
-    let (mut records, mut problems) = (Vec::new(), Vec::new());
+    let questions = vec!["overall".into(), "warmth".into(), "why".into()];
+    let text_questions = vec!["why".into()];
+    let context =
+        Context { kind, options, shape: crate::study::ItemShape::Pair, questions, text_questions, systems: Vec::new() };
+    let source = Source::new("f", Cursor::new(bytes.to_vec()));
+    let mut warnings = Problems::default();
+    let mut records = Vec::new();
+    let mut problems = Vec::new();
     let found = run(Reader::new(&source, &context, &mut warnings), source, &mut |read| {
         match read {
             Ok((_, record)) => records.push(record),

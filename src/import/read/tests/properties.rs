@@ -4,9 +4,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::json;
 
-use super::super::{conversation, delimited, python};
 use super::{items, workbook};
-use crate::corpus::{Speaker, Turn};
+use crate::import::read::{conversation, delimited, python};
+use crate::study::{Speaker, Turn};
 
 /// Full of separators, quotes and escapes, with nothing at its ends that a reader may trim.
 fn text() -> impl Strategy<Value = String> {

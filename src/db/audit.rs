@@ -1,0 +1,110 @@
+//! The append-only log. It holds no rater's words, and names raters by pseudonym only.
+
+use chrono::{DateTime, Utc};
+use sqlx::{PgConnection, PgPool};
+
+use crate::base::error::Result;
+use crate::base::word_enum::word_enum;
+
+word_enum!(Topic {
+    Account = "account",
+    Study = "study",
+    Import = "import",
+    Consent = "consent",
+    Exclusion = "exclusion",
+    Export = "export",
+});
+
+/// Who does something.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub name: String,
+    pub account_id: Option<i64>,
+    pub is_admin: bool,
+}
+
+impl Actor {
+    /// Commands act as an admin. No account can have this name, as it holds a space.
+    pub fn command_line() -> Self {
+        Self { name: "command line".into(), account_id: None, is_admin: true }
+    }
+
+    /// A rater acting for themselves, who is named by the event's pseudonym alone.
+    pub fn rater() -> Self {
+        Self { name: "the rater".into(), account_id: None, is_admin: false }
+    }
+}
+
+pub struct Event<'a> {
+    pub topic: Topic,
+    pub study: Option<&'a str>,
+    pub pseudonym: Option<&'a str>,
+    pub detail: String,
+}
+
+impl<'a> Event<'a> {
+    pub fn new(topic: Topic, detail: impl Into<String>) -> Self {
+        Self { topic, study: None, pseudonym: None, detail: detail.into() }
+    }
+
+    pub fn study(self, slug: &'a str) -> Self {
+        Self { study: Some(slug), ..self }
+    }
+
+    pub fn rater(self, pseudonym: &'a str) -> Self {
+        Self { pseudonym: Some(pseudonym), ..self }
+    }
+
+    /// Call this in the transaction that makes the change, so that neither exists without the other.
+    pub async fn record(self, conn: &mut PgConnection, actor: &Actor) -> Result<()> {
+        sqlx::query!(
+            "insert into audit_event (actor, topic, study, pseudonym, detail) values ($1, $2, $3, $4, $5)",
+            actor.name,
+            self.topic.as_str(),
+            self.study,
+            self.pseudonym,
+            self.detail,
+        )
+        .execute(conn)
+        .await?;
+        Ok(())
+    }
+}
+
+/// Empty texts match everything.
+#[derive(Default)]
+pub struct Filter {
+    pub topic: Option<Topic>,
+    pub study: String,
+    /// Part of the actor, the pseudonym or the detail.
+    pub text: String,
+    /// Only events older than the one with this id.
+    pub before: Option<i64>,
+}
+
+pub struct Logged {
+    pub id: i64,
+    pub at: DateTime<Utc>,
+    pub actor: String,
+    pub topic: String,
+    pub study: Option<String>,
+    pub pseudonym: Option<String>,
+    pub detail: String,
+}
+
+/// Newest first.
+pub async fn search(db: &PgPool, filter: &Filter, most: i64) -> Result<Vec<Logged>> {
+    let events = sqlx::query_as!(
+        Logged,
+        "select id, at, actor, topic, study, pseudonym, detail from audit_event
+         where topic = coalesce($1, topic) and ($2 = '' or study = $2) and id < coalesce($4, id + 1)
+           and strpos(lower(concat_ws(' ', actor, pseudonym, detail)), lower($3)) > 0
+         order by id desc limit $5",
+        filter.topic.map(Topic::as_str),
+        filter.study.trim(),
+        filter.text.trim(),
+        filter.before,
+        most
+    );
+    Ok(events.fetch_all(db).await?)
+}

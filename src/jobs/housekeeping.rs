@@ -1,0 +1,34 @@
+//! What falls due with time. Any number of servers may do it at once.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use sqlx::PgPool;
+
+use crate::accounts::logins;
+use crate::base::error::Result;
+use crate::import::uploads;
+use crate::manage::retention;
+use crate::people::pools::invitations;
+use crate::queue::slots;
+use crate::tasks::rating::seats::Seats;
+
+const EVERY: Duration = Duration::from_secs(60);
+
+pub async fn run(db: &PgPool, seats: &Seats) -> Infallible {
+    loop {
+        seats.sweep();
+        if let Err(error) = once(db).await {
+            tracing::warn!("housekeeping failed, and will be tried again: {error}");
+        }
+        tokio::time::sleep(EVERY).await;
+    }
+}
+
+async fn once(db: &PgPool) -> Result<()> {
+    retention::enforce(db).await?;
+    slots::reclaim_expired(db).await?;
+    uploads::sweep(db).await?;
+    invitations::sweep(db).await?;
+    logins::sweep(db).await
+}

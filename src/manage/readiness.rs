@@ -1,0 +1,143 @@
+//! The checklist before a study opens.
+
+use sqlx::PgPool;
+
+use crate::base::error::Result;
+use crate::base::prose::{count, number, quoted};
+use crate::people::topics;
+use crate::queue::checks;
+use crate::queue::progress::Progress;
+use crate::study::{State, Study, consent_forms};
+use crate::tasks::admission;
+
+const WORDS_A_MINUTE: f64 = 220.0;
+const SECONDS_A_QUESTION: f64 = 4.0;
+const CHARACTERS_A_WORD: f64 = 5.7;
+
+/// A rough guess at the time that one rating takes.
+pub fn rating_seconds(words: f64, questions: f64) -> f64 {
+    words * 60.0 / WORDS_A_MINUTE + questions * SECONDS_A_QUESTION
+}
+
+pub struct Check {
+    pub ready: bool,
+    pub name: &'static str,
+    /// The study's page on which it is dealt with.
+    pub page: &'static str,
+    pub finding: String,
+}
+
+pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Result<Vec<Check>> {
+    let definition = &study.definition;
+    let facts = sqlx::query!(
+        r#"with dialogues as (
+             select id, jsonb_array_length(checklist) as criteria,
+                    (select sum(length(turn ->> 'text')) from jsonb_array_elements(turns) turn) as chars
+             from dialogue where study_id = $1 offset 0)
+           select coalesce(sum(s.open * (d.chars + a.chars + coalesce(b.chars, 0))), 0)::float8 as "chars!",
+                  coalesce(sum(s.open * d.criteria), 0)::float8 as "criteria!", count(distinct s.dialogue_id) as "dialogues!",
+                  (select quota from prolific where study_id = $1)
+           from slots s join dialogues d on d.id = s.dialogue_id join item i on i.id = s.item_id
+           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           where s.study_id = $1 and s.open > 0"#,
+        study.id
+    );
+    let facts = facts.fetch_one(db).await?;
+    let ratings = progress.ratings_wanted - progress.ratings_filled;
+    let questions = ratings as f64 * definition.rater_questions().count() as f64 + facts.criteria;
+    let hours = rating_seconds(facts.chars / CHARACTERS_A_WORD, questions) / 3600.0;
+
+    let cap = match facts.quota.or(definition.max_items_per_rater.map(i32::from)) {
+        Some(cap) => Some(checks::study_items_among(&mut *db.acquire().await?, study, cap).await?.into()),
+        None => None,
+    };
+    let each = [cap, definition.once_per_dialogue.then_some(facts.dialogues)];
+    let each = each.into_iter().flatten().min().unwrap_or(progress.items).clamp(1, progress.items.max(1));
+    let needed = ((ratings + each - 1) / each).max(definition.ratings_per_item.into());
+    let raters = match facts.quota {
+        Some(_) => format!(
+            "{} enrolled. Without them, it takes {} on Prolific.",
+            number(progress.raters_able),
+            count(needed, "place")
+        ),
+        None => format!(
+            "{} enrolled. It takes at least {}, doing up to {} each.",
+            number(progress.raters_able),
+            number(needed),
+            count(each, "item")
+        ),
+    };
+
+    let consent = consent_forms::check_complete(definition);
+    let written = |text: &str, missing: &str| {
+        (!text.trim().is_empty(), if text.trim().is_empty() { missing } else { "Written." }.to_owned())
+    };
+    let check = |name, page, (ready, finding): (bool, String)| Check { ready, name, page, finding };
+    let checks = vec![
+        check(
+            "Items",
+            "/import",
+            (progress.items > 0, format!("{} for people to rate.", count(progress.items, "item"))),
+        ),
+        check(
+            "Consent",
+            "/consent-form",
+            (consent.is_ok(), consent.err().map_or("Written.".into(), |why| why.to_string())),
+        ),
+        check("Instructions", "/settings", written(&definition.instructions, "None yet.")),
+        check("Support contacts", "/settings", written(&definition.support, "None yet, so raters get a general text.")),
+        check("Raters", "/raters", (facts.quota.is_some() || progress.raters_able >= needed, raters)),
+        check(
+            "Work",
+            "/settings",
+            (ratings > 0, format!("{}, about {hours:.1} rater-hours.", count(ratings, "rating"))),
+        ),
+    ];
+    Ok(checks)
+}
+
+/// What would quietly keep a study from working as it is set up, before it opens and after.
+pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Vec<Check>> {
+    let facts = sqlx::query!(
+        r#"select (select count(*) from item where study_id = $1 and role <> 'study' and role <> 'practice'
+                     and retired_at is null and not coalesce(expected ?| $2, false)) as "unmarked!",
+                  (select quota from prolific where study_id = $1)"#,
+        study.id,
+        &study.definition.marked_questions()
+    );
+    let facts = facts.fetch_one(db).await?;
+    let mut snags = Vec::new();
+    let mut snag = |name, page, finding| snags.push(Check { ready: false, name, page, finding });
+    if facts.unmarked > 0 {
+        let items = count(facts.unmarked, "check item");
+        snag(
+            "Quality checks",
+            "/import",
+            format!(
+                "{items} will not be served, for want of an `expected` answer to a question that raters are asked."
+            ),
+        );
+    }
+    for label in topics::unmatched(db, study).await? {
+        snag(
+            "Topics",
+            "/settings",
+            format!(
+                "No dialogue has the tag and value of {}, so opting out of it does nothing. Check their spelling and case.",
+                quoted(&label)
+            ),
+        );
+    }
+    let left = progress.ratings_wanted - progress.ratings_filled;
+    if let Some(quota) = facts.quota.filter(|_| left > 0 && study.state != State::Closed)
+        && !admission::has_room(&mut *db.acquire().await?, study, quota).await?
+    {
+        let why = format!(
+            "No new rater is admitted, as a quota of {} cannot be filled from the {} left, beside the raters at work. A lower quota admits more.",
+            number(quota),
+            count(left, "rating")
+        );
+        snag("Prolific", "/raters/prolific", why);
+    }
+    Ok(snags)
+}

@@ -1,0 +1,183 @@
+//! The model file, which is the only source of endpoints.
+
+use std::collections::HashSet;
+
+use reqwest::Url;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use toml::Spanned;
+
+use crate::base::error::{Error, Result, invalid};
+use crate::base::prose::{explain_serde, quoted};
+use crate::import::records::check_name;
+
+/// Keys of a request that the run sets itself, or that would put a secret among the stored settings.
+const NOT_EXTRA: &[&str] = &["model", "messages", "stream", "stream_options", "response_format", "n", "api_key"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    models: Vec<Spanned<Model>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    pub name: String,
+    pub base_url: Endpoint,
+    pub model: String,
+    pub api_key_env: Option<String>,
+    /// May be sent dialogues that are not shareable.
+    #[serde(default)]
+    pub trusted: bool,
+    pub system_prompt: Option<String>,
+    /// Replaces a judge's prompt.
+    pub template: Option<String>,
+    /// Whether a judge's server is asked to hold the answer to a schema.
+    #[serde(default = "yes")]
+    pub structured: bool,
+    temperature: Option<f64>,
+    pub max_tokens: Option<u32>,
+    /// Further keys of the request, such as `seed`.
+    #[serde(default)]
+    extra: Map<String, Value>,
+    #[serde(default = "number::<4>")]
+    pub concurrency: u16,
+    #[serde(default = "number::<300>")]
+    pub timeout_seconds: u16,
+    #[serde(default = "number::<5>")]
+    pub retries: u16,
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn number<const N: u16>() -> u16 {
+    N
+}
+
+/// Where a model's requests go.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Endpoint(pub Url);
+
+impl TryFrom<String> for Endpoint {
+    type Error = &'static str;
+
+    /// No message repeats the address, as someone may have put a key in it.
+    fn try_from(base: String) -> Result<Self, Self::Error> {
+        let url = Url::parse(&format!("{}/chat/completions", base.trim().trim_end_matches('/')))
+            .ok()
+            .filter(|url| ["http", "https"].contains(&url.scheme()))
+            .ok_or("`base_url` is no web address. Write it as \"http://127.0.0.1:8000/v1\".")?;
+        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
+            return Err("`base_url` holds a login, a ? or a #. Remove it, and name a key with `api_key_env`.");
+        }
+        Ok(Self(url))
+    }
+}
+
+impl Model {
+    /// The scheme, host and port.
+    pub fn host(&self) -> String {
+        self.base_url.0.origin().ascii_serialization()
+    }
+
+    /// What every request carries besides the model and the messages.
+    pub fn settings(&self) -> Map<String, Value> {
+        let mut settings = self.extra.clone();
+        settings.extend(self.temperature.map(|value| ("temperature".into(), value.into())));
+        settings.extend(self.max_tokens.map(|value| ("max_tokens".into(), value.into())));
+        settings
+    }
+
+    pub fn key(&self) -> Result<Option<String>> {
+        let Some(variable) = &self.api_key_env else { return Ok(None) };
+        let key = std::env::var(variable).unwrap_or_default().trim().to_owned();
+        if key.is_empty() || !key.chars().all(|c| c.is_ascii_graphic()) {
+            invalid!("{} has no usable key. Set {} to the key alone.", quoted(&self.name), self.key_variable());
+        }
+        Ok(Some(key))
+    }
+
+    /// For messages. What does not look like a variable's name may be the key itself, and is not repeated.
+    pub fn key_variable(&self) -> String {
+        let plain = |name: &&String| name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+        match self.api_key_env.as_ref().filter(plain) {
+            Some(name) => format!("the environment variable {name}"),
+            None => "the environment variable that `api_key_env` names".into(),
+        }
+    }
+
+    fn check(&self) -> Result<(), String> {
+        check_name(&self.name).map_err(|why| format!("`name`: {why}"))?;
+        check_name(&self.model).map_err(|why| format!("`model`: {why}"))?;
+        if let Some(key) = NOT_EXTRA.iter().find(|key| self.extra.contains_key(**key)) {
+            return Err(format!("`extra` cannot set `{key}`. Remove it."));
+        }
+        let rules = [
+            (self.name == self.name.trim(), "Remove the spaces around `name`."),
+            ((1..=256).contains(&self.concurrency), "Give `concurrency` from 1 to 256."),
+            (self.timeout_seconds > 0, "Give `timeout_seconds` of 1 or more."),
+            (self.retries <= 20, "Give `retries` from 0 to 20."),
+            (self.max_tokens != Some(0), "Give `max_tokens` of 1 or more, or leave it out."),
+            (self.temperature.is_none_or(|t| t.is_finite() && t >= 0.0), "Give `temperature` of 0 or more."),
+        ];
+        rules.iter().find(|(kept, _)| !kept).map_or(Ok(()), |(_, remedy)| Err((*remedy).into()))
+    }
+}
+
+/// `name` is how errors refer to the file.
+pub fn read_models(name: &str, text: &str) -> Result<Vec<Model>> {
+    let text = text.trim_start_matches('\u{feff}');
+    let at = |offset: usize, what: &str| {
+        let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Error::Invalid(format!("{name}, line {line}: {what}"))
+    };
+    let file: File = toml::from_str(text)
+        .map_err(|error| at(error.span().map_or(0, |span| span.start), &explain_serde(error.message())))?;
+    if file.models.is_empty() {
+        return Err(at(0, "The file lists no model. Add a `[[models]]` entry."));
+    }
+    let mut names = HashSet::new();
+    for entry in &file.models {
+        let model = entry.get_ref();
+        model.check().map_err(|why| at(entry.span().start, &why))?;
+        if !names.insert(&model.name) {
+            let why = format!("Two models have the name {}. Give each its own.", quoted(&model.name));
+            return Err(at(entry.span().start, &why));
+        }
+    }
+    Ok(file.models.into_iter().map(Spanned::into_inner).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_name_the_line_and_never_repeat_a_secret() {
+        let entry = "[[models]]\nname = \"j\"\nmodel = \"m\"\n";
+        let whole = format!("{entry}base_url = \"http://127.0.0.1/v1/\"\n");
+        for (text, expected) in [
+            (
+                format!("{whole}api_key = \"secret\""),
+                "line 5: The key `api_key` is not known. Did you mean `api_key_env`?",
+            ),
+            (format!("{entry}base_url = \"http://me:secret@127.0.0.1\""), "line 4: `base_url` holds a login"),
+            (format!("{entry}base_url = \"http://127.0.0.1?key=secret\""), "line 4: `base_url` holds a login"),
+            (format!("{entry}base_url = \"localhost:8000\""), "line 4: `base_url` is no web address"),
+            (format!("{whole}extra.api_key = \"secret\""), "`extra` cannot set `api_key`"),
+            (format!("{whole}concurrency = 0"), "line 1: Give `concurrency` from 1 to 256."),
+            (format!("{whole}{whole}"), "line 5: Two models have the name `j`"),
+            (format!("{whole}api_key_env = \"sk-secret\""), "variable that `api_key_env` names"),
+            ("models = []".into(), "lists no model"),
+        ] {
+            let error = read_models("m.toml", &text).and_then(|models| models[0].key()).unwrap_err().to_string();
+            assert!(error.contains(expected) && !error.contains("secret"), "{text}: {error}");
+        }
+        let models = read_models("m.toml", &whole).unwrap();
+        assert_eq!(models[0].base_url.0.as_str(), "http://127.0.0.1/v1/chat/completions");
+    }
+}

@@ -1,0 +1,116 @@
+//! A judge's prompt, made from the study's own instructions and questions.
+
+use serde_json::{Value, json};
+
+use super::setup::sha256;
+use super::{Model, answer};
+use crate::base::error::{Result, invalid};
+use crate::base::prose::{either, quoted};
+use crate::study::kinds::judge;
+use crate::study::{Definition, Question, Turn};
+
+const TEMPLATE: &str = include_str!("../../templates/models/prompt.txt");
+/// Follows any template, as the answer could not be read without it.
+const ENDING: &str = include_str!("../../templates/models/ending.txt");
+const PLACEHOLDERS: [&str; 4] = ["conversation", "replies", "instructions", "questions"];
+
+/// All that a judge may see of an item. Like a rater's view, it has no field for a system, a tag or an id.
+pub struct Material {
+    pub turns: Vec<Turn>,
+    /// In the order in which they are shown.
+    pub replies: Vec<String>,
+    pub criteria: Vec<String>,
+}
+
+pub struct Prompt<'a> {
+    definition: &'a Definition,
+    system: Option<&'a str>,
+    template: &'a str,
+}
+
+impl<'a> Prompt<'a> {
+    pub fn new(definition: &'a Definition, model: &'a Model) -> Self {
+        let system = model.system_prompt.as_deref().filter(|text| !text.trim().is_empty());
+        Self { definition, system, template: model.template.as_deref().unwrap_or(TEMPLATE) }
+    }
+
+    pub fn check(&self, name: &str) -> Result<()> {
+        let used: Vec<&str> = pieces(self.template).filter_map(|(_, placeholder)| placeholder).collect();
+        if let Some(unknown) = used.iter().find(|used| !PLACEHOLDERS.contains(used)) {
+            let name = quoted(name);
+            let unknown = quoted(unknown);
+            invalid!("The `template` of {name} has the placeholder {unknown}. Use {}.", either(PLACEHOLDERS));
+        }
+        if let Some(missing) = PLACEHOLDERS[..2].iter().find(|needed| !used.contains(needed)) {
+            invalid!("The `template` of {} does not show the {missing}. Add {{{{{missing}}}}}.", quoted(name));
+        }
+        Ok(())
+    }
+
+    /// The prompt for stand-in texts. It differs whenever a real item's prompt would.
+    pub fn outline(&self) -> String {
+        let replies = vec!["REPLY".into(); self.definition.item_shape().reply_count()];
+        let turns = vec![Turn { role: crate::study::Speaker::Seeker, text: "TURN".into() }];
+        let listed = self.definition.questions.iter().any(|q| q.kind.name().needs_checklist());
+        let criteria = if listed { vec!["CRITERION".into()] } else { Vec::new() };
+        self.messages(&Material { turns, replies, criteria }).to_string()
+    }
+
+    pub fn messages(&self, material: &Material) -> Value {
+        let mark = mark(material);
+        let fenced = |tag: &str, text: &str| format!("<{tag}-{mark}>\n{text}\n</{tag}-{mark}>");
+        let asked = answer::asked(self.definition, material.criteria.len());
+        let tags: &[&str] = if material.replies.len() == 2 { &["first-reply", "second-reply"] } else { &["reply"] };
+        let mut rated: Vec<String> = tags.iter().zip(&material.replies).map(|(tag, text)| fenced(tag, text)).collect();
+        if asked.iter().any(|q| q.kind.name().needs_checklist()) {
+            rated.extend((1..).zip(&material.criteria).map(|(n, text)| fenced(&format!("criterion-{n}"), text)));
+        }
+        let value = |placeholder: &str| match placeholder {
+            "instructions" => self.definition.instructions.trim().to_owned(),
+            "questions" => lines(asked.iter().map(|q| describe(q))),
+            "conversation" => lines(material.turns.iter().map(|turn| fenced(turn.role.as_str(), &turn.text))),
+            "replies" => rated.join("\n"),
+            "mark" => mark.clone(),
+            _ => lines(
+                answer::keys(&asked, material.criteria.len()).map(|key| format!("- \"{}\": {}", key.name, key.takes)),
+            ),
+        };
+        // One pass, so that a placeholder inside a dialogue stays text.
+        let pieces = pieces(self.template.trim_end()).chain([("\n", None)]).chain(pieces(ENDING));
+        let text: String =
+            pieces.map(|(text, placeholder)| text.to_owned() + &placeholder.map(value).unwrap_or_default()).collect();
+        let system = self.system.map(|content| json!({"role": "system", "content": content}));
+        system.into_iter().chain([json!({"role": "user", "content": text})]).collect()
+    }
+}
+
+/// A hash of the texts, which none of them can therefore hold to close its own tag. Both orders share it.
+fn mark(material: &Material) -> String {
+    let turns = material.turns.iter().map(|turn| &turn.text);
+    let mut texts: Vec<&str> = turns.chain(&material.replies).chain(&material.criteria).map(String::as_str).collect();
+    texts.sort_unstable();
+    let mut mark = sha256(&texts.join("\n"));
+    while texts.iter().any(|text| text.contains(&mark[..8])) {
+        mark = sha256(&mark);
+    }
+    mark[..8].to_owned()
+}
+
+fn describe(question: &Question) -> String {
+    let mut parts = vec![format!("- {}: {}", question.id, question.prompt)];
+    parts.extend(question.help.iter().map(|help| format!("  {help}")));
+    parts.extend(judge::option_lines(&question.kind).iter().map(|line| format!("  {line}")));
+    parts.join("\n")
+}
+
+fn lines(lines: impl Iterator<Item = String>) -> String {
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// A template's stretches of text, each with the `{{placeholder}}` that follows it.
+fn pieces(template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    template.split_inclusive("}}").map(|piece| {
+        let split = piece.strip_suffix("}}").and_then(|piece| piece.rsplit_once("{{"));
+        split.map_or((piece, None), |(text, name)| (text, Some(name.trim())))
+    })
+}

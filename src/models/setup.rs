@@ -1,0 +1,110 @@
+//! What a name stands for, so that the answers of different models or prompts never share one.
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use sqlx::{PgConnection, PgPool};
+
+use super::Model;
+use crate::base::error::{Result, invalid};
+use crate::base::prose::quoted;
+use crate::base::word_enum::word_enum;
+use crate::study::Study;
+
+word_enum!(Role { Judge = "judge", System = "system" });
+
+pub struct Setup<'a> {
+    pub role: Role,
+    pub model: &'a Model,
+    /// All of the prompt but an item's own texts.
+    pub prompt: String,
+}
+
+pub fn sha256(text: &str) -> String {
+    hex::encode(Sha256::digest(text))
+}
+
+/// Keeps other runs of these names waiting for as long as the connection lives, however this process ends.
+pub async fn lock(db: &PgPool, study: &Study, role: Role, models: &[Model]) -> Result<PgConnection> {
+    let mut conn = db.acquire().await?.detach();
+    let mut names: Vec<&str> = models.iter().map(|model| model.name.as_str()).collect();
+    // In one order, or two runs could wait for each other.
+    names.sort_unstable();
+    for name in names {
+        let key = format!("model run {} {role} {name}", study.id);
+        let free = sqlx::query_scalar!(r#"select pg_try_advisory_lock(hashtextextended($1, 0)) as "free!""#, key);
+        if !free.fetch_one(&mut conn).await? {
+            eprintln!("Another run of {} is under way. Waiting for it to end.", quoted(name));
+            sqlx::query!("select from pg_advisory_lock(hashtextextended($1, 0))", key).execute(&mut conn).await?;
+        }
+    }
+    Ok(conn)
+}
+
+impl Setup<'_> {
+    fn settings(&self) -> Value {
+        let mut settings = self.model.settings();
+        if self.role == Role::Judge && !self.model.structured {
+            settings.insert("structured".into(), false.into());
+        }
+        settings.into()
+    }
+
+    /// Refuses a name under which anything else is stored.
+    pub async fn check(&self, db: &PgPool, study: &Study) -> Result<()> {
+        let name = quoted(&self.model.name);
+        let imported = sqlx::query_scalar!(
+            r#"select case $2 when 'judge' then
+                 exists (select from verdict v where study_id = $1 and judge = $3
+                           and not exists (select from verdict_call where verdict_id = v.id))
+               else
+                 exists (select from reply r join dialogue d on d.id = r.dialogue_id
+                         where d.study_id = $1 and $3 in (r.system, r.name)
+                           and not exists (select from reply_call c join model_setup s on s.id = c.setup_id
+                                           where c.dialogue_id = d.id and s.name = $3 and r.system = $3))
+               end as "imported!""#,
+            study.id,
+            self.role.as_str(),
+            self.model.name
+        );
+        if imported.fetch_one(db).await? {
+            let what = if self.role == Role::Judge { "verdicts" } else { "replies" };
+            invalid!("The study has imported {what} under the name {name}. Give this model a new `name`.");
+        }
+        let stored = sqlx::query!(
+            r#"select model as "model!", settings::text as "settings!", settings = $4 as "same_settings!", prompt as "prompt!"
+               from used_setup where study_id = $1 and role = $2 and name = $3"#,
+            study.id,
+            self.role.as_str(),
+            self.model.name,
+            self.settings()
+        );
+        let difference = match stored.fetch_optional(db).await? {
+            Some(was) if was.model != self.model.model => format!("another model, {}", quoted(&was.model)),
+            Some(was) if !was.same_settings => format!("other settings, {}", was.settings),
+            Some(was) if was.prompt != self.prompt => match self.role {
+                Role::Judge => "another prompt (which includes the study's instructions)".into(),
+                Role::System => "another system prompt".into(),
+            },
+            _ => return Ok(()),
+        };
+        invalid!("What is stored under {name} came from {difference}. Give this one a new `name`, or change it back.")
+    }
+
+    /// Call this after [`Self::check`], under the [`lock`]. It replaces the setup of a run that stored nothing.
+    pub async fn store(&self, conn: &mut PgConnection, study: &Study) -> Result<i64> {
+        let id = sqlx::query_scalar!(
+            "insert into model_setup (study_id, role, name, model, settings, prompt, prompt_sha256)
+             values ($1, $2, $3, $4, $5, $6, $7)
+             on conflict (study_id, role, name) do update set model = $4, settings = $5, prompt = $6, prompt_sha256 = $7
+             returning id",
+            study.id,
+            self.role.as_str(),
+            self.model.name,
+            self.model.model,
+            self.settings(),
+            self.prompt,
+            sha256(&self.prompt)
+        );
+        Ok(id.fetch_one(conn).await?)
+    }
+}

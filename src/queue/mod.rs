@@ -1,0 +1,6 @@
+//! x
+
+pub mod checks;
+pub mod leases;
+pub mod progress;
+pub mod slots;

@@ -1,0 +1,51 @@
+//! How each kind is described to raters, and to those who read a report or a bundle.
+
+use super::Kind;
+
+/// A line of the instructions that explains some keys.
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeyHint {
+    Digits,
+    Same,
+    YesNo,
+    Space,
+}
+
+impl Kind {
+    pub fn key_hints(&self) -> &'static [KeyHint] {
+        match self {
+            Self::Preference { .. } => &[KeyHint::Digits, KeyHint::Same],
+            Self::Scale { .. } => &[KeyHint::Digits],
+            Self::YesNo => &[KeyHint::YesNo],
+            Self::Checklist => &[KeyHint::Space],
+            Self::Text => &[],
+        }
+    }
+
+    /// How it is answered, as a phrase of the methods paragraph.
+    pub fn in_methods(&self) -> String {
+        match self {
+            Self::Preference { ties, strength } => {
+                let choice = if *ties { "a choice that allowed a tie" } else { "a forced choice" };
+                let strength = strength.map(|levels| format!(", with a strength from 1 to {levels}"));
+                format!("{choice}{}", strength.unwrap_or_default())
+            }
+            Self::Scale { min, max, .. } => format!("a scale from {min} to {max}"),
+            Self::YesNo => "yes or no".into(),
+            Self::Checklist | Self::Text => self.name().to_string(),
+        }
+    }
+
+    /// The kind and its settings, as a bundle's codebook lists them.
+    pub fn in_codebook(&self) -> String {
+        match self {
+            Self::Preference { ties, strength } => {
+                let ties = if *ties { "with ties" } else { "no ties" };
+                let strength = strength.map(|levels| format!(", strength 1 to {levels}"));
+                format!("preference, {ties}{}", strength.unwrap_or_default())
+            }
+            Self::Scale { min, max, .. } => format!("scale, {min} to {max}"),
+            Self::YesNo | Self::Checklist | Self::Text => self.name().to_string(),
+        }
+    }
+}

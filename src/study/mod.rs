@@ -1,0 +1,129 @@
+//! Studies: their definition, questions and state, and the dialogues, replies and items in them.
+
+pub mod consent_forms;
+mod definition;
+pub mod dialogues;
+mod file;
+pub mod items;
+pub mod kinds;
+mod pairing;
+pub mod presets;
+mod questions;
+pub mod team;
+
+use sqlx::types::Json;
+use sqlx::{PgConnection, PgExecutor, PgPool};
+
+pub use definition::{ConsentText, Definition, OptOutTopic, SystemKind, Task, check_judge_name};
+pub use dialogues::{Criterion, Speaker, Tags, Turn};
+pub use file::StudyFile;
+pub use items::{ItemRole, ItemShape, NamedItem};
+pub use kinds::{Answer, Answers, Choice, Kind, KindName, ScreenChoice, Side};
+pub use pairing::{Candidate, Pairing, Sampler};
+pub use questions::{Question, QuestionEntry};
+
+use crate::accounts::{Account, Role};
+use crate::base::error::{Error, Result, invalid};
+use crate::base::prose::quoted;
+use crate::base::word_enum::word_enum;
+
+word_enum!(State { Draft = "draft", Open = "open", Paused = "paused", Closed = "closed" });
+
+#[derive(Clone, Debug)]
+pub struct Study {
+    pub id: i64,
+    pub state: State,
+    pub definition: Json<Definition>,
+    pub instructions_version: i32,
+    /// The latest consent form, if there is one.
+    pub consent_version: Option<i32>,
+    pub consent_required_from: i32,
+    /// Its retention period has run out.
+    pub anonymised: bool,
+    /// It has practice, qualification, gold or attention items.
+    pub has_checks: bool,
+    /// Differs after any committed change to the study's row.
+    pub version: String,
+}
+
+impl Study {
+    pub fn slug(&self) -> &str {
+        &self.definition.slug
+    }
+
+    pub fn title(&self) -> &str {
+        &self.definition.title
+    }
+
+    /// Refuses what would link the study to people again.
+    pub fn check_retained(&self) -> Result<()> {
+        if self.anonymised {
+            invalid!(
+                "The study's retention period has ended, so it cannot open again or take new raters. Create a new study."
+            );
+        }
+        Ok(())
+    }
+}
+
+pub fn not_found(slug: &str) -> Error {
+    Error::NotFound(format!("There is no study {} that you can open. Check its name.", quoted(slug)))
+}
+
+pub async fn find(db: impl PgExecutor<'_>, slug: &str) -> Result<Study> {
+    let found = sqlx::query_as!(
+        Study,
+        r#"select id, state as "state: State", definition as "definition: Json<Definition>",
+                  instructions_version, consent_version, consent_required_from, xmin::text as "version!",
+                  anonymised_at is not null as "anonymised!",
+                  exists (select from item where study_id = study.id and role <> 'study' and retired_at is null) as "has_checks!"
+           from study where slug = $1"#,
+        slug
+    );
+    found.fetch_optional(db).await?.ok_or_else(|| not_found(slug))
+}
+
+/// Reads the study afresh, and keeps imports and other changes to it waiting until the
+/// transaction ends. Raters do not wait.
+pub async fn lock(conn: &mut PgConnection, slug: &str) -> Result<Study> {
+    sqlx::query!("select id from study where slug = $1 for no key update", slug).fetch_optional(&mut *conn).await?;
+    find(conn, slug).await
+}
+
+#[derive(serde::Serialize, utoipa::ToSchema)]
+pub struct Listed {
+    pub slug: String,
+    pub title: String,
+    pub state: State,
+}
+
+/// Newest first.
+pub async fn all(db: &PgPool) -> Result<Vec<Listed>> {
+    list(db, None).await
+}
+
+/// The studies that this account runs.
+pub async fn run_by(db: &PgPool, account: &Account) -> Result<Vec<Listed>> {
+    match account.role {
+        Role::Admin => all(db).await,
+        Role::Coordinator => list(db, Some(account.id)).await,
+        Role::Rater => Ok(Vec::new()),
+    }
+}
+
+async fn list(db: &PgPool, coordinator: Option<i64>) -> Result<Vec<Listed>> {
+    let listed = sqlx::query_as!(
+        Listed,
+        r#"select slug, definition ->> 'title' as "title!", state as "state: State" from study s
+           where $1::bigint is null or exists (select from study_coordinator where study_id = s.id and account_id = $1)
+           order by id desc"#,
+        coordinator
+    );
+    Ok(listed.fetch_all(db).await?)
+}
+
+/// The study, if this account runs it. Others cannot tell that it exists.
+pub async fn find_run_by(db: &PgPool, account: &Account, slug: &str) -> Result<Study> {
+    let runs_it = run_by(db, account).await?.iter().any(|listed| listed.slug == slug);
+    if runs_it { find(db, slug).await } else { Err(not_found(slug)) }
+}

@@ -1,0 +1,46 @@
+//! Ready-made sets of questions and instructions. Each is an ordinary study file.
+
+use super::{Definition, StudyFile};
+use crate::base::error::{Result, invalid};
+use crate::base::prose::{either, quoted};
+
+pub struct Preset {
+    pub name: &'static str,
+    pub summary: &'static str,
+    file: &'static str,
+}
+
+pub const PRESETS: &[Preset] = &[
+    Preset {
+        name: "heart",
+        summary: "Two replies side by side: the more supportive one, then the five HEART dimensions.",
+        file: include_str!("presets/heart.toml"),
+    },
+    Preset {
+        name: "empathy-review",
+        summary: "One reply at a time: validation, specificity, agency and appropriateness from 1 to 5, and whether it is safe.",
+        file: include_str!("presets/empathy-review.toml"),
+    },
+    Preset {
+        name: "mentalalign",
+        summary: "One reply at a time: four cognitive and three affective attributes from 1 to 5, for testing judges.",
+        file: include_str!("presets/mentalalign.toml"),
+    },
+    Preset {
+        name: "heartbench",
+        summary: "One reply at a time: tick what it does, on a weighted checklist that comes with each dialogue.",
+        file: include_str!("presets/heartbench.toml"),
+    },
+    Preset {
+        name: "preference",
+        summary: "One question, which reply is better. Start here to write your own questions.",
+        file: include_str!("presets/preference.toml"),
+    },
+];
+
+pub fn named(name: &str) -> Result<Definition> {
+    let Some(preset) = PRESETS.iter().find(|preset| preset.name == name) else {
+        invalid!("There is no preset {}. Use {}.", quoted(name), either(PRESETS.iter().map(|p| p.name)));
+    };
+    StudyFile::parse(name, preset.file)?.resolve(&[])
+}
