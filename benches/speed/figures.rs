@@ -23,6 +23,13 @@ pub fn note(label: &str, value: f64, unit: &str) {
     print(label, value, unit, "");
 }
 
+/// Notes the median of some rounds, with the lowest and the highest.
+pub fn note_range(label: &str, values: Vec<f64>, unit: &str) {
+    let lowest = values.iter().copied().fold(f64::INFINITY, f64::min);
+    let highest = values.iter().copied().fold(0.0, f64::max);
+    print(label, median(values), unit, &format!("from {lowest:.0} to {highest:.0}"));
+}
+
 pub fn under(label: &str, value: f64, unit: &str, limit: f64) {
     judge(label, value, unit, &format!("under {limit}"), value < limit);
 }

@@ -12,7 +12,9 @@ const RATE: &str = "/studies/bench/rate";
 
 pub struct Rater {
     http: reqwest::Client,
-    url: String,
+    /// The server that pages come from, and the one that forms go to.
+    page_server: String,
+    form_server: String,
     cookie: String,
     assignment: Option<String>,
 }
@@ -30,10 +32,21 @@ impl Rater {
     pub async fn log_in(url: &str, name: &str) -> Self {
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
         let http = http.pool_idle_timeout(Duration::from_secs(20)).build().unwrap();
-        let mut rater = Self { http, url: url.to_owned(), cookie: String::new(), assignment: None };
+        let mut rater = Self {
+            http,
+            page_server: url.to_owned(),
+            form_server: url.to_owned(),
+            cookie: String::new(),
+            assignment: None,
+        };
         let response = rater.post("/login", &[("username", name), ("password", PASSWORD)]).await;
         rater.cookie = response.headers()[SET_COOKIE].to_str().unwrap().split(';').next().unwrap().to_owned();
         rater
+    }
+
+    /// Sends forms to another server from now on, so that no two requests in a row meet the same one.
+    pub fn submit_to(&mut self, url: &str) {
+        url.clone_into(&mut self.form_server);
     }
 
     async fn send(&self, request: RequestBuilder, status: u16) -> Response {
@@ -43,11 +56,11 @@ impl Rater {
     }
 
     pub async fn get(&self, path: &str) -> Response {
-        self.send(self.http.get(format!("{}{path}", self.url)), 200).await
+        self.send(self.http.get(format!("{}{path}", self.page_server)), 200).await
     }
 
     async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Response {
-        self.send(self.http.post(format!("{}{path}", self.url)).form(fields), 303).await
+        self.send(self.http.post(format!("{}{path}", self.form_server)).form(fields), 303).await
     }
 
     async fn page(&self) -> String {

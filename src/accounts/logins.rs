@@ -1,26 +1,28 @@
 //! Logins, and the throttle on guessing passwords.
 
+use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use tokio::sync::Semaphore;
 
 use super::{Account, Role, passwords};
 use crate::base::error::{Error, Refusal, Result};
 use crate::base::token;
+use crate::db::ids::{AccountId, ParticipantId};
 
-/// As in the view `live_login`.
-pub const LONGEST_DAYS: i32 = 7;
+/// The longest that a login lasts, as in the view `live_login`.
+pub const LONGEST_DAYS: u64 = 7;
 const FREE_ATTEMPTS: i32 = 5;
 
-/// A crowd that logs in waits here, and not ahead of the raters at work in the queue for a connection.
-static DOORS: Semaphore = Semaphore::const_new(4);
+/// The logins that may be under way at once. A crowd waits here, and not ahead of the raters at work in the queue for a connection.
+static LOGINS_UNDER_WAY: Semaphore = Semaphore::const_new(4);
 
-/// Checks a password, and returns the account with the token of its new login.
-pub async fn log_in(db: &PgPool, name: &str, password: &str) -> Result<(Account, String)> {
-    let _door = DOORS.acquire().await.map_err(Error::internal)?;
+/// Checks a password, and returns the new login.
+pub async fn log_in(db: &PgPool, name: &str, password: &str) -> Result<Login> {
+    let _turn = LOGINS_UNDER_WAY.acquire().await.map_err(Error::internal)?;
     let name = name.trim();
     count_attempt(db, name).await?;
     let found = sqlx::query!(
-        r#"select id, name, role as "role: Role", password_hash from account
+        r#"select id as "id: AccountId", name, role as "role: Role", password_hash from account
            where lower(name) = lower($1) and not disabled"#,
         name
     )
@@ -38,12 +40,13 @@ pub async fn log_in(db: &PgPool, name: &str, password: &str) -> Result<(Account,
         "insert into login (token_hash, account_id)
          select $1, id from account where id = $2 and password_hash = $3 for share",
         token::hash(&token),
-        row.id,
+        row.id.0,
         row.password_hash
     )
     .execute(db)
     .await?;
-    Ok((Account { id: row.id, name: row.name, role: row.role, disabled: false }, token))
+    let account = Account { id: row.id, name: row.name, role: row.role, disabled: false };
+    Ok(Login { holder: Holder::Account(account), token })
 }
 
 /// Counts an attempt before its password is checked, so parallel guesses gain nothing. After the
@@ -80,55 +83,67 @@ pub(super) async fn forget_attempts(db: impl PgExecutor<'_>, name: &str) -> Resu
 
 /// The login of an account, or of a Prolific rater, which opens one study's rater pages and nothing else.
 #[derive(Clone)]
-pub struct AnyLogin {
+pub struct Login {
     pub holder: Holder,
     pub token: String,
 }
 
 /// Whom a login belongs to.
-#[derive(Clone)]
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Holder {
     Account(Account),
     /// A Prolific rater, who has no account, with their study's slug.
-    Participant(i64, String),
+    Participant {
+        slug: String,
+    },
 }
 
 impl Holder {
     pub fn account(&self) -> Option<&Account> {
         match self {
             Self::Account(account) => Some(account),
-            Self::Participant(..) => None,
+            Self::Participant { .. } => None,
         }
     }
 }
 
 /// Returns the token of a new login for a participant who has no account.
-pub async fn admit(conn: &mut PgConnection, participant_id: i64) -> Result<String> {
+pub async fn admit(conn: &mut PgConnection, participant_id: ParticipantId) -> Result<String> {
     let token = token::secret();
-    sqlx::query!("insert into login (token_hash, participant_id) values ($1, $2)", token::hash(&token), participant_id)
-        .execute(conn)
-        .await?;
+    sqlx::query!(
+        "insert into login (token_hash, participant_id) values ($1, $2)",
+        token::hash(&token),
+        participant_id.0
+    )
+    .execute(conn)
+    .await?;
     Ok(token)
 }
 
-/// The holder of a live login. Its idle time is written at most once a minute.
-pub async fn holder_of(db: &PgPool, token: &str) -> Result<Option<Holder>> {
-    let hash = token::hash(token);
+/// The live login that has this token.
+pub async fn find(db: &PgPool, token: &str) -> Result<Option<Login>> {
     let found = sqlx::query!(
-        r#"select a.id as "id?", a.name as "name?", a.role as "role?: Role", l.participant_id,
-                  (select slug from participant p join study s on s.id = p.study_id where p.id = l.participant_id) as slug,
-                  l.last_seen_at < now() - interval '1 minute' as "stale!"
-           from live_login l left join account a on a.id = l.account_id where l.token_hash = $1"#,
-        hash
+        r#"select holder as "holder!: Json<Holder>", stale as "stale!" from login_holder where token_hash = $1"#,
+        token::hash(token)
     );
     let Some(row) = found.fetch_optional(db).await? else { return Ok(None) };
     if row.stale {
-        sqlx::query!("update login set last_seen_at = now() where token_hash = $1", hash).execute(db).await?;
+        note_use(db, token).await?;
     }
-    Ok(match (row.id, row.name, row.role) {
-        (Some(id), Some(name), Some(role)) => Some(Holder::Account(Account { id, name, role, disabled: false })),
-        _ => row.participant_id.zip(row.slug).map(|(id, slug)| Holder::Participant(id, slug)),
-    })
+    Ok(Some(Login { holder: row.holder.0, token: token.to_owned() }))
+}
+
+/// Starts the login's idle time again. It is called for a `stale` one, and so at most once a minute.
+pub async fn note_use(db: &PgPool, token: &str) -> Result<()> {
+    sqlx::query!("update login set last_seen_at = now() where token_hash = $1", token::hash(token)).execute(db).await?;
+    Ok(())
+}
+
+/// Ends the logins of participants who have no account.
+pub async fn end_of_participants(conn: &mut PgConnection, participants: &[ParticipantId]) -> Result<()> {
+    sqlx::query!("delete from login where participant_id = any($1)", participants as _).execute(conn).await?;
+    Ok(())
 }
 
 pub async fn log_out(db: &PgPool, token: &str) -> Result<()> {
@@ -136,10 +151,10 @@ pub async fn log_out(db: &PgPool, token: &str) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn end_all(conn: &mut PgConnection, account_id: i64, except: Option<&str>) -> Result<()> {
+pub(super) async fn end_all(conn: &mut PgConnection, account_id: AccountId, except: Option<&str>) -> Result<()> {
     sqlx::query!(
         "delete from login where account_id = $1 and token_hash is distinct from $2",
-        account_id,
+        account_id.0,
         except.map(token::hash)
     )
     .execute(conn)

@@ -11,16 +11,13 @@ use crate::base::error::{Error, Refusal, Result, invalid};
 use crate::base::prose::quoted;
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
-use crate::manage::withdrawal;
-use crate::people::consent::Method;
-use crate::people::participants::Withdrawal;
-use crate::study;
+use crate::db::ids::AccountId;
 
 word_enum!(Role { Rater = "rater", Coordinator = "coordinator", Admin = "admin" });
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Deserialize)]
 pub struct Account {
-    pub id: i64,
+    pub id: AccountId,
     pub name: String,
     pub role: Role,
     pub disabled: bool,
@@ -52,7 +49,7 @@ impl Account {
 pub async fn list(db: &PgPool) -> Result<Vec<Account>> {
     let accounts = sqlx::query_as!(
         Account,
-        r#"select id, name, role as "role: Role", disabled from account order by lower(name)"#
+        r#"select id as "id: AccountId", name, role as "role: Role", disabled from account order by lower(name)"#
     );
     Ok(accounts.fetch_all(db).await?)
 }
@@ -60,7 +57,7 @@ pub async fn list(db: &PgPool) -> Result<Vec<Account>> {
 pub async fn find(db: impl PgExecutor<'_>, name: &str) -> Result<Account> {
     let found = sqlx::query_as!(
         Account,
-        r#"select id, name, role as "role: Role", disabled from account where lower(name) = lower($1)"#,
+        r#"select id as "id: AccountId", name, role as "role: Role", disabled from account where lower(name) = lower($1)"#,
         name.trim()
     );
     found.fetch_optional(db).await?.ok_or_else(|| {
@@ -68,7 +65,7 @@ pub async fn find(db: impl PgExecutor<'_>, name: &str) -> Result<Account> {
     })
 }
 
-/// Adding the same account again, with the same role and password, changes nothing.
+/// Adds an account. Adding the same one again, with the same role and password, changes nothing.
 pub async fn add(db: &PgPool, actor: &Actor, name: &str, role: Role, password: &str) -> Result<Account> {
     if let Ok(known) = find(db, name).await
         && known.role == role
@@ -90,11 +87,12 @@ pub fn check_name(name: &str) -> Result<&str> {
     if fit { Ok(name) } else { Err(Refusal::Invalid.saying("unfit-name")) }
 }
 
-/// `hash` comes from [`passwords::hash_new`].
+/// Adds an account within a transaction. `hash` comes from [`passwords::hash_new`].
 pub async fn insert(conn: &mut PgConnection, actor: &Actor, name: &str, role: Role, hash: &str) -> Result<Account> {
     let name = check_name(name)?;
     let id = sqlx::query_scalar!(
-        "insert into account (name, role, password_hash) values ($1, $2, $3) on conflict do nothing returning id",
+        r#"insert into account (name, role, password_hash) values ($1, $2, $3) on conflict do nothing
+           returning id as "id: AccountId""#,
         name,
         role.as_str(),
         hash
@@ -109,7 +107,7 @@ pub async fn insert(conn: &mut PgConnection, actor: &Actor, name: &str, role: Ro
 }
 
 async fn has_password(db: &PgPool, account: &Account, password: &str) -> Result<bool> {
-    let stored = sqlx::query_scalar!("select password_hash from account where id = $1", account.id);
+    let stored = sqlx::query_scalar!("select password_hash from account where id = $1", account.id.0);
     passwords::verify(password, stored.fetch_optional(db).await?).await
 }
 
@@ -137,7 +135,7 @@ pub async fn change_password(db: &PgPool, account: &Account, token: &str, old: &
 }
 
 async fn store_password(conn: &mut PgConnection, account: &Account, hash: &str, keep: Option<&str>) -> Result<()> {
-    sqlx::query!("update account set password_hash = $2 where id = $1", account.id, hash).execute(&mut *conn).await?;
+    sqlx::query!("update account set password_hash = $2 where id = $1", account.id.0, hash).execute(&mut *conn).await?;
     logins::forget_attempts(&mut *conn, &account.name).await?;
     logins::end_all(conn, account.id, keep).await
 }
@@ -148,7 +146,7 @@ pub async fn set_disabled(db: &PgPool, actor: &Actor, account: &Account, disable
         keep_an_admin(&mut tx, account).await?;
         logins::end_all(&mut tx, account.id, None).await?;
     }
-    sqlx::query!("update account set disabled = $2 where id = $1", account.id, disabled).execute(&mut *tx).await?;
+    sqlx::query!("update account set disabled = $2 where id = $1", account.id.0, disabled).execute(&mut *tx).await?;
     if disabled != account.disabled {
         account.event(if disabled { "Disabled" } else { "Enabled" }).record(&mut tx, actor).await?;
     }
@@ -161,35 +159,24 @@ pub async fn set_role(db: &PgPool, actor: &Actor, account: &Account, role: Role)
     }
     let mut tx = db.begin().await?;
     keep_an_admin(&mut tx, account).await?;
-    sqlx::query!("update account set role = $2 where id = $1", account.id, role.as_str()).execute(&mut *tx).await?;
+    sqlx::query!("update account set role = $2 where id = $1", account.id.0, role.as_str()).execute(&mut *tx).await?;
     let detail = format!("Changed the role of {} from {} to {role}", account.name, account.role);
     Event::new(Topic::Account, detail).record(&mut tx, actor).await?;
     Ok(tx.commit().await?)
 }
 
-/// Withdraws the account from each of its studies, keeping or erasing its ratings, and deletes it.
-pub async fn delete(db: &PgPool, actor: &Actor, account: &Account, data: Withdrawal) -> Result<()> {
-    let mut tx = db.begin().await?;
-    keep_an_admin(&mut tx, account).await?;
-    let places = sqlx::query!(
-        "select p.id, s.slug from participant p join study s on s.id = p.study_id where p.account_id = $1 order by s.id",
-        account.id
-    );
-    for place in places.fetch_all(&mut *tx).await? {
-        let study = study::find(&mut *tx, &place.slug).await?;
-        withdrawal::withdraw_in(&mut tx, actor, &study, place.id, data, Method::Admin).await?;
-    }
-    sqlx::query!("delete from account where id = $1", account.id).execute(&mut *tx).await?;
-    account.event("Deleted").record(&mut tx, actor).await?;
-    Ok(tx.commit().await?)
+/// Deletes the account. `manage::accounts::delete` first withdraws it from its studies.
+pub async fn delete(conn: &mut PgConnection, actor: &Actor, account: &Account) -> Result<()> {
+    sqlx::query!("delete from account where id = $1", account.id.0).execute(&mut *conn).await?;
+    account.event("Deleted").record(conn, actor).await
 }
 
 /// Refuses to take away the last working admin. The lock stops two admins removing each other.
-async fn keep_an_admin(conn: &mut PgConnection, leaving: &Account) -> Result<()> {
+pub async fn keep_an_admin(conn: &mut PgConnection, leaving: &Account) -> Result<()> {
     let admins = sqlx::query_scalar!(
         "select id from account where role = 'admin' and not disabled order by id for no key update"
     );
-    if admins.fetch_all(conn).await? == [leaving.id] {
+    if admins.fetch_all(conn).await? == [leaving.id.0] {
         invalid!("{} is the only admin. Make another admin first.", leaving.name);
     }
     Ok(())

@@ -11,7 +11,7 @@ use crate::base::machine;
 pub const SHORTEST: usize = 12;
 const LONGEST: usize = 1024;
 
-/// A hash takes 19 MiB and a core, so a crowd logging in queues here.
+/// The hashes that may be computed at once. Each takes 19 MiB and a core.
 static HASHERS: Semaphore = Semaphore::const_new(2);
 
 /// Checks that the password is good enough to be set, and hashes it.
@@ -26,7 +26,7 @@ pub async fn hash_new(password: &str) -> Result<String> {
         .map_err(Error::internal)
 }
 
-/// Takes as long without a stored hash as with one, so timing does not tell which names exist.
+/// Whether the password matches. It takes as long without a stored hash as with one, so timing does not tell which names exist.
 pub async fn verify(password: &str, stored: Option<String>) -> Result<bool> {
     let password = password.to_owned();
     in_turn(move || match stored.and_then(|text| PasswordHash::new(&text).ok()) {

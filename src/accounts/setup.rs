@@ -17,7 +17,7 @@ pub async fn offer(db: &PgPool) -> Result<Option<String>> {
     Ok((stored.execute(db).await?.rows_affected() > 0).then_some(token))
 }
 
-/// A link works for a day, and only until there is an admin.
+/// Refuses a link that no longer works. One works for a day, and only until there is an admin.
 pub async fn check(db: impl PgExecutor<'_>, token: &str) -> Result<()> {
     let valid = sqlx::query_scalar!(
         "select 1 from setup_link where token_hash = $1 and created_at > now() - interval '1 day'

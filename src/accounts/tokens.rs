@@ -9,6 +9,7 @@ use crate::base::error::{Result, invalid};
 use crate::base::prose::quoted;
 use crate::base::token;
 use crate::db::audit::Actor;
+use crate::db::ids::{AccountId, TokenId};
 
 /// Lets people and secret scanners recognise a token.
 const PREFIX: &str = "blindpair_";
@@ -16,7 +17,7 @@ const LONGEST_LABEL: usize = 80;
 
 #[derive(Serialize)]
 pub struct Token {
-    pub id: i64,
+    pub id: TokenId,
     pub account: String,
     pub label: String,
     pub created_at: DateTime<Utc>,
@@ -29,7 +30,7 @@ impl Token {
     pub const COLUMNS: &[&str] = &["id", "account", "label", "created_at", "expires_at", "last_used_at", "expired"];
 }
 
-/// Returns the secret, of which only a hash is stored.
+/// Makes a token and returns its secret, of which only a hash is stored.
 ///
 /// A repeat within a minute replaces the token if it is unused, as the first answer may never have arrived.
 pub async fn create(db: &PgPool, actor: &Actor, owner: &Account, label: &str, days: Option<u16>) -> Result<String> {
@@ -51,7 +52,7 @@ pub async fn create(db: &PgPool, actor: &Actor, owner: &Account, label: &str, da
            where t.last_used_at is null and t.created_at > now() - interval '1 minute'
          returning id",
         token::hash(&secret),
-        owner.id,
+        owner.id.0,
         label,
         days.map(i32::from)
     );
@@ -67,25 +68,25 @@ pub async fn create(db: &PgPool, actor: &Actor, owner: &Account, label: &str, da
 pub async fn list(db: &PgPool, actor: &Actor) -> Result<Vec<Token>> {
     let tokens = sqlx::query_as!(
         Token,
-        r#"select t.id, a.name as account, t.label, t.created_at, t.expires_at, t.last_used_at,
+        r#"select t.id as "id: TokenId", a.name as account, t.label, t.created_at, t.expires_at, t.last_used_at,
                   t.expires_at <= now() is true as "expired!"
            from api_token t join account a on a.id = t.account_id where $1 or a.id = $2 order by t.id desc"#,
         actor.is_admin,
-        actor.account_id
+        actor.account_id as _
     );
     Ok(tokens.fetch_all(db).await?)
 }
 
-/// Whether [`list`] had such a token.
-pub async fn revoke(db: &PgPool, actor: &Actor, id: i64) -> Result<bool> {
+/// Ends a token, and returns whether [`list`] had it.
+pub async fn revoke(db: &PgPool, actor: &Actor, id: TokenId) -> Result<bool> {
     let mut tx = db.begin().await?;
     let owner = sqlx::query_as!(
         Account,
         r#"delete from api_token t using account a where a.id = t.account_id and t.id = $1 and ($2 or a.id = $3)
-           returning a.id, a.name, a.role as "role: Role", a.disabled"#,
-        id,
+           returning a.id as "id: AccountId", a.name, a.role as "role: Role", a.disabled"#,
+        id.0,
         actor.is_admin,
-        actor.account_id
+        actor.account_id as _
     );
     let Some(owner) = owner.fetch_optional(&mut *tx).await? else { return Ok(false) };
     owner.event(&format!("Revoked API token {id} of")).record(&mut tx, actor).await?;
@@ -93,9 +94,9 @@ pub async fn revoke(db: &PgPool, actor: &Actor, id: i64) -> Result<bool> {
     Ok(true)
 }
 
-/// Whoever had the account's password may have made a token with it.
+/// Ends all of an account's tokens, since whoever had its password may have made a token with it.
 pub(super) async fn revoke_all(conn: &mut PgConnection, owner: &Account) -> Result<()> {
-    sqlx::query!("delete from api_token where account_id = $1", owner.id).execute(conn).await?;
+    sqlx::query!("delete from api_token where account_id = $1", owner.id.0).execute(conn).await?;
     Ok(())
 }
 
@@ -109,7 +110,7 @@ pub async fn owner_of(db: &PgPool, secret: &str) -> Result<Option<Account>> {
            used as (
              update api_token t set last_used_at = now() from live
              where t.id = token_id and t.last_used_at > now() - interval '1 minute' is not true)
-           select id, name, role as "role: Role", disabled from live"#,
+           select id as "id: AccountId", name, role as "role: Role", disabled from live"#,
         token::hash(secret)
     );
     Ok(owner.fetch_optional(db).await?)

@@ -1,6 +1,6 @@
-//! The log, on standard error. No setting makes it hold a dialogue, an answer, a password or a token.
+//! The log. No setting makes it hold a dialogue, an answer, a password or a token.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Stderr};
 
 use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::filter_fn;
@@ -24,10 +24,10 @@ pub enum Audience {
     Person,
 }
 
-/// The last lines are written when the result is dropped.
-pub fn start(audience: Audience) -> Result<Option<WorkerGuard>> {
+/// Starts logging to `output`. The last lines are written when the result is dropped.
+pub fn start(audience: Audience, output: fn() -> Stderr) -> Result<Option<WorkerGuard>> {
     let serving = audience == Audience::Server;
-    let terminal = std::io::stderr().is_terminal();
+    let terminal = output().is_terminal();
     let json = match variable("BLINDPAIR_LOG_FORMAT").as_deref() {
         None => serving && !terminal,
         Some("json") => true,
@@ -39,11 +39,11 @@ pub fn start(audience: Audience) -> Result<Option<WorkerGuard>> {
         .map_err(|error| Error::Invalid(format!("BLINDPAIR_LOG: {error}. Use `error`, `warn`, `info` or `debug`.")))?;
     let (writer, guard) = if serving {
         // If whatever reads the log stalls, lines are dropped and raters go on.
-        let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(LINES_HELD).finish(std::io::stderr());
+        let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(LINES_HELD).finish(output());
         DROPPED.get_or_init(|| writer.error_counter());
         (BoxMakeWriter::new(writer), Some(guard))
     } else {
-        (BoxMakeWriter::new(std::io::stderr), None)
+        (BoxMakeWriter::new(output), None)
     };
     let lines = fmt::layer().with_writer(writer).with_target(false).log_internal_errors(false);
     let lines = if json {

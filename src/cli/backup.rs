@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::{say, unfinished_file};
+use super::{open_database, say, unfinished_file};
 use crate::base::config::Config;
 use crate::base::error::{Error, Result};
 use crate::db::backup::{self, Backup};
@@ -32,6 +32,8 @@ pub async fn backup(config: &Config, BackupArgs { out }: BackupArgs) -> Result<(
 pub async fn restore(config: &Config, RestoreArgs { file }: RestoreArgs) -> Result<()> {
     let backup = Backup::open(File::open(&file).map_err(|error| Error::file(&file, error))?)?;
     let manifest = backup.restore(config).await?;
+    // A retention period may have ended since the backup was made.
+    open_database(config).await?;
     say(format_args!("Restored {}, as they were at {}.", manifest.contents(), manifest.moment()))?;
     eprintln!("Repeat the erasures, withdrawals, purges, password resets and token revocations made since then.");
     Ok(())

@@ -10,6 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::problems::Problems;
 use crate::base::prose::{count, number, printable, quoted};
 use crate::db::audit::Actor;
+use crate::db::ids::ImportId;
 use crate::import::blinding::{self, Audit};
 use crate::import::{self, Found, Options, Outcome, Source, What, history};
 use crate::people::consent::Scope;
@@ -51,7 +52,7 @@ pub enum Command {
     Undo {
         slug: String,
         /// As `import list` shows it
-        number: i64,
+        number: ImportId,
     },
 }
 
@@ -132,7 +133,8 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
     }
     if let Some(id) = outcome.id {
         eprintln!("To take this back: blindpair import undo {} {id}", study.slug());
-        let audit = if outcome.summary.kind == "items" { blinding::brief(db, &study).await? } else { Vec::new() };
+        let audit =
+            if outcome.summary.kind == import::Kind::Items { blinding::brief(db, &study).await? } else { Vec::new() };
         if !audit.is_empty() {
             eprintln!("The blinding audit, at /studies/{}/blinding:\n  {}", study.slug(), audit.join("\n  "));
         }

@@ -20,6 +20,7 @@ use crate::base::config::Config;
 use crate::base::error::{Error, Result};
 use crate::base::logging::{self, Audience};
 use crate::db::Database;
+use crate::manage::retention;
 
 /// Blinded human rating of dialogue replies.
 ///
@@ -81,14 +82,15 @@ pub fn run() -> ExitCode {
 }
 
 fn start(command: Command) -> Result<()> {
-    let _log = logging::start(if matches!(command, Command::Serve(_)) { Audience::Server } else { Audience::Person })?;
+    let audience = if matches!(command, Command::Serve(_)) { Audience::Server } else { Audience::Person };
+    let _log = logging::start(audience, std::io::stderr)?;
     crate::base::tls::install_provider();
     tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(dispatch(command))
 }
 
 async fn dispatch(command: Command) -> Result<()> {
     let config = Config::from_env()?;
-    let open = || Database::open(&config);
+    let open = || open_database(&config);
     match command {
         Command::Serve(args) => serve::serve(&config, args).await,
         Command::Demo(args) => serve::demo(&config, args).await,
@@ -104,6 +106,13 @@ async fn dispatch(command: Command) -> Result<()> {
         Command::Report(args) => report::run(&open().await?.pool, args).await,
         Command::Import(command) => import::run(&open().await?.pool, command).await,
     }
+}
+
+/// Opens the database and catches up on retention, since no server may have been running when a period ended.
+async fn open_database(config: &Config) -> Result<Database> {
+    let database = Database::open(config).await?;
+    retention::enforce(&database.pool).await?;
+    Ok(database)
 }
 
 /// Writes a result. A reader that has had enough, such as `head`, is no error.

@@ -3,13 +3,17 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use futures_util::future::LocalBoxFuture;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use sqlx::PgPool;
 
 use super::{read_text, say};
 use crate::base::error::Result;
+use crate::base::prose::{count, number};
 use crate::db::audit::Actor;
-use crate::models::{self, Finished, Model, Options};
-use crate::study::{self, Study};
+use crate::jobs::reply_run;
+use crate::models::{self, Finished, Run, Watcher, judge_run};
+use crate::study;
 
 #[derive(clap::Subcommand)]
 pub enum JudgeCommand {
@@ -49,21 +53,36 @@ pub struct Args {
 }
 
 impl Args {
-    async fn open(&self, db: &PgPool, limit: Option<NonZeroUsize>) -> Result<(Study, Vec<Model>, Options)> {
+    /// Reads the model file and the study, does the run that `work` does, and prints what it says.
+    async fn run(
+        &self,
+        db: &PgPool,
+        limit: Option<NonZeroUsize>,
+        work: impl AsyncFnOnce(Run<'_>) -> Result<Finished>,
+    ) -> Result<()> {
         let models = models::read_models(&self.file.display().to_string(), &read_text(&self.file)?)?;
-        let options = Options { limit: limit.map(NonZeroUsize::get), dry_run: self.dry_run };
-        Ok((study::find(db, &self.slug).await?, models, options))
+        let study = study::find(db, &self.slug).await?;
+        let terminal = Terminal::new();
+        let run = Run {
+            actor: &Actor::command_line(),
+            study: &study,
+            models: &models,
+            limit: limit.map(NonZeroUsize::get),
+            dry_run: self.dry_run,
+            watcher: &terminal,
+        };
+        let finished = work(run).await;
+        terminal.bar.finish_and_clear();
+        tell(finished?)
     }
 }
 
 pub async fn judge(db: &PgPool, JudgeCommand::Run { args, limit }: JudgeCommand) -> Result<()> {
-    let (study, models, options) = args.open(db, limit).await?;
-    tell(models::verdicts::run(db, &Actor::command_line(), &study, &models, options).await?)
+    args.run(db, limit, async |run| judge_run::run(db, run).await).await
 }
 
 pub async fn replies(db: &PgPool, RepliesCommand::Run { args, limit, pair_cut_off }: RepliesCommand) -> Result<()> {
-    let (study, models, options) = args.open(db, limit).await?;
-    tell(models::replies::run(db, &Actor::command_line(), &study, &models, options, pair_cut_off).await?)
+    args.run(db, limit, async |run| reply_run::run(db, run, pair_cut_off).await).await
 }
 
 fn tell(finished: Finished) -> Result<()> {
@@ -72,4 +91,51 @@ fn tell(finished: Finished) -> Result<()> {
         eprintln!("warning: {warning}");
     }
     finished.ended
+}
+
+/// Shows a run on standard error, and stops it at Ctrl-C. A terminal gets a bar, and a log a line for each tenth.
+struct Terminal {
+    bar: ProgressBar,
+}
+
+impl Terminal {
+    fn new() -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} calls, {eta} left");
+        Self { bar: ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())) }
+    }
+}
+
+impl Watcher for Terminal {
+    fn announce(&self, line: &str) {
+        self.bar.suspend(|| eprintln!("{line}"));
+    }
+
+    fn warn(&self, warning: &str) {
+        self.announce(&format!("warning: {warning}"));
+    }
+
+    fn begin(&self, calls: usize) {
+        self.bar.set_length(calls as u64);
+        self.bar.reset();
+        self.bar.set_draw_target(ProgressDrawTarget::stderr());
+    }
+
+    fn advance(&self) {
+        self.bar.inc(1);
+        let calls = self.bar.length().unwrap_or_default();
+        let done = self.bar.position();
+        let tenth = |done: u64| done * 10 / calls.max(1);
+        if self.bar.is_hidden() && tenth(done) > tenth(done - 1) {
+            eprintln!("{} of {}", number(done), count(calls, "call"));
+        }
+    }
+
+    fn stop_requested(&self) -> LocalBoxFuture<'_, ()> {
+        Box::pin(async {
+            // If Ctrl-C cannot be caught, it ends the process as usual.
+            if tokio::signal::ctrl_c().await.is_err() {
+                std::future::pending().await
+            }
+        })
+    }
 }

@@ -3,13 +3,15 @@
 use std::net::SocketAddr;
 
 use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
 
-use super::say;
+use super::{open_database, say};
 use crate::accounts::setup;
 use crate::base::config::Config;
 use crate::base::error::{Error, Result, invalid};
 use crate::db::Database;
 use crate::demo;
+use crate::jobs::housekeeping;
 use crate::web::{self, Listeners};
 
 #[derive(clap::Args)]
@@ -24,14 +26,13 @@ pub struct Args {
 
 pub async fn serve(config: &Config, args: Args) -> Result<()> {
     let (listeners, url) = listen(config, &args).await?;
-    let database = Database::open(config).await?;
+    let database = open_database(config).await?;
     if let Some(token) = setup::offer(&database.pool).await? {
         say(format_args!(
             "There is no admin yet. Create one with this link, which works once:\n\n  {url}/setup/{token}\n"
         ))?;
     }
-    say(format_args!("blindpair is running at {url}"))?;
-    web::serve(listeners, &database, config).await
+    serve_until_stopped(listeners, &url, &database, config).await
 }
 
 pub async fn demo(config: &Config, args: Args) -> Result<()> {
@@ -41,15 +42,32 @@ pub async fn demo(config: &Config, args: Args) -> Result<()> {
     let config =
         Config { database_url: None, data_dir: config.data_dir.join("demo"), public_url: None, ..config.clone() };
     let (listeners, url) = listen(&config, &args).await?;
-    let database = Database::open(&config).await?;
+    let database = open_database(&config).await?;
     let logins = demo::prepare(&database.pool).await?;
     say(format_args!("Everything in the demo is synthetic. Its data are in {}.\n", config.data_dir.display()))?;
     say("  Name          Password (new at each start)")?;
     for (name, password) in logins {
         say(format_args!("  {name:<13} {password}"))?;
     }
-    say(format_args!("\nblindpair is running at {url}"))?;
-    web::serve(listeners, &database, &config).await
+    say("")?;
+    serve_until_stopped(listeners, &url, &database, &config).await
+}
+
+/// Serves, and does the housekeeping, until Ctrl-C or SIGTERM.
+async fn serve_until_stopped(listeners: Listeners, url: &str, database: &Database, config: &Config) -> Result<()> {
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
+    let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
+    let stop = async {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    };
+    say(format_args!("blindpair is running at {url}"))?;
+    tokio::select! {
+        served = web::serve(listeners, database, config, stop) => served,
+        never = housekeeping::run(&database.pool) => match never {},
+    }
 }
 
 async fn listen(config: &Config, args: &Args) -> Result<(Listeners, String)> {

@@ -7,6 +7,7 @@ use crate::accounts::{self, tokens};
 use crate::base::error::{Error, Result};
 use crate::base::sheet::Sheet;
 use crate::db::audit::Actor;
+use crate::db::ids::TokenId;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -25,7 +26,7 @@ pub enum Command {
     /// End a token at once, on every server
     Revoke {
         /// From `blindpair token list`
-        id: i64,
+        id: TokenId,
     },
 }
 

@@ -8,6 +8,7 @@ use super::say;
 use crate::accounts::{self, Role};
 use crate::base::error::{Error, Result, invalid};
 use crate::db::audit::Actor;
+use crate::manage;
 use crate::people::participants::Withdrawal;
 
 #[derive(clap::Subcommand)]
@@ -64,7 +65,7 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
             say(format_args!("Added the {role} {}.", account.name))
         }
         Command::Delete { name, data } => {
-            accounts::delete(db, &actor, &accounts::find(db, &name).await?, data).await?;
+            manage::accounts::delete(db, &actor, &accounts::find(db, &name).await?, data).await?;
             say(format_args!("Deleted the account {name}."))
         }
         Command::Reset { name, password } => {

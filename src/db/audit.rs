@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 use sqlx::{PgConnection, PgPool};
 
+use super::ids::{AccountId, EventId};
 use crate::base::error::Result;
 use crate::base::word_enum::word_enum;
 
@@ -19,12 +20,12 @@ word_enum!(Topic {
 #[derive(Clone, Debug)]
 pub struct Actor {
     pub name: String,
-    pub account_id: Option<i64>,
+    pub account_id: Option<AccountId>,
     pub is_admin: bool,
 }
 
 impl Actor {
-    /// Commands act as an admin. No account can have this name, as it holds a space.
+    /// Whoever runs a command, who acts as an admin. No account can have this name, as it holds a space.
     pub fn command_line() -> Self {
         Self { name: "command line".into(), account_id: None, is_admin: true }
     }
@@ -55,7 +56,7 @@ impl<'a> Event<'a> {
         Self { pseudonym: Some(pseudonym), ..self }
     }
 
-    /// Call this in the transaction that makes the change, so that neither exists without the other.
+    /// Writes the event. Call this in the transaction that makes the change, so that neither exists without the other.
     pub async fn record(self, conn: &mut PgConnection, actor: &Actor) -> Result<()> {
         sqlx::query!(
             "insert into audit_event (actor, topic, study, pseudonym, detail) values ($1, $2, $3, $4, $5)",
@@ -71,7 +72,7 @@ impl<'a> Event<'a> {
     }
 }
 
-/// Empty texts match everything.
+/// Which events to list. Empty texts match everything.
 #[derive(Default)]
 pub struct Filter {
     pub topic: Option<Topic>,
@@ -79,11 +80,11 @@ pub struct Filter {
     /// Part of the actor, the pseudonym or the detail.
     pub text: String,
     /// Only events older than the one with this id.
-    pub before: Option<i64>,
+    pub before: Option<EventId>,
 }
 
 pub struct Logged {
-    pub id: i64,
+    pub id: EventId,
     pub at: DateTime<Utc>,
     pub actor: String,
     pub topic: String,
@@ -92,18 +93,18 @@ pub struct Logged {
     pub detail: String,
 }
 
-/// Newest first.
+/// The events that match, newest first.
 pub async fn search(db: &PgPool, filter: &Filter, most: i64) -> Result<Vec<Logged>> {
     let events = sqlx::query_as!(
         Logged,
-        "select id, at, actor, topic, study, pseudonym, detail from audit_event
+        r#"select id as "id: EventId", at, actor, topic, study, pseudonym, detail from audit_event
          where topic = coalesce($1, topic) and ($2 = '' or study = $2) and id < coalesce($4, id + 1)
            and strpos(lower(concat_ws(' ', actor, pseudonym, detail)), lower($3)) > 0
-         order by id desc limit $5",
+         order by id desc limit $5"#,
         filter.topic.map(Topic::as_str),
         filter.study.trim(),
         filter.text.trim(),
-        filter.before,
+        filter.before as _,
         most
     );
     Ok(events.fetch_all(db).await?)

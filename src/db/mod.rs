@@ -1,4 +1,4 @@
-//! Connections to Postgres, and its migrations.
+//! Postgres: connections, migrations, backups, the private cluster, row ids and the audit log.
 
 pub mod audit;
 pub mod backup;
@@ -15,7 +15,7 @@ use crate::base::config::Config;
 use crate::base::error::{Error, Result, invalid};
 use cluster::Cluster;
 
-/// A connection is tested when it goes back to its pool, and again only if it has lain there this long.
+/// How long an idle connection is used without a test. Each is also tested when it goes back to its pool.
 const TRUSTED_FOR: Duration = Duration::from_millis(100);
 
 pub struct Database {
@@ -36,8 +36,6 @@ impl Database {
         let settings =
             "set jit = off; set plan_cache_mode = force_custom_plan; set max_parallel_workers_per_gather = 0";
         let pool = pool(&options, 8, settings);
-        // No server may have been running when a retention period ended.
-        crate::manage::retention::enforce(&pool).await?;
         Ok(Self { pool, options, _cluster: cluster })
     }
 
@@ -107,8 +105,8 @@ async fn connect(config: &Config) -> Result<Connected> {
     Ok(Connected { conn, options, cluster })
 }
 
-/// For a transaction that fills tables, before each of its batches. Foreign keys are then planned once
-/// a batch, for the tables as they have grown, and not once a row.
+/// Has foreign keys planned once more, for the tables as they have grown, and not once a row.
+/// A transaction that fills tables calls it before each of its batches.
 pub async fn replan(conn: &mut PgConnection) -> Result<()> {
     sqlx::Executor::execute(conn, "set local plan_cache_mode = force_generic_plan; discard plans").await?;
     Ok(())
@@ -117,4 +115,9 @@ pub async fn replan(conn: &mut PgConnection) -> Result<()> {
 /// A read-only transaction in which every query sees the same moment.
 pub async fn snapshot(pool: &PgPool) -> Result<Transaction<'static, Postgres>> {
     Ok(pool.begin_with("begin isolation level repeatable read, read only").await?)
+}
+
+/// One field of every row, as an array for `unnest`.
+pub fn column<'a, R, T>(rows: &'a [R], field: impl Fn(&'a R) -> T) -> Vec<T> {
+    rows.iter().map(field).collect()
 }

@@ -38,7 +38,7 @@ pub async fn of(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Res
                   (select count(*) from verdict where study_id = $1) as "verdicts!",
                   (select count(*) from participant where study_id = $1 and withdrawal = 'erase') as "erased!"
            from inside i, consented c, dialogues d"#,
-        study.id,
+        study.id.0,
         release,
         study.definition.shareable,
         &study.definition.text_questions()
@@ -86,14 +86,14 @@ pub async fn of(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Res
     ];
     let sources = sqlx::query!(
         r#"select source, licence, count(*) as "n!" from dialogue where study_id = $1 group by 1, 2 order by 3 desc, 1, 2 limit 50"#,
-        study.id
+        study.id.0
     );
     let stated = |text: Option<String>| text.unwrap_or_else(|| "not stated".into());
     let models = sqlx::query_scalar!(
         r#"select format('The %s `%s` is `%s`, with the settings `%s` and a prompt whose SHA-256 is `%s`.',
                          role, name, model, settings, prompt_sha256) as "line!"
            from model_setup where study_id = $1 order by role, name"#,
-        study.id
+        study.id.0
     );
     let models = models.fetch_all(&mut *conn).await?;
     let sources = sources.fetch_all(conn).await?.into_iter();

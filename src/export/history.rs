@@ -8,12 +8,14 @@ use super::rows::Included;
 use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::db::audit::{Actor, Event, Topic};
+use crate::db::ids::ExportId;
 use crate::study::Study;
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 #[schema(as = Export)]
 pub struct Record {
-    pub id: i64,
+    #[schema(value_type = i64)]
+    pub id: ExportId,
     pub purpose: Purpose,
     pub made_by: String,
     pub made_at: DateTime<Utc>,
@@ -23,22 +25,22 @@ pub struct Record {
     pub outdated_for: Vec<String>,
 }
 
-/// Recorded before the first byte is written, as an export that breaks off has still let data out.
+/// Records an export before its first byte is written, as an export that breaks off has still let data out.
 pub(super) async fn begin(
     db: &PgPool,
     actor: &Actor,
     study: &Study,
     purpose: Purpose,
     raters: &[Included],
-) -> Result<i64> {
+) -> Result<ExportId> {
     let (ids, scopes): (Vec<i64>, Vec<String>) = raters.iter().map(|rater| (rater.id, rater.scopes.join(","))).unzip();
     let mut tx = db.begin().await?;
     let id = sqlx::query_scalar!(
         r#"with made as (insert into export (study_id, purpose, made_by) values ($1, $2, $3) returning id),
            held as (insert into export_participant
                     select made.id, r.id, string_to_array(r.scopes, ',') from made, unnest($4::bigint[], $5::text[]) r (id, scopes))
-           select id as "id!" from made"#,
-        study.id,
+           select id as "id!: ExportId" from made"#,
+        study.id.0,
         purpose.as_str(),
         actor.name,
         &ids,
@@ -51,29 +53,20 @@ pub(super) async fn begin(
     Ok(id)
 }
 
-pub(super) async fn finish(db: &PgPool, id: i64, sha256: &str) -> Result<()> {
-    sqlx::query!("update export set sha256 = $2 where id = $1", id, sha256).execute(db).await?;
+pub(super) async fn finish(db: &PgPool, id: ExportId, sha256: &str) -> Result<()> {
+    sqlx::query!("update export set sha256 = $2 where id = $1", id.0, sha256).execute(db).await?;
     Ok(())
 }
 
-/// Newest first.
+/// The study's exports, newest first.
 pub async fn of(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<Record>> {
     let records = sqlx::query_as!(
         Record,
-        r#"select id, purpose as "purpose: Purpose", made_by, made_at, sha256,
+        r#"select id as "id: ExportId", purpose as "purpose: Purpose", made_by, made_at, sha256,
                   (select count(*) from export_participant where export_id = e.id) as "raters!",
                   array(select pseudonym from outdated_export where export_id = e.id order by 1) as "outdated_for!"
            from export e where study_id = $1 order by id desc"#,
-        study.id
+        study.id.0
     );
     Ok(records.fetch_all(db).await?)
-}
-
-/// The numbers of the exports that hold data which this rater no longer consents to.
-pub async fn outdated_for(db: impl PgExecutor<'_>, rater_id: i64) -> Result<Vec<i64>> {
-    let ids = sqlx::query_scalar!(
-        r#"select export_id as "id!" from outdated_export where participant_id = $1 order by 1"#,
-        rater_id
-    );
-    Ok(ids.fetch_all(db).await?)
 }

@@ -25,7 +25,7 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
                    from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
                    where i.dialogue_id = d.id) as "pairs!: Json<Vec<(PairRecord, Option<Answers>)>>"
            from dialogue d where d.study_id = $1 order by d.id"#,
-        study.id
+        study.id.0
     )
     .fetch(conn);
     while let Some(row) = rows.try_next().await? {

@@ -70,7 +70,7 @@ async fn write_bundle(db: &PgPool, actor: &Actor, slug: &str, purpose: Purpose, 
         archive.add(&format!("consent/version-{}.md", form.version), form.text)?;
     }
     let instructions =
-        sqlx::query!("select version, text from instructions where study_id = $1 order by version", study.id);
+        sqlx::query!("select version, text from instructions where study_id = $1 order by version", study.id.0);
     for row in instructions.fetch_all(&mut *conn).await? {
         archive.add(&format!("instructions/version-{}.md", row.version), row.text)?;
     }

@@ -42,7 +42,7 @@ pub async fn raters(conn: &mut PgConnection, study: &Study, purpose: Purpose) ->
         r#"select participant_id as "id!", bool_or(words and answers ?| $4) as "quoted!"
            from exportable_rating($1, $2, $3) where answers - $4::text[] <> '{}' or (words and answers <> '{}')
            group by participant_id"#,
-        study.id,
+        study.id.0,
         purpose == Purpose::Release,
         study.definition.shareable,
         &study.definition.text_questions()
@@ -74,7 +74,7 @@ pub async fn ratings(
            join item i on i.id = r.item_id join dialogue d on d.id = i.dialogue_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where (r.left_out is null) = $4 order by i.id, p.pseudonym, r.version"#,
-        study.id,
+        study.id.0,
         purpose == Purpose::Release,
         study.definition.shareable,
         counted
@@ -101,7 +101,7 @@ async fn exclusion_notes(conn: &mut PgConnection, study: &Study) -> Result<HashM
            select id, exclusion as "note!",
                   array(select name from names where strpos(lower(exclusion), lower(name)) > 0 order by length(name) desc) as "names!"
            from participant where study_id = $1 and exclusion is not null"#,
-        study.id
+        study.id.0
     );
     let mut scrubbed = HashMap::new();
     for row in notes.fetch_all(conn).await? {
@@ -123,7 +123,7 @@ pub async fn verdicts(conn: &mut PgConnection, study: &Study, purpose: Purpose, 
            from verdict v join item i on i.id = v.item_id join dialogue d on d.id = i.dialogue_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where v.study_id = $1 order by v.item_id, v.judge, v.shown_first"#,
-        study.id
+        study.id.0
     )
     .fetch(conn);
     while let Some(v) = rows.try_next().await? {

@@ -1,65 +1,72 @@
 //! A study's past imports, and undoing them.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Utc};
 use sqlx::{PgConnection, PgPool};
 
 use super::Kind;
 use crate::base::error::{Result, invalid};
 use crate::db::audit::{Actor, Event, Topic};
-use crate::queue::slots;
-use crate::study::{self, Study};
+use crate::db::ids::{ImportId, ItemId, ParticipantId};
+use crate::models::verdicts;
+use crate::people::imported;
+use crate::queue::{places, slots};
+use crate::study::{self, Study, dialogues};
+use crate::tasks::rating;
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 #[schema(as = Import)]
-pub struct Past {
-    pub id: i64,
+pub struct PastImport {
+    #[schema(value_type = i64)]
+    pub id: ImportId,
     pub kind: Kind,
     pub made_by: String,
     pub made_at: DateTime<Utc>,
     pub headline: String,
 }
 
-pub(super) async fn begin(conn: &mut PgConnection, actor: &Actor, study: &Study, kind: Kind) -> Result<i64> {
+pub(super) async fn begin(conn: &mut PgConnection, actor: &Actor, study: &Study, kind: Kind) -> Result<ImportId> {
     let added = sqlx::query_scalar!(
-        "insert into import_run (study_id, kind, made_by) values ($1, $2, $3) returning id",
-        study.id,
+        r#"insert into import_run (study_id, kind, made_by) values ($1, $2, $3) returning id as "id: ImportId""#,
+        study.id.0,
         kind.as_str(),
         actor.name
     );
     Ok(added.fetch_one(conn).await?)
 }
 
-pub(super) async fn finish(conn: &mut PgConnection, id: i64, headline: &str) -> Result<()> {
-    sqlx::query!("update import_run set headline = $2 where id = $1", id, headline).execute(conn).await?;
+pub(super) async fn finish(conn: &mut PgConnection, id: ImportId, headline: &str) -> Result<()> {
+    sqlx::query!("update import_run set headline = $2 where id = $1", id.0, headline).execute(conn).await?;
     Ok(())
 }
 
-/// Newest first.
-pub async fn list(db: &PgPool, study: &Study, most: i64) -> Result<Vec<Past>> {
+/// The study's imports, newest first.
+pub async fn list(db: &PgPool, study: &Study, most: i64) -> Result<Vec<PastImport>> {
     let past = sqlx::query_as!(
-        Past,
-        r#"select id, kind as "kind: Kind", made_by, made_at, headline from import_run
+        PastImport,
+        r#"select id as "id: ImportId", kind as "kind: Kind", made_by, made_at, headline from import_run
            where study_id = $1 order by id desc limit $2"#,
-        study.id,
+        study.id.0,
         most
     );
     Ok(past.fetch_all(db).await?)
 }
 
 /// Takes back all that the import added, unless something else now rests on it. Returns what to tell the user.
-pub async fn undo(db: &PgPool, actor: &Actor, study: &Study, id: i64) -> Result<String> {
+pub async fn undo(db: &PgPool, actor: &Actor, study: &Study, id: ImportId) -> Result<String> {
     let mut tx = db.begin().await?;
     study::lock(&mut tx, study.slug()).await?;
     let found = sqlx::query!(
         r#"delete from import_run where study_id = $1 and id = $2 returning kind as "kind: Kind", headline"#,
-        study.id,
-        id
+        study.id.0,
+        id.0
     );
     let Some(import) = found.fetch_optional(&mut *tx).await? else {
         invalid!("The study has no import {id}. It may be undone already: check the list of its imports.");
     };
     // Waits for the leases and submits under way, so that the checks below see them.
-    slots::rewind_raters(&mut tx, study.id).await?;
+    places::rewind_all(&mut tx, study.id).await?;
     if import.kind == Kind::Items {
         undo_items(&mut tx, study, id).await?;
     } else {
@@ -71,7 +78,7 @@ pub async fn undo(db: &PgPool, actor: &Actor, study: &Study, id: i64) -> Result<
     Ok(detail)
 }
 
-async fn undo_items(conn: &mut PgConnection, study: &Study, id: i64) -> Result<()> {
+async fn undo_items(conn: &mut PgConnection, study: &Study, id: ImportId) -> Result<()> {
     let uses = sqlx::query!(
         r#"with own as (select id, purged from item where study_id = $1 and import_id = $2),
                 replies as (select r.id, r.dialogue_id, r.import_id, r.system, r.purged, d.import_id as dialogue_import
@@ -86,8 +93,8 @@ async fn undo_items(conn: &mut PgConnection, study: &Study, id: i64) -> Result<(
                     or exists (select from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
                                where i.study_id = $1 and i.import_id is distinct from $2
                                  and $2 in (a.import_id, b.import_id)) as "built_on!""#,
-        study.id,
-        id
+        study.id.0,
+        id.0
     );
     let uses = uses.fetch_one(&mut *conn).await?;
     let obstacles = [
@@ -104,64 +111,25 @@ async fn undo_items(conn: &mut PgConnection, study: &Study, id: i64) -> Result<(
     if let Some((_, why)) = obstacles.into_iter().find(|(applies, _)| *applies) {
         invalid!("Import {id} cannot be undone: {why}.");
     }
-    sqlx::query!("delete from item where study_id = $1 and import_id = $2", study.id, id).execute(&mut *conn).await?;
-    sqlx::query!(
-        "delete from reply r using dialogue d where d.id = r.dialogue_id and d.study_id = $1 and r.import_id = $2",
-        study.id,
-        id
-    )
-    .execute(&mut *conn)
-    .await?;
-    sqlx::query!("delete from dialogue where study_id = $1 and import_id = $2", study.id, id).execute(conn).await?;
-    Ok(())
+    dialogues::undo_import(conn, study.id, id).await
 }
 
-async fn undo_labels(conn: &mut PgConnection, study: &Study, id: i64) -> Result<()> {
+async fn undo_labels(conn: &mut PgConnection, study: &Study, id: ImportId) -> Result<()> {
     let built_on = sqlx::query_scalar!(
         r#"select exists (select from verdict where study_id = $1 and import_id = $2 and added_later <> '{}')
                or exists (select from rating where study_id = $1 and import_id = $2 and added_later <> '{}') as "any!""#,
-        study.id,
-        id
+        study.id.0,
+        id.0
     );
     if built_on.fetch_one(&mut *conn).await? {
         invalid!("Import {id} cannot be undone: a later import added to its answers. Undo the later import first.");
     }
-    let removed = sqlx::query!(
-        "with verdicts as (delete from verdict where study_id = $1 and import_id = $2),
-              amended_verdicts as (
-                update verdict set answers = answers - added_by(added_later, $2),
-                                   added_later = added_later - added_by(added_later, $2)
-                where study_id = $1 and added_later is not null and added_by(added_later, $2) <> '{}'),
-              amended_ratings as (
-                update rating set answers = answers - added_by(added_later, $2),
-                                  shown_first = case when ':order' <> all (added_by(added_later, $2)) then shown_first end,
-                                  added_later = added_later - added_by(added_later, $2)
-                where study_id = $1 and added_later is not null and added_by(added_later, $2) <> '{}'
-                returning item_id, participant_id),
-              ratings as (delete from rating where study_id = $1 and import_id = $2 returning item_id, participant_id)
-         select item_id as \"item_id!\", participant_id as \"participant_id!\"
-         from (select * from ratings union all select * from amended_ratings) changed",
-        study.id,
-        id
-    );
-    let (mut items, mut raters): (Vec<i64>, Vec<i64>) =
-        removed.fetch_all(&mut *conn).await?.into_iter().map(|row| (row.item_id, row.participant_id)).unzip();
-    for ids in [&mut items, &mut raters] {
-        ids.sort_unstable();
-        ids.dedup();
-    }
-    // A rater who has decided anything, or whose data has left, stays: importing the file again must not reset that.
-    sqlx::query!(
-        "delete from participant p
-         where id = any($1) and withdrawal is null and exclusion is null
-           and not exists (select from rating where participant_id = p.id)
-           and not exists (select from consent where participant_id = p.id and method <> 'import')
-           and not exists (select from export_participant where participant_id = p.id)",
-        &raters
-    )
-    .execute(&mut *conn)
-    .await?;
-    for batch in items.chunks(10_000) {
+    verdicts::undo_import(conn, study.id, id).await?;
+    let undone = rating::records::undo_import(conn, study.id, id).await?;
+    let raters: BTreeSet<ParticipantId> = undone.iter().map(|rating| rating.participant_id).collect();
+    imported::forget_unused(conn, &Vec::from_iter(raters)).await?;
+    let items: BTreeSet<ItemId> = undone.iter().map(|rating| rating.item_id).collect();
+    for batch in Vec::from_iter(items).chunks(10_000) {
         slots::settle(conn, batch).await?;
     }
     Ok(())

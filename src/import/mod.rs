@@ -13,7 +13,7 @@ mod store;
 mod summary;
 pub mod uploads;
 
-use sqlx::PgPool;
+use sqlx::{PgConnection, PgPool};
 
 pub use options::Options;
 pub use preview::{Outcome, Sample};
@@ -23,17 +23,18 @@ pub use summary::Summary;
 
 use crate::base::error::Result;
 use crate::base::problems::Place;
-use crate::base::prose::count;
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
+use crate::db::ids::ImportId;
 use crate::people::consent::decisions::Basis;
 use crate::study::{self, Study};
 use batches::Batches;
+use records::{Entry, LabelRecord};
 use store::{ItemStore, LabelStore};
 
 const FINDINGS_PREVIEWED: i64 = 5;
 
-word_enum!(Kind { Items = "items", Verdicts = "verdicts", Ratings = "ratings" });
+word_enum!(#[derive(Default)] Kind { #[default] Items = "items", Verdicts = "verdicts", Ratings = "ratings" });
 
 impl Kind {
     /// Who gives its answers.
@@ -83,62 +84,81 @@ pub async fn attempt(
     let mut tx = db.begin().await?;
     let study = study::lock(&mut tx, study.slug()).await?;
     let kind = what.kind();
-    let definition = &study.definition;
     // A dry run's rows are never committed, so it need not use up a number.
-    let id = if options.dry_run { 0 } else { history::begin(&mut tx, actor, &study, kind).await? };
+    let id = if options.dry_run { ImportId(0) } else { history::begin(&mut tx, actor, &study, kind).await? };
+    let context = reading_context(&study, kind, options);
     let mut outcome = Outcome { summary: Summary::new(kind, options.dry_run), ..Outcome::default() };
-    let context = read::Context {
+    match kind {
+        Kind::Items => store_items(&mut tx, &study, id, Batches::start(sources, context), &mut outcome).await?,
+        Kind::Verdicts | Kind::Ratings => {
+            let store = LabelStore::new(actor, &study, id, what, options);
+            store_labels(&mut tx, store, Batches::start(sources, context), &mut outcome).await?;
+        }
+    }
+    check_mapped_columns(options, &mut outcome);
+    outcome.conclude(options);
+    if options.dry_run || outcome.refused || !outcome.summary.adds_anything() {
+        return Ok(outcome);
+    }
+    let headline = outcome.headline();
+    history::finish(&mut tx, id, &headline).await?;
+    Event::new(Topic::Import, headline).study(study.slug()).record(&mut tx, actor).await?;
+    if let Some(upload) = options.upload {
+        uploads::keep_until_commit(&mut tx, upload).await?;
+    }
+    tx.commit().await?;
+    Ok(Outcome { id: Some(id), ..outcome })
+}
+
+fn reading_context(study: &Study, kind: Kind, options: &Options) -> read::Context {
+    let definition = &study.definition;
+    read::Context {
         kind,
         options: options.clone(),
         shape: definition.item_shape(),
-        questions: definition.questions.iter().map(|q| q.id.clone()).collect(),
+        questions: definition.questions.iter().map(|question| question.id.clone()).collect(),
         text_questions: definition.text_questions(),
         systems: definition.systems.keys().cloned().collect(),
-    };
-    if kind == Kind::Items {
-        let mut store = ItemStore::new(&mut tx, &study, id).await?;
-        let mut batches = Batches::start(sources, context);
-        while let Some(batch) = batches.next(&mut outcome).await? {
-            store.add(&mut tx, batch, &mut outcome.summary, &mut outcome.problems).await?;
-        }
-        store.finish(&mut tx, &mut outcome.summary, &mut outcome.problems).await?;
-        if options.dry_run && outcome.summary.adds_anything() {
-            outcome.samples = preview::samples(&mut tx, study.id, id).await?;
-            outcome.audit =
-                Some(blinding::audit(&mut tx, &study, &blinding::Listing::first(FINDINGS_PREVIEWED)).await?);
-        }
-    } else {
-        let mut store = LabelStore::new(actor, &study, id, what, options);
-        let mut batches = Batches::start(sources, context);
-        while let Some(batch) = batches.next(&mut outcome).await? {
-            store.add(&mut tx, batch, &mut outcome.summary, &mut outcome.problems).await?;
-        }
-        store.finish(&mut tx, &mut outcome.summary).await?;
-        outcome.unclear_answers = Vec::from_iter(store.unclear);
-        outcome.examples = store.examples;
     }
-    check_mapped_columns(options, &mut outcome);
-    outcome.problems.sort();
-    outcome.summary.warnings.sort();
-    let problems = &outcome.problems;
-    let summary = &outcome.summary;
-    let any_good = summary.adds_anything() || summary.unchanged > 0;
-    outcome.refused = problems.total > 0 && (problems.blocked || !options.skip_bad_rows || !any_good);
-    if !options.dry_run && !outcome.refused && summary.adds_anything() {
-        let left_out = (problems.total > 0).then(|| format!(" Left out {}.", count(problems.total, "bad row")));
-        let headline = summary.headline() + &left_out.unwrap_or_default();
-        history::finish(&mut tx, id, &headline).await?;
-        Event::new(Topic::Import, headline).study(study.slug()).record(&mut tx, actor).await?;
-        if let Some(upload) = options.upload {
-            uploads::hold(&mut tx, upload).await?;
-        }
-        tx.commit().await?;
-        outcome.id = Some(id);
-    }
-    Ok(outcome)
 }
 
-/// A mistyped column would otherwise leave the guess standing, unnoticed.
+/// Stores dialogues, replies and items. Of a dry run it also keeps some samples, and the audit as it would be.
+async fn store_items(
+    conn: &mut PgConnection,
+    study: &Study,
+    id: ImportId,
+    mut batches: Batches<Entry>,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let mut store = ItemStore::new(conn, study, id).await?;
+    while let Some(batch) = batches.next(outcome).await? {
+        store.add(conn, batch, &mut outcome.summary, &mut outcome.problems).await?;
+    }
+    store.finish(conn, &mut outcome.summary, &mut outcome.problems).await?;
+    if outcome.summary.dry_run && outcome.summary.adds_anything() {
+        outcome.samples = preview::samples(conn, study.id, id).await?;
+        outcome.audit = Some(blinding::audit(conn, study, &blinding::Listing::first(FINDINGS_PREVIEWED)).await?);
+    }
+    Ok(())
+}
+
+/// Stores ratings or verdicts.
+async fn store_labels(
+    conn: &mut PgConnection,
+    mut store: LabelStore<'_>,
+    mut batches: Batches<LabelRecord>,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    while let Some(batch) = batches.next(outcome).await? {
+        store.add(conn, batch, &mut outcome.summary, &mut outcome.problems).await?;
+    }
+    store.finish(conn, &mut outcome.summary).await?;
+    outcome.unclear_answers = Vec::from_iter(store.unclear);
+    outcome.examples = store.examples;
+    Ok(())
+}
+
+/// Refuses a mapping of a column that no file has. A mistyped one would otherwise leave the guess standing, unnoticed.
 fn check_mapped_columns(options: &Options, outcome: &mut Outcome) {
     let Some(first) = outcome.files.first() else { return };
     let columns = || outcome.files.iter().flat_map(|file| &file.columns);

@@ -8,6 +8,7 @@ use super::read::{Role, column_key};
 use super::records::check_name;
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::quoted;
+use crate::db::ids::UploadId;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -23,7 +24,7 @@ pub struct Options {
     pub(super) system: Option<String>,
     pub(super) by: Option<String>,
     /// Where the files wait, if discarding them is to call the import off.
-    pub(super) upload: Option<uuid::Uuid>,
+    pub upload: Option<UploadId>,
 }
 
 impl Options {

@@ -5,9 +5,11 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::blinding::Audit;
-use super::{Found, Summary};
+use super::{Found, Options, Summary};
 use crate::base::error::{Error, Result};
 use crate::base::problems::Problems;
+use crate::base::prose::count;
+use crate::db::ids::{ImportId, StudyId};
 use crate::study::Turn;
 
 const SAMPLES: i64 = 3;
@@ -20,7 +22,7 @@ pub struct Outcome {
     /// The problems kept it from being stored, or would.
     pub refused: bool,
     /// Its number among the study's imports, if it was stored.
-    pub id: Option<i64>,
+    pub id: Option<ImportId>,
     pub files: Vec<Found>,
     /// Spellings of answers whose meaning the user must give.
     pub unclear_answers: Vec<String>,
@@ -32,6 +34,22 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Puts the problems in order once all is read, and decides whether they keep the import from being stored.
+    pub(super) fn conclude(&mut self, options: &Options) {
+        self.problems.sort();
+        self.summary.warnings.sort();
+        let any_good = self.summary.adds_anything() || self.summary.unchanged > 0;
+        self.refused = self.problems.total > 0 && (self.problems.blocked || !options.skip_bad_rows || !any_good);
+    }
+
+    /// What was added and left out, for the list of imports and the audit log.
+    pub(super) fn headline(&self) -> String {
+        match self.problems.total {
+            0 => self.summary.headline(),
+            bad => format!("{} Left out {}.", self.summary.headline(), count(bad, "bad row")),
+        }
+    }
+
     pub fn into_summary(self) -> Result<Summary> {
         if self.refused { Err(Error::Import(self.problems)) } else { Ok(self.summary) }
     }
@@ -48,7 +66,7 @@ pub struct Sample {
     pub replies: Vec<String>,
 }
 
-pub(super) async fn samples(conn: &mut PgConnection, study_id: i64, import_id: i64) -> Result<Vec<Sample>> {
+pub(super) async fn samples(conn: &mut PgConnection, study_id: StudyId, import_id: ImportId) -> Result<Vec<Sample>> {
     let rows = sqlx::query!(
         r#"select d.turns as "turns: Json<Vec<Turn>>",
                   array(select text from reply where id in (i.reply_a, i.reply_b) order by id <> i.reply_a) as "replies!"
@@ -57,8 +75,8 @@ pub(super) async fn samples(conn: &mut PgConnection, study_id: i64, import_id: i
                               order by id limit 1) i on true
            where d.study_id = $1 and (d.import_id = $2 or i.id is not null) and d.turns <> '[]'
            order by d.id limit $3"#,
-        study_id,
-        import_id,
+        study_id.0,
+        import_id.0,
         SAMPLES
     );
     Ok(rows.fetch_all(conn).await?.into_iter().map(|row| Sample { turns: row.turns.0, replies: row.replies }).collect())

@@ -9,7 +9,8 @@ use crate::base::prose::count;
 #[derive(Clone, Debug, Default, Serialize, utoipa::ToSchema)]
 pub struct Summary {
     /// `items`, `verdicts` or `ratings`.
-    pub kind: &'static str,
+    #[schema(value_type = String)]
+    pub kind: Kind,
     pub dry_run: bool,
     pub dialogues: u64,
     pub replies: u64,
@@ -29,7 +30,7 @@ pub struct Summary {
     pub warnings: Problems,
 }
 
-/// In scripts written without spaces, two characters read about like one word.
+/// The number of words in a text. In scripts written without spaces, two characters read about like one word.
 pub fn words(text: &str) -> usize {
     if text.is_ascii() {
         // With no branch, which makes it many times as fast.
@@ -42,7 +43,7 @@ pub fn words(text: &str) -> usize {
 
 impl Summary {
     pub(super) fn new(kind: Kind, dry_run: bool) -> Self {
-        Self { kind: kind.as_str(), dry_run, ..Self::default() }
+        Self { kind, dry_run, ..Self::default() }
     }
 
     pub fn adds_anything(&self) -> bool {
@@ -54,14 +55,14 @@ impl Summary {
         let answers = count(self.answers, "answer");
         match self.kind {
             _ if !self.adds_anything() => format!("{verb} nothing."),
-            "items" => format!(
+            Kind::Items => format!(
                 "{verb} {}, {} and {}.",
                 count(self.dialogues, "dialogue"),
                 count(self.replies, "reply"),
                 count(self.items, "item")
             ),
-            "verdicts" => format!("{verb} {} with {answers}.", count(self.labels, "verdict")),
-            _ => format!(
+            Kind::Verdicts => format!("{verb} {} with {answers}.", count(self.labels, "verdict")),
+            Kind::Ratings => format!(
                 "{verb} {} with {answers}, and {}.",
                 count(self.labels, "rating"),
                 count(self.new_raters, "rater")
@@ -90,7 +91,7 @@ impl Summary {
             ));
         }
         if self.unchanged > 0 {
-            let noun = if self.kind == "items" { "dialogue" } else { "answer" };
+            let noun = if self.kind == Kind::Items { "dialogue" } else { "answer" };
             lines.push(format!("Already stored: {}.", count(self.unchanged, noun)));
         }
         lines

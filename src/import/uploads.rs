@@ -1,26 +1,19 @@
-//! Files that wait in the database for their mapping, and the work that is done on them meanwhile.
-//!
-//! The work runs in the process that was asked, and writes its progress where any server can read it.
+//! Files that wait in the database for their mapping, and the state of the work on them. `jobs::upload` does that work.
 
 use std::fs::File;
 use std::io::Seek;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgPool};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::task::JoinHandle;
-use uuid::Uuid;
 
 use super::blinding::Audit;
-use super::{Found, Options, Outcome, Sample, Source, What};
+use super::{Found, Outcome, Sample};
 use crate::base::error::{Error, Result};
 use crate::base::problems::Problems;
 use crate::base::prose::count;
-use crate::db::audit::Actor;
+use crate::db::ids::{StudyId, UploadId};
 use crate::study::Study;
 
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -65,7 +58,7 @@ impl From<Outcome> for Report {
 }
 
 pub struct Upload {
-    pub id: Uuid,
+    pub id: UploadId,
     pub choices: String,
     /// `None` while the work goes on.
     pub report: Option<Report>,
@@ -73,13 +66,13 @@ pub struct Upload {
 }
 
 /// Stores the files, each with its name.
-pub async fn keep(db: &PgPool, study: &Study, files: Vec<(String, File)>) -> Result<Uuid> {
+pub async fn keep(db: &PgPool, study: &Study, files: Vec<(String, File)>) -> Result<UploadId> {
     let names: Vec<String> = files.iter().map(|(name, _)| name.clone()).collect();
     let bytes: u64 = files.iter().filter_map(|(_, file)| file.metadata().ok()).map(|about| about.len()).sum();
     let mut tx = db.begin().await?;
     let id = sqlx::query_scalar!(
-        "insert into upload (study_id, files, bytes) values ($1, $2, $3) returning id",
-        study.id,
+        r#"insert into upload (study_id, files, bytes) values ($1, $2, $3) returning id as "id: UploadId""#,
+        study.id.0,
         &names,
         bytes.cast_signed()
     );
@@ -91,7 +84,7 @@ pub async fn keep(db: &PgPool, study: &Study, files: Vec<(String, File)>) -> Res
             if (&mut file).take(CHUNK_BYTES).read_to_end(&mut chunk).await.map_err(Error::internal)? == 0 {
                 break;
             }
-            sqlx::query!("insert into upload_chunk values ($1, $2, $3, $4)", id, number, place, chunk)
+            sqlx::query!("insert into upload_chunk values ($1, $2, $3, $4)", id.0, number, place, chunk)
                 .execute(&mut *tx)
                 .await?;
         }
@@ -100,13 +93,13 @@ pub async fn keep(db: &PgPool, study: &Study, files: Vec<(String, File)>) -> Res
     Ok(id)
 }
 
-pub async fn find(db: &PgPool, study: &Study, id: Uuid) -> Result<Option<Upload>> {
+pub async fn find(db: &PgPool, study: &Study, id: UploadId) -> Result<Option<Upload>> {
     let found = sqlx::query!(
         r#"select choices, report, 100 * bytes_read / greatest(bytes, 1) as "percent_read!",
                   coalesce(working_at > now() - interval '1 minute', false) as "working!"
            from upload where study_id = $1 and id = $2"#,
-        study.id,
-        id
+        study.id.0,
+        id.0
     );
     Ok(found.fetch_optional(db).await?.map(|row| {
         let report = row.report.and_then(|report| serde_json::from_str(&report).ok());
@@ -116,99 +109,53 @@ pub async fn find(db: &PgPool, study: &Study, id: Uuid) -> Result<Option<Upload>
     }))
 }
 
-pub struct Job {
-    pub actor: Actor,
-    pub study: Study,
-    pub upload: Uuid,
-    pub what: What,
-    pub options: Options,
+/// Marks the upload as being worked on with these choices, and returns its files' names. It gives `None` if the upload
+/// is being worked on already, or is used up.
+pub async fn claim(db: &PgPool, study: &Study, id: UploadId, choices: &str) -> Result<Option<Vec<String>>> {
+    let claimed = sqlx::query_scalar!(
+        "update upload set choices = $3, working_at = now(), bytes_read = 0, report = null
+         where study_id = $1 and id = $2 and files <> '{}'
+           and (working_at is null or working_at <= now() - interval '1 minute')
+         returning files",
+        study.id.0,
+        id.0,
+        choices
+    );
+    Ok(claimed.fetch_optional(db).await?)
 }
 
-impl Job {
-    /// `None` if the upload is being worked on already, or is used up.
-    pub async fn start(self, db: &PgPool, choices: &str) -> Result<Option<JoinHandle<()>>> {
-        let claimed = sqlx::query_scalar!(
-            "update upload set choices = $3, working_at = now(), bytes_read = 0, report = null
-             where study_id = $1 and id = $2 and files <> '{}'
-               and (working_at is null or working_at <= now() - interval '1 minute')
-             returning files",
-            self.study.id,
-            self.upload,
-            choices
-        );
-        let names = claimed.fetch_optional(db).await?;
-        let db = db.clone();
-        Ok(names.map(|names| {
-            tokio::spawn(async move {
-                if let Err(error) = self.run(&db, names).await {
-                    tracing::error!("the outcome of an import could not be recorded: {error}");
-                }
-            })
-        }))
-    }
-
-    async fn run(mut self, db: &PgPool, names: Vec<String>) -> Result<()> {
-        self.options.upload = Some(self.upload);
-        let id = self.upload;
-        let read = Arc::new(AtomicU64::new(0));
-        let work = async {
-            let mut sources = Vec::new();
-            for (number, name) in (0..).zip(names) {
-                let read = read.clone();
-                let source = Source::new(&name, fetch(db, id, number).await?);
-                sources.push(source.watched(move |bytes| {
-                    read.fetch_add(bytes, Ordering::Relaxed);
-                }));
-            }
-            super::attempt(db, &self.actor, &self.study, self.what, sources, &self.options).await
-        };
-        let beat = async {
-            loop {
-                tokio::time::sleep(Duration::from_secs(1)).await;
-                let read = read.load(Ordering::Relaxed).cast_signed();
-                let noted = sqlx::query!(
-                    "update upload set working_at = now(), bytes_read = $2 where id = $1 and working_at is not null",
-                    id,
-                    read
-                );
-                if noted.execute(db).await.is_ok_and(|done| done.rows_affected() == 0) {
-                    break;
-                }
-            }
-        };
-        let report = tokio::select! {
-            outcome = work => match outcome {
-                Ok(outcome) => outcome.into(),
-                Err(Error::Invalid(why)) => Report::Failed(why),
-                Err(error) => {
-                    tracing::error!("{error}");
-                    Report::Failed("The server could not finish this. Check the files again.".into())
-                }
-            },
-            // The upload was discarded, which calls the work off.
-            () = beat => return Ok(()),
-        };
-        // Of a used upload only the notice stays, for the page that is waiting on it.
-        sqlx::query!(
-            "with chunks as (delete from upload_chunk where upload_id = $1 and $3)
-             update upload set working_at = null, report = $2, files = case when $3 then '{}' else files end,
-                               choices = case when $3 then '' else choices end
-             where id = $1",
-            id,
-            serde_json::to_string(&report).map_err(Error::internal)?,
-            matches!(report, Report::Stored(_))
-        )
-        .execute(db)
-        .await?;
-        Ok(())
-    }
+/// Records that the work goes on, and how far it has read. Returns false if the upload has been discarded.
+pub async fn note_progress(db: &PgPool, id: UploadId, bytes_read: u64) -> Result<bool> {
+    let noted = sqlx::query!(
+        "update upload set working_at = now(), bytes_read = $2 where id = $1 and working_at is not null",
+        id.0,
+        bytes_read.cast_signed()
+    );
+    Ok(noted.execute(db).await?.rows_affected() > 0)
 }
 
-async fn fetch(db: &PgPool, id: Uuid, number: i32) -> Result<File> {
+/// Records how the work ended. Of a used upload only the notice stays, for the page that is waiting on it.
+pub async fn finish(db: &PgPool, id: UploadId, report: &Report) -> Result<()> {
+    sqlx::query!(
+        "with chunks as (delete from upload_chunk where upload_id = $1 and $3)
+         update upload set working_at = null, report = $2, files = case when $3 then '{}' else files end,
+                           choices = case when $3 then '' else choices end
+         where id = $1",
+        id.0,
+        serde_json::to_string(report).map_err(Error::internal)?,
+        matches!(report, Report::Stored(_))
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// One of the upload's files, as an unnamed temporary file.
+pub async fn fetch(db: &PgPool, id: UploadId, number: i32) -> Result<File> {
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::internal)?);
     let mut chunks = sqlx::query_scalar!(
         "select content from upload_chunk where upload_id = $1 and file = $2 order by place",
-        id,
+        id.0,
         number
     )
     .fetch(db);
@@ -221,20 +168,20 @@ async fn fetch(db: &PgPool, id: Uuid, number: i32) -> Result<File> {
     Ok(file)
 }
 
-/// The last step before a commit, so that nothing is stored from an upload that was discarded meanwhile.
-pub(super) async fn hold(conn: &mut PgConnection, id: Uuid) -> Result<()> {
-    let held = sqlx::query!("select id from upload where id = $1 for key share", id).fetch_optional(conn).await?;
+/// Keeps the upload from being discarded until the import commits, and refuses one that has been.
+pub(super) async fn keep_until_commit(conn: &mut PgConnection, id: UploadId) -> Result<()> {
+    let held = sqlx::query!("select id from upload where id = $1 for key share", id.0).fetch_optional(conn).await?;
     held.map(drop).ok_or_else(|| Error::Invalid("The files were discarded.".into()))
 }
 
-pub async fn discard(db: &PgPool, study: &Study, id: Uuid) -> Result<()> {
-    sqlx::query!("delete from upload where study_id = $1 and id = $2", study.id, id).execute(db).await?;
+pub async fn discard(db: &PgPool, study: &Study, id: UploadId) -> Result<()> {
+    sqlx::query!("delete from upload where study_id = $1 and id = $2", study.id.0, id.0).execute(db).await?;
     Ok(())
 }
 
-/// For an erasure, a purge or a redaction: a waiting file may hold what is to be destroyed.
-pub async fn discard_all(conn: &mut PgConnection, study_id: i64) -> Result<()> {
-    sqlx::query!("delete from upload where study_id = $1", study_id).execute(conn).await?;
+/// Deletes all of a study's uploads, which may hold what an erasure, a purge or a redaction is to destroy.
+pub async fn discard_all(conn: &mut PgConnection, study_id: StudyId) -> Result<()> {
+    sqlx::query!("delete from upload where study_id = $1", study_id.0).execute(conn).await?;
     Ok(())
 }
 

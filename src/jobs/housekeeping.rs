@@ -10,14 +10,12 @@ use crate::base::error::Result;
 use crate::import::uploads;
 use crate::manage::retention;
 use crate::people::pools::invitations;
-use crate::queue::slots;
-use crate::tasks::rating::seats::Seats;
+use crate::queue::leases;
 
 const EVERY: Duration = Duration::from_secs(60);
 
-pub async fn run(db: &PgPool, seats: &Seats) -> Infallible {
+pub async fn run(db: &PgPool) -> Infallible {
     loop {
-        seats.sweep();
         if let Err(error) = once(db).await {
             tracing::warn!("housekeeping failed, and will be tried again: {error}");
         }
@@ -27,7 +25,7 @@ pub async fn run(db: &PgPool, seats: &Seats) -> Infallible {
 
 async fn once(db: &PgPool) -> Result<()> {
     retention::enforce(db).await?;
-    slots::reclaim_expired(db).await?;
+    leases::reclaim_expired(db).await?;
     uploads::sweep(db).await?;
     invitations::sweep(db).await?;
     logins::sweep(db).await

@@ -5,8 +5,11 @@ use sqlx::PgPool;
 use crate::base::error::{Result, invalid};
 use crate::base::prose::quoted;
 use crate::db::audit::{Actor, Event, Topic};
-use crate::queue::slots;
+use crate::db::ids::ParticipantId;
+use crate::people::work;
+use crate::queue::{leases, slots};
 use crate::study::{self, Study};
+use crate::tasks::rating;
 
 /// Excludes the rater for this reason, or with `None` counts their ratings again.
 pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, reason: Option<&str>) -> Result<()> {
@@ -17,21 +20,17 @@ pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, rea
     let mut tx = db.begin().await?;
     study::lock(&mut tx, study.slug()).await?;
     let rater = sqlx::query!(
-        "select id, exclusion from participant where study_id = $1 and pseudonym = $2 and consent_id is not null for no key update",
-        study.id,
+        r#"select id as "id: ParticipantId", exclusion from participant
+           where study_id = $1 and pseudonym = $2 and consent_id is not null for no key update"#,
+        study.id.0,
         pseudonym
     );
     let Some(rater) = rater.fetch_optional(&mut *tx).await? else {
         invalid!("No rater on the board has the pseudonym {}. Choose one from the list.", quoted(pseudonym));
     };
-    let items = sqlx::query_scalar!(
-        r#"with marked as (update participant set exclusion = $2 where id = $1),
-                released as (update assignment set state = 'expired' where participant_id = $1 and state = 'leased' returning item_id)
-           select item_id as "id!" from rating where participant_id = $1 and not superseded union select item_id from released"#,
-        rater.id,
-        reason
-    );
-    let items = items.fetch_all(&mut *tx).await?;
+    work::set_exclusion(&mut tx, rater.id, reason).await?;
+    let mut items = leases::expire(&mut tx, rater.id).await?;
+    items.extend(rating::records::items_of(&mut tx, rater.id).await?);
     slots::settle(&mut tx, &items).await?;
     if rater.exclusion.is_some() != reason.is_some() {
         // The reason is free text that could name the rater, so the log does not repeat it.

@@ -1,22 +1,21 @@
-//! What the coordinator does about findings. Each decision is logged, without the text.
+//! What the coordinator does about the blinding audit's findings. Each decision is logged, without the text.
 
-use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
-use super::{edit, purge};
+use super::edit;
+use super::retire::retire_items;
 use crate::base::error::{Result, invalid};
-use crate::base::prose::{count, quoted};
+use crate::base::prose::count;
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
-use crate::import::blinding::{Concern, SELF_HARM_TAG, Scan, has_markdown, model_name, note_identical, patterns};
-use crate::import::uploads;
-use crate::queue::slots;
-use crate::study::{self, OptOutTopic, Study, Tags, Turn};
+use crate::db::ids::{DialogueId, FindingId, ReplyId};
+use crate::import::blinding::{Concern, SELF_HARM_TAG, findings};
+use crate::study::{self, OptOutTopic, Study, dialogues, replies};
 
 word_enum!(Decision { Keep = "keep", Retire = "retire", Tag = "tag" });
 
 const SELF_HARM_LABEL: &str = "Self-harm or suicide";
-const SETTLED: &str = "That was decided already.";
+pub(super) const SETTLED: &str = "That was decided already.";
 
 /// Applies to one finding of the concern, or to all that are open. Returns what to tell the user.
 pub async fn decide(
@@ -24,7 +23,7 @@ pub async fn decide(
     actor: &Actor,
     study: &Study,
     concern: Concern,
-    finding: Option<i64>,
+    finding: Option<FindingId>,
     decision: Decision,
 ) -> Result<String> {
     if decision == Decision::Tag {
@@ -36,15 +35,7 @@ pub async fn decide(
     }
     let mut tx = db.begin().await?;
     study::lock(&mut tx, study.slug()).await?;
-    let settled = sqlx::query_scalar!(
-        "update finding set settled = true
-         where id in (select id from open_finding where study_id = $1 and kind = $2 and id = coalesce($3, id))
-         returning id",
-        study.id,
-        concern.as_str(),
-        finding
-    );
-    let settled = settled.fetch_all(&mut *tx).await?;
+    let settled = findings::settle(&mut tx, study.id, concern, finding).await?;
     if settled.is_empty() {
         return Ok(SETTLED.into());
     }
@@ -52,20 +43,13 @@ pub async fn decide(
     let detail = match decision {
         Decision::Keep => format!("Kept the text of {about}."),
         Decision::Retire => {
-            let items = items_of(&mut tx, &settled).await?;
+            let items = findings::items_of(&mut tx, &settled).await?;
             retire_texts(&mut tx, &settled).await?;
-            slots::rewind_raters(&mut tx, study.id).await?;
-            format!("Retired {} for {about}.", count(purge::retire(&mut tx, &items).await?, "item"))
+            format!("Retired {} for {about}.", count(retire_items(&mut tx, study, &items).await?, "item"))
         }
         Decision::Tag => {
-            let tagged = sqlx::query!(
-                "with tagged as (select dialogue_id from finding where id = any($1)),
-                      answered as (delete from finding where kind = 'self_harm' and dialogue_id in (select * from tagged))
-                 update dialogue set tags = tags || jsonb_build_object($2::text, 'yes') where id in (select * from tagged)",
-                &settled,
-                SELF_HARM_TAG
-            );
-            let tagged = tagged.execute(&mut *tx).await?.rows_affected();
+            let dialogues = findings::delete_self_harm(&mut tx, &settled).await?;
+            let tagged = dialogues::set_tag(&mut tx, &dialogues, SELF_HARM_TAG, "yes").await?;
             format!("Tagged {} for the content warning “{SELF_HARM_LABEL}”.", count(tagged, "dialogue"))
         }
     };
@@ -74,22 +58,11 @@ pub async fn decide(
     Ok(detail)
 }
 
-/// How many findings were kept, and are about text that a rater may yet meet.
-pub async fn kept(db: &PgPool, study: &Study) -> Result<u64> {
-    let kept =
-        sqlx::query_scalar!(r#"select count(*) as "n!" from live_finding where study_id = $1 and settled"#, study.id);
-    Ok(kept.fetch_one(db).await?.unsigned_abs())
-}
-
 /// Lists the kept findings again.
 pub async fn reopen(db: &PgPool, actor: &Actor, study: &Study) -> Result<String> {
     let mut tx = db.begin().await?;
     study::lock(&mut tx, study.slug()).await?;
-    let reopened = sqlx::query!(
-        "update finding set settled = false where id in (select id from live_finding where study_id = $1 and settled)",
-        study.id
-    );
-    let detail = format!("Reopened {}.", count(reopened.execute(&mut *tx).await?.rows_affected(), "kept finding"));
+    let detail = format!("Reopened {}.", count(findings::reopen(&mut tx, study.id).await?, "kept finding"));
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
     tx.commit().await?;
     Ok(detail)
@@ -109,100 +82,17 @@ async fn offer_opt_out(db: &PgPool, actor: &Actor, study: &Study) -> Result<Stud
     .await
 }
 
-async fn items_of(conn: &mut PgConnection, findings: &[i64]) -> Result<Vec<i64>> {
-    let items = sqlx::query_scalar!(
-        r#"select distinct item_id as "id!" from finding_item where finding_id = any($1) order by 1"#,
-        findings
+/// Retires the dialogues and replies that the findings are about, so that no later import pairs them into new items.
+async fn retire_texts(conn: &mut PgConnection, findings: &[FindingId]) -> Result<()> {
+    let texts = sqlx::query!(
+        r#"select dialogue_id as "dialogue_id: DialogueId", reply_id as "reply_id: ReplyId" from finding
+           where id = any($1) and item_id is null"#,
+        findings as _
     );
-    Ok(items.fetch_all(conn).await?)
-}
-
-/// So that a later import does not pair the same words into new items.
-async fn retire_texts(conn: &mut PgConnection, findings: &[i64]) -> Result<()> {
-    let texts =
-        sqlx::query!("select dialogue_id, reply_id from finding where id = any($1) and item_id is null", findings);
     let texts = texts.fetch_all(&mut *conn).await?;
-    let dialogues: Vec<i64> =
+    let whole: Vec<DialogueId> =
         texts.iter().filter(|text| text.reply_id.is_none()).map(|text| text.dialogue_id).collect();
-    let replies: Vec<i64> = texts.iter().filter_map(|text| text.reply_id).collect();
-    purge::retire_text(conn, &dialogues, &replies).await
-}
-
-/// Takes the finding's passages out of a conversation or a reply, or gives the reply this `wording`.
-pub async fn redact(db: &PgPool, actor: &Actor, study: &Study, finding: i64, wording: Option<&str>) -> Result<String> {
-    let mut tx = db.begin().await?;
-    study::lock(&mut tx, study.slug()).await?;
-    // Waits for the leases and submits under way, so that the check below sees them.
-    slots::rewind_raters(&mut tx, study.id).await?;
-    let found = sqlx::query!(
-        r#"select f.kind as "concern!: Concern", d.id as dialogue_id, d.name as dialogue, d.tags as "tags: Json<Tags>",
-                  d.turns as "turns: Json<Vec<Turn>>", r.id as "reply_id?", r.system as "system?", r.text as "text?",
-                  exists (select from finding_item join rating using (item_id) where finding_id = f.id) as "rated!",
-                  exists (select from finding_item join verdict using (item_id) where finding_id = f.id) as "judged!",
-                  exists (select from finding_item join assignment using (item_id)
-                          where finding_id = f.id and state = 'leased') as "held!"
-           from open_finding f join dialogue d on d.id = f.dialogue_id left join reply r on r.id = f.reply_id
-           where f.study_id = $1 and f.id = $2"#,
-        study.id,
-        finding
-    );
-    let Some(found) = found.fetch_optional(&mut *tx).await? else { return Ok(SETTLED.into()) };
-    if !found.concern.is_redactable() {
-        invalid!("This finding has no passage to redact. Keep or retire it.");
-    } else if found.rated {
-        invalid!("An item with this text has ratings, so it cannot be reworded. Keep or retire it.");
-    } else if found.held {
-        invalid!(
-            "A rater has an item with this text open. Retire it, or pause the study and wait for the lease to end."
-        );
-    }
-    let items = items_of(&mut tx, &[finding]).await?;
-    let mut scan = Scan::new(study);
-    let what = if let Some((system, old)) = found.system.as_deref().zip(found.text.as_deref()) {
-        let text =
-            wording.map_or_else(|| patterns::redacted(found.concern, old, model_name(study, system)), String::from);
-        if text == old {
-            invalid!("The wording is unchanged. Edit it, or keep the reply.");
-        }
-        sqlx::query!(
-            "update reply set text = $2, markdown = $3 where id = $1",
-            found.reply_id,
-            text,
-            has_markdown(&text)
-        )
-        .execute(&mut *tx)
-        .await?;
-        scan.reply(found.dialogue_id, found.reply_id, system, &text);
-        sqlx::query!("delete from finding where item_id = any($1)", &items).execute(&mut *tx).await?;
-        note_identical(&mut tx, &items).await?;
-        format!("the reply by {} in dialogue {}", quoted(system), quoted(&found.dialogue))
-    } else {
-        let mut turns = found.turns.0;
-        turns.iter_mut().for_each(|turn| turn.text = patterns::redacted(found.concern, &turn.text, None));
-        sqlx::query!("update dialogue set turns = $2 where id = $1", found.dialogue_id, Json(&turns) as _)
-            .execute(&mut *tx)
-            .await?;
-        scan.turns(found.dialogue_id, &turns, &found.tags);
-        format!("the conversation of dialogue {}", quoted(&found.dialogue))
-    };
-    sqlx::query!(
-        "delete from finding where dialogue_id = $1 and reply_id is not distinct from $2 and item_id is null
-           and kind <> all ($3)",
-        found.dialogue_id,
-        found.reply_id,
-        scan.concerns() as _
-    )
-    .execute(&mut *tx)
-    .await?;
-    scan.store(&mut tx).await?;
-    // A late submit would rate words that are gone, and a waiting upload may still hold them.
-    sqlx::query!("delete from assignment where item_id = any($1) and state = 'expired'", &items)
-        .execute(&mut *tx)
-        .await?;
-    uploads::discard_all(&mut tx, study.id).await?;
-    let judged = if found.judged { " Its verdicts were given on the earlier wording." } else { "" };
-    let detail = format!("Redacted {what}.{judged}");
-    Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
-    Ok(detail)
+    let single: Vec<ReplyId> = texts.iter().filter_map(|text| text.reply_id).collect();
+    dialogues::retire(conn, &whole).await?;
+    replies::retire(conn, &single).await
 }

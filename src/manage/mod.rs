@@ -1,10 +1,15 @@
-//! x
+//! Acts that cross features. Each is one transaction, made of the functions of the tables' owners.
 
+pub mod accounts;
 pub mod copy;
 pub mod edit;
 pub mod exclusion;
 pub mod findings;
+pub mod flags;
 pub mod purge;
 pub mod readiness;
+pub mod redaction;
 pub mod retention;
+mod retire;
+pub mod standing;
 pub mod withdrawal;

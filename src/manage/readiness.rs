@@ -7,17 +7,9 @@ use crate::base::prose::{count, number, quoted};
 use crate::people::topics;
 use crate::queue::checks;
 use crate::queue::progress::Progress;
+use crate::study::effort::{CHARACTERS_A_WORD, rating_seconds};
 use crate::study::{State, Study, consent_forms};
 use crate::tasks::admission;
-
-const WORDS_A_MINUTE: f64 = 220.0;
-const SECONDS_A_QUESTION: f64 = 4.0;
-const CHARACTERS_A_WORD: f64 = 5.7;
-
-/// A rough guess at the time that one rating takes.
-pub fn rating_seconds(words: f64, questions: f64) -> f64 {
-    words * 60.0 / WORDS_A_MINUTE + questions * SECONDS_A_QUESTION
-}
 
 pub struct Check {
     pub ready: bool,
@@ -40,7 +32,7 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
            from slots s join dialogues d on d.id = s.dialogue_id join item i on i.id = s.item_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where s.study_id = $1 and s.open > 0"#,
-        study.id
+        study.id.0
     );
     let facts = facts.fetch_one(db).await?;
     let ratings = progress.ratings_wanted - progress.ratings_filled;
@@ -102,7 +94,7 @@ pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Ve
         r#"select (select count(*) from item where study_id = $1 and role <> 'study' and role <> 'practice'
                      and retired_at is null and not coalesce(expected ?| $2, false)) as "unmarked!",
                   (select quota from prolific where study_id = $1)"#,
-        study.id,
+        study.id.0,
         &study.definition.marked_questions()
     );
     let facts = facts.fetch_one(db).await?;

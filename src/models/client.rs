@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value};
 
 use super::Model;
+use super::Watcher;
 use super::completion::{self, Completion};
 use super::fault::{Fault, backoff};
-use super::progress::Progress;
 use crate::base::error::{Error, Result};
 use crate::base::prose::{count, printable, quoted};
 
@@ -40,7 +40,7 @@ impl<E: Into<Error>> From<E> for Failure {
 
 pub struct Client<'a> {
     model: &'a Model,
-    progress: &'a Progress,
+    watcher: &'a dyn Watcher,
     http: reqwest::Client,
     key: Option<String>,
     reached: Cell<bool>,
@@ -50,7 +50,7 @@ pub struct Client<'a> {
 }
 
 impl<'a> Client<'a> {
-    pub fn new(model: &'a Model, progress: &'a Progress) -> Result<Self> {
+    pub fn new(model: &'a Model, watcher: &'a dyn Watcher) -> Result<Self> {
         // A redirect, or a proxy for plain HTTP, would show the dialogues to a host that was not announced.
         let http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
@@ -62,7 +62,7 @@ impl<'a> Client<'a> {
         })?;
         Ok(Self {
             model,
-            progress,
+            watcher,
             http,
             key: model.key()?,
             reached: Cell::new(false),
@@ -115,7 +115,7 @@ impl<'a> Client<'a> {
             let wait = backoff(failures).max(retry_after.unwrap_or_default());
             let name = quoted(&self.model.name);
             let what = self.shown(&what);
-            self.progress.warn(&format!("{name} got {what}. Trying again in {:.1} s.", wait.as_secs_f64()));
+            self.watcher.warn(&format!("{name} got {what}. Trying again in {:.1} s.", wait.as_secs_f64()));
             tokio::time::sleep(wait).await;
             failures += 1;
         }
@@ -147,7 +147,7 @@ impl<'a> Client<'a> {
         if let Some((option, _)) = request.option.as_ref().filter(|_| !with_option && self.takes_option.replace(false))
         {
             let name = quoted(&self.model.name);
-            self.progress.warn(&format!("The server of {name} does not take `{option}`. Going on without it."));
+            self.watcher.warn(&format!("The server of {name} does not take `{option}`. Going on without it."));
         }
         for text in [&mut completion.raw].into_iter().chain(&mut completion.served_model) {
             *text = text.replace('\0', "\u{fffd}");

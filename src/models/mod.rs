@@ -1,16 +1,18 @@
-//! Model runs: asking judges for verdicts, and systems for replies.
+//! Models: asking judges for verdicts and systems for replies, and what is stored of both.
 
 mod answer;
 mod client;
 mod completion;
 mod fault;
 mod file;
-mod progress;
+pub mod judge_run;
 mod prompt;
 pub mod replies;
 mod run;
 mod setup;
 pub mod verdicts;
+mod watcher;
 
 pub use file::{Model, read_models};
-pub use run::{Finished, Options};
+pub use run::{Finished, Run};
+pub use watcher::Watcher;

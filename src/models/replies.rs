@@ -1,85 +1,79 @@
-//! Has models write their replies. Each is held as it arrives, and a dialogue's are paired together.
+//! Has models write their replies. Each is held as it arrives, until `jobs::reply_run` pairs a dialogue's together.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::Cursor;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sqlx::PgPool;
 use sqlx::types::Json;
+use sqlx::{PgConnection, PgPool};
 
 use super::client::{Failure, Request};
 use super::completion::Outcome;
-use super::run::{self, Call, Caller, Plan};
-use super::setup::{self, Role, Setup};
-use super::{Finished, Model, Options};
-use crate::base::error::{Error, Result, invalid};
+use super::run::{self, Call, Called, Caller, Plan};
+use super::setup::{self, ModelRole, Setup};
+use super::{Finished, Model, Run};
+use crate::base::error::{Result, invalid};
 use crate::base::prose::{count, number, quoted};
-use crate::db::audit::Actor;
-use crate::import::records::{DialogueRecord, ReplyRecord};
-use crate::import::{self, Source, What};
-use crate::manage::edit;
+use crate::db::ids::DialogueId;
 use crate::study::{Speaker, Study, SystemKind, Turn};
 
 const SYSTEM_PROMPT: &str = include_str!("../../templates/models/supporter.txt");
 
-pub async fn run(
-    db: &PgPool,
-    actor: &Actor,
-    study: &Study,
-    models: &[Model],
-    options: Options,
-    pair_cut_off: bool,
-) -> Result<Finished> {
-    let _lock = if options.dry_run { None } else { Some(setup::lock(db, study, Role::System, models).await?) };
+/// Keeps other runs of these systems waiting for as long as the connection lives.
+pub async fn lock(db: &PgPool, run: Run<'_>) -> Result<PgConnection> {
+    setup::lock(db, run, ModelRole::System).await
+}
+
+/// What a dry run says.
+pub async fn preview(db: &PgPool, run: Run<'_>) -> Result<Finished> {
+    let plans = plan(db, run).await?;
+    let messages = match plans.iter().find_map(|plan| Some((plan.setup.model, plan.calls.first()?))) {
+        Some((model, call)) => messages(db, model, call).await?,
+        None => None,
+    };
+    Ok(run::preview(&plans, messages))
+}
+
+/// Asks for the replies that are missing, and holds them. The caller has the [`lock`].
+pub async fn collect(db: &PgPool, run: Run<'_>) -> Result<Called> {
+    run::work(db, run, &plan(db, run).await?, async |caller, call| ask(db, caller, call).await).await
+}
+
+async fn plan<'a>(db: &PgPool, Run { study, models, limit, .. }: Run<'a>) -> Result<Vec<Plan<'a>>> {
     let mut plans = Vec::new();
     for model in models {
         if study.definition.system_kind(&model.name) == SystemKind::Human {
             invalid!("{} is a human system in this study. Give the model another `name`.", quoted(&model.name));
         }
-        let setup = Setup { role: Role::System, model, prompt: system_prompt(model).to_owned() };
+        let setup = Setup { role: ModelRole::System, model, prompt: system_prompt(model).to_owned() };
         plans.push(Plan::new(db, study, setup, missing(db, study, model).await?).await?);
     }
     // The same dialogues for every model, so that their replies can be paired.
-    let dialogues: BTreeSet<i64> = plans.iter().flat_map(|plan| &plan.calls).map(|call| call.dialogue).collect();
-    if let Some(&beyond) = options.limit.and_then(|limit| dialogues.iter().nth(limit)) {
+    let dialogues: BTreeSet<DialogueId> = plans.iter().flat_map(|plan| &plan.calls).map(|call| call.dialogue).collect();
+    if let Some(&beyond) = limit.and_then(|limit| dialogues.iter().nth(limit)) {
         plans.iter_mut().for_each(|plan| plan.calls.retain(|call| call.dialogue < beyond));
     }
-    if options.dry_run {
-        let messages = match plans.iter().find_map(|plan| Some((plan.setup.model, plan.calls.first()?))) {
-            Some((model, call)) => messages(db, model, call).await?,
-            None => None,
-        };
-        return Ok(run::preview(&plans, messages));
-    }
-    let (stored, ended) = run::work(db, actor, study, &plans, async |caller, call| ask(db, caller, call).await).await?;
-    let mut finished = Finished::new(ended);
-    let added = pair_held(db, actor, study, models, pair_cut_off).await?;
-    for (model, new) in models.iter().zip(stored) {
-        sum_up(db, actor, study, model, new, &mut finished).await?;
-    }
-    finished.lines.extend(added);
-    let unasked = sqlx::query_scalar!(
+    Ok(plans)
+}
+
+/// How many dialogues no model is asked about, as the supporter has the last turn already.
+pub async fn count_answered(db: &PgPool, study: &Study) -> Result<i64> {
+    let answered = sqlx::query_scalar!(
         r#"select count(*) as "n!" from dialogue where study_id = $1 and turns -> -1 ->> 'role' = 'supporter'"#,
-        study.id
+        study.id.0
     );
-    if let n @ 1.. = unasked.fetch_one(db).await? {
-        finished
-            .warnings
-            .push(format!("Left out, as the supporter has the last turn already: {}.", count(n, "dialogue")));
-    }
-    Ok(finished)
+    Ok(answered.fetch_one(db).await?)
 }
 
 fn system_prompt(model: &Model) -> &str {
     model.system_prompt.as_deref().unwrap_or(SYSTEM_PROMPT.trim_end())
 }
 
-/// A dialogue whose items are all retired, or are not `study` items, gets no new ones.
+/// The calls that this model has yet to answer. A dialogue whose items are all retired, or are not `study` items, gets none.
 async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result<Vec<Call>> {
     let calls = sqlx::query_as!(
         Call,
-        r#"select d.id as dialogue, null::bigint as item, null::text as "shown_first: _",
+        r#"select d.id as "dialogue: _", null::bigint as "item: _", null::text as "shown_first: _",
                   coalesce(d.shareable, $3) as "shareable!", octet_length(d.turns::text) as "bytes!"
            from dialogue d
            where d.study_id = $1 and d.turns -> -1 ->> 'role' = 'seeker'
@@ -87,19 +81,19 @@ async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result<Vec<Call>>
              and not exists (select from reply_call c join model_setup s on s.id = c.setup_id
                              where c.dialogue_id = d.id and s.name = $2)
            order by d.id"#,
-        study.id,
+        study.id.0,
         model.name,
         study.definition.shareable
     );
     Ok(calls.fetch_all(db).await?)
 }
 
-/// Read just before the call, since the dialogue may have been purged or made private during the run.
+/// The chat messages of a call. They are read just before it, since the dialogue may have been purged or made private during the run.
 async fn messages(db: &PgPool, model: &Model, call: &Call) -> Result<Option<Value>> {
     let turns = sqlx::query_scalar!(
         r#"select d.turns as "turns: Json<Vec<Turn>>" from dialogue d join study s on s.id = d.study_id
            where d.id = $1 and d.turns <> '[]' and ($2 or coalesce(d.shareable, (s.definition -> 'shareable')::bool))"#,
-        call.dialogue,
+        call.dialogue.0,
         model.trusted
     );
     let Some(turns) = turns.fetch_optional(db).await? else { return Ok(None) };
@@ -113,7 +107,8 @@ async fn messages(db: &PgPool, model: &Model, call: &Call) -> Result<Option<Valu
     Ok(Some(system.into_iter().chain(spoken).collect()))
 }
 
-/// A reply that is cut off is not asked for again: keeping only the tries that fit would favour short ones.
+/// Makes one call, and holds its reply. One that is cut off is not asked for again: keeping only the tries that fit
+/// would favour short ones.
 async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failure> {
     let Some(messages) = messages(db, caller.model, call).await? else { return Ok(()) };
     let request = Request { messages, stream: true, option: Some(("stream_options", json!({"include_usage": true}))) };
@@ -123,8 +118,8 @@ async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failur
         "insert into reply_call (setup_id, dialogue_id, served_model, outcome, held_text, prompt_tokens,
                                  completion_tokens, first_token_ms, total_ms)
          select $1, id, $3, $4, $5, $6, $7, $8, $9 from dialogue where id = $2 on conflict do nothing",
-        caller.setup_id,
-        call.dialogue,
+        caller.setup_id.0,
+        call.dialogue.0,
         reply.served_model,
         reply.shortfall.unwrap_or(Outcome::Complete).as_str(),
         reply.text(),
@@ -138,49 +133,44 @@ async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failur
     Ok(())
 }
 
-/// Imports the held replies of each dialogue that no listed model has yet to answer. A dialogue
+pub struct HeldReply {
+    pub dialogue: String,
+    pub system: String,
+    pub text: String,
+}
+
+/// The held replies of each dialogue that no listed model has yet to answer, dialogue by dialogue. A dialogue
 /// keeps the pairs it has, so under sampling a reply that came later would never be drawn.
-async fn pair_held(db: &PgPool, actor: &Actor, study: &Study, models: &[Model], cut_off: bool) -> Result<Vec<String>> {
+pub async fn ready_to_pair(db: &PgPool, Run { study, models, .. }: Run<'_>, cut_off: bool) -> Result<Vec<HeldReply>> {
     let mut waiting = HashSet::new();
     for model in models {
         let calls = missing(db, study, model).await?.into_iter();
         waiting.extend(calls.filter(|call| call.shareable || model.trusted).map(|call| call.dialogue));
     }
     let names: Vec<String> = models.iter().map(|model| model.name.clone()).collect();
-    let held = sqlx::query!(
+    let held = sqlx::query_as!(
+        HeldReply,
         r#"select d.name as dialogue, s.name as system, c.held_text as "text!"
            from reply_call c join model_setup s on s.id = c.setup_id join dialogue d on d.id = c.dialogue_id
            where s.study_id = $1 and s.name = any($2) and c.held_text is not null and d.id <> all($3)
              and (c.outcome = 'complete' or c.outcome = 'cut_off' and $4)
            order by d.id, array_position($2, s.name)"#,
-        study.id,
+        study.id.0,
         &names,
-        &Vec::from_iter(waiting),
+        Vec::from_iter(waiting) as _,
         cut_off
     );
-    let mut lines = String::new();
-    for held in held.fetch_all(db).await?.chunk_by(|x, y| x.dialogue == y.dialogue) {
-        let replies =
-            held.iter().map(|r| ReplyRecord { system: r.system.clone(), text: r.text.clone(), ..Default::default() });
-        let record = DialogueRecord { id: held[0].dialogue.clone(), replies: replies.collect(), ..Default::default() };
-        lines += &(serde_json::to_string(&record).map_err(Error::internal)? + "\n");
-    }
-    if lines.is_empty() {
-        return Ok(Vec::new());
-    }
-    let source = Source::new("the models' replies", Cursor::new(lines));
-    Ok(import::run(db, actor, study, What::Items, vec![source], false).await?.sentences())
+    Ok(held.fetch_all(db).await?)
 }
 
-/// Gives the system its median latency, and says what became of its replies.
-async fn sum_up(
+/// Says what became of the model's replies, of which `new` are from this run. Returns its median time to the first token.
+pub async fn sum_up(
     db: &PgPool,
-    actor: &Actor,
     study: &Study,
     model: &Model,
     new: usize,
     finished: &mut Finished,
-) -> Result<()> {
+) -> Result<Option<f64>> {
     let all = sqlx::query!(
         r#"select count(*) as "replies!", percentile_cont(0.5) within group (order by first_token_ms) as latency,
                   array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'cut_off') as cut_off,
@@ -193,19 +183,14 @@ async fn sum_up(
            from reply_call c join model_setup s on s.id = c.setup_id join dialogue d on d.id = c.dialogue_id
            left join reply r on r.dialogue_id = d.id and r.name = s.name
            where s.study_id = $1 and s.name = $2"#,
-        study.id,
+        study.id.0,
         model.name
     );
     let all = all.fetch_one(db).await?;
     let name = quoted(&model.name);
     let mut line = format!("{name}: wrote {}. It has {}.", count(new, "reply"), number(all.replies));
-    if let Some(median) = all.latency {
-        let latency = ((median * 10.0).round() / 10.0).max(0.1);
-        edit::update(db, actor, study, |definition| {
-            definition.systems.entry(model.name.clone()).or_default().latency_ms = Some(latency);
-            Ok(())
-        })
-        .await?;
+    let latency = all.latency.map(|median| ((median * 10.0).round() / 10.0).max(0.1));
+    if let Some(latency) = latency {
         line += &format!(" Median time to the first token: {latency} ms.");
     } else if all.replies > 0 {
         finished.warnings.push(format!("{name} has no latency, as its server streamed no text."));
@@ -226,5 +211,5 @@ async fn sum_up(
         }
     }
     finished.check_served(model, &all.served.unwrap_or_default());
-    Ok(())
+    Ok(latency)
 }

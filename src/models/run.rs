@@ -8,27 +8,32 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 use sqlx::PgPool;
 
-use super::Model;
 use super::client::{Client, Failure};
-use super::progress::Progress;
 use super::setup::Setup;
+use super::{Model, Watcher};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{count, number, printable, quoted};
 use crate::db::audit::{Actor, Event, Topic};
+use crate::db::ids::{DialogueId, ItemId, ModelSetupId};
 use crate::study::{Side, Study};
 
 /// After this many unanswered calls in a row, the server is taken to be down.
 const MOST_UNANSWERED: usize = 10;
 const BYTES_A_TOKEN: usize = 4;
 
+/// A run as it was asked for.
 #[derive(Clone, Copy)]
-pub struct Options {
-    /// Items for each judge, or dialogues.
+pub struct Run<'a> {
+    pub actor: &'a Actor,
+    pub study: &'a Study,
+    pub models: &'a [Model],
+    /// The most items for each judge, or the most dialogues.
     pub limit: Option<usize>,
     pub dry_run: bool,
+    pub watcher: &'a dyn Watcher,
 }
 
-/// A run that stopped early has results too.
+/// What a run has to say at its end. One that stopped early has results too.
 pub struct Finished {
     pub lines: Vec<String>,
     pub warnings: Vec<String>,
@@ -36,11 +41,12 @@ pub struct Finished {
 }
 
 impl Finished {
-    pub(super) fn new(ended: Result<()>) -> Self {
+    pub fn new(ended: Result<()>) -> Self {
         Self { lines: Vec::new(), warnings: Vec::new(), ended }
     }
 
-    /// An alias can move to a new model, and a local server can be restarted with other weights.
+    /// Warns of a name that several models have answered to. An alias can move to a new model, and a local server can be
+    /// restarted with other weights.
     pub(super) fn check_served(&mut self, model: &Model, served: &[String]) {
         if served.len() > 1 {
             let served = served.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
@@ -53,9 +59,9 @@ impl Finished {
 
 /// One answer that a model has yet to give.
 pub struct Call {
-    pub dialogue: i64,
+    pub dialogue: DialogueId,
     /// For a judge, as is the order of a pair.
-    pub item: Option<i64>,
+    pub item: Option<ItemId>,
     pub shown_first: Option<Side>,
     pub shareable: bool,
     /// About the size of its texts.
@@ -80,7 +86,7 @@ impl<'a> Plan<'a> {
             missing.into_iter().partition(|call| call.shareable || setup.model.trusted);
         let any_shareable = sqlx::query_scalar!(
             r#"select exists (select from dialogue where study_id = $1 and coalesce(shareable, $2)) as "any!""#,
-            study.id,
+            study.id.0,
             study.definition.shareable
         );
         if !withheld.is_empty() && !any_shareable.fetch_one(db).await? {
@@ -129,49 +135,55 @@ pub fn preview(plans: &[Plan<'_>], messages: Option<Value>) -> Finished {
 /// What a call is made with.
 pub struct Caller<'a> {
     pub model: &'a Model,
-    pub setup_id: i64,
+    pub setup_id: ModelSetupId,
     pub client: Client<'a>,
     pub stored: Cell<usize>,
 }
 
-/// Makes every call with `ask`, which stores the answer. The outer error means that nothing was sent.
+/// How the calls went.
+pub struct Called {
+    /// For each plan, the answers that were stored.
+    pub stored: Vec<usize>,
+    pub ended: Result<()>,
+}
+
+/// Makes every call with `ask`, which stores the answer. An error means that nothing was sent.
 pub async fn work(
     db: &PgPool,
-    actor: &Actor,
-    study: &Study,
+    Run { actor, study, watcher, .. }: Run<'_>,
     plans: &[Plan<'_>],
     ask: impl AsyncFn(&Caller<'_>, &Call) -> Result<(), Failure>,
-) -> Result<(Vec<usize>, Result<()>)> {
-    let progress = Progress::new(plans.iter().map(|plan| plan.calls.len()).sum());
+) -> Result<Called> {
     let mut callers = Vec::new();
     let mut tx = db.begin().await?;
     for plan in plans {
         let model = plan.setup.model;
         let setup_id = plan.setup.store(&mut tx, study).await?;
-        callers.push(Caller { model, setup_id, client: Client::new(model, &progress)?, stored: Cell::new(0) });
+        callers.push(Caller { model, setup_id, client: Client::new(model, watcher)?, stored: Cell::new(0) });
         if !plan.calls.is_empty() {
             let detail = format!("Began a run of the {} {}", plan.setup.role, plan.announcement());
             Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
         }
     }
     tx.commit().await?;
-    plans.iter().for_each(|plan| eprintln!("{}", plan.announcement()));
-    let models = plans.iter().zip(&callers).map(|(plan, caller)| call_all(caller, &plan.calls, &progress, &ask));
+    plans.iter().for_each(|plan| watcher.announce(&plan.announcement()));
+    watcher.begin(plans.iter().map(|plan| plan.calls.len()).sum());
+    let models = plans.iter().zip(&callers).map(|(plan, caller)| call_all(caller, &plan.calls, watcher, &ask));
     let ended = tokio::select! {
         unanswered = try_join_all(models) => unanswered.and_then(|unanswered| match unanswered.iter().sum::<usize>() {
             0 => Ok(()),
             n => invalid!("{} got no answer. Run this again to ask for what is missing.", count(n, "call")),
         }),
-        Ok(()) = tokio::signal::ctrl_c() => Err(Error::Invalid("The run was stopped. Run this again to resume.".into())),
+        () = watcher.stop_requested() => Err(Error::Invalid("The run was stopped. Run this again to resume.".into())),
     };
-    Ok((callers.iter().map(|caller| caller.stored.get()).collect(), ended))
+    Ok(Called { stored: callers.iter().map(|caller| caller.stored.get()).collect(), ended })
 }
 
-/// Returns how many calls got no answer.
+/// Makes one model's calls, and returns how many got no answer.
 async fn call_all(
     caller: &Caller<'_>,
     calls: &[Call],
-    progress: &Progress,
+    watcher: &dyn Watcher,
     ask: &impl AsyncFn(&Caller<'_>, &Call) -> Result<(), Failure>,
 ) -> Result<usize> {
     let name = quoted(&caller.model.name);
@@ -192,14 +204,14 @@ async fn call_all(
         };
         if let Some(what) = missed {
             unanswered.update(|n| n + 1);
-            progress.warn(&format!("{name} got {what}. The call is left for the next run."));
+            watcher.warn(&format!("{name} got {what}. The call is left for the next run."));
         }
         if in_a_row.get() >= MOST_UNANSWERED {
             invalid!(
                 "{name} got no answer to {MOST_UNANSWERED} calls in a row. Run this again when its server is well."
             );
         }
-        progress.advance();
+        watcher.advance();
         Ok(())
     };
     stream::iter(calls).map(Ok).try_for_each_concurrent(usize::from(caller.model.concurrency), one).await?;

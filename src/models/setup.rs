@@ -4,16 +4,17 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, PgPool};
 
-use super::Model;
+use super::{Model, Run};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::quoted;
 use crate::base::word_enum::word_enum;
+use crate::db::ids::ModelSetupId;
 use crate::study::Study;
 
-word_enum!(Role { Judge = "judge", System = "system" });
+word_enum!(ModelRole { Judge = "judge", System = "system" });
 
 pub struct Setup<'a> {
-    pub role: Role,
+    pub role: ModelRole,
     pub model: &'a Model,
     /// All of the prompt but an item's own texts.
     pub prompt: String,
@@ -24,7 +25,7 @@ pub fn sha256(text: &str) -> String {
 }
 
 /// Keeps other runs of these names waiting for as long as the connection lives, however this process ends.
-pub async fn lock(db: &PgPool, study: &Study, role: Role, models: &[Model]) -> Result<PgConnection> {
+pub async fn lock(db: &PgPool, Run { study, models, watcher, .. }: Run<'_>, role: ModelRole) -> Result<PgConnection> {
     let mut conn = db.acquire().await?.detach();
     let mut names: Vec<&str> = models.iter().map(|model| model.name.as_str()).collect();
     // In one order, or two runs could wait for each other.
@@ -33,7 +34,7 @@ pub async fn lock(db: &PgPool, study: &Study, role: Role, models: &[Model]) -> R
         let key = format!("model run {} {role} {name}", study.id);
         let free = sqlx::query_scalar!(r#"select pg_try_advisory_lock(hashtextextended($1, 0)) as "free!""#, key);
         if !free.fetch_one(&mut conn).await? {
-            eprintln!("Another run of {} is under way. Waiting for it to end.", quoted(name));
+            watcher.announce(&format!("Another run of {} is under way. Waiting for it to end.", quoted(name)));
             sqlx::query!("select from pg_advisory_lock(hashtextextended($1, 0))", key).execute(&mut conn).await?;
         }
     }
@@ -43,7 +44,7 @@ pub async fn lock(db: &PgPool, study: &Study, role: Role, models: &[Model]) -> R
 impl Setup<'_> {
     fn settings(&self) -> Value {
         let mut settings = self.model.settings();
-        if self.role == Role::Judge && !self.model.structured {
+        if self.role == ModelRole::Judge && !self.model.structured {
             settings.insert("structured".into(), false.into());
         }
         settings.into()
@@ -62,18 +63,18 @@ impl Setup<'_> {
                            and not exists (select from reply_call c join model_setup s on s.id = c.setup_id
                                            where c.dialogue_id = d.id and s.name = $3 and r.system = $3))
                end as "imported!""#,
-            study.id,
+            study.id.0,
             self.role.as_str(),
             self.model.name
         );
         if imported.fetch_one(db).await? {
-            let what = if self.role == Role::Judge { "verdicts" } else { "replies" };
+            let what = if self.role == ModelRole::Judge { "verdicts" } else { "replies" };
             invalid!("The study has imported {what} under the name {name}. Give this model a new `name`.");
         }
         let stored = sqlx::query!(
             r#"select model as "model!", settings::text as "settings!", settings = $4 as "same_settings!", prompt as "prompt!"
                from used_setup where study_id = $1 and role = $2 and name = $3"#,
-            study.id,
+            study.id.0,
             self.role.as_str(),
             self.model.name,
             self.settings()
@@ -82,22 +83,22 @@ impl Setup<'_> {
             Some(was) if was.model != self.model.model => format!("another model, {}", quoted(&was.model)),
             Some(was) if !was.same_settings => format!("other settings, {}", was.settings),
             Some(was) if was.prompt != self.prompt => match self.role {
-                Role::Judge => "another prompt (which includes the study's instructions)".into(),
-                Role::System => "another system prompt".into(),
+                ModelRole::Judge => "another prompt (which includes the study's instructions)".into(),
+                ModelRole::System => "another system prompt".into(),
             },
             _ => return Ok(()),
         };
         invalid!("What is stored under {name} came from {difference}. Give this one a new `name`, or change it back.")
     }
 
-    /// Call this after [`Self::check`], under the [`lock`]. It replaces the setup of a run that stored nothing.
-    pub async fn store(&self, conn: &mut PgConnection, study: &Study) -> Result<i64> {
+    /// Stores the setup. Call this after [`Self::check`], under the [`lock`]. It replaces the setup of a run that stored nothing.
+    pub async fn store(&self, conn: &mut PgConnection, study: &Study) -> Result<ModelSetupId> {
         let id = sqlx::query_scalar!(
-            "insert into model_setup (study_id, role, name, model, settings, prompt, prompt_sha256)
+            r#"insert into model_setup (study_id, role, name, model, settings, prompt, prompt_sha256)
              values ($1, $2, $3, $4, $5, $6, $7)
              on conflict (study_id, role, name) do update set model = $4, settings = $5, prompt = $6, prompt_sha256 = $7
-             returning id",
-            study.id,
+             returning id as "id: ModelSetupId""#,
+            study.id.0,
             self.role.as_str(),
             self.model.name,
             self.model.model,

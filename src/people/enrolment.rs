@@ -2,20 +2,20 @@
 
 use sqlx::{PgConnection, PgPool};
 
-use super::participants;
+use super::participants::{self, Participant};
 use crate::accounts::{self, Account};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{count, quoted};
 use crate::base::token;
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
-use crate::queue::slots;
+use crate::db::ids::ParticipantId;
 use crate::study::{self, Study};
 
 pub enum Enrolled {
     Now,
     Already,
-    /// With the reason.
+    /// With the reason, worded to follow their name.
     Refused(&'static str),
 }
 
@@ -26,14 +26,14 @@ pub fn check_group(group: &str) -> Result<&str> {
     Ok(group.trim())
 }
 
-/// Someone who is enrolled already keeps their group. The caller holds the study's lock.
+/// Enrols one account. Someone who is enrolled already keeps their group. The caller holds the study's lock.
 pub async fn enrol_account(conn: &mut PgConnection, study: &Study, account: &Account, group: &str) -> Result<Enrolled> {
     study.check_retained()?;
     let bars = sqlx::query!(
         r#"select exists (select from unblinded join study using (lineage) where id = $1 and account_id = $2) as "unblinded!",
                   exists (select from participant where study_id = $1 and lower(imported_name) = lower($3)) as "imported!""#,
-        study.id,
-        account.id,
+        study.id.0,
+        account.id.0,
         account.name
     );
     let bars = bars.fetch_one(&mut *conn).await?;
@@ -46,8 +46,8 @@ pub async fn enrol_account(conn: &mut PgConnection, study: &Study, account: &Acc
     let inserted = sqlx::query!(
         "insert into participant (study_id, account_id, pseudonym, group_name) values ($1, $2, $3, $4)
          on conflict (account_id, study_id) do nothing",
-        study.id,
-        account.id,
+        study.id.0,
+        account.id.0,
         token::pseudonym(),
         check_group(group)?
     );
@@ -84,35 +84,37 @@ pub async fn log_enrolled(conn: &mut PgConnection, actor: &Actor, study: &Study,
 
 word_enum!(Standing { Active = "active", Paused = "paused", Removed = "removed" });
 
-/// Their ratings count whatever their standing. It decides only whether they get more items.
-pub async fn set_standing(db: &PgPool, actor: &Actor, study: &Study, name: &str, standing: Standing) -> Result<()> {
-    let mut tx = db.begin().await?;
-    let study = study::lock(&mut tx, study.slug()).await?;
+/// Sets whether the account gets more items, and returns its participant if that is a change. Their ratings count
+/// whatever their standing. The caller holds the study's lock.
+pub async fn set_standing(
+    conn: &mut PgConnection,
+    study: &Study,
+    name: &str,
+    standing: Standing,
+) -> Result<Option<Participant>> {
     // By name alone: were a pseudonym accepted here, the roster would show whose it is.
-    let account = accounts::find(&mut *tx, name).await?;
-    let found =
-        sqlx::query_scalar!("select id from participant where study_id = $1 and account_id = $2", study.id, account.id);
-    let Some(id) = found.fetch_optional(&mut *tx).await? else {
+    let account = accounts::find(&mut *conn, name).await?;
+    let found = sqlx::query_scalar!(
+        r#"select id as "id: ParticipantId" from participant where study_id = $1 and account_id = $2"#,
+        study.id.0,
+        account.id.0
+    );
+    let Some(id) = found.fetch_optional(&mut *conn).await? else {
         invalid!("{} is not enrolled. Enrol them first.", quoted(name))
     };
     if standing != Standing::Removed
-        && let Enrolled::Refused(why) = enrol_account(&mut tx, &study, &account, "").await?
+        && let Enrolled::Refused(why) = enrol_account(conn, study, &account, "").await?
     {
         invalid!("{} {why}.", quoted(name));
     }
-    let rater = participants::lock(&mut tx, id).await?;
+    let participant = participants::lock(conn, id).await?;
     let changed = sqlx::query!(
         "update participant set paused = $2, removed = $3 where id = $1 and (paused, removed) <> ($2, $3)",
-        id,
+        id.0,
         standing == Standing::Paused,
         standing == Standing::Removed
     );
-    if changed.execute(&mut *tx).await?.rows_affected() > 0 {
-        slots::release_rater(&mut tx, id).await?;
-        let detail = format!("Made the rater {standing}");
-        Event::new(Topic::Study, detail).study(study.slug()).rater(&rater.pseudonym).record(&mut tx, actor).await?;
-    }
-    Ok(tx.commit().await?)
+    Ok((changed.execute(conn).await?.rows_affected() > 0).then_some(participant))
 }
 
 /// An enrolled account. It has no pseudonym, answer or exclusion, which would link the name to the board.
@@ -135,7 +137,7 @@ pub async fn roster(db: &PgPool, study: &Study) -> Result<Vec<OnRoster>> {
                        when p.declined_version is not null then 'declined'
                        when p.consent_id is null then 'not started' else 'started' end as "status!"
            from participant p join account a on a.id = p.account_id where p.study_id = $1 order by lower(a.name)"#,
-        study.id
+        study.id.0
     );
     Ok(roster.fetch_all(db).await?)
 }

@@ -5,9 +5,10 @@ use sqlx::PgPool;
 
 use crate::base::error::{Result, invalid};
 use crate::base::sheet::Sheet;
+use crate::base::word_enum::word_enum;
 use crate::study::Study;
 
-/// In the currency that raters are paid in.
+/// What work is paid, in the currency that raters are paid in.
 #[derive(Clone, Copy, Default)]
 pub struct Rates {
     pub per_item: f64,
@@ -16,14 +17,36 @@ pub struct Rates {
     pub prolific_reward: f64,
 }
 
+word_enum!(
+    /// Where a rater's work stands. A rater with an account has none until they stop for good.
+    WorkStatus {
+        AtWork = "at_work",
+        /// They have been away for longer than a lease.
+        DroppedOut = "dropped_out",
+        Withdrawn = "withdrawn",
+        Finished = "finished",
+        Declined = "declined",
+        FailedQualification = "failed_qualification",
+        FailedAttention = "failed_attention",
+        Returned = "returned",
+    }
+);
+
+/// One rater's row of the payment sheet.
 pub struct Line {
     /// An account's name or a Prolific id.
     pub name: String,
     pub prolific: bool,
-    pub status: String,
+    pub status: Option<WorkStatus>,
     pub items: i32,
     pub active_seconds: f64,
     pub amount: f64,
+}
+
+impl Line {
+    pub fn status_in_words(&self) -> String {
+        self.status.map_or_else(String::new, |status| status.as_str().replace('_', " "))
+    }
 }
 
 pub async fn lines(db: &PgPool, study: &Study, rates: Rates) -> Result<Vec<Line>> {
@@ -33,19 +56,19 @@ pub async fn lines(db: &PgPool, study: &Study, rates: Rates) -> Result<Vec<Line>
     let lines = sqlx::query_as!(
         Line,
         r#"select coalesce(a.name, p.prolific_id) as "name!", p.prolific_id is not null as "prolific!",
-                  ending as "status!",
+                  ending as "status: WorkStatus",
                   p.items_rated as items, p.active_seconds,
                   round(greatest(0, p.items_rated * $2::float8 + p.active_seconds / 3600 * $3
                     - case when p.prolific_id is not null and ending = 'finished' then $4::float8 else 0 end)::numeric, 2)::float8 as "amount!"
            from participant p left join account a on a.id = p.account_id, lateral (
-             select case when p.outcome is not null then replace(p.outcome, '_', ' ')
-                         when p.withdrawal is not null then 'withdrawn' when p.quota is null then ''
+             select case when p.outcome is not null then p.outcome::text
+                         when p.withdrawal is not null then 'withdrawn' when p.quota is null then null
                          when p.items_rated - p.warm_ups_rated >= p.quota then 'finished'
-                         when p.last_active_at > now() - make_interval(mins => $5) then 'at work'
-                         else 'dropped out' end as ending) e
+                         when p.last_active_at > now() - make_interval(mins => $5) then 'at_work'
+                         else 'dropped_out' end as ending) e
            where p.study_id = $1 and (p.prolific_id is not null or (a.id is not null and p.items_rated > 0))
            order by 2, 1"#,
-        study.id,
+        study.id.0,
         rates.per_item,
         rates.per_hour,
         rates.prolific_reward,
@@ -58,7 +81,7 @@ pub fn csv(lines: &[Line]) -> Result<Vec<u8>> {
     let mut sheet = Sheet::new(Vec::new(), &["name", "source", "status", "items", "active_minutes", "amount"])?;
     for line in lines {
         sheet.row(&json!({
-            "name": line.name, "source": if line.prolific { "prolific" } else { "account" }, "status": line.status,
+            "name": line.name, "source": if line.prolific { "prolific" } else { "account" }, "status": line.status_in_words(),
             "items": line.items, "active_minutes": (line.active_seconds / 6.0).round() / 10.0, "amount": format!("{:.2}", line.amount),
         }))?;
     }
@@ -69,7 +92,7 @@ pub fn csv(lines: &[Line]) -> Result<Vec<u8>> {
 pub fn bonus_lines(lines: &[Line]) -> String {
     lines
         .iter()
-        .filter(|line| line.prolific && line.status != "at work" && line.amount > 0.0)
+        .filter(|line| line.prolific && line.status != Some(WorkStatus::AtWork) && line.amount > 0.0)
         .map(|line| format!("{},{:.2}\n", line.name, line.amount))
         .collect()
 }

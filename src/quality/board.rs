@@ -53,7 +53,7 @@ pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
                   count(*) filter (where left_out = 'attention') as "attention!"
            from participant p left join consented_rating r on r.participant_id = p.id and r.study_id = $1
            where p.study_id = $1 and p.consent_id is not null group by p.id order by p.pseudonym"#,
-        study.id
+        study.id.0
     );
     let raters = raters.fetch_all(&mut *tx).await?;
     let lead = lead_question(study);
@@ -64,7 +64,7 @@ pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
            from consented_rating r join item i on i.id = r.item_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where r.study_id = $1 and coalesce(r.left_out, 'gold') in ('gold', 'surplus', 'excluded')"#,
-        study.id,
+        study.id.0,
         lead.map_or("", |question| &question.id)
     );
     let ratings = ratings.fetch_all(&mut *tx).await?;

@@ -1,80 +1,93 @@
-//! Practice, qualification, gold and attention items. They have no slots, and enter no report.
+//! Check items: practice, qualification, gold and attention. They have no slots, and enter no report.
 
-use sqlx::types::Json;
-use sqlx::{PgConnection, PgExecutor, PgPool};
-use uuid::Uuid;
+use sqlx::PgConnection;
 
-use super::leases::{self, Pick};
-use crate::base::error::{Refusal, Result};
-use crate::base::fields::Fields;
+use super::slots;
+use crate::base::error::Result;
 use crate::base::token;
-use crate::people::participants::{self, Outcome, Participant};
-use crate::study::{Answers, Criterion, ItemRole, Side, Study};
-use crate::tasks::rating::form;
-use crate::tasks::rating::view::{self, BlindItem};
+use crate::db::ids::{DialogueId, ItemId};
+use crate::people::participants::Participant;
+use crate::study::{ItemRole, Study};
 
-pub enum Due {
-    Item(Pick),
-    /// The rater did not qualify.
-    Ended,
-    /// An ordinary item is next.
-    Nothing,
+/// What a participant is to get next.
+pub(super) enum Due {
+    Check(CheckItem),
+    StudyItem,
+    /// Nothing, as they have not qualified.
+    FailedQualification,
 }
 
-pub async fn due(conn: &mut PgConnection, study: &Study, rater: &Participant) -> Result<Due> {
+pub(super) struct CheckItem {
+    pub id: ItemId,
+    pub dialogue_id: DialogueId,
+    /// `a` is shown first, as it is for practice, whose feedback may speak of the first reply.
+    pub fixed_order: bool,
+}
+
+pub(super) async fn due(conn: &mut PgConnection, study: &Study, rater: &Participant) -> Result<Due> {
+    if !study.has_checks {
+        return Ok(Due::StudyItem);
+    }
     if rater.items_done == 0 {
         for role in [ItemRole::Practice, ItemRole::Qualification] {
-            if let Some(pick) = pick(conn, study, rater, role).await? {
-                return Ok(Due::Item(pick));
+            if let Some(item) = pick(conn, study, rater, role).await? {
+                return Ok(Due::Check(item));
             }
         }
         if !qualifies(conn, study, rater).await? {
-            participants::finish(conn, rater.id, Outcome::FailedQualification).await?;
-            return Ok(Due::Ended);
+            return Ok(Due::FailedQualification);
         }
     }
-    for role in Tally::of(&mut *conn, study, rater).await?.roles_due(study, rater) {
-        if let Some(pick) = pick(conn, study, rater, role).await?
-            && leases::outlook(&mut *conn, study, rater).await?.open
+    for count in check_counts(conn, study, rater).await? {
+        if count.is_due(study, rater)
+            && let Some(item) = pick(conn, study, rater, count.role).await?
+            && slots::any_open_to(&mut *conn, study, rater).await?
         {
-            return Ok(Due::Item(pick));
+            return Ok(Due::Check(item));
         }
     }
-    Ok(Due::Nothing)
+    Ok(Due::StudyItem)
 }
 
-/// How many attention and gold items a rater has rated, for each of these roles that has more.
-#[derive(Default)]
-pub struct Tally(Vec<(ItemRole, i64)>);
+/// How many items of one role a participant has rated.
+struct CheckCount {
+    role: ItemRole,
+    rated: i64,
+}
 
-impl Tally {
-    pub async fn of(db: impl PgExecutor<'_>, study: &Study, rater: &Participant) -> Result<Self> {
-        if !study.has_checks {
-            return Ok(Self::default());
-        }
-        let rows = sqlx::query!(
-            r#"select role as "role: ItemRole", count(r) as "had!" from item i
-               left join lateral (select 1 from rating where participant_id = $2 and item_id = i.id and not superseded offset 0) r on true
-               where study_id = $1 and role <> 'study' and role in ('attention', 'gold') and retired_at is null
-               group by role having count(r) < count(*) order by role"#,
-            study.id,
-            rater.id
-        );
-        Ok(Self(rows.fetch_all(db).await?.into_iter().map(|row| (row.role, row.had)).collect()))
-    }
+/// The counts of attention and gold items, for each of these roles that has more for this participant.
+async fn check_counts(conn: &mut PgConnection, study: &Study, rater: &Participant) -> Result<Vec<CheckCount>> {
+    let counts = sqlx::query_as!(
+        CheckCount,
+        r#"select role as "role!: ItemRole", rated as "rated!"
+           from (select role, array_agg(id) as items from item
+                 where study_id = $1 and role <> 'study' and role in ('attention', 'gold') and retired_at is null
+                 group by role) live,
+                lateral (select count(*) as rated from rating
+                         where participant_id = $2 and item_id = any(items) and not superseded) own
+           where rated < cardinality(items) order by role"#,
+        study.id.0,
+        rater.id.0
+    );
+    Ok(counts.fetch_all(conn).await?)
+}
 
-    /// The nth item of a role falls anywhere in the nth stretch of 1 / rate items, which keeps to the rate.
-    pub fn roles_due(&self, study: &Study, rater: &Participant) -> Vec<ItemRole> {
-        let is_due = |&&(role, had): &&(ItemRole, i64)| {
-            let rate =
-                if role == ItemRole::Gold { study.definition.gold_rate } else { study.definition.attention_rate };
-            rate * f64::from(rater.items_done + 1) > had as f64 + place_in_stretch(&rater.pseudonym, role, had)
+impl CheckCount {
+    /// Whether the next item should have this role. The nth one falls anywhere in the nth stretch of 1 / rate items,
+    /// which keeps to the rate.
+    fn is_due(&self, study: &Study, rater: &Participant) -> bool {
+        let rate = match self.role {
+            ItemRole::Gold => study.definition.gold_rate,
+            ItemRole::Attention => study.definition.attention_rate,
+            ItemRole::Study | ItemRole::Practice | ItemRole::Qualification => return false,
         };
-        self.0.iter().filter(is_due).map(|&(role, _)| role).collect()
+        rate * f64::from(rater.items_done + 1)
+            > self.rated as f64 + place_in_stretch(&rater.pseudonym, self.role, self.rated)
     }
 }
 
-/// From 0 to 1. It is the same each time it is asked for, as a fresh draw at each item would favour early places.
+/// Where in a stretch its check item falls, from 0 to 1.
+/// It is the same each time it is asked for, as a fresh draw at each item would favour early places.
 fn place_in_stretch(pseudonym: &str, role: ItemRole, stretch: i64) -> f64 {
     let hash = token::hash(&format!("{pseudonym} {role} {stretch}"));
     f64::from(hash[0]) / 256.0
@@ -86,7 +99,7 @@ pub async fn study_items_among(conn: &mut PgConnection, study: &Study, items: i3
         r#"select (least(floor($2::int * $3::float8), count(*) filter (where role = 'gold'))
                  + least(floor($2::int * $4::float8), count(*) filter (where role = 'attention')))::int as "n!"
            from item where study_id = $1 and role <> 'study' and retired_at is null and expected ?| $5"#,
-        study.id,
+        study.id.0,
         items,
         study.definition.gold_rate,
         study.definition.attention_rate,
@@ -95,18 +108,23 @@ pub async fn study_items_among(conn: &mut PgConnection, study: &Study, items: i3
     Ok(items - checks.fetch_one(conn).await?)
 }
 
-/// Practice items come in the order of their file, and the others at random.
-async fn pick(conn: &mut PgConnection, study: &Study, rater: &Participant, role: ItemRole) -> Result<Option<Pick>> {
+/// An item of this role that the rater has yet to meet. Practice items come in the order of their file, and the others at random.
+async fn pick(
+    conn: &mut PgConnection,
+    study: &Study,
+    rater: &Participant,
+    role: ItemRole,
+) -> Result<Option<CheckItem>> {
     let pick = sqlx::query_as!(
-        Pick,
-        r#"select i.id as item_id, i.dialogue_id, role = 'practice' as "a_first!"
+        CheckItem,
+        r#"select i.id as "id: ItemId", i.dialogue_id as "dialogue_id: DialogueId", role = 'practice' as "fixed_order!"
            from item i join dialogue d on d.id = i.dialogue_id
            where i.study_id = $1 and role = $3 and role <> 'study' and retired_at is null and d.turns <> '[]'
              and (expected ?| $6 or role = 'practice')
              and not exists (select from barriers($2, i.dialogue_id, i.id, $4, $5) offset 0)
            order by case when role = 'practice' then i.id else random() end limit 1"#,
-        study.id,
-        rater.id,
+        study.id.0,
+        rater.id.0,
         role.as_str(),
         study.definition.once_per_dialogue && role != ItemRole::Practice,
         &rater.opt_outs,
@@ -115,60 +133,19 @@ async fn pick(conn: &mut PgConnection, study: &Study, rater: &Participant, role:
     Ok(pick.fetch_optional(conn).await?)
 }
 
-/// Skipped items are not marked, but a rater who skips more than half has not shown enough.
+/// Whether the rater has passed the qualification. Skipped items are not marked, but a rater who skips more than half
+/// has not shown enough.
 async fn qualifies(conn: &mut PgConnection, study: &Study, rater: &Participant) -> Result<bool> {
     let round = sqlx::query!(
         r#"select count(*) as "met!", count(r.correct) as "answered!", avg(r.correct) as score
            from assignment a join item i on i.id = a.item_id and i.role = 'qualification' and i.retired_at is null
            left join rating r on r.participant_id = $1 and r.item_id = i.id and not r.superseded
            where a.participant_id = $1 and a.state <> 'expired'"#,
-        rater.id
+        rater.id.0
     );
     let round = round.fetch_one(conn).await?;
     let passed = round.score.is_some_and(|score| score >= study.definition.qualification_pass_mark - 1e-9);
     Ok(round.met == 0 || (passed && round.answered * 2 >= round.met))
-}
-
-/// What a rater is shown after a practice item, in places on the screen.
-pub struct Feedback {
-    pub given: Fields,
-    pub expected: Fields,
-    pub text: Option<String>,
-}
-
-pub async fn feedback(
-    db: &PgPool,
-    study: &Study,
-    rater: &Participant,
-    assignment: Uuid,
-) -> Result<(BlindItem, Feedback)> {
-    let row = sqlx::query!(
-        r#"select r.answers as "answers: Json<Answers>", i.expected as "expected: Json<Answers>", i.feedback,
-                  d.checklist as "checklist: Json<Vec<Criterion>>", r.shown_first as "shown_first: Side"
-           from rating r join item i on i.id = r.item_id join dialogue d on d.id = i.dialogue_id
-           where r.participant_id = $1 and r.assignment_id = $2 and not r.superseded and i.role = 'practice'"#,
-        rater.id,
-        assignment
-    );
-    let row = row.fetch_optional(db).await?;
-    let item = view::assigned(db, study, rater, assignment).await?;
-    let (row, item) = row.zip(item).ok_or_else(|| Refusal::NotFound.saying("not-your-item"))?;
-    let fields = |answers: &Answers| {
-        form::fields_of(&study.definition, answers, row.shown_first.unwrap_or(Side::A), &row.checklist)
-    };
-    let expected = row.expected.as_deref().map(fields).unwrap_or_default();
-    Ok((item, Feedback { given: fields(&row.answers), expected, text: row.feedback.clone() }))
-}
-
-pub async fn feedback_read(db: &PgPool, rater: &Participant, assignment: Uuid) -> Result<()> {
-    sqlx::query!(
-        "update participant set feedback_due = null where id = $1 and feedback_due = $2",
-        rater.id,
-        assignment
-    )
-    .execute(db)
-    .await?;
-    Ok(())
 }
 
 #[cfg(test)]

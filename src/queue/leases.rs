@@ -1,39 +1,50 @@
-//! Leases a rater's next item. The database's function `lease` chooses among the study's own items.
+//! Leasing a participant's next item, and taking leases back.
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use super::checks::{self, Due};
+use super::assignments::Assignment;
+use super::checks::{self, CheckItem, Due};
+use super::{places, slots};
 use crate::base::error::Result;
-use crate::people::participants::{self, Participant};
+use crate::db::ids::{ItemId, ParticipantId, StudyId};
+use crate::people::participants::{Ending, Participant};
+use crate::people::work;
 use crate::study::Study;
 
-/// Past this many items left, a rater's progress is shown without a total.
-const MOST_COUNTED: i64 = 2000;
-
-pub async fn holds(conn: &mut PgConnection, rater: &Participant) -> Result<bool> {
-    let lease = sqlx::query!("select id from assignment where participant_id = $1 and state = 'leased'", rater.id);
+pub async fn holds_one(conn: &mut PgConnection, participant: ParticipantId) -> Result<bool> {
+    let lease = sqlx::query!("select id from assignment where participant_id = $1 and state = 'leased'", participant.0);
     Ok(lease.fetch_optional(conn).await?.is_some())
 }
 
-/// Leases an item to a rater who holds none, and whose row the transaction has locked. Returns
-/// false if all that they could take is locked by others, or there is nothing.
-pub async fn lease(conn: &mut PgConnection, study: &Study, rater: &Participant) -> Result<bool> {
-    if study.has_checks {
-        match checks::due(conn, study, rater).await? {
-            Due::Item(pick) => return assign(conn, study, rater, pick).await.and(Ok(true)),
-            Due::Ended => return Ok(false),
-            Due::Nothing => {}
+/// Leases an item to a participant who holds none, and whose row the transaction has locked. Returns false if all that
+/// they could take is locked by others, if there is nothing, or if they have just failed the qualification.
+pub async fn lease_next(conn: &mut PgConnection, study: &Study, participant: &Participant) -> Result<bool> {
+    match checks::due(conn, study, participant).await? {
+        Due::FailedQualification => {
+            work::note_ending(conn, participant.id, Ending::FailedQualification).await?;
+            Ok(false)
         }
+        Due::Check(item) => {
+            lease_check_item(conn, study, participant, item).await?;
+            Ok(true)
+        }
+        Due::StudyItem => lease_study_item(conn, study, participant).await,
     }
+}
+
+/// Has the database's function `lease` choose the item and its order, and moves the participant's place on.
+async fn lease_study_item(conn: &mut PgConnection, study: &Study, participant: &Participant) -> Result<bool> {
     let leased = sqlx::query!(
-        "update participant set last_dialogue_id = l.dialogue, queue_position = l.place, last_active_at = now()
-         from lease($1, $2, $3, $4, $5, $6, $7, $8, $9) l where id = $1 and l.dialogue is not null",
-        rater.id,
-        study.id,
-        rater.queue_position,
-        rater.last_dialogue_id,
+        "insert into queue_place (participant_id, position, last_dialogue_id)
+         select $1, place, dialogue from (select) one left join queue_place q on q.participant_id = $1,
+           lease(rater => $1, study => $2, start => coalesce(q.position, 0), just_seen => q.last_dialogue_id,
+                 once_a_dialogue => $3, opt_outs => $4, pairs => $5, instructions => $6, minutes => $7)
+         where dialogue is not null
+         on conflict (participant_id) do update set position = excluded.position, last_dialogue_id = excluded.last_dialogue_id",
+        participant.id.0,
+        study.id.0,
         study.definition.once_per_dialogue,
-        &rater.opt_outs,
+        &participant.opt_outs,
         study.definition.item_shape().has_order(),
         study.instructions_version,
         i32::from(study.definition.lease_minutes)
@@ -41,85 +52,115 @@ pub async fn lease(conn: &mut PgConnection, study: &Study, rater: &Participant) 
     Ok(leased.execute(conn).await?.rows_affected() > 0)
 }
 
-/// An item that has no slots.
-pub struct Pick {
-    pub item_id: i64,
-    pub dialogue_id: i64,
-    /// The order is fixed, as it is for practice, whose feedback may speak of the first reply.
-    pub a_first: bool,
-}
-
-/// Takes the order that the item's live leases have less of.
-async fn assign(conn: &mut PgConnection, study: &Study, rater: &Participant, taken: Pick) -> Result<()> {
+/// Leases an item that has no slots, in the order that its live leases have less of.
+async fn lease_check_item(
+    conn: &mut PgConnection,
+    study: &Study,
+    participant: &Participant,
+    item: CheckItem,
+) -> Result<()> {
     sqlx::query!(
         "with lead as (
            select count(*) filter (where shown_first = 'a') - count(*) filter (where shown_first = 'b') as of_a
            from assignment where item_id = $2 and state = 'leased'),
-         moved as (update participant set last_dialogue_id = $3, last_active_at = now() where id = $1)
+         moved as (insert into queue_place (participant_id, last_dialogue_id) values ($1, $3)
+                   on conflict (participant_id) do update set last_dialogue_id = $3)
          insert into assignment (participant_id, item_id, dialogue_id, shown_first, instructions_version, expires_at)
          select $1, $2, $3, case when $6 and (of_a > 0 or (of_a = 0 and random() < 0.5)) then 'b' else 'a' end,
                 $4, now() + make_interval(mins => $5)
          from lead",
-        rater.id,
-        taken.item_id,
-        taken.dialogue_id,
+        participant.id.0,
+        item.id.0,
+        item.dialogue_id.0,
         study.instructions_version,
         i32::from(study.definition.lease_minutes),
-        study.definition.item_shape().has_order() && !taken.a_first
+        study.definition.item_shape().has_order() && !item.fixed_order
     )
     .execute(conn)
     .await?;
     Ok(())
 }
 
-/// What a rater who got no lease could still get.
-pub struct Outlook {
-    /// An open slot, which someone else had locked for a moment.
-    pub open: bool,
-    /// A slot that is leased to someone else, and may come back.
-    pub leased: bool,
+/// Renews a lease of which half has passed. Returns false if it has been taken back meanwhile.
+pub async fn keep_alive(db: &PgPool, study: &Study, lease: &Assignment) -> Result<bool> {
+    let minutes = study.definition.lease_minutes;
+    if lease.seconds_left >= f64::from(minutes) * 60.0 / 2.0 {
+        return Ok(true);
+    }
+    let renewal = sqlx::query!(
+        "update assignment set expires_at = now() + make_interval(mins => $2) where id = $1 and state = 'leased'",
+        lease.id.0,
+        i32::from(minutes)
+    );
+    Ok(renewal.execute(db).await?.rows_affected() > 0)
 }
 
-pub async fn outlook(db: impl PgExecutor<'_>, study: &Study, rater: &Participant) -> Result<Outlook> {
-    let outlook = sqlx::query_as!(
-        Outlook,
+/// Whether some item that this participant could take is leased to someone else, and so may come back.
+pub async fn any_may_come_back(db: impl PgExecutor<'_>, study: &Study, participant: &Participant) -> Result<bool> {
+    let leased = sqlx::query_scalar!(
         r#"select exists (
-             select from slots s where study_id = $1 and open > 0 and not exists (select from barriers($2, s.dialogue_id, s.item_id, $3, $4) offset 0)) as "open!",
-           exists (
-             select from assignment l join slots s using (item_id)
-             where l.state = 'leased' and s.study_id = $1 and not exists (select from barriers($2, s.dialogue_id, s.item_id, $3, $4) offset 0)) as "leased!""#,
-        study.id,
-        rater.id,
+             select from assignment l join slots s using (item_id) where l.state = 'leased' and s.study_id = $1
+               and not exists (select from barriers($2, s.dialogue_id, s.item_id, $3, $4) offset 0)) as "leased!""#,
+        study.id.0,
+        participant.id.0,
         study.definition.once_per_dialogue,
-        &rater.opt_outs
+        &participant.opt_outs
     );
-    Ok(outlook.fetch_one(db).await?)
+    Ok(leased.fetch_one(db).await?)
 }
 
-/// How many items a rater who holds a lease will have rated if they take all that is open to them.
-pub async fn items_expected(db: &PgPool, study: &Study, rater: &mut Participant) -> Result<Option<i32>> {
-    let limit = rater.limit(study);
-    // A count of open items would stand still at a gold item, and so give it away.
-    if study.has_checks || study.definition.once_per_dialogue || rater.quota.is_some() {
-        return Ok(limit);
-    }
-    let within_limit = |total: Option<i32>| [total, limit].into_iter().flatten().min();
-    if !rater.expectation_stale && rater.items_expected.is_none_or(|total| total > rater.items_done) {
-        return Ok(within_limit(rater.items_expected));
-    }
-    let recount = sqlx::query!(
-        "with open as (select item_id, dialogue_id from slots where study_id = $1 and open > 0 limit $3)
-         update participant set items_expected_at = now(), items_expected = case
-           when (select count(*) from open) < $3 then items_rated - warm_ups_rated + 1 + (
-             select count(*) from open s where not exists (select from barriers($2, s.dialogue_id, s.item_id, $4, $5) offset 0)) end
-         where id = $2",
-        study.id,
-        rater.id,
-        MOST_COUNTED,
-        study.definition.once_per_dialogue,
-        &rater.opt_outs
+/// Ends the participant's lease, if they hold one, and returns its item for the caller to settle.
+pub async fn expire(conn: &mut PgConnection, participant: ParticipantId) -> Result<Vec<ItemId>> {
+    let ended = sqlx::query_scalar!(
+        r#"update assignment set state = 'expired' where participant_id = $1 and state = 'leased'
+           returning item_id as "item_id: ItemId""#,
+        participant.0
     );
-    recount.execute(db).await?;
-    *rater = participants::get(db, rater.id).await?;
-    Ok(within_limit(rater.items_expected))
+    Ok(ended.fetch_all(conn).await?)
+}
+
+/// Ends the participant's lease, if they hold one, and opens its slot again.
+pub async fn release(conn: &mut PgConnection, participant: ParticipantId) -> Result<()> {
+    let items = expire(conn, participant).await?;
+    slots::settle(conn, &items).await
+}
+
+/// Ends every lease in the study.
+pub async fn release_study(conn: &mut PgConnection, study_id: StudyId) -> Result<()> {
+    places::rewind_all(conn, study_id).await?;
+    let ended = sqlx::query_scalar!(
+        r#"update assignment a set state = 'expired' from participant p
+           where p.id = a.participant_id and p.study_id = $1 and a.state = 'leased' returning a.item_id as "item_id: ItemId""#,
+        study_id.0
+    );
+    let items = ended.fetch_all(&mut *conn).await?;
+    slots::settle(conn, &items).await
+}
+
+/// Ends the leases of these items, whether or not they have slots.
+pub async fn release_items(conn: &mut PgConnection, items: &[ItemId]) -> Result<()> {
+    sqlx::query!(
+        "update assignment set state = 'expired' where id in (
+           select id from assignment where item_id = any($1) and state = 'leased' for no key update skip locked)",
+        items as _
+    )
+    .execute(&mut *conn)
+    .await?;
+    slots::settle(conn, items).await
+}
+
+/// Takes back the leases that have run out, or whose holders were removed. Returns whether there were any.
+pub async fn reclaim_expired(db: &PgPool) -> Result<bool> {
+    let mut tx = db.begin().await?;
+    let ended = sqlx::query_scalar!(
+        r#"update assignment set state = 'expired' where id in (
+             select a.id from assignment a join participant p on p.id = a.participant_id
+             where a.state = 'leased' and (a.expires_at <= now() or p.removed)
+             for no key update of a skip locked)
+           returning item_id as "item_id: ItemId""#
+    );
+    let items = ended.fetch_all(&mut *tx).await?;
+    slots::settle(&mut tx, &items).await?;
+    tx.commit().await?;
+    Ok(!items.is_empty())
 }

@@ -5,6 +5,7 @@ use sqlx::{PgConnection, PgPool};
 
 use crate::base::error::Result;
 use crate::base::prose::{count, number};
+use crate::base::word_enum::word_enum;
 use crate::db;
 use crate::study::Study;
 
@@ -101,19 +102,10 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Progress> {
                   (select count(*) from recent) as "recent!",
                   (select extract(epoch from now() - min(created_at))::float8 / 60 from recent) as recent_minutes
            from items"#,
-        study.id,
+        study.id.0,
         k
     );
     let totals = totals.fetch_one(&mut *tx).await?;
-    let judges = sqlx::query_as!(
-        JudgeCoverage,
-        r#"select judge, count(distinct item_id) as "items!", count(*) as "verdicts!",
-                  count(*) filter (where answers @? '$.* ? (@ == "unparsed")') as "unparsed!"
-           from verdict v where study_id = $1
-             and exists (select from item where id = v.item_id and role = 'study' and retired_at is null)
-           group by judge order by judge"#,
-        study.id
-    );
     Ok(Progress {
         dialogues: totals.dialogues,
         items: totals.items,
@@ -130,8 +122,38 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Progress> {
         recent_minutes: totals.recent_minutes.unwrap_or_default(),
         open_flags: totals.flags,
         stuck: stuck(&mut tx, study).await?,
-        judges: judges.fetch_all(&mut *tx).await?,
+        judges: judge_coverage(&mut tx, study).await?,
     })
+}
+
+async fn judge_coverage(conn: &mut PgConnection, study: &Study) -> Result<Vec<JudgeCoverage>> {
+    let judges = sqlx::query_as!(
+        JudgeCoverage,
+        r#"select judge, count(distinct item_id) as "items!", count(*) as "verdicts!",
+                  count(*) filter (where answers @? '$.* ? (@ == "unparsed")') as "unparsed!"
+           from verdict v where study_id = $1
+             and exists (select from item where id = v.item_id and role = 'study' and retired_at is null)
+           group by judge order by judge"#,
+        study.id.0
+    );
+    Ok(judges.fetch_all(conn).await?)
+}
+
+word_enum!(
+    /// How a rater stands to one item: barred from it for one of the reasons of the function `barriers`, or free.
+    Access { Rated = "rated", Skipped = "skipped", HadDialogue = "dialogue", OptedOut = "opted_out", Free = "free" }
+);
+
+impl Access {
+    fn in_words(self) -> &'static str {
+        match self {
+            Self::Rated => "rated it or hold it",
+            Self::Skipped => "skipped it",
+            Self::HadDialogue => "have had its dialogue",
+            Self::OptedOut => "opted out of its topic",
+            Self::Free => "can still take it",
+        }
+    }
 }
 
 async fn stuck(conn: &mut PgConnection, study: &Study) -> Result<Stuck> {
@@ -153,31 +175,24 @@ async fn stuck(conn: &mut PgConnection, study: &Study) -> Result<Stuck> {
              order by met.raters desc nulls last, s.item_id limit $4)
            select i.name, s.open, s.total as "total!", array(
                     select coalesce((select max(why) from barriers(able.id, s.dialogue_id, s.item_id, $3, able.opt_outs) why), 'free')
-                    from able) as "raters!"
+                    from able) as "raters!: Vec<Access>"
            from stuck s join item i on i.id = s.item_id"#,
-        study.id,
+        study.id.0,
         study.definition.max_items_per_rater.map(i32::from),
         study.definition.once_per_dialogue,
         STUCK_LISTED
     );
-    let reasons = [
-        ("rated", "rated it or hold it"),
-        ("skipped", "skipped it"),
-        ("dialogue", "have had its dialogue"),
-        ("opted_out", "opted out of its topic"),
-        ("free", "can still take it"),
-    ];
     let mut stuck = Stuck::default();
     for row in rows.fetch_all(conn).await? {
-        let tally = |(key, words): (&str, &str)| {
-            let raters = row.raters.iter().filter(|why| *why == key).count();
-            (raters > 0 || key == "free").then(|| format!("{} {words}", number(raters)))
+        let in_words = |access: &Access| {
+            let raters = row.raters.iter().filter(|own| *own == access).count();
+            (raters > 0 || *access == Access::Free).then(|| format!("{} {}", number(raters), access.in_words()))
         };
         let why = format!(
             "Needs {}. Of {} able to work and under the cap: {}.",
             count(row.open, "more rating"),
             count(row.raters.len(), "rater"),
-            reasons.into_iter().filter_map(tally).collect::<Vec<_>>().join(", ")
+            Access::ALL.iter().filter_map(in_words).collect::<Vec<_>>().join(", ")
         );
         stuck.total = row.total;
         stuck.first.push(StuckItem { item: row.name, why });

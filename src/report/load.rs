@@ -65,7 +65,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
                   left_out is not null as "excluded!", assignment_id is null as "imported!"
            from consented_rating
            where study_id = $1 and $3 = any (scopes) and (left_out is null or left_out = 'excluded')"#,
-        study.id,
+        study.id.0,
         &texts,
         scope
     );
@@ -85,7 +85,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         r#"select item_id, judge, shown_first as "shown_first: Side",
                   (case when answers ?| $2 then answers - $2 else answers end)::text as "answers!"
            from verdict where study_id = $1"#,
-        study.id,
+        study.id.0,
         &texts
     );
     let mut rows = query.fetch(&mut *conn);
@@ -101,7 +101,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         "select a.item_id, p.group_name
          from participant p join consent c on c.id = p.consent_id join assignment a on a.participant_id = p.id
          where p.study_id = $1 and a.state = 'skipped' and $2 = any (c.scopes)",
-        study.id,
+        study.id.0,
         scope
     );
     let mut skips = HashMap::<usize, Vec<String>>::new();
@@ -112,7 +112,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
     }
     let [systems, judges, answers] = [systems, judges, answers].map(Numbering::texts);
     let opt_outs = topics::counts(conn, study, scope).await?;
-    let definition = study.definition.0.clone();
+    let definition = study.definition.clone();
     Ok(Rows { definition, dialogues, items, systems, raters, judges, answers, ratings, verdicts, skips, opt_outs })
 }
 
@@ -121,7 +121,7 @@ async fn corpus(conn: &mut PgConnection, study: &Study, systems: &mut Numbering)
         Dialogue,
         r#"select id, name, tags as "tags: Json<Tags>", checklist as "checklist: Json<Vec<Criterion>>"
            from dialogue d where study_id = $1 and exists (select from item where dialogue_id = d.id and role = 'study')"#,
-        study.id
+        study.id.0
     );
     let mut dialogues = dialogues.fetch_all(&mut *conn).await?;
     dialogues.sort_by(|x, y| x.name.cmp(&y.name));
@@ -133,7 +133,7 @@ async fn corpus(conn: &mut PgConnection, study: &Study, systems: &mut Numbering)
                   i.judges_only, i.retired_at is not null as "retired!"
            from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 and i.role = 'study'"#,
-        study.id
+        study.id.0
     );
     let mut reply =
         |system, chars: Option<i32>| Reply { system: systems.of(system) as usize, chars: chars.map(i32::unsigned_abs) };

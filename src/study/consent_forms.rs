@@ -5,6 +5,7 @@ use sqlx::{PgConnection, PgExecutor};
 use super::{ConsentText, Definition, Study};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::quoted;
+use crate::db::ids::StudyId;
 
 pub const STARTING_TEXT: &str = include_str!("starting_consent.md");
 
@@ -20,20 +21,20 @@ pub async fn latest(db: impl PgExecutor<'_>, study: &Study) -> Result<Form> {
     all(db, study).await?.pop().ok_or_else(none)
 }
 
-/// Oldest first.
+/// Every version, oldest first.
 pub async fn all(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<Form>> {
     let forms = sqlx::query_as!(
         Form,
         "select version, text, sha256 from consent_form where study_id = $1 order by version",
-        study.id
+        study.id.0
     );
     Ok(forms.fetch_all(db).await?)
 }
 
 /// Makes this the study's latest text. A version that nobody has answered is rewritten in place.
-pub async fn publish(conn: &mut PgConnection, study_id: i64, consent: &ConsentText) -> Result<()> {
+pub(super) async fn publish(conn: &mut PgConnection, study_id: StudyId, consent: &ConsentText) -> Result<()> {
     // The lock comes first, so that an answer being stored now is seen by the next statement.
-    sqlx::query!("select version from consent_form where study_id = $1 for update", study_id)
+    sqlx::query!("select version from consent_form where study_id = $1 for update", study_id.0)
         .fetch_all(&mut *conn)
         .await?;
     sqlx::query!(
@@ -50,7 +51,7 @@ pub async fn publish(conn: &mut PgConnection, study_id: i64, consent: &ConsentTe
            update study set consent_version = version,
                   consent_required_from = case when $3 then version else consent_required_from end
            from stored where id = $1"#,
-        study_id,
+        study_id.0,
         consent.text,
         consent.needs_fresh_consent
     )
@@ -59,7 +60,7 @@ pub async fn publish(conn: &mut PgConnection, study_id: i64, consent: &ConsentTe
     Ok(())
 }
 
-/// A study is open only with a consent text, and none of its `[[blanks]]` left.
+/// Refuses a study that has no consent text, or one with `[[blanks]]` left. An open study must pass this.
 pub fn check_complete(definition: &Definition) -> Result<()> {
     let Some(consent) = &definition.consent else {
         invalid!(

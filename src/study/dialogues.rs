@@ -1,10 +1,15 @@
-//! Dialogues and their replies.
+//! Dialogues: the turns between a seeker and a supporter, with their tags and checklist.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use sqlx::types::Json;
 
+use crate::base::error::Result;
 use crate::base::word_enum::word_enum;
+use crate::db::column;
+use crate::db::ids::{DialogueId, ImportId, StudyId};
 
 word_enum!(Speaker { Seeker = "seeker", Supporter = "supporter" });
 
@@ -29,4 +34,93 @@ pub struct Criterion {
     pub weight: Option<f64>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub veto: bool,
+}
+
+pub struct NewDialogue<'a> {
+    pub name: &'a str,
+    pub turns: &'a [Turn],
+    pub tags: &'a Tags,
+    pub checklist: &'a [Criterion],
+    pub source: Option<&'a str>,
+    pub licence: Option<&'a str>,
+    pub shareable: Option<bool>,
+}
+
+/// Stores the dialogues, and returns their ids by name.
+pub async fn insert(
+    conn: &mut PgConnection,
+    study_id: StudyId,
+    import_id: ImportId,
+    new: &[NewDialogue<'_>],
+) -> Result<HashMap<String, DialogueId>> {
+    let stored = sqlx::query!(
+        r#"insert into dialogue (study_id, import_id, name, turns, tags, checklist, source, licence, shareable)
+           select $1, $2, * from unnest($3::text[], $4::jsonb[], $5::jsonb[], $6::jsonb[], $7::text[], $8::text[], $9::bool[])
+           returning id as "id: DialogueId", name"#,
+        study_id.0,
+        import_id.0,
+        column(new, |dialogue| dialogue.name) as _,
+        column(new, |dialogue| Json(dialogue.turns)) as _,
+        column(new, |dialogue| Json(dialogue.tags)) as _,
+        column(new, |dialogue| Json(dialogue.checklist)) as _,
+        column(new, |dialogue| dialogue.source) as _,
+        column(new, |dialogue| dialogue.licence) as _,
+        column(new, |dialogue| dialogue.shareable) as _
+    );
+    Ok(stored.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.id)).collect())
+}
+
+pub async fn set_turns(conn: &mut PgConnection, id: DialogueId, turns: &[Turn]) -> Result<()> {
+    sqlx::query!("update dialogue set turns = $2 where id = $1", id.0, Json(turns) as _).execute(conn).await?;
+    Ok(())
+}
+
+/// Gives the dialogues this tag and value, and returns how many there are.
+pub async fn set_tag(conn: &mut PgConnection, ids: &[DialogueId], tag: &str, value: &str) -> Result<u64> {
+    let tagged = sqlx::query!(
+        "update dialogue set tags = tags || jsonb_build_object($2::text, $3::text) where id = any($1)",
+        ids as _,
+        tag,
+        value
+    );
+    Ok(tagged.execute(conn).await?.rows_affected())
+}
+
+/// Marks the dialogues, so that items which are made of them later are retired too. They are no longer shareable.
+pub async fn retire(conn: &mut PgConnection, ids: &[DialogueId]) -> Result<()> {
+    sqlx::query!("update dialogue set retired = true, shareable = false where id = any($1)", ids as _)
+        .execute(conn)
+        .await?;
+    Ok(())
+}
+
+/// Destroys the turns, and the wording of the checklist.
+pub async fn purge(conn: &mut PgConnection, id: DialogueId) -> Result<()> {
+    sqlx::query!(
+        r#"update dialogue set turns = '[]', checklist = (
+             select coalesce(jsonb_agg(criterion || '{"text": ""}'), '[]') from jsonb_array_elements(checklist) criterion)
+           where id = $1"#,
+        id.0
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
+/// Deletes the items, replies and dialogues that one import added.
+pub async fn undo_import(conn: &mut PgConnection, study_id: StudyId, import_id: ImportId) -> Result<()> {
+    sqlx::query!("delete from item where study_id = $1 and import_id = $2", study_id.0, import_id.0)
+        .execute(&mut *conn)
+        .await?;
+    sqlx::query!(
+        "delete from reply r using dialogue d where d.id = r.dialogue_id and d.study_id = $1 and r.import_id = $2",
+        study_id.0,
+        import_id.0
+    )
+    .execute(&mut *conn)
+    .await?;
+    sqlx::query!("delete from dialogue where study_id = $1 and import_id = $2", study_id.0, import_id.0)
+        .execute(conn)
+        .await?;
+    Ok(())
 }

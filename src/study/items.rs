@@ -1,11 +1,16 @@
 //! Items: the replies of a dialogue that are rated together.
 
-use serde::Serialize;
-use sqlx::PgPool;
+use std::collections::HashMap;
 
-use super::Study;
+use serde::Serialize;
+use sqlx::types::Json;
+use sqlx::{PgConnection, PgPool};
+
+use super::{Answers, Study};
 use crate::base::error::Result;
 use crate::base::word_enum::word_enum;
+use crate::db::column;
+use crate::db::ids::{DialogueId, ImportId, ItemId, ReplyId, StudyId};
 
 /// What one item of a study holds besides its dialogue.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,6 +65,7 @@ impl NamedItem {
         &["item", "dialogue", "a", "b", "system_a", "system_b", "role", "judges_only", "retired"];
 }
 
+/// Every item, in the order of import.
 pub async fn named(db: &PgPool, study: &Study) -> Result<Vec<NamedItem>> {
     let items = sqlx::query_as!(
         NamedItem,
@@ -69,7 +75,76 @@ pub async fn named(db: &PgPool, study: &Study) -> Result<Vec<NamedItem>> {
            from item i join dialogue d on d.id = i.dialogue_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 order by i.id"#,
-        study.id
+        study.id.0
     );
     Ok(items.fetch_all(db).await?)
+}
+
+pub async fn any_exist(conn: &mut PgConnection, study_id: StudyId) -> Result<bool> {
+    let any = sqlx::query_scalar!(r#"select exists (select from item where study_id = $1) as "any!""#, study_id.0);
+    Ok(any.fetch_one(conn).await?)
+}
+
+pub struct NewItem<'a> {
+    pub dialogue_id: DialogueId,
+    pub name: &'a str,
+    pub reply_a: ReplyId,
+    pub reply_b: Option<ReplyId>,
+    pub role: ItemRole,
+    pub expected: Option<&'a Answers>,
+    pub feedback: Option<&'a str>,
+    pub judges_only: bool,
+    pub retired: bool,
+}
+
+/// Stores the items whose names are not taken, and returns their ids by name. They have no slots yet.
+pub async fn insert(
+    conn: &mut PgConnection,
+    study_id: StudyId,
+    import_id: ImportId,
+    new: &[NewItem<'_>],
+) -> Result<HashMap<String, ItemId>> {
+    let stored = sqlx::query!(
+        r#"insert into item (study_id, import_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only, retired_at)
+           select $1, $2, dialogue, name, a, b, role, expected, feedback, judges_only, case when retired then now() end
+           from unnest($3::bigint[], $4::text[], $5::bigint[], $6::bigint[], $7::text[], $8::jsonb[], $9::text[], $10::bool[], $11::bool[])
+             as new (dialogue, name, a, b, role, expected, feedback, judges_only, retired)
+           on conflict (study_id, name) do nothing returning id as "id: ItemId", name"#,
+        study_id.0,
+        import_id.0,
+        column(new, |item| item.dialogue_id) as _,
+        column(new, |item| item.name) as _,
+        column(new, |item| item.reply_a) as _,
+        column(new, |item| item.reply_b) as _,
+        column(new, |item| item.role.as_str()) as _,
+        column(new, |item| item.expected.map(Json)) as _,
+        column(new, |item| item.feedback) as _,
+        column(new, |item| item.judges_only) as _,
+        column(new, |item| item.retired) as _
+    );
+    Ok(stored.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.id)).collect())
+}
+
+/// Marks the items as retired, and returns how many were live. `manage::retire` also takes them out of the queue.
+pub async fn mark_retired(conn: &mut PgConnection, ids: &[ItemId]) -> Result<u64> {
+    let retired =
+        sqlx::query!("update item set retired_at = now() where id = any($1) and retired_at is null", ids as _);
+    Ok(retired.execute(conn).await?.rows_affected())
+}
+
+/// Destroys the feedback and the expected words of the items that hold any of these replies, and returns the items.
+pub async fn purge(conn: &mut PgConnection, dialogue_id: DialogueId, replies: &[ReplyId]) -> Result<Vec<ItemId>> {
+    let purged = sqlx::query_scalar!(
+        r#"update item set purged = true, feedback = null, expected = without_words(expected)
+           where dialogue_id = $1 and (reply_a = any($2) or reply_b = any($2)) returning id as "id: ItemId""#,
+        dialogue_id.0,
+        replies as _
+    );
+    Ok(purged.fetch_all(conn).await?)
+}
+
+/// Deletes a study's items, and with them their assignments, ratings and verdicts.
+pub async fn delete_all(conn: &mut PgConnection, study_id: StudyId) -> Result<()> {
+    sqlx::query!("delete from item where study_id = $1", study_id.0).execute(conn).await?;
+    Ok(())
 }

@@ -1,14 +1,18 @@
 //! Studies: their definition, questions and state, and the dialogues, replies and items in them.
 
 pub mod consent_forms;
+pub mod copies;
 mod definition;
 pub mod dialogues;
+pub mod effort;
 mod file;
 pub mod items;
 pub mod kinds;
 mod pairing;
 pub mod presets;
 mod questions;
+pub mod records;
+pub mod replies;
 pub mod team;
 
 use sqlx::types::Json;
@@ -26,24 +30,25 @@ use crate::accounts::{Account, Role};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::quoted;
 use crate::base::word_enum::word_enum;
+use crate::db::ids::{AccountId, StudyId};
 
 word_enum!(State { Draft = "draft", Open = "open", Paused = "paused", Closed = "closed" });
 
-#[derive(Clone, Debug)]
+/// A study as it was at one moment: a row of the view `study_state`.
+#[derive(Clone, Debug, serde::Deserialize)]
 pub struct Study {
-    pub id: i64,
+    pub id: StudyId,
     pub state: State,
-    pub definition: Json<Definition>,
+    pub definition: Definition,
+    /// Differs whenever the questions do.
+    pub questions_hash: i64,
     pub instructions_version: i32,
     /// The latest consent form, if there is one.
     pub consent_version: Option<i32>,
-    pub consent_required_from: i32,
     /// Its retention period has run out.
     pub anonymised: bool,
     /// It has practice, qualification, gold or attention items.
     pub has_checks: bool,
-    /// Differs after any committed change to the study's row.
-    pub version: String,
 }
 
 impl Study {
@@ -71,16 +76,9 @@ pub fn not_found(slug: &str) -> Error {
 }
 
 pub async fn find(db: impl PgExecutor<'_>, slug: &str) -> Result<Study> {
-    let found = sqlx::query_as!(
-        Study,
-        r#"select id, state as "state: State", definition as "definition: Json<Definition>",
-                  instructions_version, consent_version, consent_required_from, xmin::text as "version!",
-                  anonymised_at is not null as "anonymised!",
-                  exists (select from item where study_id = study.id and role <> 'study' and retired_at is null) as "has_checks!"
-           from study where slug = $1"#,
-        slug
-    );
-    found.fetch_optional(db).await?.ok_or_else(|| not_found(slug))
+    let found =
+        sqlx::query_scalar!(r#"select to_json(s) as "study!: Json<Study>" from study_state s where slug = $1"#, slug);
+    Ok(found.fetch_optional(db).await?.ok_or_else(|| not_found(slug))?.0)
 }
 
 /// Reads the study afresh, and keeps imports and other changes to it waiting until the
@@ -97,7 +95,7 @@ pub struct Listed {
     pub state: State,
 }
 
-/// Newest first.
+/// Every study, newest first.
 pub async fn all(db: &PgPool) -> Result<Vec<Listed>> {
     list(db, None).await
 }
@@ -111,13 +109,13 @@ pub async fn run_by(db: &PgPool, account: &Account) -> Result<Vec<Listed>> {
     }
 }
 
-async fn list(db: &PgPool, coordinator: Option<i64>) -> Result<Vec<Listed>> {
+async fn list(db: &PgPool, coordinator: Option<AccountId>) -> Result<Vec<Listed>> {
     let listed = sqlx::query_as!(
         Listed,
         r#"select slug, definition ->> 'title' as "title!", state as "state: State" from study s
            where $1::bigint is null or exists (select from study_coordinator where study_id = s.id and account_id = $1)
            order by id desc"#,
-        coordinator
+        coordinator as _
     );
     Ok(listed.fetch_all(db).await?)
 }

@@ -11,7 +11,7 @@ use crate::db::audit::{Actor, Event, Topic};
 pub async fn of(db: &PgPool, study: &Study) -> Result<Vec<String>> {
     let names = sqlx::query_scalar!(
         "select name from study_coordinator join account on id = account_id where study_id = $1 order by lower(name)",
-        study.id
+        study.id.0
     );
     Ok(names.fetch_all(db).await?)
 }
@@ -26,14 +26,14 @@ pub async fn add(db: &PgPool, actor: &Actor, study: &Study, name: &str) -> Resul
     let rating = sqlx::query_scalar!(
         "select s.slug from participant p join study s on s.id = p.study_id
          where p.account_id = $2 and not p.removed and s.state <> 'closed' and s.lineage = (select lineage from study where id = $1)",
-        study.id,
-        account.id
+        study.id.0,
+        account.id.0
     );
     if let Some(slug) = rating.fetch_optional(&mut *tx).await? {
         invalid!("{} rates in `{slug}`, and would see its systems. Remove them as a rater first.", quoted(name));
     }
     let added =
-        sqlx::query!("insert into study_coordinator values ($1, $2) on conflict do nothing", study.id, account.id);
+        sqlx::query!("insert into study_coordinator values ($1, $2) on conflict do nothing", study.id.0, account.id.0);
     if added.execute(&mut *tx).await?.rows_affected() > 0 {
         Event::new(Topic::Study, format!("Added the coordinator {}", account.name))
             .study(study.slug())
@@ -43,7 +43,7 @@ pub async fn add(db: &PgPool, actor: &Actor, study: &Study, name: &str) -> Resul
     Ok(tx.commit().await?)
 }
 
-/// They still cannot rate in the study, as they have seen its systems.
+/// Takes a coordinator off the study. They still cannot rate in the study, as they have seen its systems.
 pub async fn remove(db: &PgPool, actor: &Actor, study: &Study, name: &str) -> Result<()> {
     let mut tx = db.begin().await?;
     let account = accounts::find(&mut *tx, name).await?;
@@ -51,7 +51,7 @@ pub async fn remove(db: &PgPool, actor: &Actor, study: &Study, name: &str) -> Re
         invalid!("You cannot remove yourself. Ask another coordinator or an admin to.");
     }
     let removed =
-        sqlx::query!("delete from study_coordinator where study_id = $1 and account_id = $2", study.id, account.id);
+        sqlx::query!("delete from study_coordinator where study_id = $1 and account_id = $2", study.id.0, account.id.0);
     if removed.execute(&mut *tx).await?.rows_affected() > 0 {
         Event::new(Topic::Study, format!("Removed the coordinator {}", account.name))
             .study(study.slug())

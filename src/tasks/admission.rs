@@ -1,48 +1,25 @@
-//! Coming in by the study's link. Its ids are unsigned, so they lead to a participant and never to an account.
+//! Coming in by a study's Prolific link, while there is a quota of work left.
 
 use sqlx::{PgConnection, PgPool};
 
 use crate::accounts::logins;
 use crate::base::error::{Refusal, Result};
-use crate::base::fields::Fields;
-use crate::base::token;
-use crate::queue::{checks, slots};
-use crate::study::{self, State, Study};
-
-pub struct Visitor {
-    id: String,
-    session: String,
-}
-
-impl Visitor {
-    pub fn read(query: &Fields) -> Result<Self> {
-        let filled = |name: &str| {
-            let value = query.get(name).trim();
-            let fit = (1..=64).contains(&value.len()) && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-            if fit { Ok(value.to_lowercase()) } else { Err(Refusal::Invalid.saying("prolific-unfilled")) }
-        };
-        filled("STUDY_ID")?;
-        Ok(Self { id: filled("PROLIFIC_PID")?, session: filled("SESSION_ID")? })
-    }
-}
-
-pub async fn study_of(db: &PgPool, secret: &str) -> Result<Study> {
-    let slug = sqlx::query_scalar!("select slug from prolific join study on id = study_id where secret = $1", secret);
-    study::find(db, &slug.fetch_optional(db).await?.ok_or_else(|| Refusal::NotFound.saying("prolific-unknown-link"))?)
-        .await
-}
+use crate::db::ids::ParticipantId;
+use crate::people::prolific::{self, ProlificIds};
+use crate::queue::{checks, leases};
+use crate::study::{State, Study};
 
 /// Admits the visitor or lets them resume, and returns the token of their login.
-pub async fn enter(db: &PgPool, study: &Study, visitor: &Visitor) -> Result<String> {
-    slots::reclaim_expired(db).await?;
+pub async fn enter(db: &PgPool, study: &Study, visitor: &ProlificIds) -> Result<String> {
+    leases::reclaim_expired(db).await?;
     let mut tx = db.begin().await?;
     // Admissions take turns, so that the same slots are not promised twice.
-    let quota = sqlx::query_scalar!("select quota from prolific where study_id = $1 for no key update", study.id);
+    let quota = sqlx::query_scalar!("select quota from prolific where study_id = $1 for no key update", study.id.0);
     let quota = quota.fetch_one(&mut *tx).await?;
     let known = sqlx::query!(
-        "select id, prolific_session from participant where study_id = $1 and prolific_id = $2",
-        study.id,
-        visitor.id
+        r#"select id as "id: ParticipantId", prolific_session from participant where study_id = $1 and prolific_id = $2"#,
+        study.id.0,
+        visitor.person
     );
     let id = match known.fetch_optional(&mut *tx).await? {
         Some(known) if known.prolific_session.as_ref() == Some(&visitor.session) => known.id,
@@ -50,18 +27,7 @@ pub async fn enter(db: &PgPool, study: &Study, visitor: &Visitor) -> Result<Stri
         None if study.state != State::Open || !has_room(&mut tx, study, quota).await? => {
             return Err(Refusal::Forbidden.saying("prolific-full"));
         }
-        None => {
-            let added = sqlx::query_scalar!(
-                "insert into participant (study_id, pseudonym, prolific_id, prolific_session, quota, group_name, last_active_at)
-                 values ($1, $2, $3, $4, $5, 'prolific', now()) returning id",
-                study.id,
-                token::pseudonym(),
-                visitor.id,
-                visitor.session,
-                quota
-            );
-            added.fetch_one(&mut *tx).await?
-        }
+        None => prolific::add_participant(&mut tx, study, visitor, quota).await?,
     };
     let token = logins::admit(&mut tx, id).await?;
     tx.commit().await?;
@@ -84,7 +50,7 @@ pub async fn has_room(conn: &mut PgConnection, study: &Study, quota: i32) -> Res
                      select distinct case when $4 then dialogue_id else item_id end from slots
                      where study_id = $1 and open > 0 limit $2) s) >= $2 as "room!"
            from promised"#,
-        study.id,
+        study.id.0,
         slots,
         i32::from(study.definition.lease_minutes),
         study.definition.once_per_dialogue,

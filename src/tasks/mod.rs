@@ -1,6 +1,17 @@
-//! x
+//! What a participant does. This level has what every task shares, and each task has a folder.
 
 pub mod admission;
+pub mod choices;
+mod ending;
 pub mod flags;
 pub mod rating;
+pub mod skip;
 pub mod step;
+pub mod visit;
+
+use crate::base::error::{Error, Refusal};
+
+/// The refusal of a form that names an assignment which is not the participant's.
+fn not_their_item() -> Error {
+    Refusal::NotFound.saying("not-your-item")
+}

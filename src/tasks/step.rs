@@ -1,28 +1,38 @@
-//! What a rater is to do next.
+//! What a participant is to do next.
 
 use std::time::Duration;
 
 use sqlx::PgPool;
-use uuid::Uuid;
 
-use super::rating::view::{self, Lease};
+use super::ending;
+use super::rating::view::BlindItem;
+use super::visit::Visit;
 use crate::base::error::Result;
 use crate::base::word_enum::word_enum;
-use crate::people::participants::{self, Outcome, Participant};
-use crate::queue::{leases, slots};
-use crate::study::{State, Study};
+use crate::people::obstacles::Obstacle;
+use crate::people::participants::{self, Ending, Participant};
+use crate::people::work;
+use crate::queue::{leases, places, slots};
+use crate::study::{Study, Task};
+
+/// How often a lease is tried for, while others have the open slots locked.
+const ATTEMPTS: u64 = 20;
 
 pub enum Step {
     Consent,
     Instructions,
-    /// With the number of items that the rater can expect in all, if it is known.
-    Item(Lease, Option<i32>),
-    /// On this practice assignment.
-    Feedback(Uuid),
+    Rate {
+        item: BlindItem,
+        /// How many items they can expect in all, if that is known.
+        expected: Option<i32>,
+    },
+    /// Reading the feedback on a practice item.
+    Feedback,
     Wait(Wait),
+    /// Nothing is left for now.
     Done(Done),
-    /// With the completion code, if the rater has one.
-    Ended(Outcome, Option<String>),
+    /// Their part has ended for good.
+    Ended(Ending),
 }
 
 word_enum!(Wait { NotOpenYet = "not-open", Paused = "paused", LeasedToOthers = "leased" });
@@ -34,74 +44,99 @@ word_enum!(Done {
     Stopped = "stopped",
 });
 
-/// The step that stands between this rater and an item, if any does.
-pub fn obstacle(study: &Study, rater: &Participant) -> Option<Step> {
-    if let Some(outcome) = rater.outcome {
-        return Some(Step::Ended(outcome, rater.completion_code.clone()));
-    }
-    let consented = rater.consent_version.is_some_and(|version| version >= study.consent_required_from);
-    Some(match study.state {
-        _ if rater.withdrawal.is_some() => Step::Done(Done::Withdrawn),
-        _ if rater.stopped => Step::Done(Done::Stopped),
-        State::Closed => Step::Done(Done::Closed),
-        State::Draft => Step::Wait(Wait::NotOpenYet),
-        _ if rater.declined_version == study.consent_version => Step::Done(Done::Declined),
-        _ if study.state == State::Paused || rater.paused => Step::Wait(Wait::Paused),
-        _ if rater.is_at_limit(study) => Step::Done(Done::NothingLeft),
-        _ if !consented || rater.declined_version.is_some() => Step::Consent,
-        _ if rater.instructions_read < Some(study.instructions_version) => Step::Instructions,
-        _ => Step::Feedback(rater.feedback_due?),
+/// The step that the participant's first obstacle calls for, if they have any.
+fn at_obstacle(participant: &Participant) -> Option<Step> {
+    Some(match participant.obstacles.first()? {
+        Obstacle::Ended => Step::Ended(participant.ending?),
+        Obstacle::Withdrawn => Step::Done(Done::Withdrawn),
+        Obstacle::Stopped => Step::Done(Done::Stopped),
+        Obstacle::Closed => Step::Done(Done::Closed),
+        Obstacle::NotOpenYet => Step::Wait(Wait::NotOpenYet),
+        Obstacle::Declined => Step::Done(Done::Declined),
+        Obstacle::Paused => Step::Wait(Wait::Paused),
+        Obstacle::AtLimit => Step::Done(Done::NothingLeft),
+        Obstacle::DeclinedEarlierForm | Obstacle::NoConsent | Obstacle::OutdatedConsent => Step::Consent,
+        Obstacle::InstructionsUnread => Step::Instructions,
+        Obstacle::FeedbackUnread => Step::Feedback,
     })
 }
 
-/// The rater's next step, with an item leased to them if that is what it is. With an item, `rater` is
-/// as it stands after the lease.
-pub async fn next(db: &PgPool, study: &Study, rater: &mut Participant) -> Result<Step> {
-    let step = match obstacle(study, rater) {
-        Some(step) => step,
-        None => find_item(db, study, rater).await?,
-    };
-    // A Prolific rater's time is paid, so they are never left waiting: every stop has a code.
-    let outcome = match step {
-        _ if rater.quota.is_none() => return Ok(step),
-        Step::Done(Done::Declined | Done::Withdrawn) => Outcome::Declined,
-        Step::Done(_) | Step::Wait(_) if rater.consent_id.is_none() => Outcome::Returned,
-        Step::Done(_) | Step::Wait(_) => Outcome::Finished,
-        _ => return Ok(step),
-    };
+/// The participant's next step, with an item leased to them if that is what it is. `visit` is brought up to date.
+pub async fn next(db: &PgPool, visit: &mut Visit) -> Result<Step> {
+    let step = find_step(db, visit).await?;
+    let Some(ending) = prolific_ending(&visit.participant, &step) else { return Ok(step) };
     let mut tx = db.begin().await?;
-    participants::finish(&mut tx, rater.id, outcome).await?;
-    let rater = participants::get(&mut *tx, rater.id).await?;
+    ending::end(&mut tx, visit.participant.id, ending).await?;
+    visit.participant = participants::get(&mut *tx, visit.participant.id).await?;
     tx.commit().await?;
-    Ok(Step::Ended(rater.outcome.unwrap_or(outcome), rater.completion_code))
+    Ok(Step::Ended(visit.participant.ending.unwrap_or(ending)))
 }
 
-async fn find_item(db: &PgPool, study: &Study, rater: &mut Participant) -> Result<Step> {
-    for attempt in 0..20 {
-        if let Some(lease) = view::leased(db, study, rater, None).await? {
-            return Ok(Step::Item(lease, leases::items_expected(db, study, rater).await?));
-        }
-        let mut tx = db.begin().await?;
-        let locked = participants::lock(&mut tx, rater.id).await?;
-        if let Some(step) = obstacle(study, &locked) {
+/// How this step ends a Prolific rater's part. Their time is paid, so they are never left waiting: every stop has a code.
+fn prolific_ending(participant: &Participant, step: &Step) -> Option<Ending> {
+    if !participant.is_from_prolific() {
+        return None;
+    }
+    match step {
+        Step::Done(Done::Declined | Done::Withdrawn) => Some(Ending::Declined),
+        Step::Done(_) | Step::Wait(_) if participant.faces(Obstacle::NoConsent) => Some(Ending::Returned),
+        Step::Done(_) | Step::Wait(_) => Some(Ending::Finished),
+        Step::Consent | Step::Instructions | Step::Rate { .. } | Step::Feedback | Step::Ended(_) => None,
+    }
+}
+
+async fn find_step(db: &PgPool, visit: &mut Visit) -> Result<Step> {
+    for attempt in 0..ATTEMPTS {
+        if let Some(step) = step_in_hand(db, visit).await? {
             return Ok(step);
         }
-        // Another of this rater's tabs may have got there first.
-        let holds = leases::holds(&mut tx, &locked).await? || leases::lease(&mut tx, study, &locked).await?;
-        tx.commit().await?;
+        let holds_lease = try_to_lease(db, &visit.study, &visit.participant).await?;
+        visit.refresh(db).await?;
         // Looking for an item may have shown that they failed the qualification.
-        *rater = participants::get(db, rater.id).await?;
-        if let Some(step) = obstacle(study, rater) {
-            return Ok(step);
-        }
-        if holds || slots::reclaim_expired(db).await? {
+        if holds_lease || !visit.participant.may_take_an_item() || leases::reclaim_expired(db).await? {
             continue;
         }
-        match leases::outlook(db, study, rater).await? {
-            outlook if outlook.open => tokio::time::sleep(Duration::from_millis(attempt * 5)).await,
-            outlook if outlook.leased => break,
-            _ => return Ok(Step::Done(Done::NothingLeft)),
+        if slots::any_open_to(db, &visit.study, &visit.participant).await? {
+            tokio::time::sleep(Duration::from_millis(attempt * 5)).await;
+        } else if leases::any_may_come_back(db, &visit.study, &visit.participant).await? {
+            break;
+        } else {
+            return Ok(Step::Done(Done::NothingLeft));
         }
     }
     Ok(Step::Wait(Wait::LeasedToOthers))
+}
+
+/// The step that needs no new lease: an obstacle's, or the item that they hold.
+async fn step_in_hand(db: &PgPool, visit: &Visit) -> Result<Option<Step>> {
+    if let Some(step) = at_obstacle(&visit.participant) {
+        return Ok(Some(step));
+    }
+    let Some(lease) = &visit.assignment else { return Ok(None) };
+    if !leases::keep_alive(db, &visit.study, lease).await? {
+        return Ok(None);
+    }
+    let expected = places::items_expected(db, &visit.study, &visit.participant, visit.expectation).await?;
+    Ok(Some(match visit.study.definition.task() {
+        Task::Rate(_) => Step::Rate { item: BlindItem::of(&visit.study, lease), expected },
+    }))
+}
+
+/// Returns whether they hold a lease afterwards.
+async fn try_to_lease(db: &PgPool, study: &Study, participant: &Participant) -> Result<bool> {
+    let mut tx = db.begin().await?;
+    let participant = participants::lock(&mut tx, participant.id).await?;
+    if !participant.may_take_an_item() {
+        return Ok(false);
+    }
+    // Another of their tabs may have got there first.
+    if leases::holds_one(&mut tx, participant.id).await? {
+        return Ok(true);
+    }
+    let leased = leases::lease_next(&mut tx, study, &participant).await?;
+    if leased {
+        work::note_active(&mut tx, participant.id).await?;
+    }
+    tx.commit().await?;
+    Ok(leased)
 }

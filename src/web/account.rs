@@ -2,19 +2,18 @@
 
 use askama::Template;
 use askama_web::WebTemplate;
-use axum::Extension;
 use axum::extract::{Path, State};
-use axum::http::{HeaderMap, header};
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Redirect};
 
-use super::extract::{Posted, Query};
+use super::extract::{AccountLogin, MaybeLogin, Posted, Query};
 use super::frame::{Frame, done, refused, see_other};
-use super::session::{Interrupted, Login, enter, local_path, login_cookie};
+use super::session::{enter, local_path, login_cookie};
 use super::{App, Page, Routes};
-use crate::accounts::logins::{self, AnyLogin, Holder};
+use crate::accounts::logins::{self, Holder, Login};
 use crate::accounts::{self, setup};
 use crate::base::error::Error;
-use crate::people::participants;
+use crate::people::participants::{self, Participation};
 use crate::study::{self, Listed};
 
 pub fn routes() -> Routes {
@@ -34,16 +33,16 @@ pub fn routes() -> Routes {
 struct HomePage {
     frame: Frame,
     running: Vec<Listed>,
-    rating: Vec<(Listed, i32)>,
+    rating: Vec<Participation>,
 }
 
-async fn home(State(app): State<App>, login: Option<Extension<AnyLogin>>, frame: Frame) -> Page {
-    if let Some(Extension(AnyLogin { holder: Holder::Participant(_, slug), .. })) = login {
-        return see_other(&format!("/studies/{slug}/rate"));
-    }
-    let Some(account) = &frame.account else { return Ok(Interrupted::ByLogin.into_response()) };
+async fn home(State(app): State<App>, login: Login, frame: Frame) -> Page {
+    let account = match &login.holder {
+        Holder::Account(account) => account,
+        Holder::Participant { slug, .. } => return see_other(&format!("/studies/{slug}/rate")),
+    };
     let running = study::run_by(&app.rater_db, account).await?;
-    let rating = participants::studies_of(&app.rater_db, account).await?;
+    let rating = participants::of_account(&app.rater_db, account.id).await?;
     Ok(HomePage { frame, running, rating }.into_response())
 }
 
@@ -61,16 +60,16 @@ async fn login_form(frame: Frame, Query(query): Query) -> LoginPage {
 async fn log_in(State(app): State<App>, frame: Frame, headers: HeaderMap, Posted(form): Posted) -> Page {
     let next = local_path(form.get("next")).to_owned();
     match logins::log_in(&app.rater_db, form.get("username"), form.get("password")).await {
-        Ok((_, token)) => Ok(enter(&app, &headers, &token, &next)),
+        Ok(login) => Ok(enter(&app, &headers, &login.token, &next)),
         Err(error) => Ok((error.status(), LoginPage { frame: frame.refusing(error, form)?, next }).into_response()),
     }
 }
 
-async fn log_out(State(app): State<App>, login: Option<Extension<AnyLogin>>, headers: HeaderMap) -> Page {
+async fn log_out(State(app): State<App>, MaybeLogin(login): MaybeLogin, headers: HeaderMap) -> Page {
     if let Some(login) = login {
         logins::log_out(&app.rater_db, &login.token).await?;
     }
-    Ok(([(header::SET_COOKIE, login_cookie(&app, &headers, None))], Redirect::to("/login")).into_response())
+    Ok((login_cookie(&app, &headers, None), Redirect::to("/login")).into_response())
 }
 
 #[derive(Template, WebTemplate)]
@@ -79,11 +78,11 @@ struct PasswordPage {
     frame: Frame,
 }
 
-async fn password_form(_: Login, frame: Frame) -> PasswordPage {
+async fn password_form(_: AccountLogin, frame: Frame) -> PasswordPage {
     PasswordPage { frame }
 }
 
-async fn change_password(State(app): State<App>, login: Login, frame: Frame, Posted(form): Posted) -> Page {
+async fn change_password(State(app): State<App>, login: AccountLogin, frame: Frame, Posted(form): Posted) -> Page {
     let old = form.get("old_password");
     let new = form.get("new_password");
     match accounts::change_password(&app.rater_db, &login.account, &login.token, old, new).await {

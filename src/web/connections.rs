@@ -1,4 +1,4 @@
-//! Accepts connections, cuts off the ones that stall, and drains the rest at a signal.
+//! Accepts connections, cuts off the ones that stall, and drains the rest when told to stop.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -11,34 +11,28 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_io_timeout::TimeoutWriter;
 
 use super::proxy::Proxy;
-use crate::base::error::{Error, Result};
 
 const DRAIN_FOR: Duration = Duration::from_secs(10);
-/// Also what a request's line and headers must fit in.
+/// A connection's read buffer, which a request's line and headers must fit in.
 const BUFFER_BYTES: usize = 64 << 10;
 const OPEN_FILES: u64 = 65_536;
 
-pub async fn serve(sites: Vec<(TcpListener, Proxy)>, timeout: Duration) -> Result<()> {
+pub async fn serve(sites: Vec<(TcpListener, Proxy)>, timeout: Duration, stop: impl Future<Output = ()>) {
     allow_many_connections();
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
-    let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
     let open = GracefulShutdown::new();
     let accepting = sites.into_iter().map(|(listener, proxy)| accept(listener, proxy, timeout, &open));
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "serving");
     tokio::select! {
         _ = futures_util::future::join_all(accepting) => {}
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
+        () = stop => {}
     }
     tracing::info!("stopping, once the requests under way are answered");
     if tokio::time::timeout(DRAIN_FOR, open.shutdown()).await.is_err() {
         tracing::warn!("some requests had not finished after {DRAIN_FOR:?}, and were cut off");
     }
-    Ok(())
 }
 
 async fn accept(mut listener: TcpListener, proxy: Proxy, timeout: Duration, open: &GracefulShutdown) -> Infallible {
@@ -58,7 +52,7 @@ async fn accept(mut listener: TcpListener, proxy: Proxy, timeout: Duration, open
     }
 }
 
-/// Each connection is an open file, and the usual limit of 1,024 is less than a large panel needs.
+/// Raises the limit on open files. Each connection is one, and the usual 1,024 is less than a large panel needs.
 fn allow_many_connections() {
     let raise = |(soft, hard): (u64, u64)| setrlimit(Resource::RLIMIT_NOFILE, hard.min(OPEN_FILES).max(soft), hard);
     if let Err(error) = getrlimit(Resource::RLIMIT_NOFILE).and_then(raise) {

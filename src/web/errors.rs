@@ -7,8 +7,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use super::frame::Frame;
+use super::interruptions::Interrupted;
 use super::observe::RequestId;
-use super::session::Interrupted;
 use crate::base::error::{Error, Refusal};
 use crate::base::language::{Language, Phrase};
 

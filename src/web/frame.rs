@@ -1,23 +1,16 @@
 //! What surrounds every page: who is logged in, and the outcome of their last action.
 
-use std::convert::Infallible;
-
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 
-use super::{Page, assets, language};
+use super::{App, Page, assets, language, notices, session};
 use crate::accounts::Account;
-use crate::accounts::logins::{AnyLogin, Holder};
+use crate::accounts::logins::Holder;
 use crate::base::error::{Error, Result};
 use crate::base::fields::Fields;
 use crate::base::language::Language;
-
-pub const NOTICE_COOKIE: &str = "blindpair_notice";
-/// Even in four-byte characters, percent-encoded, this fits a cookie.
-const LONGEST_NOTICE: usize = 330;
 
 #[derive(Clone, Default)]
 pub struct Frame {
@@ -36,15 +29,14 @@ pub struct Frame {
 
 impl Frame {
     /// The frame of a page in the reader's language, whatever their role.
-    pub fn translated(request: &Parts, reader: Option<&Holder>) -> Self {
-        let cookies = CookieJar::from_headers(&request.headers);
+    fn translated(request: &Parts, reader: Option<&Holder>) -> Self {
         Self {
             account: reader.and_then(Holder::account).cloned(),
-            from_prolific: matches!(reader, Some(Holder::Participant(..))),
+            from_prolific: matches!(reader, Some(Holder::Participant { .. })),
             language: language::of(&request.headers),
             path: request.uri.path().to_owned(),
             address: request.uri.path_and_query().filter(|_| request.method.is_safe()).map(ToString::to_string),
-            notice: cookies.get(NOTICE_COOKIE).map(|cookie| cookie.value().to_owned()),
+            notice: notices::of(&request.headers),
             ..Self::default()
         }
     }
@@ -137,20 +129,21 @@ impl Frame {
 /// The frame of a rater's page.
 pub struct Translated(pub Frame);
 
-impl<S: Sync> FromRequestParts<S> for Translated {
-    type Rejection = Infallible;
+impl FromRequestParts<App> for Translated {
+    type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        Ok(Self(Frame::translated(parts, parts.extensions.get::<AnyLogin>().map(|login| &login.holder))))
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let login = session::login(parts, app).await?;
+        Ok(Self(Frame::translated(parts, login.as_ref().map(|login| &login.holder))))
     }
 }
 
 /// Coordinators' and admins' pages are in English alone.
-impl<S: Sync> FromRequestParts<S> for Frame {
-    type Rejection = Infallible;
+impl FromRequestParts<App> for Frame {
+    type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Infallible> {
-        let Translated(frame) = Translated::from_request_parts(parts, state).await?;
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let Translated(frame) = Translated::from_request_parts(parts, app).await?;
         Ok(if frame.runs_studies() { Self { language: Language::English, ..frame } } else { frame })
     }
 }
@@ -161,9 +154,7 @@ pub fn see_other(path: &str) -> Page {
 
 /// Ends a successful POST. The next page shows the notice once.
 pub fn done(path: &str, notice: impl AsRef<str>) -> Page {
-    let notice: String = notice.as_ref().chars().take(LONGEST_NOTICE).collect();
-    let cookie = Cookie::build((NOTICE_COOKIE, notice)).path("/").http_only(true).same_site(SameSite::Lax);
-    Ok((CookieJar::new().add(cookie), Redirect::to(path)).into_response())
+    Ok((notices::leave(notice.as_ref()), Redirect::to(path)).into_response())
 }
 
 /// Ends a refused POST with its page, built on [`Frame::refusing`].

@@ -6,22 +6,21 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Redirect};
-use axum_extra::extract::cookie::CookieJar;
 
 use super::extract::Posted;
 use super::session::local_path;
-use super::{Page, Routes};
+use super::{Page, Routes, cookies};
 use crate::base::language::Language;
 
 const COOKIE: &str = "blindpair_language";
-const A_YEAR: u32 = 365 * 86_400;
+const COOKIE_DAYS: u64 = 365;
 
 pub fn routes() -> Routes {
     Routes::default().post("/language", choose)
 }
 
 pub fn of(request: &HeaderMap) -> Language {
-    let chosen = CookieJar::from_headers(request).get(COOKIE).and_then(|cookie| cookie.value().parse().ok());
+    let chosen = cookies::get(request, COOKIE).and_then(|chosen| chosen.parse().ok());
     let accepted = request.get(header::ACCEPT_LANGUAGE).and_then(|list| list.to_str().ok());
     chosen.unwrap_or_else(|| Language::preferred(accepted.unwrap_or_default()))
 }
@@ -36,6 +35,6 @@ impl<S: Sync> FromRequestParts<S> for Language {
 
 async fn choose(Posted(form): Posted) -> Page {
     let language: Language = form.word("language")?;
-    let cookie = format!("{COOKIE}={language}; Path=/; Max-Age={A_YEAR}; HttpOnly; SameSite=Lax");
-    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(local_path(form.get("back")))).into_response())
+    let cookie = cookies::lasting(COOKIE, language.to_string(), COOKIE_DAYS);
+    Ok((cookies::set(cookie), Redirect::to(local_path(form.get("back")))).into_response())
 }

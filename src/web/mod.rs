@@ -5,14 +5,17 @@ mod admin;
 mod api;
 mod assets;
 mod connections;
+mod cookies;
 mod coordinator;
 mod errors;
 mod extract;
 mod frame;
 mod health;
 mod import;
+mod interruptions;
 mod language;
 mod metrics;
+mod notices;
 mod observe;
 mod pace;
 mod pools;
@@ -27,16 +30,16 @@ mod tokens;
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::{Router, middleware};
 use sqlx::PgPool;
 use tokio::net::TcpListener;
+use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::csrf::CsrfLayer;
 
 use crate::base::config::Config;
 use crate::base::error::{Error, Result};
 use crate::db::Database;
-use crate::tasks::rating::seats::Seats;
 use metrics::Metrics;
 use proxy::Proxy;
 use routes::Routes;
@@ -59,7 +62,6 @@ struct App {
     db: PgPool,
     /// For logins and raters.
     rater_db: PgPool,
-    seats: Arc<Seats>,
     public_url: Option<Arc<str>>,
 }
 
@@ -96,7 +98,7 @@ pub fn route_table() -> Vec<(&'static str, &'static str)> {
     routes().table
 }
 
-/// A request meets the layers of a tuple in their order. One tuple is cheaper than a call of `layer` for each.
+/// Every route with its layers, which a request meets in the order of their tuple.
 fn router(app: App, config: &Config, metrics: Arc<Metrics>) -> Result<Router> {
     let mut csrf = CsrfLayer::new();
     if let Some(url) = &config.public_url {
@@ -110,7 +112,9 @@ fn router(app: App, config: &Config, metrics: Arc<Metrics>) -> Result<Router> {
             middleware::map_response(errors::dress_rejection),
             pace.clone(),
             csrf,
-            middleware::from_fn_with_state(app.clone(), session::identify),
+            middleware::from_fn(notices::clear_once_shown),
+            middleware::from_fn_with_state(app.clone(), interruptions::recover),
+            CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()),
         ));
     // The API reads no cookie, so another site has nothing to forge a request with.
     let api = api::router().layer((middleware::map_response(api::dress_rejection), pace));
@@ -131,20 +135,21 @@ pub struct Listeners {
     pub metrics: Option<TcpListener>,
 }
 
-/// Serves until SIGINT or SIGTERM, and then lets the requests under way finish.
-pub async fn serve(listeners: Listeners, database: &Database, config: &Config) -> Result<()> {
-    let seats = Arc::<Seats>::default();
+/// Serves until `stop` ends, and then lets the requests under way finish.
+pub async fn serve(
+    listeners: Listeners,
+    database: &Database,
+    config: &Config,
+    stop: impl Future<Output = ()>,
+) -> Result<()> {
     let app = App {
         db: database.pool.clone(),
         rater_db: database.rater_pool(),
-        seats: seats.clone(),
         public_url: config.public_url.as_ref().map(|url| url.to_string().into()),
     };
     let metrics = Arc::new(Metrics::new([("staff", app.db.clone()), ("raters", app.rater_db.clone())]));
     let mut sites = vec![(listeners.pages, Proxy::new(router(app, config, metrics.clone())?, config))];
     sites.extend(listeners.metrics.map(|listener| (listener, Proxy::none(metrics.router()))));
-    tokio::select! {
-        served = connections::serve(sites, config.client_timeout) => served,
-        never = crate::jobs::housekeeping::run(&database.pool, &seats) => match never {},
-    }
+    connections::serve(sites, config.client_timeout, stop).await;
+    Ok(())
 }

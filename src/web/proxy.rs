@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::Request;
-use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
+use axum::http::{HeaderMap, HeaderName, header};
 use axum::response::Response;
 use ipnet::IpNet;
 use tower::ServiceExt;
 
 use super::observe::REQUEST_ID;
-use super::sub_path;
+use super::{cookies, sub_path};
 use crate::base::config::Config;
 
 const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
@@ -52,7 +52,8 @@ impl Proxy {
         self.settings.trusted.iter().any(|network| network.contains(&peer.to_canonical()))
     }
 
-    /// Forwarded headers get past here only from a trusted peer. The client's address is never read.
+    /// Hands a request to the router. Its forwarded headers get past here only from a trusted peer.
+    /// The client's address is never read.
     pub async fn pass(self, mut request: Request, trusted: bool) -> Result<Response, Infallible> {
         let (Settings { sub_path, always_https, .. }, headers) = (&*self.settings, request.headers_mut());
         if !trusted {
@@ -69,8 +70,7 @@ impl Proxy {
             sub_path::add(sub_path, self.router.oneshot(sub_path::strip(sub_path, request)).await?).await
         };
         if https {
-            let secure = |cookie: &str| (!cookie.contains("; Secure")).then(|| format!("{cookie}; Secure"));
-            rewrite(response.headers_mut(), header::SET_COOKIE, secure);
+            cookies::change_all(response.headers_mut(), |cookie| cookie.set_secure(true));
         }
         Ok(response)
     }
@@ -89,14 +89,4 @@ fn is_https(request: &HeaderMap) -> bool {
 /// The last value, which is the trusted proxy's own. Earlier ones may be the client's.
 fn forwarded<'a>(request: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
     request.get_all(name).iter().next_back()?.to_str().ok()?.rsplit(',').next().map(str::trim)
-}
-
-/// Replaces each of a header's values for which `change` gives another.
-pub fn rewrite(headers: &mut HeaderMap, name: HeaderName, change: impl Fn(&str) -> Option<String>) {
-    let header::Entry::Occupied(mut values) = headers.entry(name) else { return };
-    for value in values.iter_mut() {
-        if let Some(changed) = value.to_str().ok().and_then(&change).and_then(|text| HeaderValue::try_from(text).ok()) {
-            *value = changed;
-        }
-    }
 }

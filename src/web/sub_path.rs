@@ -7,12 +7,13 @@ use axum::extract::Request;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 
-use super::proxy::rewrite;
+use super::cookies;
 use crate::base::error::Error;
 
 const ADDRESS_ATTRIBUTES: [&str; 5] = ["href", "src", "action", "formaction", "data-next"];
 
-/// A request from outside the sub-path, such as a health check on the server's own port, is left as it is.
+/// Takes the prefix off a request's address. One from outside the sub-path, such as a health check on the server's own
+/// port, is left as it is.
 pub fn strip(prefix: &str, mut request: Request) -> Request {
     let rest = request.uri().path_and_query().and_then(|address| address.as_str().strip_prefix(prefix));
     let inner = rest.and_then(|rest| match rest.bytes().next() {
@@ -26,15 +27,15 @@ pub fn strip(prefix: &str, mut request: Request) -> Request {
     request
 }
 
+/// Puts the prefix on a response's redirect, cookies and links.
 pub async fn add(prefix: &str, response: Response) -> Response {
     let (mut parts, body) = response.into_parts();
     let headers = &mut parts.headers;
-    rewrite(headers, header::LOCATION, |to| is_from_root(to).then(|| format!("{prefix}{to}")));
-    rewrite(headers, header::SET_COOKIE, |cookie| {
-        let (before, path) = cookie.split_once("; Path=/")?;
-        let slash = if path.is_empty() || path.starts_with(';') { "" } else { "/" };
-        Some(format!("{before}; Path={prefix}{slash}{path}"))
-    });
+    let location = headers.get(header::LOCATION).and_then(|to| to.to_str().ok()).filter(|to| is_from_root(to));
+    if let Some(location) = location.and_then(|to| format!("{prefix}{to}").parse().ok()) {
+        headers.insert(header::LOCATION, location);
+    }
+    cookies::change_all(headers, |cookie| cookie.set_path(prefix.to_owned()));
     let is_html = headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
     // A download is read away from the server, and keeps its bytes.
     if !is_html || headers.contains_key(header::CONTENT_DISPOSITION) {
@@ -51,7 +52,8 @@ fn is_from_root(address: &str) -> bool {
     address.starts_with('/') && !address.starts_with("//")
 }
 
-/// Templates escape `<` in text and quote every attribute's value, so this is all the parsing that they need.
+/// The page with the prefix on each address. Templates escape `<` in text and quote every attribute's value, so this is
+/// all the parsing that they need.
 fn prefixed(prefix: &str, html: &str) -> String {
     let mut out = String::with_capacity(html.len() + 32 * prefix.len());
     let mut rest = html;

@@ -1,5 +1,6 @@
 //! The blinding audit: what in the texts themselves could spoil a study. It changes nothing by itself.
 
+pub mod findings;
 pub mod patterns;
 mod scan;
 mod tells;
@@ -11,12 +12,13 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 pub use patterns::has_markdown;
-pub use scan::{Scan, copy_findings, note_identical};
+pub use scan::Scan;
 pub use tells::Remark;
 
 use crate::base::error::Result;
 use crate::base::prose::{number, quoted};
 use crate::base::word_enum::word_enum;
+use crate::db::ids::FindingId;
 use crate::study::{State, Study, SystemKind, Turn};
 
 pub const CAVEAT: &str =
@@ -85,13 +87,13 @@ impl Audit {
 /// Which findings to list: up to `most` of each concern, or of the `only` one, past the finding `after`.
 pub struct Listing {
     pub only: Option<Concern>,
-    pub after: i64,
+    pub after: FindingId,
     pub most: i64,
 }
 
 impl Listing {
     pub fn first(most: i64) -> Self {
-        Self { only: None, after: 0, most }
+        Self { only: None, after: FindingId(0), most }
     }
 }
 
@@ -101,12 +103,12 @@ pub struct Group {
     pub open: i64,
     pub findings: Vec<Finding>,
     /// The last finding that is listed, if others follow it.
-    pub more_after: Option<i64>,
+    pub more_after: Option<FindingId>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Finding {
-    pub id: i64,
+    pub id: FindingId,
     /// Such as ``Dialogue `d1`, reply by `model-x` ``.
     pub place: String,
     pub excerpt: Excerpt,
@@ -138,6 +140,7 @@ impl Excerpt {
     }
 }
 
+/// The system's name if it is a model's, which a reply could give away.
 pub fn model_name<'a>(study: &Study, system: &'a str) -> Option<&'a str> {
     (study.definition.system_kind(system) == SystemKind::Model).then_some(system)
 }
@@ -157,7 +160,7 @@ pub async fn brief(db: &PgPool, study: &Study) -> Result<Vec<String>> {
 async fn counts(conn: &mut PgConnection, study: &Study) -> Result<BTreeMap<Concern, i64>> {
     let counts = sqlx::query!(
         r#"select kind as "concern!: Concern", count(*) as "open!" from open_finding where study_id = $1 group by 1"#,
-        study.id
+        study.id.0
     );
     Ok(counts.fetch_all(conn).await?.into_iter().map(|row| (row.concern, row.open)).collect())
 }
@@ -166,7 +169,7 @@ pub async fn audit(conn: &mut PgConnection, study: &Study, listing: &Listing) ->
     let mut groups = Vec::new();
     for (concern, open) in counts(conn, study).await? {
         if listing.only.is_none_or(|only| only == concern) {
-            let mut findings = findings(conn, study, concern, listing.after, listing.most + 1).await?;
+            let mut findings = open_findings(conn, study, concern, listing.after, listing.most + 1).await?;
             let more = findings.len() as i64 > listing.most && findings.pop().is_some();
             let more_after = findings.last().map(|last| last.id).filter(|_| more);
             groups.push(Group { concern, open, findings, more_after });
@@ -175,15 +178,15 @@ pub async fn audit(conn: &mut PgConnection, study: &Study, listing: &Listing) ->
     Ok(Audit { remarks: tells::remarks(conn, study).await?, groups })
 }
 
-async fn findings(
+async fn open_findings(
     conn: &mut PgConnection,
     study: &Study,
     concern: Concern,
-    after: i64,
+    after: FindingId,
     most: i64,
 ) -> Result<Vec<Finding>> {
     let rows = sqlx::query!(
-        r#"select f.id as "id!", d.name as dialogue, d.turns as "turns: Json<Vec<Turn>>", i.name as "item?",
+        r#"select f.id as "id!: FindingId", d.name as dialogue, d.turns as "turns: Json<Vec<Turn>>", i.name as "item?",
                   r.system as "system?", r.text as "text?",
                   (select count(*) from finding_item where finding_id = f.id and not retired) as "items!",
                   exists (select from finding_item join rating using (item_id) where finding_id = f.id) as "rated!"
@@ -192,9 +195,9 @@ async fn findings(
            left join item i on i.id = f.item_id
            left join reply r on r.id = coalesce(f.reply_id, i.reply_a)
            order by f.id"#,
-        study.id,
+        study.id.0,
         concern.as_str(),
-        after,
+        after.0,
         most
     );
     let listed = rows.fetch_all(conn).await?.into_iter().map(|row| {

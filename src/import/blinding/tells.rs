@@ -54,7 +54,7 @@ pub async fn remarks(conn: &mut PgConnection, study: &Study) -> Result<Vec<Remar
                   count(*) filter (where b.markdown and not a.markdown) as "b_marked!"
            from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 and i.role = 'study' and not i.judges_only and i.retired_at is null group by 1, 2"#,
-        study.id
+        study.id.0
     );
     let mut pairs = 0;
     let mut length = Lean::default();

@@ -7,16 +7,17 @@ use sqlx::types::Json;
 
 use super::plan::{Dialogue, Item, Reply};
 use crate::base::error::Result;
+use crate::db::ids::{DialogueId, ReplyId, StudyId};
 use crate::study::{Answers, Candidate, Criterion, ItemRole, Tags, Turn};
 
-pub async fn dialogues(conn: &mut PgConnection, study_id: i64, names: &[String]) -> Result<Vec<Dialogue>> {
+pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[String]) -> Result<Vec<Dialogue>> {
     let rows = sqlx::query!(
-        r#"select d.id, d.name, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
+        r#"select d.id as "id: DialogueId", d.name, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
                   checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable
            from (select distinct unnest($2::text[])) as wanted (name),
                 lateral (select * from dialogue where study_id = $1 and name = wanted.name offset 0) d
            order by d.id"#,
-        study_id,
+        study_id.0,
         names
     );
     let mut dialogues = Vec::new();
@@ -37,12 +38,13 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: i64, names: &[String])
     if dialogues.is_empty() {
         return Ok(dialogues);
     }
-    let ids: Vec<i64> = dialogues.iter().filter_map(|dialogue| dialogue.id).collect();
-    let index: HashMap<i64, usize> = ids.iter().enumerate().map(|(n, &id)| (id, n)).collect();
+    let ids: Vec<DialogueId> = dialogues.iter().filter_map(|dialogue| dialogue.id).collect();
+    let index: HashMap<DialogueId, usize> = ids.iter().enumerate().map(|(n, &id)| (id, n)).collect();
     let mut reply_index = HashMap::new();
     let replies = sqlx::query!(
-        "select id, dialogue_id, name, system, text from reply where dialogue_id = any($1) order by id",
-        &ids
+        r#"select id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name, system, text from reply
+           where dialogue_id = any($1) order by id"#,
+        &ids as _
     );
     for row in replies.fetch_all(&mut *conn).await? {
         let replies = &mut dialogues[index[&row.dialogue_id]].replies;
@@ -50,10 +52,11 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: i64, names: &[String])
         replies.push(Reply { id: Some(row.id), name: row.name, system: row.system, text: row.text });
     }
     let items = sqlx::query!(
-        r#"select dialogue_id, name, reply_a, reply_b, role as "role: ItemRole", expected as "expected: Json<Answers>",
+        r#"select dialogue_id as "dialogue_id: DialogueId", name, reply_a as "reply_a: ReplyId", reply_b as "reply_b: ReplyId",
+                  role as "role: ItemRole", expected as "expected: Json<Answers>",
                   feedback, judges_only, retired_at is not null as "retired!"
            from item where dialogue_id = any($1) order by id"#,
-        &ids
+        &ids as _
     );
     for row in items.fetch_all(conn).await? {
         dialogues[index[&row.dialogue_id]].items.push(Item {

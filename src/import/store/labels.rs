@@ -6,39 +6,49 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::answers::{self, Labelled, Unclear};
-use super::items::column;
-use super::raters::{self, Rater};
 use super::subjects::Subjects;
 use crate::base::error::Result;
 use crate::base::problems::{Place, Problem, Problems};
 use crate::base::prose::quoted;
 use crate::db;
 use crate::db::audit::Actor;
+use crate::db::ids::{ImportId, ItemId};
 use crate::import::records::LabelRecord;
 use crate::import::{Options, Summary, What};
+use crate::models::verdicts::{self, ImportedVerdict};
+use crate::people::imported::{self, ImportedRater};
 use crate::queue::slots;
 use crate::study::{Answers, Side, Study};
+use crate::tasks::rating::records::{self, ImportedRating};
 
 const EXAMPLES: usize = 4;
 
 pub struct LabelStore<'a> {
     actor: &'a Actor,
     study: &'a Study,
-    import_id: i64,
+    import_id: ImportId,
     what: What,
     options: &'a Options,
-    raters: HashMap<String, Rater>,
+    raters: HashMap<String, ImportedRater>,
     /// The raters of whom a row has named another group than their own.
     regrouped: BTreeSet<String>,
-    newly_rated: BTreeSet<i64>,
+    newly_rated: BTreeSet<ItemId>,
     pub unclear: Unclear,
     /// The first rows as they were understood.
     pub examples: Vec<String>,
 }
 
-/// An item, a rater or judge, and for a judge the order.
-type Key = (i64, String, Option<Side>);
+/// Which rating or verdict a row belongs to.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct LabelKey {
+    item_id: ItemId,
+    /// The rater's or the judge's name.
+    by: String,
+    /// For a judge, who may give a verdict in each order, the reply that was shown first.
+    order: Option<Side>,
+}
 
+/// A rating or a verdict, as far as it is known.
 #[derive(Default)]
 struct Label {
     stored: bool,
@@ -48,9 +58,23 @@ struct Label {
 }
 
 impl<'a> LabelStore<'a> {
-    pub fn new(actor: &'a Actor, study: &'a Study, import_id: i64, what: What, options: &'a Options) -> Self {
-        let (raters, regrouped, newly_rated, unclear, examples) = Default::default();
-        Self { actor, study, import_id, what, options, raters, regrouped, newly_rated, unclear, examples }
+    pub fn new(actor: &'a Actor, study: &'a Study, import_id: ImportId, what: What, options: &'a Options) -> Self {
+        Self {
+            actor,
+            study,
+            import_id,
+            what,
+            options,
+            raters: HashMap::new(),
+            regrouped: BTreeSet::new(),
+            newly_rated: BTreeSet::new(),
+            unclear: Unclear::new(),
+            examples: Vec::new(),
+        }
+    }
+
+    fn key(&self, item_id: ItemId, by: &str, shown_first: Option<Side>) -> LabelKey {
+        LabelKey { item_id, by: by.to_owned(), order: shown_first.filter(|_| self.by_judges()) }
     }
 
     fn by_judges(&self) -> bool {
@@ -75,7 +99,7 @@ impl<'a> LabelStore<'a> {
                 Err(problem) => errors.push(problem),
             }
         }
-        let items: BTreeSet<i64> = rows.iter().map(|(_, row)| row.item.id).collect();
+        let items: BTreeSet<ItemId> = rows.iter().map(|(_, row)| row.item.id).collect();
         let mut labels = self.load_labels(conn, &Vec::from_iter(items)).await?;
         for (place, row) in rows {
             if !self.admit_rater(conn, place, &row, summary, errors).await? {
@@ -92,7 +116,7 @@ impl<'a> LabelStore<'a> {
                 Err(problem) => errors.push(problem),
             }
         }
-        let changed: Vec<(Key, Label)> = labels.into_iter().filter(|(_, label)| label.changed).collect();
+        let changed: Vec<(LabelKey, Label)> = labels.into_iter().filter(|(_, label)| label.changed).collect();
         summary.labels += changed.iter().filter(|(_, label)| !label.stored).count() as u64;
         if self.by_judges() {
             self.write_verdicts(conn, &changed).await
@@ -105,7 +129,7 @@ impl<'a> LabelStore<'a> {
         db::replan(conn).await?;
         for items in Vec::from_iter(self.newly_rated.iter().copied()).chunks(10_000) {
             slots::settle(conn, items).await?;
-            let over = sqlx::query_scalar!(r#"select count(*) as "n!" from room_of($1) where free < 0"#, items);
+            let over = sqlx::query_scalar!(r#"select count(*) as "n!" from room_of($1) where free < 0"#, items as _);
             summary.items_over += over.fetch_one(&mut *conn).await?.unsigned_abs();
         }
         Ok(())
@@ -122,21 +146,21 @@ impl<'a> LabelStore<'a> {
     ) -> Result<bool> {
         let What::Ratings(basis) = &self.what else { return Ok(true) };
         if !self.raters.contains_key(name) {
-            let rater = raters::resolve(conn, self.actor, self.study, name, group, basis).await?;
+            let rater = imported::resolve(conn, self.actor, self.study, name, group, basis).await?;
             let mut warn =
                 |what: &str| summary.warnings.warn(place.problem("rater", format!("{} {what}", quoted(name))));
             match &rater {
-                Rater::Known { new: true, .. } => summary.new_raters += 1,
-                Rater::Known { other_scopes: true, .. } => {
+                ImportedRater::Known { new: true, .. } => summary.new_raters += 1,
+                ImportedRater::Known { other_scopes: true, .. } => {
                     warn("was imported before with other scopes, and keeps those.")
                 }
-                Rater::Known { .. } => {}
-                Rater::Withdrawn => warn("has withdrawn from this study, so their rows are left out."),
-                Rater::Refused(why) => errors.push(place.problem("rater", why)),
+                ImportedRater::Known { .. } => {}
+                ImportedRater::Withdrawn => warn("has withdrawn from this study, so their rows are left out."),
+                ImportedRater::Refused(why) => errors.push(place.problem("rater", why)),
             }
             self.raters.insert(name.to_owned(), rater);
         }
-        let Rater::Known { group: known, .. } = &self.raters[name] else { return Ok(false) };
+        let ImportedRater::Known { group: known, .. } = &self.raters[name] else { return Ok(false) };
         if !group.is_empty() && group != known && self.regrouped.insert(name.to_owned()) {
             let known = if known.is_empty() { "no group".into() } else { format!("the group {}", quoted(known)) };
             let why = format!("{} is in {known} already, and is not moved to {}.", quoted(name), quoted(group));
@@ -146,9 +170,8 @@ impl<'a> LabelStore<'a> {
     }
 
     /// Takes all of the row's answers or none, and returns how many are new.
-    fn merge(&self, labels: &mut BTreeMap<Key, Label>, place: &Place, row: &Labelled<'_>) -> Result<u64, Problem> {
-        let label =
-            labels.entry((row.item.id, row.by.to_owned(), row.shown_first.filter(|_| self.by_judges()))).or_default();
+    fn merge(&self, labels: &mut BTreeMap<LabelKey, Label>, place: &Place, row: &Labelled<'_>) -> Result<u64, Problem> {
+        let label = labels.entry(self.key(row.item.id, row.by, row.shown_first)).or_default();
         let conflict = |field: &str, known: &str| {
             let by = quoted(row.by);
             let item = quoted(&row.item.name);
@@ -177,71 +200,50 @@ impl<'a> LabelStore<'a> {
         Ok(added)
     }
 
-    async fn load_labels(&self, conn: &mut PgConnection, items: &[i64]) -> Result<BTreeMap<Key, Label>> {
+    async fn load_labels(&self, conn: &mut PgConnection, items: &[ItemId]) -> Result<BTreeMap<LabelKey, Label>> {
         let rows = sqlx::query!(
-            r#"select item_id as "item_id!", judge as "by!", shown_first as "shown_first: Side", answers as "answers!: Json<Answers>"
+            r#"select item_id as "item_id!: ItemId", judge as "by!", shown_first as "shown_first: Side", answers as "answers!: Json<Answers>"
                from verdict where $2 and item_id = any($1)
                union all
                select r.item_id, p.imported_name, r.shown_first, r.answers
                from rating r join participant p on p.id = r.participant_id
                where not $2 and r.item_id = any($1) and p.imported_name is not null"#,
-            items,
+            items as _,
             self.by_judges()
         );
         let rows = rows.fetch_all(conn).await?;
         let mut labels = BTreeMap::new();
         for row in rows {
             let label = Label { stored: true, changed: false, shown_first: row.shown_first, answers: row.answers.0 };
-            labels.insert((row.item_id, row.by, row.shown_first.filter(|_| self.by_judges())), label);
+            labels.insert(self.key(row.item_id, &row.by, row.shown_first), label);
         }
         Ok(labels)
     }
 
-    async fn write_verdicts(&self, conn: &mut PgConnection, labels: &[(Key, Label)]) -> Result<()> {
-        sqlx::query!(
-            "insert into verdict (study_id, import_id, item_id, judge, shown_first, answers)
-             select $1, $6, * from unnest($2::bigint[], $3::text[], $4::text[], $5::jsonb[])
-             on conflict on constraint one_verdict_an_order do update set answers = excluded.answers,
-               added_later = case when verdict.import_id is distinct from $6
-                 then noting_additions(verdict.added_later, verdict.answers, excluded.answers, $6) end",
-            self.study.id,
-            column(labels, |((item, ..), _)| *item) as _,
-            column(labels, |((_, judge, _), _)| judge.as_str()) as _,
-            column(labels, |(_, label)| label.shown_first.map(Side::as_str)) as _,
-            column(labels, |(_, label)| Json(&label.answers)) as _,
-            self.import_id
-        )
-        .execute(conn)
-        .await
-        .map_err(super::on_run_name)?;
-        Ok(())
+    async fn write_verdicts(&self, conn: &mut PgConnection, labels: &[(LabelKey, Label)]) -> Result<()> {
+        let new = labels.iter().map(|(key, label)| ImportedVerdict {
+            item_id: key.item_id,
+            judge: &key.by,
+            shown_first: label.shown_first,
+            answers: &label.answers,
+        });
+        verdicts::import(conn, self.study.id, self.import_id, &Vec::from_iter(new)).await
     }
 
-    async fn write_ratings(&mut self, conn: &mut PgConnection, labels: &[(Key, Label)]) -> Result<()> {
-        let ids = |name: &str| match self.raters.get(name) {
-            Some(&Rater::Known { id, consent_id, .. }) => Some((id, consent_id)),
-            _ => None,
-        };
-        sqlx::query!(
-            "insert into rating (study_id, import_id, item_id, participant_id, consent_id, shown_first, answers)
-             select $1, $7, * from unnest($2::bigint[], $3::bigint[], $4::bigint[], $5::text[], $6::jsonb[])
-             on conflict (participant_id, item_id) where not superseded
-             do update set answers = excluded.answers, shown_first = excluded.shown_first,
-               added_later = case when rating.import_id is distinct from $7 then noting_additions(
-                 rating.added_later,
-                 rating.answers || jsonb_strip_nulls(jsonb_build_object(':order', rating.shown_first)),
-                 excluded.answers || jsonb_strip_nulls(jsonb_build_object(':order', excluded.shown_first)), $7) end",
-            self.study.id,
-            column(labels, |((item, ..), _)| *item) as _,
-            column(labels, |((_, name, _), _)| ids(name).map(|(id, _)| id)) as _,
-            column(labels, |((_, name, _), _)| ids(name).map(|(_, consent_id)| consent_id)) as _,
-            column(labels, |(_, label)| label.shown_first.map(Side::as_str)) as _,
-            column(labels, |(_, label)| Json(&label.answers)) as _,
-            self.import_id
-        )
-        .execute(conn)
-        .await?;
-        self.newly_rated.extend(labels.iter().map(|((item, ..), _)| *item));
-        Ok(())
+    async fn write_ratings(&mut self, conn: &mut PgConnection, labels: &[(LabelKey, Label)]) -> Result<()> {
+        let mut new = Vec::new();
+        for (key, label) in labels {
+            // Only a known rater's rows were merged.
+            let ImportedRater::Known { id, consent_id, .. } = self.raters[&key.by] else { continue };
+            new.push(ImportedRating {
+                item_id: key.item_id,
+                participant_id: id,
+                consent_id,
+                shown_first: label.shown_first,
+                answers: &label.answers,
+            });
+            self.newly_rated.insert(key.item_id);
+        }
+        records::import(conn, self.study.id, self.import_id, &new).await
     }
 }

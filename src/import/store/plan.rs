@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::base::problems::{Place, Problem, Problems};
 use crate::base::prose::{either, number, quoted};
+use crate::db::ids::{DialogueId, ReplyId};
 use crate::import::limits;
 use crate::import::records::{DialogueRecord, Entry, Expected, PairRecord, ReplyRecord};
 use crate::study::{Answers, Candidate, Criterion, Definition, ItemRole, ItemShape, Pairing, Sampler, Tags, Turn};
@@ -11,7 +12,7 @@ use crate::study::{Answers, Candidate, Criterion, Definition, ItemRole, ItemShap
 /// A dialogue with its replies and items. Those without an `id` are not stored yet.
 #[derive(Clone)]
 pub struct Dialogue {
-    pub id: Option<i64>,
+    pub id: Option<DialogueId>,
     pub name: String,
     pub turns: Vec<Turn>,
     pub tags: Tags,
@@ -25,7 +26,7 @@ pub struct Dialogue {
 
 #[derive(Clone)]
 pub struct Reply {
-    pub id: Option<i64>,
+    pub id: Option<ReplyId>,
     pub name: String,
     pub system: String,
     pub text: String,

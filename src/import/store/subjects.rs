@@ -7,12 +7,13 @@ use sqlx::types::Json;
 
 use crate::base::error::Result;
 use crate::base::prose::{either, quoted};
+use crate::db::ids::ItemId;
 use crate::import::read::column_key;
 use crate::import::records::{Author, Subject};
 use crate::study::{Criterion, Study};
 
 pub struct KnownItem {
-    pub id: i64,
+    pub id: ItemId,
     pub name: String,
     pub checklist: Vec<Criterion>,
     /// `a`, and then `b` if there is one.
@@ -64,7 +65,7 @@ impl Subjects {
             with_texts |= subject.authors.iter().any(|author| author.text_sha256.is_some());
         }
         let rows = sqlx::query!(
-            r#"select i.id as "id!", i.name as "name!", d.name as dialogue, d.checklist as "checklist: Json<Vec<Criterion>>",
+            r#"select i.id as "id!: ItemId", i.name as "name!", d.name as dialogue, d.checklist as "checklist: Json<Vec<Criterion>>",
                       r.name as reply, r.system, case when $3 then sha256(convert_to(r.text, 'UTF8')) end as text_sha256
                from (select i.* from unnest($2::text[]) as wanted (name),
                        lateral (select id, name, dialogue_id, reply_a, reply_b from item
@@ -77,7 +78,7 @@ impl Subjects {
                     lateral (select name, checklist from dialogue where id = i.dialogue_id offset 0) d,
                     lateral (select id, name, system, text from reply where id in (i.reply_a, i.reply_b) offset 0) r
                order by i.id, r.id <> i.reply_a"#,
-            study.id,
+            study.id.0,
             Vec::from_iter(names) as _,
             with_texts
         );

@@ -1,18 +1,21 @@
-//! Consent forms, and each participant's decisions on them.
+//! Each participant's decisions on the study's consent form.
 
 pub mod decisions;
 pub mod receipt;
 
 use crate::base::word_enum::word_enum;
 
-word_enum!(Scope { TakePart = "take_part", Release = "release", Quote = "quote" });
+word_enum!(
+    /// A use of their work that a participant can agree to.
+    Scope { TakePart = "take_part", Release = "release", Quote = "quote" }
+);
 
 word_enum!(
     /// The way a decision was given.
     Method { Login = "login", PrivateLink = "private_link", Import = "import", Admin = "admin" }
 );
 
-/// Scopes as they are stored: each once, in a fixed order.
-pub fn scope_words(scopes: &[Scope]) -> Vec<String> {
-    Scope::ALL.iter().filter(|scope| scopes.contains(scope)).map(Scope::to_string).collect()
+/// `take_part` and these scopes as they are stored: each once, in a fixed order.
+fn with_take_part(scopes: &[Scope]) -> Vec<Scope> {
+    Scope::ALL.iter().copied().filter(|scope| *scope == Scope::TakePart || scopes.contains(scope)).collect()
 }

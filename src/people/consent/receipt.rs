@@ -21,12 +21,12 @@ word_enum!(Decision {
 pub struct Receipt {
     pub private_link: Uuid,
     /// Newest first.
-    pub records: Vec<Record>,
+    pub records: Vec<DecisionRecord>,
     /// The versions that the records name.
     pub forms: Vec<Form>,
 }
 
-pub struct Record {
+pub struct DecisionRecord {
     pub decision: Decision,
     pub at: DateTime<Utc>,
     pub form_version: Option<i32>,
@@ -37,20 +37,20 @@ pub struct Record {
 
 pub async fn of(db: &PgPool, study: &Study, rater: &Participant) -> Result<Receipt> {
     let records = sqlx::query_as!(
-        Record,
+        DecisionRecord,
         r#"select decision as "decision: Decision", at, form_version, scopes as "scopes: Vec<Scope>", adult, method as "method: Method"
            from consent where participant_id = $1 order by id desc"#,
-        rater.id
+        rater.id.0
     );
     let records = records.fetch_all(db).await?;
     let mut forms = consent_forms::all(db, study).await?;
     forms.retain(|form| records.iter().any(|record| record.form_version == Some(form.version)));
-    let link = sqlx::query_scalar!("select private_link from participant where id = $1", rater.id);
+    let link = sqlx::query_scalar!("select private_link from participant where id = $1", rater.id.0);
     Ok(Receipt { private_link: link.fetch_one(db).await?, records, forms })
 }
 
 /// Where each rater's consent stands, by pseudonym.
-pub struct Standing {
+pub struct ConsentStanding {
     pub pseudonym: String,
     pub decision: Decision,
     pub at: DateTime<Utc>,
@@ -59,14 +59,14 @@ pub struct Standing {
     pub scopes: Vec<String>,
 }
 
-pub async fn standings(db: &PgPool, study: &Study) -> Result<Vec<Standing>> {
+pub async fn standings(db: &PgPool, study: &Study) -> Result<Vec<ConsentStanding>> {
     let standings = sqlx::query_as!(
-        Standing,
+        ConsentStanding,
         r#"select distinct on (p.pseudonym) p.pseudonym, last.decision as "decision: Decision", last.at,
                   last.method as "method: Method", last.form_version, coalesce(c.scopes, '{}') as "scopes!"
            from participant p join consent last on last.participant_id = p.id left join consent c on c.id = p.consent_id
            where p.study_id = $1 order by p.pseudonym, last.id desc"#,
-        study.id
+        study.id.0
     );
     Ok(standings.fetch_all(db).await?)
 }

@@ -8,6 +8,7 @@ use crate::accounts::{self, Account, Role, logins, passwords};
 use crate::base::error::{Error, Refusal, Result, invalid};
 use crate::base::token;
 use crate::db::audit::Actor;
+use crate::db::ids::PoolId;
 
 const PERSONAL_DAYS: i32 = 14;
 
@@ -37,7 +38,7 @@ fn spent() -> Error {
     Refusal::NotFound.saying("invitation-spent")
 }
 
-/// The page draws `token` beforehand, so that a form which is sent twice makes one link.
+/// Makes a link for many people. The page draws `token` beforehand, so that a form which is sent twice makes one link.
 pub async fn create(db: &PgPool, pool: &Pool, token: &str, most_uses: i32, days: i32) -> Result<()> {
     if !(1..=100_000).contains(&most_uses) || !(1..=365).contains(&days) {
         invalid!("An invitation is for 1 to 100,000 people, and lasts 1 to 365 days.");
@@ -49,7 +50,7 @@ pub async fn create(db: &PgPool, pool: &Pool, token: &str, most_uses: i32, days:
         "insert into invitation (token, pool_id, most_uses, expires_at) values ($1, $2, $3, now() + make_interval(days => $4))
          on conflict do nothing",
         token,
-        pool.id,
+        pool.id.0,
         most_uses,
         days
     )
@@ -58,14 +59,14 @@ pub async fn create(db: &PgPool, pool: &Pool, token: &str, most_uses: i32, days:
     Ok(())
 }
 
-/// A name that has a working invitation keeps it.
+/// Makes a link for one person. A name that has a working invitation keeps it.
 pub(super) async fn create_personal(conn: &mut PgConnection, pool: &Pool, name: &str) -> Result<()> {
     sqlx::query!(
         "insert into invitation as old (token, pool_id, name, most_uses, expires_at) values ($1, $2, $3, 1, now() + make_interval(days => $4))
          on conflict (pool_id, name) do update set token = $1, expires_at = excluded.expires_at, revoked = false
          where old.revoked or old.expires_at <= now()",
         token::secret(),
-        pool.id,
+        pool.id.0,
         name,
         PERSONAL_DAYS
     )
@@ -74,12 +75,12 @@ pub(super) async fn create_personal(conn: &mut PgConnection, pool: &Pool, name: 
     Ok(())
 }
 
-async fn select(db: &PgPool, pool_id: Option<i64>, token: Option<&str>) -> Result<Vec<Invitation>> {
+async fn select(db: &PgPool, pool_id: Option<PoolId>, token: Option<&str>) -> Result<Vec<Invitation>> {
     let invitations = sqlx::query_as!(
         Invitation,
         "select token, name, uses, most_uses, expires_at, revoked from invitation
          where pool_id = $1 or token = $2 order by created_at desc, name",
-        pool_id,
+        pool_id as _,
         token
     );
     Ok(invitations.fetch_all(db).await?)
@@ -95,7 +96,7 @@ pub async fn find(db: &PgPool, token: &str) -> Result<Invitation> {
 }
 
 pub async fn revoke(db: &PgPool, pool: &Pool, token: &str) -> Result<()> {
-    sqlx::query!("update invitation set revoked = true where pool_id = $1 and token = $2", pool.id, token)
+    sqlx::query!("update invitation set revoked = true where pool_id = $1 and token = $2", pool.id.0, token)
         .execute(db)
         .await?;
     sweep(db).await
@@ -130,9 +131,9 @@ pub async fn sign_up(db: &PgPool, token: &str, name: &str, password: &str) -> Re
         );
         member.fetch_optional(db).await?.ok_or(error)?;
         let again = logins::log_in(db, name, password).await;
-        return again.map(|(_, login)| login).map_err(|_| Refusal::Invalid.saying("name-taken"));
+        return again.map(|login| login.token).map_err(|_| Refusal::Invalid.saying("name-taken"));
     }
-    Ok(logins::log_in(db, name, password).await?.1)
+    Ok(logins::log_in(db, name, password).await?.token)
 }
 
 /// Deletes the personal invitations that have ended unused, and with them the names.
@@ -145,7 +146,7 @@ pub async fn sweep(db: &PgPool) -> Result<()> {
 
 async fn take_place(conn: &mut PgConnection, token: &str, account: &Account) -> Result<()> {
     let invitation = sqlx::query!(
-        r#"select pool_id, not revoked and uses < most_uses and expires_at > now()
+        r#"select pool_id as "pool_id: PoolId", not revoked and uses < most_uses and expires_at > now()
                            and (name is null or lower(name) = lower($2)) as "admits!"
            from invitation where token = $1 for update"#,
         token,

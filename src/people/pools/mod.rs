@@ -9,10 +9,11 @@ use crate::accounts::{self, Account, Role};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::quoted;
 use crate::db::audit::Actor;
+use crate::db::ids::{AccountId, PoolId};
 use crate::study::{self, Study};
 
 pub struct Pool {
-    pub id: i64,
+    pub id: PoolId,
     pub name: String,
     pub members: i64,
     /// The slugs of the studies that it is enrolled in.
@@ -23,10 +24,10 @@ pub struct Pool {
 pub async fn of(db: &PgPool, actor: &Actor) -> Result<Vec<Pool>> {
     let pools = sqlx::query_as!(
         Pool,
-        r#"select id, name, (select count(*) from pool_member where pool_id = p.id) as "members!",
+        r#"select id as "id: PoolId", name, (select count(*) from pool_member where pool_id = p.id) as "members!",
                   array(select slug from enrolling_pool join study s on s.id = study_id where pool_id = p.id order by s.id) as "studies!"
            from pool p where $2 or owner_id = $1 order by lower(name), id"#,
-        actor.account_id,
+        actor.account_id as _,
         actor.is_admin
     );
     Ok(pools.fetch_all(db).await?)
@@ -38,15 +39,16 @@ pub async fn find(db: &PgPool, actor: &Actor, id: &str) -> Result<Pool> {
 }
 
 /// Returns the id of the actor's pool of this name, new or not.
-pub async fn create(db: &PgPool, actor: &Actor, name: &str) -> Result<i64> {
+pub async fn create(db: &PgPool, actor: &Actor, name: &str) -> Result<PoolId> {
     let name = enrolment::check_group(name)?;
     if name.is_empty() {
         invalid!("A pool needs a name, such as experts or crowd.");
     }
     let id = sqlx::query_scalar!(
-        "insert into pool (name, owner_id) values ($1, $2) on conflict (owner_id, name) do update set name = $1 returning id",
+        r#"insert into pool (name, owner_id) values ($1, $2) on conflict (owner_id, name) do update set name = $1
+           returning id as "id: PoolId""#,
         name,
-        actor.account_id
+        actor.account_id as _
     );
     Ok(id.fetch_one(db).await?)
 }
@@ -54,16 +56,21 @@ pub async fn create(db: &PgPool, actor: &Actor, name: &str) -> Result<i64> {
 pub async fn members(db: impl sqlx::PgExecutor<'_>, pool: &Pool) -> Result<Vec<Account>> {
     let members = sqlx::query_as!(
         Account,
-        r#"select id, name, role as "role: Role", disabled from account join pool_member on account_id = id
+        r#"select id as "id: AccountId", name, role as "role: Role", disabled from account join pool_member on account_id = id
            where pool_id = $1 order by lower(name)"#,
-        pool.id
+        pool.id.0
     );
     Ok(members.fetch_all(db).await?)
 }
 
+/// What became of the names that were added to a pool.
+pub struct AddedNames {
+    pub accounts: usize,
+    pub invitations: usize,
+}
+
 /// Adds the accounts of these names, and makes a personal invitation for each name that has none.
-/// Returns how many there are of each.
-pub async fn add_names(db: &PgPool, actor: &Actor, pool: &Pool, names: &[String]) -> Result<(usize, usize)> {
+pub async fn add_names(db: &PgPool, actor: &Actor, pool: &Pool, names: &[String]) -> Result<AddedNames> {
     let mut tx = db.begin().await?;
     let mut invited = 0;
     for name in names {
@@ -78,31 +85,32 @@ pub async fn add_names(db: &PgPool, actor: &Actor, pool: &Pool, names: &[String]
         }
     }
     tx.commit().await?;
-    Ok((names.len() - invited, invited))
+    Ok(AddedNames { accounts: names.len() - invited, invitations: invited })
 }
 
 /// Makes the account a member, and enrols it in those of the pool's studies that it may rate in.
 /// Returns whether it is new to the pool.
-async fn join(conn: &mut PgConnection, actor: &Actor, pool_id: i64, account: &Account) -> Result<bool> {
+async fn join(conn: &mut PgConnection, actor: &Actor, pool_id: PoolId, account: &Account) -> Result<bool> {
     let enrolled_in = sqlx::query!(
         r#"select slug, group_name as "group_name!" from enrolling_pool join study s on s.id = study_id
            where pool_id = $1 and state <> 'closed' order by s.id"#,
-        pool_id
+        pool_id.0
     );
     for place in enrolled_in.fetch_all(&mut *conn).await? {
         let study = study::lock(conn, &place.slug).await?;
         let added = matches!(enrolment::enrol_account(conn, &study, account, &place.group_name).await?, Enrolled::Now);
         enrolment::log_enrolled(conn, actor, &study, added.into()).await?;
     }
-    let joined = sqlx::query!("insert into pool_member values ($1, $2) on conflict do nothing", pool_id, account.id);
+    let joined =
+        sqlx::query!("insert into pool_member values ($1, $2) on conflict do nothing", pool_id.0, account.id.0);
     Ok(joined.execute(conn).await?.rows_affected() > 0)
 }
 
-/// They stay in the studies that they were enrolled in.
+/// Takes a member out of the pool. They stay in the studies that they were enrolled in.
 pub async fn remove_member(db: &PgPool, pool: &Pool, name: &str) -> Result<()> {
     sqlx::query!(
         "delete from pool_member using account where pool_id = $1 and account_id = id and name = $2",
-        pool.id,
+        pool.id.0,
         name
     )
     .execute(db)
@@ -110,24 +118,31 @@ pub async fn remove_member(db: &PgPool, pool: &Pool, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Enrols the pool's members, now and as they join. Returns how many are new, and why any could not be.
+/// What enrolling a pool did.
+pub struct PoolEnrolment {
+    pub added: u64,
+    /// A sentence for each member who could not be enrolled.
+    pub refused: Vec<String>,
+}
+
+/// Enrols the pool's members, now and as they join.
 pub async fn enrol(
     db: &PgPool,
     actor: &Actor,
     pool: &Pool,
     study: &Study,
     group: Option<&str>,
-) -> Result<(u64, Vec<String>)> {
+) -> Result<PoolEnrolment> {
     let group = enrolment::check_group(group.unwrap_or(&pool.name))?;
     let mut tx = db.begin().await?;
     let study = study::lock(&mut tx, study.slug()).await?;
     study.check_retained()?;
     sqlx::query!(
         "insert into study_pool values ($1, $2, $3, $4) on conflict (pool_id, study_id) do update set group_name = $3, enrolled_by = $4",
-        study.id,
-        pool.id,
+        study.id.0,
+        pool.id.0,
         group,
-        actor.account_id
+        actor.account_id as _
     )
     .execute(&mut *tx)
     .await?;
@@ -142,20 +157,30 @@ pub async fn enrol(
     }
     enrolment::log_enrolled(&mut tx, actor, &study, added).await?;
     tx.commit().await?;
-    Ok((added, refused))
+    Ok(PoolEnrolment { added, refused })
 }
 
-/// The pools whose new members are enrolled in this study: each one's id, name and group.
-pub async fn enrolled_in(db: &PgPool, study: &Study) -> Result<Vec<(i64, String, String)>> {
-    let rows = sqlx::query!(
-        r#"select id, name, group_name as "group_name!" from enrolling_pool join pool on id = pool_id where study_id = $1 order by name"#,
-        study.id
+/// A pool whose new members are enrolled in a study, under this group.
+pub struct EnrollingPool {
+    pub id: PoolId,
+    pub name: String,
+    pub group: String,
+}
+
+pub async fn enrolled_in(db: &PgPool, study: &Study) -> Result<Vec<EnrollingPool>> {
+    let pools = sqlx::query_as!(
+        EnrollingPool,
+        r#"select id as "id: PoolId", name, group_name as "group!" from enrolling_pool join pool on id = pool_id
+           where study_id = $1 order by name"#,
+        study.id.0
     );
-    Ok(rows.fetch_all(db).await?.into_iter().map(|row| (row.id, row.name, row.group_name)).collect())
+    Ok(pools.fetch_all(db).await?)
 }
 
-/// Those enrolled so far stay.
-pub async fn stop_enrolling(db: &PgPool, study: &Study, pool_id: i64) -> Result<()> {
-    sqlx::query!("delete from study_pool where study_id = $1 and pool_id = $2", study.id, pool_id).execute(db).await?;
+/// Stops enrolling the pool's new members. Those enrolled so far stay.
+pub async fn stop_enrolling(db: &PgPool, study: &Study, pool_id: PoolId) -> Result<()> {
+    sqlx::query!("delete from study_pool where study_id = $1 and pool_id = $2", study.id.0, pool_id.0)
+        .execute(db)
+        .await?;
     Ok(())
 }

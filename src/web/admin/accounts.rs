@@ -9,6 +9,7 @@ use crate::base::error::{Error, Result, invalid};
 use crate::base::fields::Fields;
 use crate::base::{prose, token};
 use crate::db::audit::Actor;
+use crate::manage;
 use crate::web::extract::{Admin, Posted};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -80,7 +81,7 @@ async fn apply(app: &App, actor: &Actor, account: &Account, form: &Fields) -> Re
         "disable" => accounts::set_disabled(db, actor, account, true).await.and(Ok("is disabled")),
         "enable" => accounts::set_disabled(db, actor, account, false).await.and(Ok("is enabled")),
         "delete" if form.get("confirm").trim() != account.name => invalid!("To delete the account, type its name."),
-        "delete" => accounts::delete(db, actor, account, form.word("data")?).await.and(Ok("is deleted")),
+        "delete" => manage::accounts::delete(db, actor, account, form.word("data")?).await.and(Ok("is deleted")),
         _ => invalid!("The form names no action. Reload the page and try again."),
     }
 }

@@ -7,6 +7,7 @@ use axum::extract::State;
 use crate::base::error::Result;
 use crate::base::prose;
 use crate::db::audit::{self, Filter, Logged, Topic};
+use crate::db::ids::EventId;
 use crate::web::extract::{Admin, Query};
 use crate::web::frame::Frame;
 use crate::web::{App, Routes};
@@ -23,7 +24,7 @@ struct AuditPage {
     frame: Frame,
     events: Vec<Logged>,
     /// The id that the next page starts before, if there is one.
-    older: Option<i64>,
+    older: Option<EventId>,
 }
 
 async fn log(State(app): State<App>, _: Admin, frame: Frame, Query(query): Query) -> Result<AuditPage> {

@@ -9,7 +9,7 @@ use crate::base::fields::Fields;
 use crate::base::prose::{self, count};
 use crate::manage::{edit, purge, withdrawal};
 use crate::people::consent::Method;
-use crate::people::consent::receipt::{self, Decision, Standing};
+use crate::people::consent::receipt::{self, ConsentStanding, Decision};
 use crate::people::participants;
 use crate::study::{self, Study};
 use crate::web::extract::{Admin, Posted, StudyCoordinator};
@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
 struct PrivacyPage {
     frame: Frame,
     study: Study,
-    standings: Vec<Standing>,
+    standings: Vec<ConsentStanding>,
 }
 
 async fn page(app: &App, study: Study, frame: Frame) -> Result<PrivacyPage> {

@@ -15,7 +15,8 @@ use crate::base::fields::Fields;
 use crate::base::problems::Problems;
 use crate::base::prose::quoted;
 use crate::db::audit::Actor;
-use crate::import::history::{self, Past};
+use crate::db::ids::ImportId;
+use crate::import::history::{self, PastImport};
 use crate::import::{self, Kind, Options, Source, Summary, What};
 use crate::people::consent::decisions::Basis;
 use crate::web::extract::Query;
@@ -46,15 +47,16 @@ pub fn routes() -> Routes {
 
 /// The imports so far, newest first
 #[utoipa::path(get, path = "/studies/{slug}/imports", tag = "imports", operation_id = "list_imports",
-    responses((status = OK, description = "The imports", body = [Past])))]
-pub async fn list(State(app): State<App>, Team(who): Team) -> Answer<Json<Vec<Past>>> {
+    responses((status = OK, description = "The imports", body = [PastImport])))]
+pub async fn list(State(app): State<App>, Team(who): Team) -> Answer<Json<Vec<PastImport>>> {
     Ok(Json(history::list(&app.db, &who.study, i64::MAX).await?))
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Imported {
     /// Its number among the study's imports. Null for a dry run, or if it added nothing.
-    id: Option<i64>,
+    #[schema(value_type = Option<i64>)]
+    id: Option<ImportId>,
     message: String,
     added: Summary,
     /// The rows that `skip_bad_rows` left out.

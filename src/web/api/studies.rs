@@ -41,7 +41,7 @@ fn shown(study: study::Study) -> Json<Study> {
         slug: study.slug().into(),
         title: study.title().into(),
         state: study.state,
-        definition: study.definition.0,
+        definition: study.definition,
     })
 }
 

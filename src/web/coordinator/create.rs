@@ -46,7 +46,7 @@ async fn create_once(app: &App, account: &Account, form: &Fields) -> Result<Stud
         }
     };
     match study::find_run_by(&app.db, account, &definition.slug).await {
-        Ok(study) if study.definition.0 == (Definition { seed: study.definition.seed, ..definition.clone() }) => {
+        Ok(study) if study.definition == (Definition { seed: study.definition.seed, ..definition.clone() }) => {
             Ok(study)
         }
         _ => edit::create(&app.db, &account.actor(), definition).await,

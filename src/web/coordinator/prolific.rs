@@ -7,7 +7,7 @@ use axum::http::HeaderMap;
 
 use crate::base::error::Result;
 use crate::base::fields::Fields;
-use crate::people::prolific::{self, Settings};
+use crate::people::prolific::{self, ProlificSettings};
 use crate::study::Study;
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
@@ -22,7 +22,7 @@ pub fn routes() -> Routes {
 struct ProlificPage {
     frame: Frame,
     study: Study,
-    settings: Settings,
+    settings: ProlificSettings,
     /// There is none until the settings are first saved.
     link: Option<String>,
 }
@@ -47,9 +47,9 @@ async fn save(
     }
 }
 
-fn read(form: &Fields) -> Result<Settings> {
+fn read(form: &Fields) -> Result<ProlificSettings> {
     let code = |name: &str| form.get(name).trim().to_owned();
-    Ok(Settings {
+    Ok(ProlificSettings {
         quota: form.number("quota")?,
         most_skips: form.number("most_skips")?,
         attention_failures: form.number("attention_failures")?,

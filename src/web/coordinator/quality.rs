@@ -6,11 +6,12 @@ use axum::extract::State;
 
 use crate::base::error::Result;
 use crate::base::prose;
-use crate::manage::exclusion;
+use crate::manage::flags::Ruling;
+use crate::manage::{self, exclusion};
 use crate::quality::board;
 use crate::queue::progress::{self, Progress};
 use crate::study::Study;
-use crate::tasks::flags::{self, Flagged, Ruling};
+use crate::tasks::flags::{self, Flagged};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -66,7 +67,7 @@ async fn flagged(State(app): State<App>, who: StudyCoordinator, frame: Frame) ->
 
 async fn decide(State(app): State<App>, who: StudyCoordinator, Posted(form): Posted) -> Page {
     let ruling = form.word("ruling")?;
-    flags::decide(&app.db, &who.actor, &who.study, form.get("item"), ruling).await?;
+    manage::flags::decide(&app.db, &who.actor, &who.study, form.get("item"), ruling).await?;
     let notice = match ruling {
         Ruling::Keep => "The item is kept.",
         Ruling::Retire => "The item is retired. Nobody is given it, and its ratings leave the report.",

@@ -7,8 +7,9 @@ use axum::extract::State;
 use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::base::prose::{self, count};
+use crate::manage::standing;
 use crate::people::enrolment::{self, OnRoster, Standing};
-use crate::people::pools::{self, Pool};
+use crate::people::pools::{self, EnrollingPool, Pool, PoolEnrolment};
 use crate::study::Study;
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
@@ -25,7 +26,7 @@ struct RatersPage {
     study: Study,
     roster: Vec<OnRoster>,
     own_pools: Vec<Pool>,
-    enrolled_pools: Vec<(i64, String, String)>,
+    enrolled_pools: Vec<EnrollingPool>,
 }
 
 async fn raters(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Result<RatersPage> {
@@ -49,17 +50,18 @@ async fn apply(app: &App, StudyCoordinator { actor, study }: &StudyCoordinator, 
     if form.ticked("standing") {
         let name = form.get("rater");
         let standing = form.word("standing")?;
-        enrolment::set_standing(&app.db, actor, study, name, standing).await?;
+        standing::set(&app.db, actor, study, name, standing).await?;
         Ok(format!("{name} is {standing}. Their earlier ratings still count."))
     } else if form.ticked("stop_pool") {
         pools::stop_enrolling(&app.db, study, form.number("stop_pool")?).await?;
         Ok("People who join that pool from now on are not enrolled.".into())
     } else if form.ticked("pool") {
         let pool = pools::find(&app.db, actor, form.get("pool")).await?;
-        let (added, barred) = pools::enrol(&app.db, actor, &pool, study, form.filled("pool_group").as_deref()).await?;
-        let barred = barred
+        let PoolEnrolment { added, refused } =
+            pools::enrol(&app.db, actor, &pool, study, form.filled("pool_group").as_deref()).await?;
+        let barred = refused
             .first()
-            .map_or_else(String::new, |first| format!(" Left out {}: {first}", count(barred.len(), "member")));
+            .map_or_else(String::new, |first| format!(" Left out {}: {first}", count(refused.len(), "member")));
         Ok(format!("Enrolled {}. Whoever joins the pool later is enrolled too.{barred}", count(added, "new rater")))
     } else {
         let added = enrolment::enrol(&app.db, actor, study, &form.names("names"), form.get("group")).await?;

@@ -7,8 +7,9 @@ use axum::extract::State;
 use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::base::prose;
+use crate::db::ids::FindingId;
 use crate::import::blinding::{self, Audit, CAVEAT, Concern, Listing};
-use crate::manage::findings;
+use crate::manage::{findings, redaction};
 use crate::study::Study;
 use crate::web::extract::{Posted, Query, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
@@ -39,7 +40,9 @@ fn address(study: &Study, listing: &Listing) -> String {
 
 fn listing(query: &Fields) -> Listing {
     match query.word("only") {
-        Ok(concern) => Listing { only: Some(concern), after: query.number("after").unwrap_or(0), most: OF_ONE },
+        Ok(concern) => {
+            Listing { only: Some(concern), after: query.number("after").unwrap_or(FindingId(0)), most: OF_ONE }
+        }
         Err(_) => Listing::first(OF_EACH),
     }
 }
@@ -53,7 +56,7 @@ async fn show(
     let study = who.study;
     let listing = listing(&query);
     let audit = blinding::audit(&mut *app.db.acquire().await?, &study, &listing).await?;
-    Ok(BlindingPage { frame, kept: findings::kept(&app.db, &study).await?, study, listing, audit })
+    Ok(BlindingPage { frame, kept: blinding::findings::kept(&app.db, &study).await?, study, listing, audit })
 }
 
 async fn decide(
@@ -71,7 +74,7 @@ async fn decide(
             "reopen" => findings::reopen(db, actor, study).await,
             "redact" => {
                 let wording = form.all("wording").next().map(|_| form.text("wording"));
-                findings::redact(db, actor, study, form.number("finding")?, wording.as_deref()).await
+                redaction::redact(db, actor, study, form.number("finding")?, wording.as_deref()).await
             }
             _ => {
                 let finding = if form.get("finding") == "all" { None } else { Some(form.number("finding")?) };

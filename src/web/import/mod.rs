@@ -14,7 +14,7 @@ use super::extract::{Posted, StudyCoordinator};
 use super::frame::{Frame, done, refused};
 use super::{App, Page, Routes};
 use crate::base::error::{Result, invalid};
-use crate::import::history::{self, Past};
+use crate::import::history::{self, PastImport};
 use crate::import::uploads;
 use crate::people::consent::Scope;
 use crate::study::Study;
@@ -35,7 +35,7 @@ pub fn routes() -> Routes {
 struct ImportPage {
     frame: Frame,
     study: Study,
-    past: Vec<Past>,
+    past: Vec<PastImport>,
 }
 
 async fn form(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Result<ImportPage> {

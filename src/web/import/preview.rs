@@ -8,14 +8,15 @@ use askama_web::WebTemplate;
 use axum::extract::{Path, State};
 use axum::http::header::REFRESH;
 use axum::response::IntoResponse;
-use uuid::Uuid;
 
 use super::choices::{Choices, NO_ANSWER};
 use crate::base::error::Result;
 use crate::base::prose;
+use crate::db::ids::UploadId;
 use crate::import::blinding::CAVEAT;
-use crate::import::uploads::{self, Job, Preview, Report, Upload};
+use crate::import::uploads::{self, Preview, Report, Upload};
 use crate::import::{FoundColumn, Kind, column_key};
+use crate::jobs::upload::UploadJob;
 use crate::study::kinds::Meaning;
 use crate::study::{ItemShape, Speaker, Study};
 use crate::web::extract::{Posted, StudyCoordinator};
@@ -53,7 +54,7 @@ struct WorkingPage {
 struct PreviewPage {
     frame: Frame,
     study: Study,
-    id: Uuid,
+    id: UploadId,
     kind: Kind,
     choices: Choices,
     preview: Preview,
@@ -175,13 +176,13 @@ async fn act(
 }
 
 /// Starts the work, unless it is under way, and leads to the upload's page.
-pub async fn work(app: &App, who: &StudyCoordinator, upload: Uuid, choices: &Choices, step: Step) -> Page {
+pub async fn work(app: &App, who: &StudyCoordinator, upload: UploadId, choices: &Choices, step: Step) -> Page {
     let mut options = choices.options()?;
     options.dry_run = step == Step::Check;
     options.skip_bad_rows = step == Step::ImportGoodRows;
     let actor = who.actor.clone();
     let study = who.study.clone();
-    let job = Job { what: choices.what(&actor)?, actor, study, upload, options };
+    let job = UploadJob { what: choices.what(&actor)?, actor, study, upload, options };
     if let Some(running) = job.start(&app.db, &choices.encode()).await? {
         tokio::time::timeout(BRIEF, running).await.unwrap_or(Ok(()))?;
     }

@@ -122,11 +122,11 @@ async fn apply(app: &App, PoolOwner { actor, pool }: &PoolOwner, form: &Fields) 
         invitations::create(&app.db, pool, form.get("token"), form.number("uses")?, form.number("days")?).await?;
         Ok("The link is ready, below.".into())
     } else {
-        let (added, invited) = pools::add_names(&app.db, actor, pool, &form.names("names")).await?;
+        let added = pools::add_names(&app.db, actor, pool, &form.names("names")).await?;
         Ok(format!(
             "Added {}, and made {} for names with none.",
-            count(added, "account"),
-            count(invited, "personal link")
+            count(added.accounts, "account"),
+            count(added.invitations, "personal link")
         ))
     }
 }

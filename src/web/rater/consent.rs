@@ -6,12 +6,16 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 
 use super::Heading;
+use super::extract::{Rater, path_of};
 use crate::base::error::Result;
 use crate::base::markdown;
 use crate::people::consent::Scope;
 use crate::people::consent::decisions::{self, Ticked};
+use crate::people::obstacles::Act;
 use crate::study::{State as StudyState, consent_forms};
-use crate::web::extract::{Posted, Rater};
+use crate::tasks::choices;
+use crate::tasks::visit::Visit;
+use crate::web::extract::Posted;
 use crate::web::frame::{Frame, Translated, refused, see_other};
 use crate::web::{App, Page, Routes};
 
@@ -33,31 +37,38 @@ pub struct ConsentPage {
     again: bool,
 }
 
-pub async fn form_page(app: &App, who: &Rater, frame: Frame) -> Result<ConsentPage> {
-    let form = consent_forms::latest(&app.rater_db, &who.study).await?;
-    let again = who.rater.consent_version.is_some_and(|agreed| agreed < form.version);
-    Ok(ConsentPage { frame, heading: Heading::from(&*who.study), html: markdown::to_html(&form.text), form, again })
+pub async fn form_page(app: &App, visit: &Visit, frame: Frame) -> Result<ConsentPage> {
+    let form = consent_forms::latest(&app.rater_db, &visit.study).await?;
+    let again = visit.participant.consent_version.is_some_and(|agreed| agreed < form.version);
+    Ok(ConsentPage { frame, heading: Heading::from(&visit.study), html: markdown::to_html(&form.text), form, again })
 }
 
-/// For a rater who declined and has changed their mind.
-async fn reconsider(State(app): State<App>, who: Rater, Translated(frame): Translated) -> Page {
-    let ended = who.rater.withdrawal.is_some() || who.rater.outcome.is_some();
-    if who.study.state != StudyState::Open || who.rater.declined_version.is_none() || ended {
-        return see_other(&who.path("/rate"));
+/// The form again, for a rater visit declined and has changed their mind.
+async fn reconsider(State(app): State<App>, Rater(visit): Rater, Translated(frame): Translated) -> Page {
+    if visit.study.state != StudyState::Open
+        || visit.participant.declined_version.is_none()
+        || !visit.participant.may(Act::Consent)
+    {
+        return see_other(&path_of(&visit.study, "/rate"));
     }
-    Ok(form_page(&app, &who, frame).await?.into_response())
+    Ok(form_page(&app, &visit, frame).await?.into_response())
 }
 
-async fn agree(State(app): State<App>, who: Rater, Translated(frame): Translated, Posted(form): Posted) -> Page {
+async fn agree(
+    State(app): State<App>,
+    Rater(visit): Rater,
+    Translated(frame): Translated,
+    Posted(form): Posted,
+) -> Page {
     let scopes: Vec<Scope> = form.words("scope")?;
     let ticked = Ticked { sha256: form.get("form"), scopes: &scopes, adult: form.ticked("adult") };
-    match decisions::grant(&app.rater_db, &who.study, &who.rater, ticked).await {
-        Ok(()) => see_other(&who.path("/rate")),
-        Err(error) => refused(form_page(&app, &who, frame.refusing(error, form)?).await?),
+    match decisions::grant(&app.rater_db, &visit.study, &visit.participant, ticked).await {
+        Ok(()) => see_other(&path_of(&visit.study, "/rate")),
+        Err(error) => refused(form_page(&app, &visit, frame.refusing(error, form)?).await?),
     }
 }
 
-async fn decline(State(app): State<App>, who: Rater) -> Page {
-    decisions::decline(&app.rater_db, &who.study, &who.rater).await?;
-    see_other(&who.path("/rate"))
+async fn decline(State(app): State<App>, Rater(visit): Rater) -> Page {
+    choices::decline(&app.rater_db, &visit).await?;
+    see_other(&path_of(&visit.study, "/rate"))
 }

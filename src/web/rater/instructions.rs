@@ -5,10 +5,12 @@ use askama_web::WebTemplate;
 use axum::extract::State;
 
 use super::Heading;
+use super::extract::{Rater, path_of};
 use crate::base::markdown;
-use crate::people::topics;
 use crate::study::kinds::KeyHint;
-use crate::web::extract::{Posted, Rater};
+use crate::tasks::choices;
+use crate::tasks::visit::Visit;
+use crate::web::extract::Posted;
 use crate::web::frame::{Frame, Translated, see_other};
 use crate::web::{App, Page, Routes};
 
@@ -30,11 +32,12 @@ pub struct InstructionsPage {
     changed: bool,
 }
 
-pub async fn page(Rater { study, rater }: Rater, Translated(frame): Translated) -> InstructionsPage {
+pub async fn page(Rater(visit): Rater, Translated(frame): Translated) -> InstructionsPage {
+    let Visit { study, participant: rater, .. } = visit;
     let definition = &study.definition;
     InstructionsPage {
         frame,
-        heading: Heading::from(&*study),
+        heading: Heading::from(&study),
         html: markdown::to_html(&definition.instructions),
         warning_html: markdown::to_html(&definition.content_warning),
         topics: definition.topics.iter().map(|t| (t.label.clone(), rater.opt_outs.contains(&t.pattern()))).collect(),
@@ -44,8 +47,8 @@ pub async fn page(Rater { study, rater }: Rater, Translated(frame): Translated) 
     }
 }
 
-async fn read(State(app): State<App>, who: Rater, Posted(form): Posted) -> Page {
+async fn read(State(app): State<App>, Rater(visit): Rater, Posted(form): Posted) -> Page {
     let opted_out: Vec<usize> = form.all("topic").filter_map(|place| place.parse().ok()).collect();
-    topics::note_read(&app.rater_db, &who.study, &who.rater, form.number("version")?, &opted_out).await?;
-    see_other(&who.path("/rate"))
+    choices::read_instructions(&app.rater_db, &visit, form.number("version")?, &opted_out).await?;
+    see_other(&path_of(&visit.study, "/rate"))
 }

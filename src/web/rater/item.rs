@@ -5,14 +5,14 @@ use askama_web::WebTemplate;
 
 use super::Heading;
 use crate::base::fields::Fields;
-use crate::people::participants::Participant;
-use crate::queue::checks::Feedback;
 use crate::study::kinds::form::{self, Fault, LONGEST_TEXT};
 use crate::study::{Kind, Question, Study};
 use crate::tasks::flags::{LONGEST_NOTE, Reason};
 use crate::tasks::rating::correction;
+use crate::tasks::rating::feedback::Feedback;
 use crate::tasks::rating::form::Faults;
-use crate::tasks::rating::view::{BlindItem, Kind as ItemKind};
+use crate::tasks::rating::view::{BlindItem, ShownRole};
+use crate::tasks::visit::Visit;
 use crate::web::frame::Frame;
 
 /// An item, and what is asked about it.
@@ -72,10 +72,14 @@ impl ItemPage {
     }
 
     /// The item that this rater is to rate next.
-    pub fn next(frame: Frame, study: &Study, rater: &Participant, item: BlindItem, expected: Option<i32>) -> Self {
-        let break_due = rater.break_due(study);
-        let may_correct = correction::is_allowed(study, rater);
-        Self { rated: rater.items_done, expected, break_due, may_correct, ..Self::new(frame, study, item) }
+    pub fn next(frame: Frame, visit: &Visit, item: BlindItem, expected: Option<i32>) -> Self {
+        Self {
+            rated: visit.participant.items_done,
+            expected,
+            break_due: visit.participant.break_due(&visit.study),
+            may_correct: correction::is_offered(&visit.participant),
+            ..Self::new(frame, &visit.study, item)
+        }
     }
 
     fn position(&self, total: &i32) -> String {

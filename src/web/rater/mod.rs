@@ -1,12 +1,12 @@
 //! The rater's pages. They are given a study's title and questions, never the study itself.
 
 mod consent;
+mod extract;
 mod instructions;
 pub mod item;
 mod my_data;
 mod prolific;
 mod rate;
-pub mod shortcut;
 mod steps;
 
 use super::Routes;

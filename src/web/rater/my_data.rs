@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 
 use super::Heading;
+use super::extract::DataOwner;
 use crate::base::error::{Error, Result};
 use crate::db::audit::Actor;
 use crate::manage::withdrawal;
@@ -13,7 +14,7 @@ use crate::people::consent::receipt::{self, Receipt};
 use crate::people::consent::{Method, Scope, decisions};
 use crate::people::participants::Withdrawal;
 use crate::tasks::rating::own;
-use crate::web::extract::{DataOwner, Posted};
+use crate::web::extract::Posted;
 use crate::web::frame::{Frame, Translated, attachment, done, see_other};
 use crate::web::{App, Page, Routes};
 
@@ -64,11 +65,11 @@ async fn my_data(
     let receipt = receipt::of(&app.rater_db, &who.study, &who.rater).await?;
     Ok(MyDataPage {
         frame,
-        heading: Heading::from(&*who.study),
+        heading: Heading::from(&who.study),
         private_link: app.absolute(&headers, &format!("/my-data/{}", receipt.private_link)),
         receipt,
         home: who.home,
-        scopes: who.rater.scopes.iter().filter_map(|scope| scope.parse().ok()).collect(),
+        scopes: who.rater.scopes,
         withdrawal: who.rater.withdrawal,
         logged_in: who.method == Method::Login,
     })

@@ -8,7 +8,8 @@ use axum::http::HeaderMap;
 use super::Heading;
 use crate::base::error::Result;
 use crate::base::fields::Fields;
-use crate::tasks::admission::{self, Visitor};
+use crate::people::prolific::{self, ProlificIds};
+use crate::tasks::admission;
 use crate::web::extract::{Posted, Query};
 use crate::web::frame::{Frame, Translated};
 use crate::web::{App, Page, Routes, session};
@@ -33,8 +34,8 @@ async fn welcome(
     Translated(frame): Translated,
     Query(query): Query,
 ) -> Result<WelcomePage> {
-    let study = admission::study_of(&app.rater_db, &secret).await?;
-    Visitor::read(&query)?;
+    let study = prolific::study_of(&app.rater_db, &secret).await?;
+    ProlificIds::read(&query)?;
     // Whoever is logged in here now is about to be replaced, so the page offers none of their links.
     Ok(WelcomePage {
         staff: frame.runs_studies(),
@@ -45,7 +46,7 @@ async fn welcome(
 }
 
 async fn enter(State(app): State<App>, Path(secret): Path<String>, headers: HeaderMap, Posted(form): Posted) -> Page {
-    let study = admission::study_of(&app.rater_db, &secret).await?;
-    let token = admission::enter(&app.rater_db, &study, &Visitor::read(&form)?).await?;
+    let study = prolific::study_of(&app.rater_db, &secret).await?;
+    let token = admission::enter(&app.rater_db, &study, &ProlificIds::read(&form)?).await?;
     Ok(session::enter(&app, &headers, &token, &format!("/studies/{}/rate", study.slug())))
 }

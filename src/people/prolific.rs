@@ -2,17 +2,44 @@
 
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use super::participants::{self, Outcome, Participant};
-use crate::base::error::{Result, invalid};
+use super::participants::Participant;
+use crate::base::error::{Refusal, Result, invalid};
+use crate::base::fields::Fields;
 use crate::base::token;
 use crate::db::audit::{Actor, Event, Topic};
-use crate::study::Study;
+use crate::db::ids::ParticipantId;
+use crate::study::{self, Study};
 
 /// What Prolific adds to a study's link.
 pub const PARAMETERS: [&str; 3] = ["PROLIFIC_PID", "STUDY_ID", "SESSION_ID"];
 
+/// Who Prolific says that a visitor is. Nothing signs these, so they lead to a participant and never to an account.
+pub struct ProlificIds {
+    pub person: String,
+    pub session: String,
+}
+
+impl ProlificIds {
+    pub fn read(query: &Fields) -> Result<Self> {
+        let filled = |name: &str| {
+            let value = query.get(name).trim();
+            let fit = (1..=64).contains(&value.len()) && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+            if fit { Ok(value.to_lowercase()) } else { Err(Refusal::Invalid.saying("prolific-unfilled")) }
+        };
+        filled("STUDY_ID")?;
+        Ok(Self { person: filled("PROLIFIC_PID")?, session: filled("SESSION_ID")? })
+    }
+}
+
+/// The study whose link has this secret.
+pub async fn study_of(db: &PgPool, secret: &str) -> Result<Study> {
+    let slug = sqlx::query_scalar!("select slug from prolific join study on id = study_id where secret = $1", secret);
+    study::find(db, &slug.fetch_optional(db).await?.ok_or_else(|| Refusal::NotFound.saying("prolific-unknown-link"))?)
+        .await
+}
+
 #[derive(Clone, PartialEq)]
-pub struct Settings {
+pub struct ProlificSettings {
     pub quota: i32,
     pub most_skips: i32,
     /// This many failed attention items end a rater's part.
@@ -23,7 +50,7 @@ pub struct Settings {
     pub code_failed_attention: String,
 }
 
-impl Default for Settings {
+impl Default for ProlificSettings {
     fn default() -> Self {
         Self {
             quota: 30,
@@ -37,12 +64,12 @@ impl Default for Settings {
     }
 }
 
-pub async fn settings(db: impl PgExecutor<'_>, study: &Study) -> Result<Option<Settings>> {
+pub async fn settings(db: impl PgExecutor<'_>, study: &Study) -> Result<Option<ProlificSettings>> {
     let settings = sqlx::query_as!(
-        Settings,
+        ProlificSettings,
         "select quota, most_skips, attention_failures, code_finished, code_declined, code_failed_qualification, code_failed_attention
          from prolific where study_id = $1",
-        study.id
+        study.id.0
     );
     Ok(settings.fetch_optional(db).await?)
 }
@@ -50,13 +77,19 @@ pub async fn settings(db: impl PgExecutor<'_>, study: &Study) -> Result<Option<S
 /// The path and query to give Prolific, which fills in the placeholders.
 pub async fn link(db: &PgPool, study: &Study) -> Result<Option<String>> {
     let secret =
-        sqlx::query_scalar!("select secret from prolific where study_id = $1", study.id).fetch_optional(db).await?;
+        sqlx::query_scalar!("select secret from prolific where study_id = $1", study.id.0).fetch_optional(db).await?;
     let query = PARAMETERS.map(|name| format!("{name}={{{{%{name}%}}}}")).join("&");
     Ok(secret.map(|secret| format!("/prolific/{secret}?{query}")))
 }
 
-/// With `new_link`, the old link stops working.
-pub async fn save(db: &PgPool, actor: &Actor, study: &Study, settings: &Settings, new_link: bool) -> Result<()> {
+/// Stores the settings. With `new_link`, the old link stops working.
+pub async fn save(
+    db: &PgPool,
+    actor: &Actor,
+    study: &Study,
+    settings: &ProlificSettings,
+    new_link: bool,
+) -> Result<()> {
     if !(1..=10_000).contains(&settings.quota) || settings.most_skips < 0 || settings.attention_failures < 1 {
         invalid!("Give a quota of 1 to 10,000 items, 0 or more skips, and 1 or more failed attention items.");
     }
@@ -79,7 +112,7 @@ pub async fn save(db: &PgPool, actor: &Actor, study: &Study, settings: &Settings
         "insert into prolific values ($1, $2, $3, $4, $5, $6, $7, $8, $9) on conflict (study_id) do update set
            secret = case when $10 then $2 else prolific.secret end, quota = $3, most_skips = $4, attention_failures = $5,
            code_finished = $6, code_declined = $7, code_failed_qualification = $8, code_failed_attention = $9",
-        study.id,
+        study.id.0,
         token::secret(),
         settings.quota,
         settings.most_skips,
@@ -97,28 +130,41 @@ pub async fn save(db: &PgPool, actor: &Actor, study: &Study, settings: &Settings
     Ok(tx.commit().await?)
 }
 
-/// Returns whether the rater's part has ended. For raters with an account, a person decides.
-pub async fn end_if_inattentive(conn: &mut PgConnection, rater: &Participant) -> Result<bool> {
+/// Whether a Prolific rater has failed as many attention items as end their part.
+pub async fn is_inattentive(conn: &mut PgConnection, rater: &Participant) -> Result<bool> {
     let failed = sqlx::query_scalar!(
         "select 1 from prolific where study_id = $1 and attention_failures <= (
            select count(*) from consented_rating where participant_id = $2 and left_out = 'attention' and correct < 1)",
-        rater.study_id,
-        rater.id
+        rater.study_id.0,
+        rater.id.0
     );
-    let ends = rater.quota.is_some() && failed.fetch_optional(&mut *conn).await?.is_some();
-    if ends {
-        participants::finish(conn, rater.id, Outcome::FailedAttention).await?;
-    }
-    Ok(ends)
+    Ok(failed.fetch_optional(conn).await?.is_some())
 }
 
-pub async fn end_if_skipping(conn: &mut PgConnection, rater: &Participant) -> Result<()> {
+/// Whether a Prolific rater has skipped more items than they may.
+pub async fn has_skipped_too_many(conn: &mut PgConnection, rater: &Participant) -> Result<bool> {
     let over = sqlx::query_scalar!(
         "select 1 from prolific join participant p using (study_id) where p.id = $1 and p.skips > most_skips",
-        rater.id
+        rater.id.0
     );
-    if rater.quota.is_some() && over.fetch_optional(&mut *conn).await?.is_some() {
-        participants::finish(conn, rater.id, Outcome::Returned).await?;
-    }
-    Ok(())
+    Ok(over.fetch_optional(conn).await?.is_some())
+}
+
+/// Adds a participant who has come by the study's link.
+pub async fn add_participant(
+    conn: &mut PgConnection,
+    study: &Study,
+    ids: &ProlificIds,
+    quota: i32,
+) -> Result<ParticipantId> {
+    let added = sqlx::query_scalar!(
+        r#"insert into participant (study_id, pseudonym, prolific_id, prolific_session, quota, group_name, last_active_at)
+           values ($1, $2, $3, $4, $5, 'prolific', now()) returning id as "id: ParticipantId""#,
+        study.id.0,
+        token::pseudonym(),
+        ids.person,
+        ids.session,
+        quota
+    );
+    Ok(added.fetch_one(conn).await?)
 }

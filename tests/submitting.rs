@@ -1,4 +1,4 @@
-//! A server remembers raters at work. What it remembers must never outweigh the database.
+//! Submitting while the login, the rater, the study or the lease changes, and on several servers.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -11,8 +11,8 @@ use crate::support::{App, Client, PASSWORD, Page, RATE, check_item, dialogue, he
 /// More than a rater looks ahead.
 const PLENTY: usize = 150;
 
-/// A rater who has a seat, and their second item.
-async fn seated(app: &App, name: &str) -> (Client, Page) {
+/// A rater who has rated one item, and their second.
+async fn at_work(app: &App, name: &str) -> (Client, Page) {
     let (rater, item) = app.rater(name).await;
     let item = rater.rate(&item).await.at_step("item");
     (rater, item)
@@ -26,16 +26,15 @@ async fn until_waiting(app: &App, sessions: i64) {
 }
 
 #[tokio::test]
-async fn a_plain_cycle_does_not_go_the_long_way_and_stores_all_that_it_would() {
+async fn a_run_of_submits_stores_each_rating_whole_and_keeps_the_slots_right() {
     let app = App::with_pilot(PLENTY, 3).await;
-    let (rater, item) = seated(&app, "r1").await;
+    let (rater, item) = at_work(&app, "r1").await;
     // The slot that comes back, and the others of the items that they rate, stay open and barred to them.
     let mut item = rater.skip(&item).await;
-    // Looking a login up reads this column, so the long way now fails.
-    app.sql("alter table account rename role to gone").await;
     for _ in 0..100 {
         item = rater.rate_because(&item, "kind").await.at_step("item");
     }
+    app.sql("alter view login_holder rename to gone").await;
     let failed = rater.get("/").await.expect(500);
     failed.clone().says(failed.headers["x-request-id"].to_str().unwrap());
     assert_eq!(item.texts(".position").concat().trim(), format!("102 of {}", PLENTY - 1));
@@ -49,7 +48,7 @@ async fn a_plain_cycle_does_not_go_the_long_way_and_stores_all_that_it_would() {
 #[tokio::test]
 async fn a_login_that_has_ended_is_shown_nothing_and_stores_nothing() {
     let app = App::with_pilot(PLENTY, 1).await;
-    let (rater, _) = seated(&app, "r1").await;
+    let (rater, _) = at_work(&app, "r1").await;
     for ending in [
         "delete from login",
         "update login set last_seen_at = now() - interval '9 hours'",
@@ -74,7 +73,7 @@ async fn a_login_that_has_ended_is_shown_nothing_and_stores_nothing() {
 #[tokio::test]
 async fn a_change_to_the_rater_or_the_study_holds_from_their_next_request() {
     let app = App::with_pilot(PLENTY, 1).await;
-    let (rater, _) = seated(&app, "r1").await;
+    let (rater, _) = at_work(&app, "r1").await;
     for (change, undo, step) in [
         ("update participant set paused = true", "update participant set paused = false", "wait"),
         ("update study set state = 'paused'", "update study set state = 'open'", "wait"),
@@ -99,7 +98,7 @@ async fn a_change_to_the_rater_or_the_study_holds_from_their_next_request() {
 #[tokio::test]
 async fn a_lease_that_was_taken_back_gives_no_slot() {
     let app = App::with_pilot(PLENTY, 1).await;
-    let (rater, item) = seated(&app, "r1").await;
+    let (rater, item) = at_work(&app, "r1").await;
     app.sql("update assignment set state = 'expired' where state = 'leased'").await;
     app.file("r.csv", format!("item,rater,overall\nhiddenmark-i{},x,a\n", item.warm().0));
     app.run("import ratings pilot r.csv --consent-basis Published");
@@ -129,7 +128,7 @@ async fn a_submit_that_waited_for_a_change_of_questions_is_read_against_the_new_
 async fn a_rater_may_move_between_two_servers_and_submit_to_both_at_once() {
     let app = App::with_pilot(PLENTY, 1).await;
     let second = App::on(app.database_url.clone());
-    let (here, mut item) = seated(&app, "r1").await;
+    let (here, mut item) = at_work(&app, "r1").await;
     let there = second.nobody();
     there.log_in("r1", PASSWORD).await.expect(200);
     for _ in 0..10 {
@@ -158,7 +157,7 @@ async fn the_queue_of_a_large_study_takes_a_returned_slot_first_and_repeats_no_d
     app.sql(
         "update slots set returned = true where item_id = (
            select item_id from slots where dialogue_id not in (select dialogue_id from assignment)
-             and position >= (select queue_position from participant) order by position limit 1)",
+             and position >= (select position from queue_place) order by position limit 1)",
     )
     .await;
     rater.submit(&item, "next", &answers).await.at_step("item");
@@ -168,7 +167,7 @@ async fn the_queue_of_a_large_study_takes_a_returned_slot_first_and_repeats_no_d
 #[tokio::test]
 async fn a_rater_in_two_studies_gets_each_ones_own_item() {
     let app = App::with_pilot(PLENTY, 1).await;
-    let (rater, item) = seated(&app, "r1").await;
+    let (rater, item) = at_work(&app, "r1").await;
     app.file("other.toml", "slug = 'other'\ntitle = 'Other'\npreset = 'heart'");
     app.run("study create other.toml");
     app.run("study enrol other r1");
@@ -183,7 +182,7 @@ async fn a_rater_in_two_studies_gets_each_ones_own_item() {
 #[tokio::test]
 async fn an_import_to_a_large_study_waits_only_for_the_raters_that_it_concerns() {
     let app = App::with_open("ratings_per_item = 1\nattention_rate = 0.4", (0..2100).map(dialogue)).await;
-    let (rater, mut item) = seated(&app, "r1").await;
+    let (rater, mut item) = at_work(&app, "r1").await;
     let mut held = app.db.begin().await.unwrap();
     sqlx::query("select from participant for update").execute(&mut *held).await.unwrap();
     app.items_file([dialogue(3000)]);
@@ -195,4 +194,56 @@ async fn an_import_to_a_large_study_waits_only_for_the_raters_that_it_concerns()
     app.import_items([check_item(3001, "attention")]);
     item = rater.rate(&item).await;
     assert_eq!(item.warm().0, 3001);
+}
+
+/// The submit has read the rater, and waits for their lock, when the change commits.
+#[tokio::test]
+async fn a_change_between_a_submits_read_and_its_write_holds_for_that_submit() {
+    for (change, status, counted, stored) in [
+        ("update participant set withdrawal = 'keep'", 403, 0, "false"),
+        ("update participant set removed = true", 200, 0, "after_end"),
+        ("update study set state = 'closed', closed_at = now()", 200, 0, "surplus and not after_end"),
+        ("update study set state = 'paused'", 200, 1, "not surplus"),
+        (
+            "update assignment set state = 'expired'; update study set definition = definition || '{\"max_items_per_rater\": 0}'",
+            200,
+            0,
+            "after_end",
+        ),
+    ] {
+        let app = App::with_pilot(3, 1).await;
+        let (rater, item) = app.rater("r1").await;
+        let mut held = app.db.begin().await.unwrap();
+        sqlx::query("select from participant for update").execute(&mut *held).await.unwrap();
+        let (page, ()) = tokio::join!(rater.rate(&item), async {
+            until_waiting(&app, 1).await;
+            sqlx::raw_sql(change).execute(&mut *held).await.unwrap();
+            held.commit().await.unwrap();
+        });
+        page.expect(status);
+        assert_eq!(app.count("counted_rating").await, counted, "{change}");
+        assert_eq!(app.count(&format!("rating where {stored}")).await, i64::from(status == 200), "{change}");
+        assert_eq!(app.count("rating").await, i64::from(status == 200), "{change}");
+        assert_eq!(app.count("assignment where state = 'leased'").await, i64::from(status != 200), "{change}");
+    }
+}
+
+#[tokio::test]
+async fn a_lease_that_is_taken_back_between_a_submits_read_and_its_write_gives_no_slot() {
+    let app = App::with_pilot(1, 1).await;
+    let (slow, item) = app.rater("r1").await;
+    let other = app.enrolled("r2").await;
+    let mut held = app.db.begin().await.unwrap();
+    sqlx::query("select from participant where consent_id is not null for no key update")
+        .execute(&mut *held)
+        .await
+        .unwrap();
+    let (page, ()) = tokio::join!(slow.rate(&item), async {
+        until_waiting(&app, 1).await;
+        app.expire_leases().await;
+        other.rate(&other.begin(&["take_part"]).await.at_step("item")).await;
+        held.rollback().await.unwrap();
+    });
+    page.at_step("done");
+    assert_eq!((app.count("counted_rating").await, app.count("rating where surplus").await), (1, 1));
 }

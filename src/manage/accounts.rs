@@ -1,0 +1,23 @@
+//! Deleting an account.
+
+use sqlx::PgPool;
+
+use super::withdrawal;
+use crate::accounts::{self, Account};
+use crate::base::error::Result;
+use crate::db::audit::Actor;
+use crate::people::consent::Method;
+use crate::people::participants::{self, Withdrawal};
+use crate::study;
+
+/// Withdraws the account from each of its studies, keeping or erasing its ratings, and deletes it.
+pub async fn delete(db: &PgPool, actor: &Actor, account: &Account, data: Withdrawal) -> Result<()> {
+    let mut tx = db.begin().await?;
+    accounts::keep_an_admin(&mut tx, account).await?;
+    for place in participants::of_account(&mut *tx, account.id).await?.into_iter().rev() {
+        let study = study::find(&mut *tx, &place.study.slug).await?;
+        withdrawal::withdraw_in(&mut tx, actor, &study, place.id, data, Method::Admin).await?;
+    }
+    accounts::delete(&mut tx, actor, account).await?;
+    Ok(tx.commit().await?)
+}

@@ -1,0 +1,10 @@
+//! Rough guesses at how long rating takes.
+
+const WORDS_A_MINUTE: f64 = 220.0;
+const SECONDS_A_QUESTION: f64 = 4.0;
+pub const CHARACTERS_A_WORD: f64 = 5.7;
+
+/// The time that it takes to read so many words and answer so many questions.
+pub fn rating_seconds(words: f64, questions: f64) -> f64 {
+    words * 60.0 / WORDS_A_MINUTE + questions * SECONDS_A_QUESTION
+}

@@ -1,0 +1,126 @@
+//! The way on for a request that meets an ended login or a fault. A form is held, so that nothing typed is lost.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::frame::Frame;
+use super::session::{self, KnownLogin};
+use super::{App, language};
+use crate::accounts::logins;
+use crate::base::error::{Error, Result};
+use crate::base::fields::Fields;
+use crate::base::language::Language;
+
+const LARGEST_FORM: usize = 2 << 20;
+/// The field that marks a held form which is sent again together with a name and a password.
+const RESUME: &str = "resume";
+
+/// A mark on a response, which says that its request may succeed if it is sent again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Interrupted {
+    ByLogin,
+    ByFault,
+}
+
+impl IntoResponse for Interrupted {
+    fn into_response(self) -> Response {
+        (StatusCode::UNAUTHORIZED, axum::Extension(self)).into_response()
+    }
+}
+
+/// Passes every request on, and replaces a response that is marked [`Interrupted`].
+pub async fn recover(State(app): State<App>, request: Request, next: Next) -> Response {
+    let address = request.uri().path_and_query().map_or("/", |address| address.as_str()).to_owned();
+    if is_form(&request) {
+        return pass_form(&app, address, request, next).await;
+    }
+    let response = next.run(request).await;
+    match response.extensions().get() {
+        Some(Interrupted::ByLogin) => to_login(&address),
+        Some(Interrupted::ByFault) | None => response,
+    }
+}
+
+fn is_form(request: &Request) -> bool {
+    let kind = request.headers().get(header::CONTENT_TYPE).map_or(&[][..], HeaderValue::as_bytes);
+    request.method() == Method::POST && kind.starts_with(b"application/x-www-form-urlencoded")
+}
+
+/// A redirect to the login, which then leads back to this address.
+fn to_login(address: &str) -> Response {
+    let next: String = form_urlencoded::byte_serialize(address.as_bytes()).collect();
+    Redirect::to(&if address == "/" { "/login".into() } else { format!("/login?next={next}") }).into_response()
+}
+
+/// Passes a form on while keeping a copy. One that was held for a login brings a name and a password, and logs in first.
+async fn pass_form(app: &App, address: String, request: Request, next: Next) -> Response {
+    let (mut parts, body) = request.into_parts();
+    let Ok(bytes) = axum::body::to_bytes(body, LARGEST_FORM).await else {
+        return StatusCode::PAYLOAD_TOO_LARGE.into_response();
+    };
+    let form = HeldForm { address, language: language::of(&parts.headers), fields: Fields::decode(&bytes) };
+    let mut new_cookie = None;
+    if form.fields.ticked(RESUME) {
+        let login = match form.log_in(app).await {
+            Ok(login) => login,
+            Err(error) if error.status().is_client_error() => return form.page(Interrupted::ByLogin, Some(error)),
+            Err(error) => return form.hold_if_interrupted(error.into_response()),
+        };
+        new_cookie = Some(session::login_cookie(app, &parts.headers, Some(&login.token)));
+        parts.extensions.insert(KnownLogin(Some(login)));
+    }
+    let response = next.run(Request::from_parts(parts, Body::from(bytes))).await;
+    (new_cookie, form.hold_if_interrupted(response)).into_response()
+}
+
+/// A copy of a form, with where it was sent.
+struct HeldForm {
+    address: String,
+    language: Language,
+    fields: Fields,
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "held.html")]
+struct HeldPage<'a> {
+    frame: Frame,
+    action: &'a str,
+    needs_login: bool,
+    fields: Vec<(String, String)>,
+}
+
+impl HeldForm {
+    async fn log_in(&self, app: &App) -> Result<logins::Login> {
+        logins::log_in(&app.rater_db, self.fields.get("username"), self.fields.get("password")).await
+    }
+
+    fn hold_if_interrupted(self, response: Response) -> Response {
+        match response.extensions().get::<Interrupted>() {
+            Some(&why) => self.page(why, None),
+            None => response,
+        }
+    }
+
+    /// A page that carries the form's fields and sends them again. No password is carried.
+    fn page(self, why: Interrupted, error: Option<Error>) -> Response {
+        let language = self.language;
+        let carried = |name: &str| !name.contains("password") && name != "username" && name != RESUME;
+        let page = HeldPage {
+            frame: Frame { language, error: error.map(|error| error.say(language)), ..Frame::default() },
+            // A path that starts with two slashes would send the form to another host.
+            action: session::local_path(&self.address),
+            needs_login: why == Interrupted::ByLogin,
+            fields: self.fields.0.into_iter().filter(|(name, _)| carried(name)).collect(),
+        };
+        let status = match why {
+            Interrupted::ByLogin => StatusCode::UNAUTHORIZED,
+            Interrupted::ByFault => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        (status, page).into_response()
+    }
+}
