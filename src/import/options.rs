@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use encoding_rs::Encoding;
 
-use super::read::{Role, column_key};
+use super::read::{ColumnRole, column_key};
 use super::records::check_name;
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::quoted;
@@ -17,7 +17,7 @@ pub struct Options {
     pub sheet: Option<String>,
     pub(super) encoding: Option<&'static Encoding>,
     /// By column key.
-    pub(super) roles: BTreeMap<String, Role>,
+    pub(super) roles: BTreeMap<String, ColumnRole>,
     /// How the files spell an answer, in lower case, and what that stands for.
     pub(super) answers: BTreeMap<String, String>,
     pub(super) system: Option<String>,

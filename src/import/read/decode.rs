@@ -16,13 +16,14 @@ const FEW_BYTES: usize = 48;
 /// Stands for bytes that the encoding does not have. It is never valid UTF-8, so its line is refused.
 const UNDECODABLE: u8 = 0xff;
 
-/// Unset for as long as the file has held nothing but ASCII.
-pub type Detected = Arc<OnceLock<&'static Encoding>>;
+/// A file's encoding, shared with its stream. It is unset for as long as the file has held nothing but ASCII.
+pub type DetectedEncoding = Arc<OnceLock<&'static Encoding>>;
 
+/// The input as UTF-8.
 /// ASCII reads the same in every encoding that needs guessing, so the guess waits for the first other byte.
 pub struct Decoded<R> {
     input: R,
-    detected: Detected,
+    detected: DetectedEncoding,
     decoder: Option<Decoder>,
     taken: u64,
     ended: bool,
@@ -31,7 +32,7 @@ pub struct Decoded<R> {
 }
 
 impl<R: Read> Decoded<R> {
-    pub fn new(input: R, given: Option<&'static Encoding>) -> (Self, Detected) {
+    pub fn new(input: R, given: Option<&'static Encoding>) -> (Self, DetectedEncoding) {
         let detected = Arc::new(given.map_or_else(OnceLock::new, OnceLock::from));
         let stream =
             Self { input, detected: detected.clone(), decoder: None, taken: 0, ended: false, ready: Vec::new(), at: 0 };
@@ -85,11 +86,19 @@ fn transcode(decoder: &mut Decoder, mut raw: &[u8], last: bool) -> Vec<u8> {
     }
 }
 
+/// The encoding of UTF-16 that has no byte order mark.
 /// A file starts with column names or JSON keys, which in UTF-16 have a zero in every other byte.
 fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
     let units = || start.chunks_exact(2).take(16);
     let zeros = |side: usize| units().filter(|unit| unit[side] == 0 && unit[1 - side] != 0).count();
-    [(1, UTF_16LE), (0, UTF_16BE)].into_iter().find(|(side, _)| zeros(*side) * 2 > units().count().max(2)).map(|x| x.1)
+    let mostly_zeros = |side: usize| zeros(side) * 2 > units().count().max(2);
+    if mostly_zeros(1) {
+        Some(UTF_16LE)
+    } else if mostly_zeros(0) {
+        Some(UTF_16BE)
+    } else {
+        None
+    }
 }
 
 fn guess(sample: &[u8]) -> &'static Encoding {

@@ -4,7 +4,7 @@ use std::io::BufRead;
 use std::sync::Arc;
 
 use super::scanner::{Scanner, until_blocked, utf8};
-use super::table::{self, Known};
+use super::table::{self, IsKnownName};
 use crate::base::problems::Problem;
 use crate::import::limits;
 use crate::import::records::Read;
@@ -17,8 +17,8 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    /// The one under which the file's start has the best header.
-    pub fn of(start: &[u8], known: Known<'_>) -> Self {
+    /// The dialect under which the file's start has the best header.
+    pub fn of(start: &[u8], known: IsKnownName<'_>) -> Self {
         let reading = |separator: u8| {
             let plain = Self { separator, padded: false };
             let top: Vec<Vec<String>> =
@@ -76,7 +76,7 @@ pub fn rows(file: Arc<str>, input: impl BufRead, dialect: Dialect) -> impl Itera
     })
 }
 
-/// Returns whether the row goes on.
+/// Reads one cell into `text`, and returns whether the row goes on.
 fn cell(scanner: &mut Scanner<impl BufRead>, separator: u8, text: &mut Vec<u8>) -> Result<bool, Problem> {
     let unclosed = |scanner: &Scanner<_>| {
         let why = "A quote that opens a cell in this row is not closed at the cell's end. Close it, and write a \

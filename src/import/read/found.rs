@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::guess::system_name;
 use super::layout::Layout;
-use super::table::Row;
-use super::{Context, Role};
+use super::table::FileRow;
+use super::{ColumnRole, Context};
 use crate::base::prose::count;
 use crate::import::Kind;
 
@@ -15,9 +15,9 @@ const EXAMPLE_CHARS: usize = 90;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Found {
     pub file: String,
-    /// Such as `CSV with semicolons, windows-1252, a column a system`.
+    /// The parts of the file's description, such as `CSV with semicolons, windows-1252, a column a system`.
     pub format: Vec<String>,
-    /// Empty for our own items format, which has nothing to map.
+    /// The columns and their roles. Empty for our own items format, which has nothing to map.
     pub columns: Vec<FoundColumn>,
     /// A workbook's sheets that hold anything.
     pub sheets: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Found {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FoundColumn {
     pub name: String,
-    /// As `--map` spells it. Empty where the user must say.
+    /// Its role, as `--map` spells it. Empty where the user must say.
     pub role: String,
     /// The system that it would stand for, as a column of replies.
     pub system: String,
@@ -47,42 +47,52 @@ impl Found {
 }
 
 impl FoundColumn {
-    pub(super) fn all(layout: &Layout, sample: &[&Row], context: &Context) -> Vec<Self> {
-        let columns = layout.columns.iter().zip(&layout.roles).enumerate().filter_map(|(n, (column, role))| {
+    pub(super) fn all(layout: &Layout, sample: &[&FileRow], context: &Context) -> Vec<Self> {
+        let mut found = Vec::new();
+        for (n, (column, role)) in layout.columns.iter().zip(&layout.roles).enumerate() {
             let example = sample.iter().map(|row| row.cell(n).text().trim()).find(|text| !text.is_empty());
-            let mut shown: String = example.unwrap_or_default().chars().take(EXAMPLE_CHARS).collect();
-            if example.is_some_and(|whole| whole.len() > shown.len()) {
-                shown.push('…');
+            let is_unnamed = column.key.starts_with('#');
+            if is_unnamed && example.is_none() {
+                continue;
             }
-            (example.is_some() || !column.key.starts_with('#')).then(|| Self {
+            let system = match role {
+                Some(ColumnRole::ReplyBy(system)) => system.clone(),
+                _ => system_name(column, context),
+            };
+            found.push(Self {
                 name: column.name.clone(),
-                role: role.as_ref().map(Role::to_string).unwrap_or_default(),
-                system: if let Some(Role::ReplyBy(system)) = role {
-                    system.clone()
-                } else {
-                    system_name(column, context)
-                },
-                example: shown.replace(char::is_control, " "),
-            })
-        });
-        columns.collect()
+                role: role.as_ref().map(ColumnRole::to_string).unwrap_or_default(),
+                system,
+                example: short_line(example.unwrap_or_default()),
+            });
+        }
+        found
     }
 
     /// The roles that it can be given, each with its word and its label.
     pub fn choices(&self, kind: Kind, questions: &[crate::study::Question]) -> Vec<(String, String)> {
-        let mut roles: Vec<Role> = Role::plain().collect();
-        roles.insert(4, Role::ReplyBy(self.system.clone()));
+        let mut roles: Vec<ColumnRole> = ColumnRole::plain().collect();
+        roles.insert(4, ColumnRole::ReplyBy(self.system.clone()));
         for question in questions {
-            roles.push(Role::AnswerTo(question.id.clone()));
+            roles.push(ColumnRole::AnswerTo(question.id.clone()));
             if question.kind.strength_levels().is_some() {
-                roles.push(Role::StrengthOf(question.id.clone()));
+                roles.push(ColumnRole::StrengthOf(question.id.clone()));
             }
         }
         roles.retain(|role| match (kind, role) {
             (Kind::Items, _) => !role.is_of_labels(),
-            (Kind::Verdicts, Role::Rater | Role::Group) | (Kind::Ratings, Role::Judge) => false,
+            (Kind::Verdicts, ColumnRole::Rater | ColumnRole::Group) | (Kind::Ratings, ColumnRole::Judge) => false,
             _ => !role.is_of_items(),
         });
         roles.into_iter().map(|role| (role.to_string(), role.label())).collect()
     }
+}
+
+/// The start of a text, on one line.
+fn short_line(text: &str) -> String {
+    let mut shown: String = text.chars().take(EXAMPLE_CHARS).collect();
+    if text.len() > shown.len() {
+        shown.push('…');
+    }
+    shown.replace(char::is_control, " ")
 }

@@ -19,7 +19,7 @@ const WRAPPERS: &[&str] = &["data", "items", "rows", "records", "examples", "res
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Framing {
-    /// A broken line costs that line alone.
+    /// An object on each line. A broken line costs that line alone.
     Lines,
     /// An array, or objects that each run over several lines.
     Brackets,
@@ -28,7 +28,7 @@ pub enum Framing {
 }
 
 impl Framing {
-    /// `None` if the file is no JSON.
+    /// The framing that a file's first bytes show, or `None` if the file is no JSON.
     pub fn of(start: &[u8]) -> Option<Self> {
         let bare: Vec<u8> = start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(32).collect();
         if WRAPPERS.iter().any(|key| bare.starts_with(format!("{{\"{key}\":[{{").as_bytes())) {
@@ -128,7 +128,7 @@ fn too_deep() -> String {
     format!("This is nested more than {} deep. Remove the keys that are not needed.", limits::NESTING)
 }
 
-/// `field` is empty for a whole record, whose own lines then count.
+/// The problem for text that does not parse. `field` is empty for a whole record, whose own lines then count.
 fn not_json(place: &Place, field: &str, error: &serde_json::Error) -> Problem {
     let what = error.to_string();
     let what = what.split(" at line ").next().unwrap_or_default();
@@ -149,25 +149,41 @@ fn not_json(place: &Place, field: &str, error: &serde_json::Error) -> Problem {
 
 pub fn parse(place: &Place, field: &str, text: &str) -> Result<Value, Problem> {
     let value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|e| not_json(place, field, &e))?;
-    match fault(&value, text.contains("\\u0000"), 1) {
-        Some((path, why)) => Err(place.problem(format!("{field}{path}").trim_start_matches('.'), why)),
+    match find_unstorable(&value, text.contains("\\u0000"), 1) {
+        Some(Unstorable { path, why }) => Err(place.problem(format!("{field}{path}").trim_start_matches('.'), why)),
         None => Ok(value),
     }
 }
 
-/// The path of the first thing that cannot be stored, and why.
-fn fault(value: &Value, may_hold_nul: bool, depth: usize) -> Option<(String, String)> {
-    let nul = |text: &str| (may_hold_nul && text.contains('\0')).then(|| (String::new(), HOLDS_NUL.to_owned()));
-    let below = |value| fault(value, may_hold_nul, depth + 1);
+/// A part of a JSON value that cannot be stored.
+struct Unstorable {
+    /// Where it is within the value, such as `.turns[2].text`.
+    path: String,
+    why: String,
+}
+
+impl Unstorable {
+    fn here(why: String) -> Self {
+        Self { path: String::new(), why }
+    }
+
+    fn under(self, step: &str) -> Self {
+        Self { path: format!("{step}{}", self.path), why: self.why }
+    }
+}
+
+fn find_unstorable(value: &Value, may_hold_nul: bool, depth: usize) -> Option<Unstorable> {
+    let nul = |text: &str| (may_hold_nul && text.contains('\0')).then(|| Unstorable::here(HOLDS_NUL.to_owned()));
+    let below = |value| find_unstorable(value, may_hold_nul, depth + 1);
     match value {
         Value::String(text) => nul(text),
-        Value::Array(_) | Value::Object(_) if depth > limits::NESTING => Some((String::new(), too_deep())),
+        Value::Array(_) | Value::Object(_) if depth > limits::NESTING => Some(Unstorable::here(too_deep())),
         Value::Array(list) => {
-            list.iter().enumerate().find_map(|(n, v)| below(v).map(|(path, why)| (format!("[{n}]{path}"), why)))
+            list.iter().enumerate().find_map(|(n, value)| Some(below(value)?.under(&format!("[{n}]"))))
         }
-        Value::Object(map) => map
-            .iter()
-            .find_map(|(key, v)| nul(key).or_else(|| below(v).map(|(path, why)| (format!(".{key}{path}"), why)))),
+        Value::Object(map) => {
+            map.iter().find_map(|(key, value)| nul(key).or_else(|| Some(below(value)?.under(&format!(".{key}")))))
+        }
         _ => None,
     }
 }

@@ -1,9 +1,10 @@
 //! A file's columns with their roles, checked to be enough for the import, and a row seen through them.
 
 use super::Context;
-use super::guess::{self, Shape};
-use super::roles::Role;
-use super::table::{Cell, Column, Columns, HOLDS_NUL, Row};
+use super::datasets::DatasetFormat;
+use super::guess::{self, GuessedRoles};
+use super::roles::ColumnRole;
+use super::table::{Cell, Column, Columns, FileRow, HOLDS_NUL};
 use crate::base::problems::{Place, Problem};
 use crate::base::prose::{either, quoted};
 use crate::import::Kind;
@@ -12,18 +13,25 @@ use crate::import::records::check_name;
 const SPREADSHEET_ERRORS: &[&str] = &["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!", "#SPILL!"];
 
 pub struct Layout {
-    pub shape: Shape,
+    pub dataset: DatasetFormat,
     pub columns: Vec<Column>,
-    /// `None` where the user must say.
-    pub roles: Vec<Option<Role>>,
+    /// Each column's role, or `None` where the user must say.
+    pub roles: Vec<Option<ColumnRole>>,
     /// For each role that is guessed on little evidence, the warning that says so.
     pub doubts: Vec<Option<String>>,
 }
 
 impl Layout {
-    pub fn guess(columns: &Columns, sample: &[&Row], context: &Context) -> Self {
-        let (roles, doubts) = guess::roles(columns, sample, context);
-        Self { shape: Shape::of(columns), columns: columns.list.clone(), roles, doubts }
+    pub fn guess(columns: &Columns, sample: &[&FileRow], context: &Context) -> Self {
+        let GuessedRoles { roles, doubts } = guess::roles(columns, sample, context);
+        Self { dataset: DatasetFormat::of(columns), columns: columns.list.clone(), roles, doubts }
+    }
+
+    /// Guesses again with more columns. The earlier ones keep their roles, as rows have been read through them.
+    pub fn guess_new_columns(&mut self, columns: &Columns, sample: &[&FileRow], context: &Context) {
+        let earlier = std::mem::replace(self, Self::guess(columns, sample, context));
+        self.roles.splice(..earlier.roles.len(), earlier.roles);
+        self.doubts.splice(..earlier.doubts.len(), earlier.doubts);
     }
 
     /// The warning about this column's role, if the cell holds something that a wrong guess would lose or misuse.
@@ -32,121 +40,168 @@ impl Layout {
         self.doubts.get(column)?.as_deref().filter(|_| !text.is_empty())
     }
 
-    pub fn each(&self) -> impl Iterator<Item = (usize, &Role)> {
+    /// Each column that has a role, by its position.
+    pub fn each(&self) -> impl Iterator<Item = (usize, &ColumnRole)> {
         self.roles.iter().enumerate().filter_map(|(n, role)| Some((n, role.as_ref()?)))
     }
 
-    pub fn find(&self, wanted: &Role) -> Option<usize> {
+    pub fn find(&self, wanted: &ColumnRole) -> Option<usize> {
         self.each().find(|(_, role)| *role == wanted).map(|(n, _)| n)
     }
 
-    pub fn has(&self, role: &Role) -> bool {
+    pub fn has(&self, role: &ColumnRole) -> bool {
         self.find(role).is_some()
     }
 
     pub fn describe(&self, kind: Kind) -> &'static str {
-        let any = |wanted: fn(&Role) -> bool| self.each().any(|(_, role)| wanted(role));
-        self.shape.name().unwrap_or(match kind {
-            Kind::Items if self.has(&Role::ReplyA) => "a row a pair",
-            Kind::Items if self.has(&Role::Reply) => "a row a reply",
-            Kind::Items if any(|role| matches!(role, Role::ReplyBy(_))) => "a column a system",
+        let any = |wanted: fn(&ColumnRole) -> bool| self.each().any(|(_, role)| wanted(role));
+        self.dataset.name().unwrap_or(match kind {
+            Kind::Items if self.has(&ColumnRole::ReplyA) => "a row a pair",
+            Kind::Items if self.has(&ColumnRole::Reply) => "a row a reply",
+            Kind::Items if any(|role| matches!(role, ColumnRole::ReplyBy(_))) => "a column a system",
             Kind::Items => "a row a dialogue",
-            _ if any(|role| matches!(role, Role::AnswerTo(_))) => "a column a question",
+            _ if any(|role| matches!(role, ColumnRole::AnswerTo(_))) => "a column a question",
             _ => "a row an answer",
         })
     }
 
     /// Everything that the user must settle before any row can be read.
-    pub fn questions(&self, header: &Place, context: &Context) -> Vec<Problem> {
-        let mut asked = Vec::new();
-        let mut ask = |field: &str, why: String| asked.push(header.blocker(field, why));
+    pub fn open_questions(&self, header: &Place, context: &Context) -> Vec<Problem> {
+        let mut questions = self.unclear_columns(header, context);
+        questions.extend(self.missing_halves_of_pairs(header, context.kind));
+        if context.kind == Kind::Items {
+            questions.extend(self.missing_for_items(header));
+        } else {
+            questions.extend(self.missing_for_labels(header, context));
+        }
+        questions
+    }
+
+    /// A question for each column that has no role, or the role of an earlier one.
+    fn unclear_columns(&self, header: &Place, context: &Context) -> Vec<Problem> {
+        let mut questions = Vec::new();
         for (n, (column, role)) in self.columns.iter().zip(&self.roles).enumerate() {
             let name = &column.name;
-            match role {
-                None => ask(
-                    name,
-                    format!(
-                        "This column's name does not settle what it holds. Say whether it is a \
+            let why = match role {
+                None => format!(
+                    "This column's name does not settle what it holds. Say whether it is a \
                      system's `reply`, the `conversation`, a `tag`, or to `ignore` (`--map '{name}=reply:{}'`).",
-                        guess::system_name(column, context)
-                    ),
+                    guess::system_name(column, context)
                 ),
-                Some(Role::Ignore | Role::Tag) => {}
-                Some(role) if self.find(role) != Some(n) => ask(
-                    name,
-                    format!("An earlier column is already `{role}`. Give one of them another role, or `ignore`."),
-                ),
-                Some(_) => {}
+                Some(ColumnRole::Ignore | ColumnRole::Tag) => continue,
+                Some(role) if self.find(role) == Some(n) => continue,
+                Some(role) => {
+                    format!("An earlier column is already `{role}`. Give one of them another role, or `ignore`.")
+                }
+            };
+            questions.push(header.blocker(name, why));
+        }
+        questions
+    }
+
+    fn missing_halves_of_pairs(&self, header: &Place, kind: Kind) -> Vec<Problem> {
+        let mut questions = Vec::new();
+        // Answers that give their item's id need neither half.
+        if kind != Kind::Items && self.has(&ColumnRole::Item) {
+            return questions;
+        }
+        for [a, b] in [[ColumnRole::ReplyA, ColumnRole::ReplyB], [ColumnRole::SystemA, ColumnRole::SystemB]] {
+            if self.has(&a) != self.has(&b) {
+                let absent = if self.has(&a) { b } else { a };
+                questions.push(missing_column(header, &absent.to_string(), ""));
             }
         }
-        let missing = |role: &str, or: &str| {
-            format!("This column is missing. Add it, or say which column holds it (`--map COLUMN={role}`){or}.")
-        };
-        for (one, other) in [(Role::ReplyA, Role::ReplyB), (Role::SystemA, Role::SystemB)] {
-            if self.has(&one) != self.has(&other) && !(context.kind != Kind::Items && self.has(&Role::Item)) {
-                let absent = if self.has(&one) { other } else { one }.to_string();
-                ask(&absent, missing(&absent, ""));
-            }
+        questions
+    }
+
+    fn missing_for_items(&self, header: &Place) -> Option<Problem> {
+        if self.dataset == DatasetFormat::FastChat {
+            let why = "These are judgments, with no texts. Import the items first, and then this file as verdicts.";
+            return Some(header.blocker("", why));
         }
-        let whole = self.has(&Role::Conversation) || self.shape == Shape::Arena;
-        let answers =
-            |role: &Role| matches!(role, Role::Answer | Role::AnswerTo(_) | Role::AnswerAFirst | Role::AnswerBFirst);
-        if context.kind == Kind::Items {
-            let replies = self.each().any(|(_, role)| matches!(role, Role::Reply | Role::ReplyBy(_) | Role::ReplyA));
-            if self.shape == Shape::FastChat {
-                ask(
-                    "",
-                    "These are judgments, with no texts. Import the items first, and then this file as verdicts."
-                        .into(),
+        let has_replies = self
+            .each()
+            .any(|(_, role)| matches!(role, ColumnRole::Reply | ColumnRole::ReplyBy(_) | ColumnRole::ReplyA));
+        let adds_replies_by_id = has_replies && self.has(&ColumnRole::Dialogue);
+        let has_unsettled_column = self.roles.contains(&None);
+        if self.has_conversation() || adds_replies_by_id || has_unsettled_column {
+            return None;
+        }
+        Some(missing_column(header, "conversation", ""))
+    }
+
+    fn missing_for_labels(&self, header: &Place, context: &Context) -> Vec<Problem> {
+        use ColumnRole::{Answer, AnswerAFirst, AnswerBFirst, AnswerTo};
+        let mut questions = Vec::new();
+        if !(self.has_conversation() || self.has(&ColumnRole::Item) || self.has(&ColumnRole::Dialogue)) {
+            questions.push(missing_column(header, "item", ""));
+        }
+        let by = context.kind.by();
+        match (self.judge_or_rater_column(context.kind), &context.options.by) {
+            (None, None) => {
+                let alternative = format!(", or give one name for the whole file (`--{by} NAME`)");
+                questions.push(missing_column(header, by, &alternative));
+            }
+            (Some(n), Some(_)) => {
+                let why = format!(
+                    "This column names the {by}, and a name is given for the whole file too (`--{by}`). Leave that \
+                     out, or map the column to `ignore`."
                 );
-            } else if !(whole || (replies && self.has(&Role::Dialogue)) || self.roles.contains(&None)) {
-                ask("conversation", missing("conversation", ""));
+                questions.push(header.blocker(&self.columns[n].name, why));
             }
-        } else {
-            if !(whole || self.has(&Role::Item) || self.has(&Role::Dialogue)) {
-                ask("item", missing("item", ""));
-            }
-            let by = context.kind.by();
-            match (self.by_column(context.kind), &context.options.by) {
-                (None, None) => ask(by, missing(by, &format!(", or give one name for the whole file (`--{by} NAME`)"))),
-                (Some(n), Some(_)) => ask(
-                    &self.columns[n].name,
-                    format!(
-                        "This column names the {by}, and a name is given for the whole file too (`--{by}`). Leave that out, or map the column to `ignore`."
-                    ),
-                ),
-                _ => {}
-            }
-            if !self.each().any(|(_, role)| answers(role)) {
-                let ids = either(context.questions.iter().map(String::as_str));
-                ask("answer", missing("answer", &format!(", or add a column for a question: {ids}")));
-            }
+            _ => {}
         }
-        asked
+        if !self.each().any(|(_, role)| matches!(role, Answer | AnswerTo(_) | AnswerAFirst | AnswerBFirst)) {
+            let ids = either(context.questions.iter().map(String::as_str));
+            questions.push(missing_column(header, "answer", &format!(", or add a column for a question: {ids}")));
+        }
+        questions
     }
 
-    pub fn by_column(&self, kind: Kind) -> Option<usize> {
-        self.find(if kind == Kind::Verdicts { &Role::Judge } else { &Role::Rater })
+    /// Whether a row holds its conversation. Arena has it in each side of the pair.
+    fn has_conversation(&self) -> bool {
+        self.has(&ColumnRole::Conversation) || self.dataset == DatasetFormat::Arena
+    }
+
+    pub fn judge_or_rater_column(&self, kind: Kind) -> Option<usize> {
+        self.find(if kind == Kind::Verdicts { &ColumnRole::Judge } else { &ColumnRole::Rater })
     }
 }
 
+/// `alternative` is a further remedy, which ends the sentence.
+fn missing_column(header: &Place, role: &str, alternative: &str) -> Problem {
+    let why =
+        format!("This column is missing. Add it, or say which column holds it (`--map COLUMN={role}`){alternative}.");
+    header.blocker(role, why)
+}
+
+/// A row together with the layout that says what its cells hold.
 #[derive(Clone, Copy)]
-pub struct Mapped<'a> {
+pub struct MappedRow<'a> {
     pub layout: &'a Layout,
-    pub row: &'a Row,
+    pub raw: &'a FileRow,
 }
 
-impl<'a> Mapped<'a> {
+impl<'a> MappedRow<'a> {
+    pub fn place(self) -> &'a Place {
+        &self.raw.place
+    }
+
+    pub fn cell(self, column: usize) -> &'a Cell {
+        self.raw.cell(column)
+    }
+
+    /// The column's name, as a problem gives it.
     pub fn field(self, column: usize) -> &'a str {
         &self.layout.columns[column].name
     }
 
     pub fn problem(self, column: usize, why: impl Into<String>) -> Problem {
-        self.row.place.problem(self.field(column), why)
+        self.place().problem(self.field(column), why)
     }
 
     pub fn text(self, column: usize) -> Result<&'a str, Problem> {
-        let text = self.row.cell(column).text();
+        let text = self.cell(column).text();
         if text.contains('\0') {
             return Err(self.problem(column, HOLDS_NUL));
         }
@@ -166,20 +221,20 @@ impl<'a> Mapped<'a> {
         Ok(text)
     }
 
-    /// Trimmed, and empty if the file has no such column.
-    pub fn word(self, role: &Role) -> Result<&'a str, Problem> {
+    /// The trimmed text of the column with this role. It is empty if the file has no such column.
+    pub fn word(self, role: &ColumnRole) -> Result<&'a str, Problem> {
         self.layout.find(role).map_or(Ok(""), |column| self.text(column).map(str::trim))
     }
 
     /// An id or a name, if the file has the column. Its cell must then be filled.
-    pub fn name(self, role: &Role) -> Result<Option<&'a str>, Problem> {
+    pub fn name(self, role: &ColumnRole) -> Result<Option<&'a str>, Problem> {
         self.layout.find(role).map(|column| self.name_in(column)).transpose()
     }
 
     pub fn name_in(self, column: usize) -> Result<&'a str, Problem> {
         let name = self.text(column)?.trim();
         check_name(name).map_err(|why| self.problem(column, why))?;
-        if matches!(self.row.cell(column), Cell::Nested(_)) {
+        if matches!(self.cell(column), Cell::Nested(_)) {
             return Err(self.problem(column, "This is a list or an object. Write one id or name."));
         }
         if is_rounded(name) {
@@ -193,7 +248,7 @@ impl<'a> Mapped<'a> {
     }
 }
 
-/// Such as `2.02411E+19`.
+/// Whether an id is a number that a spreadsheet has rounded, such as `2.02411E+19`.
 fn is_rounded(id: &str) -> bool {
     id.split_once(['E', 'e']).is_some_and(|(digits, power)| {
         digits.get(1..2).is_some_and(|point| point == "." || point == ",")

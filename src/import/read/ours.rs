@@ -18,7 +18,9 @@ const LISTS: &[(&str, &[&str])] = &[
     ("pairs", &["id", "a", "b", "role", "expected", "feedback", "judges_only", "retired"]),
 ];
 
-pub fn is_ours(entries: &[(String, Cell)]) -> bool {
+/// Whether a JSON record is a dialogue in our own format.
+pub fn is_ours(place: &Place, text: &str) -> bool {
+    let Ok(entries) = json::cells(place, text) else { return false };
     let has =
         |wanted: &str| entries.iter().any(|(key, cell)| column_key(key) == wanted && matches!(cell, Cell::Nested(_)));
     let only_ours = || entries.iter().all(|(key, _)| DIALOGUE.contains(&column_key(key).as_str()));

@@ -1,6 +1,6 @@
 //! pandas saves a column of lists as Python prints them. This spells such a cell as JSON.
 
-/// `None` if a string is not closed, or has an escape that `repr` does not write.
+/// The printed value as JSON. `None` if a string is not closed, or has an escape that `repr` does not write.
 pub fn to_json(printed: &str) -> Option<String> {
     let mut json = String::new();
     let mut rest = printed;

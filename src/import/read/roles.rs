@@ -7,7 +7,7 @@ use crate::base::prose::{either, quoted};
 use crate::import::records::check_name;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ColumnRole {
     Ignore,
     Dialogue,
     Item,
@@ -31,7 +31,7 @@ pub enum Role {
     Question,
     Answer,
     Strength,
-    /// For this question, in a table with a column a question.
+    /// The answer to this question, in a table with a column a question.
     AnswerTo(String),
     StrengthOf(String),
     ShownFirst,
@@ -39,37 +39,45 @@ pub enum Role {
     AnswerBFirst,
 }
 
-/// Each role that takes no name: its word, and what the mapping screen calls it.
-const PLAIN: &[(Role, &str, &str)] = &[
-    (Role::Ignore, "ignore", "Not imported"),
-    (Role::Dialogue, "dialogue", "Dialogue's id"),
-    (Role::Item, "item", "Item's id"),
-    (Role::Conversation, "conversation", "Conversation or prompt"),
-    (Role::Reply, "reply", "Reply"),
-    (Role::ReplyId, "reply_id", "Reply's id"),
-    (Role::System, "system", "System that wrote the reply"),
-    (Role::ReplyA, "reply_a", "Reply a of a pair"),
-    (Role::ReplyB, "reply_b", "Reply b of a pair"),
-    (Role::SystemA, "system_a", "System that wrote reply a"),
-    (Role::SystemB, "system_b", "System that wrote reply b"),
-    (Role::Tag, "tag", "Tag"),
-    (Role::Checklist, "checklist", "Checklist"),
-    (Role::Source, "source", "Source"),
-    (Role::Licence, "licence", "Licence"),
-    (Role::Judge, "judge", "Judge's name"),
-    (Role::Rater, "rater", "Rater's name"),
-    (Role::Group, "group", "Rater's group"),
-    (Role::Question, "question", "Question's id"),
-    (Role::Answer, "answer", "Answer"),
-    (Role::Strength, "strength", "Answer's strength"),
-    (Role::ShownFirst, "shown_first", "Reply that was shown first"),
-    (Role::AnswerAFirst, "answer_a_first", "Answer when a was shown first"),
-    (Role::AnswerBFirst, "answer_b_first", "Answer when b was shown first"),
+/// A role that takes no name.
+struct PlainRole {
+    role: ColumnRole,
+    /// How `--map` spells it.
+    word: &'static str,
+    /// What the mapping screen calls it.
+    label: &'static str,
+}
+
+const PLAIN: &[PlainRole] = &[
+    PlainRole { role: ColumnRole::Ignore, word: "ignore", label: "Not imported" },
+    PlainRole { role: ColumnRole::Dialogue, word: "dialogue", label: "Dialogue's id" },
+    PlainRole { role: ColumnRole::Item, word: "item", label: "Item's id" },
+    PlainRole { role: ColumnRole::Conversation, word: "conversation", label: "Conversation or prompt" },
+    PlainRole { role: ColumnRole::Reply, word: "reply", label: "Reply" },
+    PlainRole { role: ColumnRole::ReplyId, word: "reply_id", label: "Reply's id" },
+    PlainRole { role: ColumnRole::System, word: "system", label: "System that wrote the reply" },
+    PlainRole { role: ColumnRole::ReplyA, word: "reply_a", label: "Reply a of a pair" },
+    PlainRole { role: ColumnRole::ReplyB, word: "reply_b", label: "Reply b of a pair" },
+    PlainRole { role: ColumnRole::SystemA, word: "system_a", label: "System that wrote reply a" },
+    PlainRole { role: ColumnRole::SystemB, word: "system_b", label: "System that wrote reply b" },
+    PlainRole { role: ColumnRole::Tag, word: "tag", label: "Tag" },
+    PlainRole { role: ColumnRole::Checklist, word: "checklist", label: "Checklist" },
+    PlainRole { role: ColumnRole::Source, word: "source", label: "Source" },
+    PlainRole { role: ColumnRole::Licence, word: "licence", label: "Licence" },
+    PlainRole { role: ColumnRole::Judge, word: "judge", label: "Judge's name" },
+    PlainRole { role: ColumnRole::Rater, word: "rater", label: "Rater's name" },
+    PlainRole { role: ColumnRole::Group, word: "group", label: "Rater's group" },
+    PlainRole { role: ColumnRole::Question, word: "question", label: "Question's id" },
+    PlainRole { role: ColumnRole::Answer, word: "answer", label: "Answer" },
+    PlainRole { role: ColumnRole::Strength, word: "strength", label: "Answer's strength" },
+    PlainRole { role: ColumnRole::ShownFirst, word: "shown_first", label: "Reply that was shown first" },
+    PlainRole { role: ColumnRole::AnswerAFirst, word: "answer_a_first", label: "Answer when a was shown first" },
+    PlainRole { role: ColumnRole::AnswerBFirst, word: "answer_b_first", label: "Answer when b was shown first" },
 ];
 
-impl Role {
+impl ColumnRole {
     pub fn plain() -> impl Iterator<Item = Self> {
-        PLAIN.iter().map(|(role, ..)| role.clone())
+        PLAIN.iter().map(|plain| plain.role.clone())
     }
 
     pub fn label(&self) -> String {
@@ -77,13 +85,13 @@ impl Role {
             Self::ReplyBy(_) => "Replies, all by one system:".into(),
             Self::AnswerTo(question) => format!("Answer to {question}"),
             Self::StrengthOf(question) => format!("Strength of {question}"),
-            _ => PLAIN.iter().filter(|(role, ..)| role == self).map(|(.., label)| *label).collect(),
+            _ => PLAIN.iter().filter(|plain| plain.role == *self).map(|plain| plain.label).collect(),
         }
     }
 
     /// Whether it is part of an answer, and so nothing to an import of items.
     pub fn is_of_labels(&self) -> bool {
-        use Role::*;
+        use ColumnRole::*;
         matches!(self, Judge | Rater | Group | Question | Answer | Strength | AnswerTo(_) | StrengthOf(_))
             || matches!(self, ShownFirst | AnswerAFirst | AnswerBFirst)
     }
@@ -94,35 +102,40 @@ impl Role {
     }
 }
 
-impl fmt::Display for Role {
+impl fmt::Display for ColumnRole {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::ReplyBy(system) => write!(f, "reply:{system}"),
             Self::AnswerTo(question) => write!(f, "answer:{question}"),
             Self::StrengthOf(question) => write!(f, "strength:{question}"),
-            _ => PLAIN.iter().filter(|(role, ..)| role == self).try_for_each(|(_, word, _)| f.write_str(word)),
+            _ => PLAIN.iter().filter(|plain| plain.role == *self).try_for_each(|plain| f.write_str(plain.word)),
         }
     }
 }
 
-impl FromStr for Role {
+impl FromStr for ColumnRole {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (word, name) = text.split_once(':').map_or((text, None), |(word, name)| (word, Some(name.trim())));
-        name.map_or(Ok(()), check_name).map_err(|why| format!("The name in {}: {why}", quoted(text)))?;
+        let (word, name) = match text.split_once(':') {
+            Some((word, name)) => (word, Some(name.trim())),
+            None => (text, None),
+        };
+        if let Some(name) = name {
+            check_name(name).map_err(|why| format!("The name in {}: {why}", quoted(text)))?;
+        }
         let found = match (word.trim().to_lowercase().as_str(), name.map(String::from)) {
             ("reply", Some(system)) => Some(Self::ReplyBy(system)),
             ("answer", Some(question)) => Some(Self::AnswerTo(question)),
             ("strength", Some(question)) => Some(Self::StrengthOf(question)),
             ("id", None) => Some(Self::Dialogue),
             ("prompt", None) => Some(Self::Conversation),
-            (word, None) => PLAIN.iter().find(|(_, known, _)| *known == word).map(|(role, ..)| role.clone()),
+            (word, None) => PLAIN.iter().find(|plain| plain.word == word).map(|plain| plain.role.clone()),
             _ => None,
         };
         found.ok_or_else(|| {
             let named = ["reply:SYSTEM", "answer:QUESTION", "strength:QUESTION"];
-            let all = either(PLAIN.iter().map(|(_, word, _)| *word).chain(named));
+            let all = either(PLAIN.iter().map(|plain| plain.word).chain(named));
             format!("{} is not something a column can hold. Use {all}.", quoted(text))
         })
     }

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use crate::base::problems::{Place, Problem};
 use crate::import::limits;
 
+/// How many of a table's first rows are searched for its header.
 pub const HEADER_WITHIN: usize = 20;
 pub const HOLDS_NUL: &str = "This holds a NUL character, which cannot be stored. Remove it, or save the file as UTF-8.";
 
 /// Whether a column's name means anything to this import.
-pub type Known<'a> = &'a dyn Fn(&str) -> bool;
+pub type IsKnownName<'a> = &'a dyn Fn(&str) -> bool;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Cell {
@@ -32,14 +33,14 @@ impl Cell {
     }
 }
 
-pub struct Row {
+pub struct FileRow {
     pub place: Place,
     pub cells: Vec<Cell>,
-    /// A line of text with fewer cells than the header.
-    pub short: bool,
+    /// Whether it is a line of text with fewer cells than the header.
+    pub is_short: bool,
 }
 
-impl Row {
+impl FileRow {
     pub fn cell(&self, column: usize) -> &Cell {
         self.cells.get(column).unwrap_or(&Cell::Missing)
     }
@@ -51,7 +52,7 @@ pub struct Column {
     pub key: String,
 }
 
-/// `Turn type `, `turn-type` and `TURN_TYPE` are one column.
+/// The form of a name by which columns are matched: `Turn type `, `turn-type` and `TURN_TYPE` are one column.
 pub fn column_key(name: &str) -> String {
     let words = name.split(|c: char| c.is_whitespace() || c.is_control() || "_-\u{feff}".contains(c));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_").to_lowercase()
@@ -64,12 +65,12 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// A column with no name is called by its number.
+    /// The columns that a header names. One with no name is called by its number.
     pub fn from_header(place: &Place, header: &[String]) -> Result<Self, Problem> {
         let mut columns = Self::default();
         for (n, name) in header.iter().enumerate() {
             let name = if column_key(name).is_empty() { format!("#{}", n + 1) } else { name.clone() };
-            if columns.number(place, &name)? != n {
+            if columns.find_or_add(place, &name)? != n {
                 return Err(place.blocker(name.trim(), "Two columns have this name. Remove or rename one."));
             }
         }
@@ -80,7 +81,7 @@ impl Columns {
         self.by_key.get(key).copied()
     }
 
-    fn number(&mut self, place: &Place, name: &str) -> Result<usize, Problem> {
+    fn find_or_add(&mut self, place: &Place, name: &str) -> Result<usize, Problem> {
         let key = column_key(name);
         if let Some(known) = self.find(&key) {
             return Ok(known);
@@ -94,20 +95,20 @@ impl Columns {
     }
 
     /// A JSON object's row. A key that no earlier object had becomes a further column.
-    pub fn keyed_row(&mut self, place: Place, entries: Vec<(String, Cell)>) -> Result<Row, Problem> {
+    pub fn keyed_row(&mut self, place: Place, entries: Vec<(String, Cell)>) -> Result<FileRow, Problem> {
         let mut cells = Vec::new();
         for (key, cell) in entries {
-            let n = self.number(&place, &key)?;
+            let n = self.find_or_add(&place, &key)?;
             cells.resize(cells.len().max(n + 1), Cell::Missing);
             if std::mem::replace(&mut cells[n], cell) != Cell::Missing {
                 return Err(place.problem(key, "The object has this key twice. Remove or rename one."));
             }
         }
-        Ok(self.unguarded(Row { place, cells, short: false }))
+        Ok(self.unguarded(FileRow { place, cells, is_short: false }))
     }
 
-    /// A table's row. A sheet's rows end at their last filled cell, so only those of text can be `short`.
-    pub fn row(&self, place: Place, mut cells: Vec<String>, from_text: bool) -> Result<Row, Problem> {
+    /// A table's row. A sheet's rows end at their last filled cell, so only those of text can be short.
+    pub fn row(&self, place: Place, mut cells: Vec<String>, from_text: bool) -> Result<FileRow, Problem> {
         let width = self.list.len();
         if cells.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
             let why = format!(
@@ -117,7 +118,7 @@ impl Columns {
             return Err(place.problem("", why));
         }
         let named = self.list.iter().rposition(|column| !column.key.starts_with('#')).map_or(width, |last| last + 1);
-        let short = from_text && cells.len() < named;
+        let is_short = from_text && cells.len() < named;
         cells.resize(width, String::new());
         // Editors and git change the line ends inside cells too. Only in our own exports is a CR meant.
         if self.find("guarded").is_none() {
@@ -125,11 +126,11 @@ impl Columns {
                 *cell = cell.replace("\r\n", "\n").replace('\r', "\n");
             }
         }
-        Ok(self.unguarded(Row { place, cells: cells.into_iter().map(Cell::Text).collect(), short }))
+        Ok(self.unguarded(FileRow { place, cells: cells.into_iter().map(Cell::Text).collect(), is_short }))
     }
 
     /// Takes off the `'` that an export put before a cell that a spreadsheet would run as a formula.
-    fn unguarded(&self, mut row: Row) -> Row {
+    fn unguarded(&self, mut row: FileRow) -> FileRow {
         let guarded = self.find("guarded").map_or("", |n| row.cell(n).text()).to_owned();
         for n in guarded.split(';').filter(|name| !name.is_empty()).filter_map(|name| self.find(&column_key(name))) {
             if let Some(Cell::Text(text)) = row.cells.get_mut(n).filter(|cell| cell.text().starts_with('\'')) {
@@ -141,7 +142,7 @@ impl Columns {
 }
 
 /// Which of a table's first rows names its columns. Those above it are a title or notes.
-pub fn header_among(rows: &[&Vec<String>], known: Known<'_>) -> Option<usize> {
+pub fn header_among(rows: &[&Vec<String>], known: IsKnownName<'_>) -> Option<usize> {
     let filled = |row: &[String]| row.iter().filter(|cell| !cell.trim().is_empty()).count();
     let widest = rows.iter().map(|row| filled(row)).max()?;
     // The index column that pandas writes has no name.

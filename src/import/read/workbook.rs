@@ -5,25 +5,26 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::table::{self, Known};
+use super::table::{self, IsKnownName};
 use crate::base::problems::{Place, Problem};
 use crate::base::prose::{either, quoted};
 use crate::import::{limits, records};
 
 type Workbook = Xlsx<BufReader<File>>;
 
-pub struct Sheet {
+/// A sheet whose rows have been copied to a temporary file.
+pub struct SpooledSheet {
     pub name: String,
     rows: File,
 }
 
-impl Sheet {
+impl SpooledSheet {
     /// Opens the `wanted` sheet, or the only one with a header that is `known`. `names` receives those that hold anything.
     pub fn open(
         start: &Place,
         input: impl Read,
         wanted: Option<&str>,
-        known: Known<'_>,
+        known: IsKnownName<'_>,
         names: &mut Vec<String>,
     ) -> Result<Self, Problem> {
         let unreadable = |error: io::Error| {
@@ -34,31 +35,40 @@ impl Sheet {
             |sheet: &&calamine::Sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible;
         *names = workbook.sheets_metadata().iter().filter(shown).map(|sheet| sheet.name.clone()).collect();
         names.retain(|name| holds_anything(&mut workbook, name));
-        let all = || either(names.iter().take(20).map(String::as_str));
-        let name = match (wanted, &names[..]) {
-            (_, []) => return Err(table::nothing_in(start)),
-            (None, [only]) => only,
-            (None, _) => {
-                let mut tables = names.iter().filter(|name| has_header(&mut workbook, name, known));
-                tables.next().filter(|_| tables.next().is_none()).ok_or_else(|| {
-                    start.blocker("", format!("The workbook has several sheets. Choose one (`--sheet`): {}.", all()))
-                })?
-            }
-            (Some(wanted), _) => {
-                names.iter().find(|name| name.eq_ignore_ascii_case(wanted.trim())).ok_or_else(|| {
-                    start.blocker("", format!("The workbook has no sheet {}. Choose {}.", quoted(wanted), all()))
-                })?
-            }
-        };
+        let name = choose_sheet(&mut workbook, names, wanted, known, start)?;
         Ok(Self { name: name.clone(), rows: spool_rows(&mut workbook, name).map_err(unreadable)? })
     }
 
-    /// A row's number stands as its line.
+    /// The rows that hold anything. A row's number stands as its line.
     pub fn rows(self, start: Place) -> impl Iterator<Item = records::Read<Vec<String>>> {
         serde_json::Deserializer::from_reader(BufReader::new(self.rows)).into_iter().map(move |row| match row {
             Ok((line, cells)) => Ok((Place { line, ..start.clone() }, cells)),
             Err(error) => Err(start.blocker("", format!("The sheet cannot be read: {error}. Try again."))),
         })
+    }
+}
+
+fn choose_sheet<'a>(
+    workbook: &mut Workbook,
+    names: &'a [String],
+    wanted: Option<&str>,
+    known: IsKnownName<'_>,
+    start: &Place,
+) -> Result<&'a String, Problem> {
+    let all = || either(names.iter().take(20).map(String::as_str));
+    match (wanted, names) {
+        (_, []) => Err(table::nothing_in(start)),
+        (None, [only]) => Ok(only),
+        (None, _) => {
+            let mut with_header = names.iter().filter(|name| has_header(workbook, name, known));
+            let only = with_header.next().filter(|_| with_header.next().is_none());
+            only.ok_or_else(|| {
+                start.blocker("", format!("The workbook has several sheets. Choose one (`--sheet`): {}.", all()))
+            })
+        }
+        (Some(wanted), _) => names.iter().find(|name| name.eq_ignore_ascii_case(wanted.trim())).ok_or_else(|| {
+            start.blocker("", format!("The workbook has no sheet {}. Choose {}.", quoted(wanted), all()))
+        }),
     }
 }
 
@@ -85,7 +95,7 @@ fn unpack(input: impl Read) -> io::Result<Workbook> {
     Xlsx::new(BufReader::new(file)).map_err(io::Error::other)
 }
 
-/// A damaged sheet counts, so that its fault is reported.
+/// Whether the sheet has a filled cell. A damaged sheet counts, so that its fault is reported.
 fn holds_anything(workbook: &mut Workbook, name: &str) -> bool {
     let Ok(mut cells) = workbook.worksheet_cells_reader(name) else { return true };
     std::iter::from_fn(|| cells.next_cell().transpose())
@@ -93,7 +103,7 @@ fn holds_anything(workbook: &mut Workbook, name: &str) -> bool {
 }
 
 /// Whether one of the sheet's first rows has two cells that read like the names of columns.
-fn has_header(workbook: &mut Workbook, name: &str, known: Known<'_>) -> bool {
+fn has_header(workbook: &mut Workbook, name: &str, known: IsKnownName<'_>) -> bool {
     let Ok(mut cells) = workbook.worksheet_cells_reader(name) else { return true };
     let top = std::iter::from_fn(|| cells.next_cell().ok().flatten()).take(table::HEADER_WITHIN * limits::COLUMNS);
     let top = top.take_while(|cell| (cell.get_position().0 as usize) < table::HEADER_WITHIN);
@@ -101,6 +111,7 @@ fn has_header(workbook: &mut Workbook, name: &str, known: Known<'_>) -> bool {
     rows.windows(2).any(|two| two[0] == two[1])
 }
 
+/// Copies a sheet's rows to a temporary file, each as JSON of its number and its cells.
 fn spool_rows(workbook: &mut Workbook, name: &str) -> io::Result<File> {
     let mut cells = workbook.worksheet_cells_reader(name).map_err(io::Error::other)?;
     let mut spool = BufWriter::new(tempfile::tempfile()?);
