@@ -14,12 +14,14 @@ use super::error::{AtPath, ClusterError};
 
 pub(super) const SHELL: &str = "/bin/sh";
 
-pub(super) enum Account {
+pub(super) enum SystemAccount {
+    /// The account that runs this process.
     Current,
+    /// An account that this process, being root, switches to.
     Other { name: String, uid: u32, gid: u32 },
 }
 
-impl Account {
+impl SystemAccount {
     pub fn for_new_data() -> Result<Self, ClusterError> {
         if !Uid::effective().is_root() {
             return Ok(Self::Current);
@@ -31,7 +33,7 @@ impl Account {
         Ok(Self::Other { name: user.name, uid: user.uid.as_raw(), gid: user.gid.as_raw() })
     }
 
-    /// Postgres insists on running as the owner of its data, whichever accounts exist by now.
+    /// The account for existing data. Postgres insists on running as its owner, whichever accounts exist by now.
     pub fn for_data_owned_by(data: Metadata) -> Result<Self, ClusterError> {
         let uid = data.uid();
         let gid = data.gid();
@@ -88,28 +90,31 @@ impl Account {
         let Self::Other { name, .. } = self else {
             return Ok(());
         };
-        // The last of the ancestors that cannot be entered is the one that bars the way.
-        let mut closed = None;
-        for ancestor in folder.ancestors() {
-            if self.can_enter(ancestor)? {
-                break;
-            }
-            closed = Some(ancestor);
-        }
-        closed.map_or(Ok(()), |closed| {
-            Err(ClusterError::Unreachable {
-                account: name.clone(),
-                folder: folder.to_owned(),
-                closed: closed.to_owned(),
-            })
-        })
+        check_reachable(name, folder, |ancestor| self.can_enter(ancestor))
     }
 
-    /// Tries it, since mode bits say nothing of access control lists.
-    fn can_enter(&self, folder: &Path) -> Result<bool, ClusterError> {
+    /// Whether this account can enter the folder. It is tried, since mode bits say nothing of access control lists.
+    pub fn can_enter(&self, folder: &Path) -> Result<bool, ClusterError> {
         let shell = Path::new(SHELL);
         let mut command = self.command(shell);
         command.args(["-c", r#"cd "$1""#, "sh"]).arg(folder);
         Ok(command.output().at("run", shell)?.status.success())
     }
+}
+
+/// Fails if the account cannot enter `folder`, and names the folder that bars the way: the outermost that is closed.
+pub(super) fn check_reachable(
+    account: &str,
+    folder: &Path,
+    can_enter: impl Fn(&Path) -> Result<bool, ClusterError>,
+) -> Result<(), ClusterError> {
+    let mut closed = None;
+    for ancestor in folder.ancestors() {
+        if can_enter(ancestor)? {
+            break;
+        }
+        closed = Some(ancestor);
+    }
+    let Some(closed) = closed else { return Ok(()) };
+    Err(ClusterError::Unreachable { account: account.to_owned(), folder: folder.to_owned(), closed: closed.to_owned() })
 }

@@ -42,7 +42,7 @@ impl DataFolder {
         self.0.join("postgres.log")
     }
 
-    /// Holds the socket folder's path. It means nothing once the cluster has stopped.
+    /// The file that holds the socket folder's path. It means nothing once the cluster has stopped.
     pub fn socket_note(&self) -> PathBuf {
         self.0.join("socket-folder")
     }

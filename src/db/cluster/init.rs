@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::process::Command;
 
-use super::account::Account;
+use super::account::SystemAccount;
 use super::error::{AtPath, ClusterError};
 use super::folder::DataFolder;
 use super::programs::Programs;
@@ -15,7 +15,7 @@ use super::{DATABASE, ROLE};
 pub(super) fn create_cluster(
     folder: &DataFolder,
     programs: &Programs,
-    account: &Account,
+    account: &SystemAccount,
     running_lock: &File,
 ) -> Result<(), ClusterError> {
     let side = folder.path().join("postgres.unfinished");
@@ -54,7 +54,7 @@ fn input(line: &str) -> io::Result<io::PipeReader> {
     Ok(reader)
 }
 
-/// The program holds the lock too. If we are killed, the next start waits for it to finish.
+/// Runs a program that holds the lock too. If we are killed, the next start waits for it to finish.
 fn run(mut command: Command, folder: &DataFolder, running_lock: &File) -> Result<(), ClusterError> {
     let output = running_lock.try_clone().and_then(|lock| command.stdout(lock).output());
     let output = output.at("run", Path::new(command.get_program()))?;

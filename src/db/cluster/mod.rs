@@ -21,19 +21,19 @@ use std::{env, thread};
 use nix::unistd::Uid;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
-use account::Account;
+use account::SystemAccount;
 use error::AtPath;
 pub use error::ClusterError;
 use folder::DataFolder;
 use programs::Programs;
-use watchdog::{Hold, Lifetime};
+use watchdog::{Attachment, Lifetime};
 
 const DATABASE: &str = "blindpair";
 const ROLE: &str = "blindpair";
-/// Only a part of the socket's name: the cluster does not listen on TCP.
+/// The port, which is only a part of the socket's name: the cluster does not listen on TCP.
 const PORT: u16 = 5432;
 
-/// Long enough for an earlier Postgres to stop and for this one to recover from a crash.
+/// How long a start waits: enough for an earlier Postgres to stop and for this one to recover from a crash.
 const PATIENCE: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(5);
 const START_ATTEMPTS: u64 = 3;
@@ -41,7 +41,7 @@ const START_ATTEMPTS: u64 = 3;
 /// A running cluster. It stays up for as long as any process holds one of these for its folder.
 #[derive(Debug)]
 pub struct Cluster {
-    hold: Hold,
+    attachment: Attachment,
 }
 
 impl Cluster {
@@ -54,7 +54,7 @@ impl Cluster {
     pub fn throwaway() -> Result<Self, ClusterError> {
         // Root's own temporary folder may be closed to the account that runs Postgres.
         let parent = if Uid::effective().is_root() { PathBuf::from("/tmp") } else { env::temp_dir() };
-        let temporary = Account::for_new_data()?.private_folder(&parent, "blindpair-test-")?;
+        let temporary = SystemAccount::for_new_data()?.private_folder(&parent, "blindpair-test-")?;
         let cluster = Self::open(&DataFolder::create(temporary.path())?, Lifetime::Throwaway)?;
         let _removed_by_watchdog = temporary.keep();
         Ok(cluster)
@@ -64,7 +64,7 @@ impl Cluster {
     pub fn connect_options(&self) -> PgConnectOptions {
         PgConnectOptions::new_without_pgpass()
             .host("localhost")
-            .socket(self.hold.socket_folder())
+            .socket(self.attachment.socket_folder())
             .port(PORT)
             .username(ROLE)
             .database(DATABASE)
@@ -73,7 +73,7 @@ impl Cluster {
 
     /// A URL for `database` that both sqlx and psql accept.
     pub fn url(&self, database: &str) -> String {
-        let host = percent_encode(&self.hold.socket_folder().to_string_lossy());
+        let host = percent_encode(&self.attachment.socket_folder().to_string_lossy());
         let database = percent_encode(database);
         format!("postgres://{ROLE}@{host}:{PORT}/{database}?sslmode=disable")
     }
@@ -81,34 +81,34 @@ impl Cluster {
     fn open(folder: &DataFolder, lifetime: Lifetime) -> Result<Self, ClusterError> {
         let _turn = folder.wait_for_turn()?;
         let deadline = Instant::now() + PATIENCE;
-        let hold = loop {
+        let attachment = loop {
             if let Some(running_lock) = folder.claim_if_stopped()? {
                 break launch(folder, running_lock, lifetime)?;
             }
-            if let Some(hold) = watchdog::join(folder)? {
-                break hold;
+            if let Some(attachment) = watchdog::join(folder)? {
+                break attachment;
             }
             pause(folder, deadline)?;
         };
 
-        let earlier_exits = hold.postgres_exits();
-        while !postmaster::is_ready(&folder.pgdata(), hold.socket_folder()) {
-            if hold.postgres_exits() >= earlier_exits + START_ATTEMPTS {
+        let earlier_exits = attachment.postgres_exits();
+        while !postmaster::is_ready(&folder.pgdata(), attachment.socket_folder()) {
+            if attachment.postgres_exits() >= earlier_exits + START_ATTEMPTS {
                 return Err(ClusterError::WillNotStart { log: folder.log(), said: folder.end_of_log() });
             }
             pause(folder, deadline)?;
         }
-        Ok(Self { hold })
+        Ok(Self { attachment })
     }
 }
 
-fn launch(folder: &DataFolder, running_lock: File, lifetime: Lifetime) -> Result<Hold, ClusterError> {
+fn launch(folder: &DataFolder, running_lock: File, lifetime: Lifetime) -> Result<Attachment, ClusterError> {
     let pgdata = folder.pgdata();
     let version = folder.postgres_version()?;
     let programs = Programs::find(version)?;
     let account = match version {
-        Some(_) => Account::for_data_owned_by(pgdata.metadata().at("read", &pgdata)?)?,
-        None => Account::for_new_data()?,
+        Some(_) => SystemAccount::for_data_owned_by(pgdata.metadata().at("read", &pgdata)?)?,
+        None => SystemAccount::for_new_data()?,
     };
     account.check_can_reach(folder.path())?;
     account.check_can_reach(programs.folder())?;

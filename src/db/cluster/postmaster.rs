@@ -16,7 +16,7 @@ struct PidFile {
 }
 
 impl PidFile {
-    /// `None` if the file is missing, or not yet written in full.
+    /// The file's contents. `None` if it is missing, or not yet written in full.
     fn read(pgdata: &Path) -> Option<Self> {
         let bytes = fs::read(pgdata.join(FILE_NAME)).ok()?;
         let text = String::from_utf8_lossy(&bytes);
@@ -41,8 +41,8 @@ pub(super) fn is_ready(pgdata: &Path, socket_folder: &Path) -> bool {
     PidFile::read(pgdata).is_some_and(|file| file.ready && file.socket == socket && file.answers())
 }
 
-/// For use when no Postgres of ours is running. Postgres clears a stale file by itself only if
-/// its pid is free, and after a reboot some other process may have that pid.
+/// Removes a pid file that a crash left, when no Postgres of ours is running. Postgres does so by itself
+/// only if its pid is free, and after a reboot some other process may have that pid.
 pub(super) fn remove_stale_pid_file(pgdata: &Path) -> Result<(), ClusterError> {
     let path = pgdata.join(FILE_NAME);
     let started_by_hand = PidFile::read(pgdata)

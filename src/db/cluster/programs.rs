@@ -8,15 +8,22 @@ use super::error::ClusterError;
 
 const OLDEST_VERSION: u32 = 15;
 
-/// Where packages put a folder for each version, and how those folders' names start.
-const VERSIONED_FOLDERS: [(&str, &str); 5] = [
-    ("/usr/lib/postgresql", ""),
-    ("/usr", "pgsql-"),
-    ("/opt/homebrew/opt", "postgresql"),
-    ("/usr/local/opt", "postgresql"),
-    ("/home/linuxbrew/.linuxbrew/opt", "postgresql"),
+/// A place where a package manager puts a folder for each version.
+struct VersionedFolders {
+    parent: &'static str,
+    /// How those folders' names start.
+    prefix: &'static str,
+}
+
+const VERSIONED_FOLDERS: [VersionedFolders; 5] = [
+    VersionedFolders { parent: "/usr/lib/postgresql", prefix: "" },
+    VersionedFolders { parent: "/usr", prefix: "pgsql-" },
+    VersionedFolders { parent: "/opt/homebrew/opt", prefix: "postgresql" },
+    VersionedFolders { parent: "/usr/local/opt", prefix: "postgresql" },
+    VersionedFolders { parent: "/home/linuxbrew/.linuxbrew/opt", prefix: "postgresql" },
 ];
 
+/// The folder that holds `initdb` and `postgres`.
 pub(super) struct Programs(PathBuf);
 
 impl Programs {
@@ -76,7 +83,7 @@ fn pg_config_folder() -> Option<PathBuf> {
     output_of(Path::new("pg_config"), "--bindir").map(PathBuf::from)
 }
 
-fn newest_first((parent, prefix): (&str, &str)) -> Vec<PathBuf> {
+fn newest_first(VersionedFolders { parent, prefix }: VersionedFolders) -> Vec<PathBuf> {
     let entries = fs::read_dir(parent).into_iter().flatten().flatten();
     let mut folders: Vec<_> = entries
         .filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix))

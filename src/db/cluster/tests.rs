@@ -35,7 +35,7 @@ impl Scratch {
     }
 
     fn stop(&self, last_user: Cluster) {
-        let socket_folder = last_user.hold.socket_folder().to_owned();
+        let socket_folder = last_user.attachment.socket_folder().to_owned();
         drop(last_user);
         wait_until("the cluster stops", || !socket_folder.exists());
     }
@@ -102,13 +102,13 @@ fn the_cluster_stops_after_its_last_user_and_restarts_with_its_data() {
 fn a_user_who_arrives_while_the_cluster_stops_gets_a_working_one() {
     let scratch = Scratch::new();
     let cluster = scratch.start();
-    let socket_folder = cluster.hold.socket_folder().to_owned();
+    let socket_folder = cluster.attachment.socket_folder().to_owned();
     drop(cluster);
     wait_until("the cluster begins to stop", || socket_folder.join("closing").exists() || !socket_folder.exists());
 
     let cluster = scratch.start();
 
-    assert_ne!(cluster.hold.socket_folder(), socket_folder);
+    assert_ne!(cluster.attachment.socket_folder(), socket_folder);
     assert_eq!(query(&cluster, "SELECT 'up'"), "up");
 }
 
@@ -133,7 +133,7 @@ fn a_stale_pid_file_does_not_block_a_start_even_if_its_pid_is_taken() {
     let old_pid = scratch.postgres_pid();
     let old_file = fs::read_to_string(scratch.pid_file()).unwrap();
     scratch.stop(cluster);
-    let account = Account::for_new_data().unwrap();
+    let account = SystemAccount::for_new_data().unwrap();
     let mut sleep = account.command(Path::new("sleep"));
     let mut bystander = sleep.arg("60").spawn().unwrap();
     let stale = old_file.replacen(&old_pid, &bystander.id().to_string(), 1);
@@ -157,7 +157,8 @@ fn a_killed_postgres_comes_back_on_the_same_socket() {
     assert!(signal("KILL", &scratch.postgres_pid()));
 
     wait_until("Postgres is back", || {
-        cluster.hold.postgres_exits() > 0 && try_query(&cluster.connect_options(), "SELECT body FROM note").is_ok()
+        cluster.attachment.postgres_exits() > 0
+            && try_query(&cluster.connect_options(), "SELECT body FROM note").is_ok()
     });
 }
 
@@ -200,10 +201,31 @@ fn data_of_a_version_that_is_not_installed_is_refused() {
 }
 
 #[test]
+fn the_outermost_closed_folder_is_named_with_the_remedy() {
+    let scratch = Scratch::new();
+    fs::create_dir_all(&scratch.data).unwrap();
+    // An ordinary user, or under root the account that Postgres would get. Mode 0o600 shuts out either.
+    let account = SystemAccount::for_new_data().unwrap();
+    let set_mode = |folder: &Path, mode| fs::set_permissions(folder, Permissions::from_mode(mode)).unwrap();
+    let check = || account::check_reachable("postgres", &scratch.data, |folder| account.can_enter(folder));
+    set_mode(&scratch.data, 0o755);
+    set_mode(scratch.data.parent().unwrap(), 0o755);
+
+    set_mode(scratch.parent.path(), 0o600);
+    let while_closed = check();
+    set_mode(scratch.parent.path(), 0o755);
+    let once_open = check();
+
+    let error = while_closed.unwrap_err().to_string();
+    let remedy = format!("`chmod o+x {}`", scratch.parent.path().display());
+    assert!(error.contains(&remedy), "{error}");
+    assert!(once_open.is_ok(), "{once_open:?}");
+}
+
+#[test]
+#[ignore = "needs root"]
 fn under_root_a_folder_closed_to_postgres_is_named_with_the_remedy() {
-    if !Uid::effective().is_root() {
-        return;
-    }
+    assert!(Uid::effective().is_root(), "only root runs Postgres as another account");
     let scratch = Scratch::new();
     fs::set_permissions(&scratch.parent, Permissions::from_mode(0o700)).unwrap();
 
@@ -226,7 +248,7 @@ fn the_cluster_is_private_and_durable_and_logs_no_text() {
     assert_eq!(query(&cluster, "SHOW listen_addresses"), "");
     assert_eq!(query(&cluster, "SHOW fsync"), "on");
     assert_eq!(query(&cluster, "SHOW server_encoding"), "UTF8");
-    let socket_folder = cluster.hold.socket_folder().metadata().unwrap();
+    let socket_folder = cluster.attachment.socket_folder().metadata().unwrap();
     assert_eq!(socket_folder.permissions().mode() & 0o777, 0o700);
 }
 

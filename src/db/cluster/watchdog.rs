@@ -15,7 +15,7 @@ use nix::fcntl::OFlag;
 use nix::sys::stat::Mode;
 use nix::unistd::mkfifo;
 
-use super::account::{Account, SHELL};
+use super::account::{SHELL, SystemAccount};
 use super::error::{AtPath, ClusterError};
 use super::folder::DataFolder;
 use super::programs::Programs;
@@ -24,7 +24,7 @@ use super::{PORT, postmaster};
 const SCRIPT: &str = include_str!("watchdog.sh");
 const USERS_PIPE: &str = "users";
 
-/// Given on the command line, where they outrank `postgresql.conf`.
+/// Postgres's settings. They are given on the command line, where they outrank `postgresql.conf`.
 const SETTINGS: [&str; 13] = [
     "listen_addresses=",
     "unix_socket_permissions=0700",
@@ -52,17 +52,17 @@ pub(super) enum Lifetime {
 
 /// One user's claim on the cluster, given up when it is dropped or the process dies.
 #[derive(Debug)]
-pub(super) struct Hold {
+pub(super) struct Attachment {
     socket_folder: PathBuf,
     _pipe: Option<File>,
     _folder_lock: Option<File>,
 }
 
-impl Hold {
+impl Attachment {
     fn new(socket_folder: PathBuf, pipe: Option<File>) -> Self {
         // systemd clears old files out of /tmp, but spares a folder that is locked.
-        let folder = File::open(&socket_folder).ok();
-        Self { socket_folder, _pipe: pipe, _folder_lock: folder.filter(|folder| folder.try_lock_shared().is_ok()) }
+        let folder_lock = File::open(&socket_folder).ok().filter(|folder| folder.try_lock_shared().is_ok());
+        Self { socket_folder, _pipe: pipe, _folder_lock: folder_lock }
     }
 
     pub fn socket_folder(&self) -> &Path {
@@ -78,15 +78,15 @@ impl Hold {
 pub(super) fn spawn(
     folder: &DataFolder,
     programs: &Programs,
-    account: &Account,
+    account: &SystemAccount,
     running_lock: File,
     lifetime: Lifetime,
-) -> Result<Hold, ClusterError> {
+) -> Result<Attachment, ClusterError> {
     // Not in the data folder or TMPDIR, because a socket's path ends at about 100 bytes.
     let socket_folder = account.private_folder(Path::new("/tmp"), "blindpair-")?;
     let sockets = socket_folder.path().display().to_string();
     let pipe = socket_folder.path().join(USERS_PIPE);
-    let (reader, writer) = create_pipe(&pipe).at("create", &pipe)?;
+    let PipeEnds { reader, writer } = create_pipe(&pipe).at("create", &pipe)?;
     account.take_ownership(&pipe)?;
     fs::write(folder.socket_note(), &sockets).at("write", &folder.socket_note())?;
 
@@ -115,11 +115,11 @@ pub(super) fn spawn(
         .at("start Postgres in", &folder.pgdata())?;
     // Leaves no zombie if this process outlives the cluster.
     thread::spawn(move || watchdog.wait());
-    Ok(Hold::new(socket_folder.keep(), Some(writer)))
+    Ok(Attachment::new(socket_folder.keep(), Some(writer)))
 }
 
 /// Joins the running cluster. `None` means that it may be stopping: ask again in a moment.
-pub(super) fn join(folder: &DataFolder) -> Result<Option<Hold>, ClusterError> {
+pub(super) fn join(folder: &DataFolder) -> Result<Option<Attachment>, ClusterError> {
     let note = folder.socket_note();
     let socket_folder = match fs::read_to_string(&note) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
@@ -150,15 +150,21 @@ pub(super) fn join(folder: &DataFolder) -> Result<Option<Hold>, ClusterError> {
             pgdata.display()
         );
     }
-    Ok(Some(Hold::new(socket_folder, pipe)))
+    Ok(Some(Attachment::new(socket_folder, pipe)))
 }
 
-/// Returns the pipe's reading and writing ends.
-fn create_pipe(path: &Path) -> io::Result<(File, File)> {
+struct PipeEnds {
+    reader: File,
+    writer: File,
+}
+
+fn create_pipe(path: &Path) -> io::Result<PipeEnds> {
     mkfifo(path, Mode::S_IRUSR | Mode::S_IWUSR)?;
     // Opening either end alone would wait for the other.
     let _both_ends = File::options().read(true).write(true).open(path)?;
-    Ok((File::open(path)?, File::options().write(true).open(path)?))
+    let reader = File::open(path)?;
+    let writer = File::options().write(true).open(path)?;
+    Ok(PipeEnds { reader, writer })
 }
 
 /// Tells the watchdog of a new user. Fails with `ENXIO` if no watchdog is reading.
