@@ -8,17 +8,17 @@ use super::SHORT_LIVED;
 use crate::base::error::Result;
 use crate::db::schema::LEDGER;
 
-/// Its names are quoted by Postgres where they need to be, and so can stand in a statement.
-pub struct Table {
+/// A table of the database. Its names are quoted by Postgres where they need to be, and so can stand in a statement.
+pub struct CatalogTable {
     pub name: String,
-    /// Separated by commas. Generated columns are left out.
+    /// The columns' names, separated by commas. Generated columns are left out.
     pub columns: String,
 }
 
 /// The tables that a backup holds.
-pub async fn tables(conn: &mut PgConnection) -> Result<Vec<Table>> {
+pub async fn tables(conn: &mut PgConnection) -> Result<Vec<CatalogTable>> {
     let tables = sqlx::query_as!(
-        Table,
+        CatalogTable,
         r#"select quote_ident(c.relname) as "name!", string_agg(quote_ident(a.attname), ', ' order by a.attnum) as "columns!"
            from pg_class c join pg_namespace n on n.oid = c.relnamespace join pg_attribute a on a.attrelid = c.oid
            where n.nspname = current_schema() and c.relkind = 'r' and c.relname::text <> all ($1::text[] || $2::text)
@@ -30,7 +30,7 @@ pub async fn tables(conn: &mut PgConnection) -> Result<Vec<Table>> {
     Ok(tables.fetch_all(conn).await?)
 }
 
-/// The last value of each that has been used.
+/// The last value of each sequence that has been used.
 pub async fn sequences(conn: &mut PgConnection) -> Result<BTreeMap<String, i64>> {
     let used = sqlx::query!(
         r#"select sequencename::text as "name!", last_value as "last!" from pg_sequences
@@ -39,7 +39,7 @@ pub async fn sequences(conn: &mut PgConnection) -> Result<BTreeMap<String, i64>>
     Ok(used.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.last)).collect())
 }
 
-pub async fn lock(conn: &mut PgConnection, tables: &[Table], mode: &'static str) -> Result<()> {
+pub async fn lock(conn: &mut PgConnection, tables: &[CatalogTable], mode: &'static str) -> Result<()> {
     let names: Vec<&str> = tables.iter().map(|table| table.name.as_str()).collect();
     sqlx::raw_sql(AssertSqlSafe(format!("lock table {} in {mode} mode", names.join(", ")))).execute(conn).await?;
     Ok(())
@@ -51,7 +51,8 @@ pub struct Rule {
     pub restore: String,
 }
 
-/// Foreign keys, since tables refer to each other in circles, and triggers, whose effects are in the backup already.
+/// The rules to lift: foreign keys, since tables refer to each other in circles, and triggers, whose effects are in
+/// the backup already.
 pub async fn rules(conn: &mut PgConnection) -> Result<Vec<Rule>> {
     let rules = sqlx::query_as!(
         Rule,

@@ -25,14 +25,15 @@ use crate::base::config::Config;
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::count;
 use crate::manage::retention;
-use catalog::Table;
+use catalog::CatalogTable;
 
 const MANIFEST: &str = "backup.json";
 
 /// Tables whose rows are meant to be gone within hours or days, and so must not live on in a file.
 const SHORT_LIVED: [&str; 5] = ["login", "login_attempt", "setup_link", "upload", "upload_chunk"];
 
-/// Whatever the server's own settings, values are written in one exact form, and no table is too large.
+/// The session's settings for a backup or a restore.
+/// Whatever the server's own are, values are written in one exact form, and no table is too large.
 const SETTINGS: &str = "set datestyle = iso; set intervalstyle = postgres; set extra_float_digits = 3; \
                         set statement_timeout = 0; set idle_in_transaction_session_timeout = 0; set row_security = off";
 
@@ -41,22 +42,21 @@ pub struct Manifest {
     blindpair: String,
     made_at: DateTime<Utc>,
     migrations: Vec<Migration>,
-    tables: BTreeMap<String, Saved>,
+    tables: BTreeMap<String, SavedTable>,
     sequences: BTreeMap<String, i64>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Saved {
+struct SavedTable {
     columns: String,
     rows: u64,
 }
 
 impl Manifest {
-    /// Such as "2 studies, 5 accounts and 310 ratings".
+    /// What the backup holds, such as "2 studies, 5 accounts and 310 ratings".
     pub fn contents(&self) -> String {
-        let [studies, accounts, ratings] =
-            ["study", "account", "rating"].map(|table| count(self.tables.get(table).map_or(0, |t| t.rows), table));
-        format!("{studies}, {accounts} and {ratings}")
+        let rows_of = |table: &str| count(self.tables.get(table).map_or(0, |saved| saved.rows), table);
+        format!("{}, {} and {}", rows_of("study"), rows_of("account"), rows_of("rating"))
     }
 
     pub fn moment(&self) -> impl std::fmt::Display {
@@ -64,11 +64,11 @@ impl Manifest {
     }
 }
 
-fn entry_name(table: &Table) -> String {
+fn entry_name(table: &CatalogTable) -> String {
     format!("tables/{}.tsv", table.name)
 }
 
-/// Does not upgrade the database, so a new version of the program can save it before it does.
+/// Writes a backup. The database is not upgraded, so a new version of the program can save it before it upgrades.
 pub async fn write(config: &Config, file: &File) -> Result<Manifest> {
     let Connected { mut conn, options, cluster: _running } = connect(config).await?;
     sqlx::raw_sql(SETTINGS).execute(&mut conn).await?;
@@ -78,6 +78,10 @@ pub async fn write(config: &Config, file: &File) -> Result<Manifest> {
         Some(last) if last.version == schema::current() => retention::enforce(&pool(&options, 1, SETTINGS)).await?,
         Some(_) => {}
     }
+    write_snapshot(&mut conn, file).await
+}
+
+async fn write_snapshot(conn: &mut PgConnection, file: &File) -> Result<Manifest> {
     let mut tx = conn.begin_with("begin isolation level repeatable read, read only").await?;
     let mut manifest = Manifest {
         blindpair: env!("CARGO_PKG_VERSION").into(),
@@ -94,7 +98,7 @@ pub async fn write(config: &Config, file: &File) -> Result<Manifest> {
     for table in tables {
         zip.start_file(entry_name(&table), stored).map_err(unwritable)?;
         let rows = copy_out(&mut tx, &table, &mut zip).await?;
-        manifest.tables.insert(table.name, Saved { columns: table.columns, rows });
+        manifest.tables.insert(table.name, SavedTable { columns: table.columns, rows });
     }
     tx.commit().await?;
     zip.start_file(MANIFEST, stored).map_err(unwritable)?;
@@ -103,7 +107,8 @@ pub async fn write(config: &Config, file: &File) -> Result<Manifest> {
     Ok(manifest)
 }
 
-async fn copy_out(conn: &mut PgConnection, table: &Table, output: impl Write) -> Result<u64> {
+/// Writes a table's rows, and returns how many there were.
+async fn copy_out(conn: &mut PgConnection, table: &CatalogTable, output: impl Write) -> Result<u64> {
     let mut rows = conn.copy_out_raw(&format!("copy {} ({}) to stdout", table.name, table.columns)).await?;
     let mut output = BufWriter::with_capacity(1 << 16, output);
     let mut written = 0;

@@ -6,14 +6,14 @@ use std::io::{BufReader, Read};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use zip::ZipArchive;
 
-use super::catalog::{self, Table};
+use super::catalog::{self, CatalogTable};
 use super::{MANIFEST, Manifest, SETTINGS, entry_name};
 use crate::base::config::Config;
 use crate::base::error::{Error, Result, invalid};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::{Connected, Database, connect, schema};
 
-const ELSEWHERE: &str =
+const USE_ANOTHER_DATABASE: &str =
     "Nothing was changed. Point DATABASE_URL at a new database, or BLINDPAIR_DATA_DIR at a new folder.";
 
 pub struct Backup {
@@ -40,19 +40,19 @@ impl Backup {
         sqlx::raw_sql(SETTINGS).execute(&mut conn).await?;
         schema::lock(&mut conn).await?;
         let mut tx = conn.begin().await?;
-        let tables = self.make_room(&mut tx).await?;
+        let tables = self.prepare_empty_tables(&mut tx).await?;
         let rules = catalog::rules(&mut tx).await?;
-        run(&mut tx, rules.iter().map(|rule| rule.lift.clone())).await?;
+        run_statements(&mut tx, rules.iter().map(|rule| rule.lift.clone())).await?;
         for table in &tables {
             self.load(&mut tx, table).await?;
         }
-        run(&mut tx, rules.into_iter().map(|rule| rule.restore)).await?;
+        run_statements(&mut tx, rules.into_iter().map(|rule| rule.restore)).await?;
         for (name, last) in &self.manifest.sequences {
             sqlx::query_scalar!("select setval(to_regclass(quote_ident($1)), $2)", name, last)
                 .fetch_one(&mut *tx)
                 .await?;
         }
-        run(&mut tx, tables.iter().map(|table| format!("analyze {}", table.name))).await?;
+        run_statements(&mut tx, tables.iter().map(|table| format!("analyze {}", table.name))).await?;
         tx.commit().await?;
         conn.close().await?;
 
@@ -63,11 +63,11 @@ impl Backup {
     }
 
     /// Brings the schema to the backup's version, and returns its tables, locked and empty.
-    async fn make_room(&self, conn: &mut PgConnection) -> Result<Vec<Table>> {
+    async fn prepare_empty_tables(&self, conn: &mut PgConnection) -> Result<Vec<CatalogTable>> {
         let applied = schema::applied(conn).await?;
         if let Some(newer) = applied.last().filter(|last| last.version > self.version) {
             invalid!(
-                "The database has schema {}, and the backup the older {}. {ELSEWHERE}",
+                "The database has schema {}, and the backup the older {}. {USE_ANOTHER_DATABASE}",
                 newer.version,
                 self.version
             );
@@ -76,10 +76,10 @@ impl Backup {
         schema::migrate_to(conn, self.version).await?;
         let tables = catalog::tables(conn).await?;
         catalog::lock(conn, &tables, "access exclusive").await?;
-        for Table { name, .. } in &tables {
+        for CatalogTable { name, .. } in &tables {
             let any_row = sqlx::query(AssertSqlSafe(format!("select from {name} limit 1")));
             if any_row.fetch_optional(&mut *conn).await?.is_some() {
-                invalid!("The database is in use: its table {name} has rows. {ELSEWHERE}");
+                invalid!("The database is in use: its table {name} has rows. {USE_ANOTHER_DATABASE}");
             }
         }
         for foreign in self.manifest.tables.keys().filter(|&name| tables.iter().all(|table| table.name != *name)) {
@@ -88,10 +88,12 @@ impl Backup {
         Ok(tables)
     }
 
-    async fn load(&mut self, conn: &mut PgConnection, table: &Table) -> Result<()> {
-        let Table { name, columns } = table;
+    async fn load(&mut self, conn: &mut PgConnection, table: &CatalogTable) -> Result<()> {
+        let CatalogTable { name, columns } = table;
         let Some(saved) = self.manifest.tables.get(name).filter(|saved| saved.columns == *columns) else {
-            invalid!("The database's table {name} is not in the backup, or has other columns there. {ELSEWHERE}");
+            invalid!(
+                "The database's table {name} is not in the backup, or has other columns there. {USE_ANOTHER_DATABASE}"
+            );
         };
         // The zip's checksum is compared at the entry's end. Going there first tells damage from a refusal.
         std::io::copy(&mut self.zip.by_name(&entry_name(table)).map_err(damaged)?, &mut std::io::sink())
@@ -109,7 +111,7 @@ impl Backup {
     }
 }
 
-async fn run(conn: &mut PgConnection, statements: impl Iterator<Item = String>) -> Result<()> {
+async fn run_statements(conn: &mut PgConnection, statements: impl Iterator<Item = String>) -> Result<()> {
     sqlx::raw_sql(AssertSqlSafe(statements.collect::<Vec<_>>().join(";"))).execute(conn).await?;
     Ok(())
 }
