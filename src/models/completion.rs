@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::fault::{self, Fault};
 use crate::base::word_enum::word_enum;
 
-/// A stream spends a few hundred bytes on each token, so this allows for very long reasoning.
+/// The largest answer that is read. A stream spends a few hundred bytes on each token, so this allows for very long
+/// reasoning.
 const MOST_BYTES: usize = 64 << 20;
 
 word_enum!(Outcome {
@@ -21,6 +22,31 @@ word_enum!(Outcome {
     Unreadable = "unreadable",
 });
 
+/// The part of a choice that holds the model's words.
+#[derive(Clone, Copy)]
+enum ChoicePart {
+    /// All of them, in a whole answer.
+    Message,
+    /// The next few, in an event of a stream.
+    Delta,
+}
+
+impl ChoicePart {
+    fn key(self) -> &'static str {
+        match self {
+            Self::Message => "message",
+            Self::Delta => "delta",
+        }
+    }
+}
+
+/// How far a streamed answer had come after one event.
+struct Progress {
+    text_bytes: usize,
+    since_sent: Duration,
+}
+
+/// A model's answer to one request.
 #[derive(Default)]
 pub struct Completion {
     /// All that the model wrote, with any `<think>` block.
@@ -32,7 +58,7 @@ pub struct Completion {
     pub completion_tokens: Option<u32>,
     pub first_token: Option<Duration>,
     pub took: Duration,
-    /// The server took the request's optional part.
+    /// Whether the server took the request's optional part.
     pub with_option: bool,
     finished: bool,
 }
@@ -63,7 +89,7 @@ impl Completion {
 
     fn whole(body: &str) -> Result<Self, Fault> {
         let mut completion = Self::default();
-        if !completion.add(body, "message")? {
+        if !completion.add(body, ChoicePart::Message)? {
             return Err(not_a_completion(body));
         }
         Ok(completion)
@@ -71,8 +97,7 @@ impl Completion {
 
     async fn streamed(response: Response, sent: Instant) -> Result<Self, Fault> {
         let mut completion = Self::default();
-        // How long the text was after each event, and when.
-        let mut arrivals = Vec::new();
+        let mut progress = Vec::new();
         // The blank line is for the event parser, which panics on a stream that starts with a byte order mark.
         let mut events = std::pin::pin!(stream::iter([Ok(vec![b'\n'])]).chain(chunks(response)).eventsource());
         while let Some(event) = events.next().await {
@@ -90,52 +115,72 @@ impl Completion {
                     break;
                 }
                 data => {
-                    completion.add(data, "delta")?;
-                    arrivals.push((completion.raw.len(), sent.elapsed()));
+                    completion.add(data, ChoicePart::Delta)?;
+                    progress.push(Progress { text_bytes: completion.raw.len(), since_sent: sent.elapsed() });
                 }
             }
         }
         if !completion.finished {
             return Err(Fault::passing("a stream that broke off"));
         }
-        let start = completion.raw.len() - completion.text().trim_start().len();
-        completion.first_token = arrivals.into_iter().find(|&(length, _)| length > start).map(|(_, at)| at);
+        let answer_start = completion.raw.len() - completion.text().trim_start().len();
+        let first_of_answer = progress.into_iter().find(|step| step.text_bytes > answer_start);
+        completion.first_token = first_of_answer.map(|step| step.since_sent);
         Ok(completion)
     }
 
     /// Takes in a whole answer or one event of a stream, and returns whether it had this `part`.
-    fn add(&mut self, data: &str, part: &str) -> Result<bool, Fault> {
+    fn add(&mut self, data: &str, part: ChoicePart) -> Result<bool, Fault> {
         let json: Value = serde_json::from_str(data).map_err(|_| not_a_completion(data))?;
         if !json["error"].is_null() {
             return Err(Fault::passing(format!("an error ({})", fault::message(data))));
         }
+        self.note_usage(&json);
+        let choice = &json["choices"][0];
+        let message = &choice[part.key()];
+        self.add_text(message);
+        if let Some(reason) = filled_text(&choice["finish_reason"]) {
+            self.finish(reason)?;
+        }
+        Ok(message.is_object() || self.shortfall.is_some())
+    }
+
+    /// Notes the token counts and the model that served the request.
+    fn note_usage(&mut self, json: &Value) {
         let tokens = |key: &str| json["usage"][key].as_u64().and_then(|n| n.try_into().ok());
         self.prompt_tokens = tokens("prompt_tokens").or(self.prompt_tokens);
         self.completion_tokens = tokens("completion_tokens").or(self.completion_tokens);
-        if let Some(model) = json["model"].as_str().filter(|model| !model.is_empty()) {
+        if let Some(model) = filled_text(&json["model"]) {
             self.served_model = Some(model.to_owned());
         }
-        let choice = &json["choices"][0];
-        match &choice[part]["content"] {
+    }
+
+    fn add_text(&mut self, message: &Value) {
+        match &message["content"] {
             Value::String(text) => self.raw += text,
             Value::Array(pieces) => self.raw.extend(pieces.iter().filter_map(|piece| piece["text"].as_str())),
             _ => {}
         }
-        if let Some(refusal) = choice[part]["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
+        if let Some(refusal) = filled_text(&message["refusal"]) {
             self.raw += refusal;
             self.shortfall = Some(Outcome::Refused);
         }
-        if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
-            self.finished = true;
-            match reason {
-                "length" | "model_length" => self.shortfall = Some(Outcome::CutOff),
-                "content_filter" => self.shortfall = Some(Outcome::Refused),
-                "error" | "abort" => return Err(Fault::passing("an answer that the server gave up on")),
-                _ => {}
-            }
-        }
-        Ok(choice[part].is_object() || self.shortfall.is_some())
     }
+
+    fn finish(&mut self, reason: &str) -> Result<(), Fault> {
+        self.finished = true;
+        match reason {
+            "length" | "model_length" => self.shortfall = Some(Outcome::CutOff),
+            "content_filter" => self.shortfall = Some(Outcome::Refused),
+            "error" | "abort" => return Err(Fault::passing("an answer that the server gave up on")),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn filled_text(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.is_empty())
 }
 
 fn not_a_completion(body: &str) -> Fault {

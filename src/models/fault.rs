@@ -6,10 +6,11 @@ use chrono::{DateTime, Utc};
 use reqwest::StatusCode;
 use serde_json::Value;
 
+/// Why a request to a model failed.
 /// The texts may hold whatever the server sent, a key included. Only the client shows them.
 #[derive(Debug, PartialEq)]
 pub enum Fault {
-    /// May pass, so the request is sent again, after this long if the server said so.
+    /// A fault that may pass, so the request is sent again, after this long if the server said so.
     Passing(String, Option<Duration>),
     Unreachable(String),
     /// This prompt does not fit the model, though others may.
@@ -19,7 +20,7 @@ pub enum Fault {
     /// The server does not accept some part of the request.
     Rejected(String),
     Unauthorised,
-    /// Every request would end the same way. The second text is the remedy.
+    /// A fault that every request would meet. The second text is the remedy.
     Lasting(String, &'static str),
 }
 
@@ -40,6 +41,7 @@ impl Fault {
         }
     }
 
+    /// The fault that an error status stands for.
     /// Servers agree on the statuses but not on error codes, so the body is searched for the usual words.
     pub fn of_status(status: StatusCode, retry_after: Option<&str>, body: &str) -> Self {
         let what = match message(body) {
@@ -75,7 +77,7 @@ pub fn message(body: &str) -> String {
     said.map_or_else(|| json.to_string(), String::from)
 }
 
-/// `Retry-After` is a number of seconds, or a date.
+/// The wait that `Retry-After` asks for, as a number of seconds or as a date.
 fn wait(retry_after: &str, now: DateTime<Utc>) -> Option<Duration> {
     match retry_after.trim().parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
@@ -83,7 +85,8 @@ fn wait(retry_after: &str, now: DateTime<Utc>) -> Option<Duration> {
     }
 }
 
-/// Half a second, doubling up to a minute. The jitter keeps calls that failed together from returning together.
+/// The wait before a retry: half a second, doubling up to a minute.
+/// The jitter keeps calls that failed together from returning together.
 pub fn backoff(failures: u16) -> Duration {
     let seconds = (0.5 * 2_f64.powi(failures.into())).min(60.0);
     Duration::from_secs_f64(seconds * rand::random_range(0.75..=1.0))

@@ -12,11 +12,11 @@ use crate::base::prose::{explain_serde, quoted};
 use crate::import::records::check_name;
 
 /// Keys of a request that the run sets itself, or that would put a secret among the stored settings.
-const NOT_EXTRA: &[&str] = &["model", "messages", "stream", "stream_options", "response_format", "n", "api_key"];
+const RESERVED_KEYS: &[&str] = &["model", "messages", "stream", "stream_options", "response_format", "n", "api_key"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct ModelFile {
     models: Vec<Spanned<Model>>,
 }
 
@@ -27,11 +27,11 @@ pub struct Model {
     pub base_url: Endpoint,
     pub model: String,
     pub api_key_env: Option<String>,
-    /// May be sent dialogues that are not shareable.
+    /// Whether it may be sent dialogues that are not shareable.
     #[serde(default)]
     pub trusted: bool,
     pub system_prompt: Option<String>,
-    /// Replaces a judge's prompt.
+    /// A prompt that replaces the judge's usual one.
     pub template: Option<String>,
     /// Whether a judge's server is asked to hold the answer to a schema.
     #[serde(default = "yes")]
@@ -65,7 +65,7 @@ pub struct Endpoint(pub Url);
 impl TryFrom<String> for Endpoint {
     type Error = &'static str;
 
-    /// No message repeats the address, as someone may have put a key in it.
+    /// Parses `base_url`. No message repeats the address, as someone may have put a key in it.
     fn try_from(base: String) -> Result<Self, Self::Error> {
         let url = Url::parse(&format!("{}/chat/completions", base.trim().trim_end_matches('/')))
             .ok()
@@ -101,7 +101,8 @@ impl Model {
         Ok(Some(key))
     }
 
-    /// For messages. What does not look like a variable's name may be the key itself, and is not repeated.
+    /// The key's variable, as a message names it.
+    /// What does not look like a variable's name may be the key itself, and is not repeated.
     pub fn key_variable(&self) -> String {
         let plain = |name: &&String| name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
         match self.api_key_env.as_ref().filter(plain) {
@@ -113,7 +114,7 @@ impl Model {
     fn check(&self) -> Result<(), String> {
         check_name(&self.name).map_err(|why| format!("`name`: {why}"))?;
         check_name(&self.model).map_err(|why| format!("`model`: {why}"))?;
-        if let Some(key) = NOT_EXTRA.iter().find(|key| self.extra.contains_key(**key)) {
+        if let Some(key) = RESERVED_KEYS.iter().find(|key| self.extra.contains_key(**key)) {
             return Err(format!("`extra` cannot set `{key}`. Remove it."));
         }
         let rules = [
@@ -128,14 +129,14 @@ impl Model {
     }
 }
 
-/// `name` is how errors refer to the file.
+/// Parses and checks a model file. `name` is how errors refer to the file.
 pub fn read_models(name: &str, text: &str) -> Result<Vec<Model>> {
     let text = text.trim_start_matches('\u{feff}');
     let at = |offset: usize, what: &str| {
         let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         Error::Invalid(format!("{name}, line {line}: {what}"))
     };
-    let file: File = toml::from_str(text)
+    let file: ModelFile = toml::from_str(text)
         .map_err(|error| at(error.span().map_or(0, |span| span.start), &explain_serde(error.message())))?;
     if file.models.is_empty() {
         return Err(at(0, "The file lists no model. Add a `[[models]]` entry."));
