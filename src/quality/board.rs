@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 use sqlx::types::Json;
 
-use super::signals::{Observation, Panel, Signals, Warning};
+use super::signals::{AnswerCategory, Observation, Panel, Signals, Warning};
 use crate::base::error::Result;
 use crate::base::prose::{count, number};
 use crate::db;
@@ -35,10 +35,10 @@ pub fn lead_question(study: &Study) -> Option<&Question> {
 }
 
 /// The answer's category in the item's terms, and on the screen.
-fn category(question: &Question, answer: &Answer, shown_first: Option<Side>) -> Option<(usize, usize)> {
+fn category(question: &Question, answer: &Answer, shown_first: Option<Side>) -> Option<AnswerCategory> {
     let of_item = question.kind.category(answer, Side::A)?;
     let on_screen = question.kind.category(answer, shown_first.unwrap_or(Side::A))?;
-    Some((of_item, on_screen))
+    Some(AnswerCategory { of_item, on_screen })
 }
 
 /// Those with warnings come first.
@@ -83,7 +83,7 @@ pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
         let item = *items.entry(rating.item).or_insert_with(|| {
             let right =
                 lead.zip(rating.expected).and_then(|(lead, expected)| category(lead, expected.get(&lead.id)?, None));
-            panel.gold.push(right.map(|(answer, _)| answer));
+            panel.gold.push(right.map(|category| category.of_item));
             panel.gold.len() - 1
         });
         let answer = lead.zip(rating.answer).and_then(|(lead, answer)| category(lead, &answer, rating.shown_first));
@@ -109,8 +109,8 @@ pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
             gold: rater.gold.map(|mark| (mark, rater.golds)),
             attention: (rater.attention - rater.inattentive, rater.attention),
             median_seconds,
-            agreement: (agreement.0 as i64, agreement.1 as i64),
-            first_side: (first_side.0 as i64, first_side.1 as i64),
+            agreement: (agreement.matching as i64, agreement.compared as i64),
+            first_side: (first_side.for_first as i64, first_side.for_either as i64),
             warnings: warnings.iter().map(explain).chain(inattention).collect(),
         });
     }

@@ -4,36 +4,51 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::signals::{Observation, Panel, Warning};
+use super::signals::{AnswerCategory, Observation, Panel, Warning};
 
 const HONEST: usize = 40;
 const RATERS: usize = 50;
-const K: usize = 3;
+const RATINGS_PER_ITEM: usize = 3;
 
-/// The board reads the overall question alone, so how raters answer the dimensions does not enter.
-/// Of the ten careless raters, four answer at random at an honest pace, three speed and three keep to one side.
-fn panel(seed: u64, study_items: usize, gold_items: usize, accuracy: std::ops::Range<f64>) -> Panel {
-    let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    let mut panels: Vec<Vec<usize>> = vec![(0..RATERS).collect(); gold_items];
+struct SimulatedRater {
+    /// The chance that their honest answer is right.
+    accuracy: f64,
+    /// Their usual seconds an item.
+    pace: f64,
+}
+
+/// Each item's raters. Everyone rates the gold items, which come first, and `study_items` of the others.
+fn raters_by_item(rng: &mut ChaCha8Rng, study_items: usize, gold_items: usize) -> Vec<Vec<usize>> {
+    let mut by_item: Vec<Vec<usize>> = vec![(0..RATERS).collect(); gold_items];
     let mut left = [study_items; RATERS];
     while left.iter().any(|&n| n > 0) {
         let mut order: Vec<usize> = (0..RATERS).filter(|&rater| left[rater] > 0).collect();
-        order.shuffle(&mut rng);
+        order.shuffle(rng);
         order.sort_by_key(|&rater| std::cmp::Reverse(left[rater]));
-        order.truncate(K);
+        order.truncate(RATINGS_PER_ITEM);
         order.iter().for_each(|&rater| left[rater] -= 1);
-        panels.push(order);
+        by_item.push(order);
     }
-    let people: Vec<(f64, f64)> =
-        (0..RATERS).map(|_| (rng.random_range(accuracy.clone()), rng.random_range(20.0..60.0))).collect();
+    by_item
+}
+
+/// A panel's answers to the overall question, which is the only one that the board reads.
+/// Of the ten careless raters, four answer at random at an honest pace, three speed and three keep to one side.
+fn panel(seed: u64, study_items: usize, gold_items: usize, accuracy: std::ops::Range<f64>) -> Panel {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let raters_by_item = raters_by_item(&mut rng, study_items, gold_items);
+    let people: Vec<SimulatedRater> = (0..RATERS)
+        .map(|_| SimulatedRater { accuracy: rng.random_range(accuracy.clone()), pace: rng.random_range(20.0..60.0) })
+        .collect();
     let mut gold = Vec::new();
     let mut observations = Vec::new();
-    for (item, raters) in panels.iter().enumerate() {
+    for (item, raters) in raters_by_item.iter().enumerate() {
         let truth = rng.random_range(0..2);
         let effort = rng.random_range(0.6..1.6);
         gold.push((item < gold_items).then_some(truth));
         for &rater in raters {
-            let (first, (accuracy, pace)) = (rng.random_range(0..2), people[rater]);
+            let first = rng.random_range(0..2);
+            let SimulatedRater { accuracy, pace } = people[rater];
             let honest = truth ^ usize::from(!rng.random_bool(accuracy));
             let (answer, pace) = match rater {
                 0..HONEST => (honest, pace),
@@ -45,7 +60,7 @@ fn panel(seed: u64, study_items: usize, gold_items: usize, accuracy: std::ops::R
             observations.push(Observation {
                 rater,
                 item,
-                answer: Some((answer, answer ^ first)),
+                answer: Some(AnswerCategory { of_item: answer, on_screen: answer ^ first }),
                 seconds,
                 reply_chars: 450.0 * effort,
             });
@@ -68,8 +83,8 @@ fn the_board_finds_the_careless_and_spares_the_honest() {
         let (honest, careless) = flagged.split_at(HONEST);
         let count = |raters: &[bool]| raters.iter().filter(|flagged| **flagged).count();
         good_seeds += usize::from(count(careless) >= 9 && count(honest) <= 2);
-        caught = caught + count(careless);
-        wronged = wronged + count(honest);
+        caught += count(careless);
+        wronged += count(honest);
     }
     println!("{good_seeds} of 100 seeds; flagged {caught} of 1,000 careless raters and {wronged} of 4,000 honest ones");
     assert!(good_seeds >= 90, "{good_seeds} of 100 seeds");
