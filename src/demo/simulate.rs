@@ -8,12 +8,13 @@ use rand_chacha::ChaCha8Rng;
 use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
-use crate::import::records::{DialogueRecord, ReplyRecord};
-use crate::study::{Choice, Definition, Pairing, ScreenChoice, Side};
+use crate::import::records::DialogueRecord;
+use crate::study::{Choice, Definition, Pairing, Question, ScreenChoice, Side};
 
 /// One item in this many is left a rating short, for the demo's rater.
 const LEFT_TO_RATE: usize = 5;
 
+/// A row of `quality.csv`: how good one reply is.
 #[derive(Deserialize)]
 struct Quality {
     dialogue: String,
@@ -22,29 +23,32 @@ struct Quality {
     role: f64,
 }
 
-struct Taste {
+/// A simulated rater or judge.
+struct Labeller {
     name: &'static str,
     noise: f64,
-    for_first: f64,
-    for_longer: f64,
+    bias_for_first: f64,
+    bias_for_longer: f64,
 }
 
-const fn taste(name: &'static str, noise: f64, for_first: f64, for_longer: f64) -> Taste {
-    Taste { name, noise, for_first, for_longer }
-}
+const RATERS: [Labeller; 5] = [
+    Labeller { name: "synthetic-rater-1", noise: 0.7, bias_for_first: 0.0, bias_for_longer: 0.0 },
+    Labeller { name: "synthetic-rater-2", noise: 0.8, bias_for_first: 0.1, bias_for_longer: 0.3 },
+    Labeller { name: "synthetic-rater-3", noise: 0.9, bias_for_first: 0.0, bias_for_longer: -0.3 },
+    Labeller { name: "synthetic-rater-4", noise: 1.0, bias_for_first: 0.0, bias_for_longer: 0.0 },
+    Labeller { name: "synthetic-rater-5", noise: 1.4, bias_for_first: 0.2, bias_for_longer: 0.5 },
+];
+const JUDGES: [Labeller; 3] = [
+    Labeller { name: "synthetic-judge-careful", noise: 0.6, bias_for_first: 0.1, bias_for_longer: 0.3 },
+    Labeller { name: "synthetic-judge-wordy", noise: 0.8, bias_for_first: 0.1, bias_for_longer: 4.0 },
+    Labeller { name: "synthetic-judge-hasty", noise: 1.6, bias_for_first: 1.2, bias_for_longer: 0.5 },
+];
 
-const RATERS: [Taste; 5] = [
-    taste("synthetic-rater-1", 0.7, 0.0, 0.0),
-    taste("synthetic-rater-2", 0.8, 0.1, 0.3),
-    taste("synthetic-rater-3", 0.9, 0.0, -0.3),
-    taste("synthetic-rater-4", 1.0, 0.0, 0.0),
-    taste("synthetic-rater-5", 1.4, 0.2, 0.5),
-];
-const JUDGES: [Taste; 3] = [
-    taste("synthetic-judge-careful", 0.6, 0.1, 0.3),
-    taste("synthetic-judge-wordy", 0.8, 0.1, 4.0),
-    taste("synthetic-judge-hasty", 1.6, 1.2, 0.5),
-];
+#[derive(Clone, Copy)]
+struct ScoredReply<'a> {
+    text: &'a str,
+    quality: &'a Quality,
+}
 
 struct Simulation<'a> {
     definition: &'a Definition,
@@ -66,66 +70,86 @@ pub fn labels(definition: &Definition, items: &str) -> Result<(String, String)> 
     for line in items.lines() {
         let dialogue: DialogueRecord = serde_json::from_str(line).map_err(Error::internal)?;
         let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
-        let reply = |n: usize| (&dialogue.replies[n], &qualities[&(dialogue.id.clone(), systems[n].to_owned())]);
-        for (a, b) in Pairing::All.candidates(&systems).into_iter().filter_map(|c| Some((c.a, c.b?))) {
+        let scored = |n: usize| ScoredReply {
+            text: &dialogue.replies[n].text,
+            quality: &qualities[&(dialogue.id.clone(), systems[n].to_owned())],
+        };
+        for candidate in Pairing::All.candidates(&systems) {
+            let a = candidate.a;
+            let Some(b) = candidate.b else { continue };
             let item = format!("{}:{}:{}", dialogue.id, systems[a], systems[b]);
+            let replies = [scored(a), scored(b)];
             items_made += 1;
-            let panel = if items_made % LEFT_TO_RATE == 0 { 2 } else { 3 };
-            let panel: Vec<&Taste> = RATERS.sample(&mut simulation.rng, panel).collect();
-            for (rater, &first) in panel.into_iter().zip(Side::ALL.iter().cycle().skip(items_made % 2)) {
-                ratings += &simulation.rows(&item, rater, [reply(a), reply(b)], first);
-            }
-            for (judge, &first) in JUDGES.iter().flat_map(|judge| Side::ALL.iter().map(move |side| (judge, side))) {
-                verdicts += &simulation.rows(&item, judge, [reply(a), reply(b)], first);
-            }
+            ratings += &simulation.ratings(&item, items_made, replies);
+            verdicts += &simulation.verdicts(&item, replies);
         }
     }
     Ok((ratings, verdicts))
 }
 
 impl Simulation<'_> {
-    fn rows(
-        &mut self,
-        item: &str,
-        taste: &Taste,
-        mut replies: [(&ReplyRecord, &Quality); 2],
-        shown_first: Side,
-    ) -> String {
+    /// The rows of a few raters, who take turns to see each side first. Items are numbered from 1.
+    fn ratings(&mut self, item: &str, item_number: usize, replies: [ScoredReply<'_>; 2]) -> String {
+        let rater_count = if item_number.is_multiple_of(LEFT_TO_RATE) { 2 } else { 3 };
+        let raters: Vec<&Labeller> = RATERS.sample(&mut self.rng, rater_count).collect();
+        let sides = Side::ALL.iter().cycle().skip(item_number % 2);
+        let mut rows = String::new();
+        for (rater, &shown_first) in raters.into_iter().zip(sides) {
+            rows += &self.answers(item, rater, replies, shown_first);
+        }
+        rows
+    }
+
+    /// The rows of every judge, in both orders.
+    fn verdicts(&mut self, item: &str, replies: [ScoredReply<'_>; 2]) -> String {
+        let mut rows = String::new();
+        for judge in &JUDGES {
+            for &shown_first in Side::ALL {
+                rows += &self.answers(item, judge, replies, shown_first);
+            }
+        }
+        rows
+    }
+
+    /// A row for each question, from one labeller's look at an item.
+    fn answers(&mut self, item: &str, by: &Labeller, mut replies: [ScoredReply<'_>; 2], shown_first: Side) -> String {
         if shown_first == Side::B {
             replies.reverse();
         }
-        let [(first, x), (second, y)] = replies;
+        let [first, second] = replies;
         let longer =
             (first.text.len() as f64 - second.text.len() as f64) / (first.text.len() + second.text.len()) as f64;
-        let impression = taste.for_first + taste.for_longer * longer + self.noise(taste.noise * 0.8);
+        let impression = by.bias_for_first + by.bias_for_longer * longer + self.noise(by.noise * 0.8);
         let mut rows = String::new();
         for question in self.definition.questions.iter().filter(|question| !question.is_text()) {
-            let warmth_share = match question.group.as_deref() {
-                Some("affective") => 0.9,
-                Some(_) => 0.1,
-                None => 0.7,
-            };
-            let lead = warmth_share * (x.warmth - y.warmth) + (1.0 - warmth_share) * (x.role - y.role);
-            let lead = lead + impression + self.noise(taste.noise * 0.6);
+            let lead = quality_lead(question, first.quality, second.quality) + impression + self.noise(by.noise * 0.6);
             let choice = match lead {
                 _ if question.kind.allows_tie() && lead.abs() < 0.4 => ScreenChoice::Tie,
                 _ if lead > 0.0 => ScreenChoice::First,
                 _ => ScreenChoice::Second,
             };
             let choice = choice.unblind(shown_first);
-            let level = question
-                .kind
-                .strength_levels()
-                .filter(|_| choice != Choice::Tie)
-                .map(|most| (lead.abs() * 1.3).ceil().clamp(1.0, most.into()));
-            let level = level.map_or_else(String::new, |level| level.to_string());
-            rows += &format!("{item},{},{},{choice},{level},{shown_first}\n", taste.name, question.id);
+            let strength = match question.kind.strength_levels() {
+                Some(most) if choice != Choice::Tie => (lead.abs() * 1.3).ceil().clamp(1.0, most.into()).to_string(),
+                _ => String::new(),
+            };
+            rows += &format!("{item},{},{},{choice},{strength},{shown_first}\n", by.name, question.id);
         }
         rows
     }
 
-    /// Roughly normal, with this standard deviation.
+    /// Noise that is roughly normal, with this standard deviation.
     fn noise(&mut self, spread: f64) -> f64 {
         (0..3).map(|_| self.rng.random_range(-1.0..1.0)).sum::<f64>() * spread
     }
+}
+
+/// How much better the first reply is than the second, in what this question asks about.
+fn quality_lead(question: &Question, first: &Quality, second: &Quality) -> f64 {
+    let warmth_share = match question.group.as_deref() {
+        Some("affective") => 0.9,
+        Some(_) => 0.1,
+        None => 0.7,
+    };
+    warmth_share * (first.warmth - second.warmth) + (1.0 - warmth_share) * (first.role - second.role)
 }
