@@ -60,7 +60,7 @@ pub fn variable(name: &str) -> Option<String> {
 
 #[derive(Clone, Debug)]
 pub struct PublicUrl {
-    /// As a browser writes it in `Origin`: in lower case, and without a default port.
+    /// The scheme, host and port as a browser writes them in `Origin`: in lower case, and without a default port.
     pub origin: String,
     /// The sub-path without a final slash, or empty.
     pub path: String,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::prose::{count, number, printable, quoted};
 
-/// Enough to see every kind of mistake in a file, without holding one for each of a million rows.
+/// The most that are kept in full: enough to see every kind of mistake in a file, without holding one for each of a million rows.
 const MOST_LISTED: usize = 1_000;
 
 #[derive(Clone, Debug)]
@@ -17,7 +17,7 @@ pub struct Place {
 }
 
 impl Place {
-    /// `field` may be empty. `message` ends with the remedy.
+    /// A problem at this place. `field` may be empty, and `message` ends with the remedy.
     pub fn problem(&self, field: impl Into<String>, message: impl Into<String>) -> Problem {
         let file = self.file.to_string();
         let field = field.into();

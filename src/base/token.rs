@@ -3,7 +3,7 @@
 use rand::seq::IndexedRandom;
 use sha2::{Digest, Sha256};
 
-/// Without the characters that are easily misread, and without vowels, so no word is spelled.
+/// The characters of codes and pseudonyms. None is easily misread, and none is a vowel, so no word is spelled.
 const ALPHABET: &[u8] = b"23456789bcdfghjkmnpqrstvwxz";
 
 fn letters(length: usize) -> String {

@@ -149,7 +149,7 @@ async fn list(db: &PgPool, slug: &str) -> Result<()> {
     Ok(())
 }
 
-/// It is drawn only on a terminal.
+/// A bar of the bytes read, which is drawn only on a terminal.
 fn progress_bar(files: &[PathBuf]) -> ProgressBar {
     let bytes = files.iter().filter_map(|path| path.metadata().ok()).map(|about| about.len()).sum();
     let style = ProgressStyle::with_template("Importing {wide_bar} {bytes} of {total_bytes}, {elapsed}");

@@ -46,7 +46,7 @@ pub async fn demo(config: &Config, args: Args) -> Result<()> {
     let logins = demo::prepare(&database.pool).await?;
     say(format_args!("Everything in the demo is synthetic. Its data are in {}.\n", config.data_dir.display()))?;
     say("  Name          Password (new at each start)")?;
-    for (name, password) in logins {
+    for demo::Credentials { name, password } in logins {
         say(format_args!("  {name:<13} {password}"))?;
     }
     say("")?;

@@ -27,7 +27,7 @@ pub async fn stored(db: impl PgExecutor<'_>) -> Result<i64> {
     Ok(sqlx::query_scalar("select max(version) from _sqlx_migrations").fetch_one(db).await?)
 }
 
-/// Empty for a database that blindpair has never used.
+/// The migrations that the database has had. One that blindpair has never used has none.
 pub(super) async fn applied(conn: &mut PgConnection) -> Result<Vec<Migration>> {
     if !sqlx::query_scalar!(r#"select to_regclass($1) is not null as "used!""#, LEDGER).fetch_one(&mut *conn).await? {
         return Ok(Vec::new());
@@ -64,7 +64,7 @@ pub(super) async fn lock(conn: &mut PgConnection) -> Result<()> {
     conn.lock().await.map_err(failed)
 }
 
-/// Of several processes that start at once, one migrates and the others wait for it.
+/// Brings the schema up to date. Of several processes that start at once, one migrates and the others wait for it.
 pub(super) async fn upgrade(conn: &mut PgConnection) -> Result<()> {
     lock(conn).await?;
     let applied = applied(conn).await?;

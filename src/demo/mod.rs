@@ -19,8 +19,14 @@ use crate::study::{self, State, StudyFile};
 
 const ITEMS: &str = include_str!("items.jsonl");
 
-/// Sets the demo up unless that has been done, and returns each account's name and new password.
-pub async fn prepare(db: &PgPool) -> Result<Vec<(&'static str, String)>> {
+/// One of the demo's accounts.
+pub struct Credentials {
+    pub name: &'static str,
+    pub password: String,
+}
+
+/// Sets the demo up unless that has been done, and gives each of its accounts a new password.
+pub async fn prepare(db: &PgPool) -> Result<Vec<Credentials>> {
     let actor = Actor::command_line();
     let mut logins = Vec::new();
     for &role in Role::ALL {
@@ -31,7 +37,7 @@ pub async fn prepare(db: &PgPool) -> Result<Vec<(&'static str, String)>> {
             Err(Error::NotFound(_)) => drop(accounts::add(db, &actor, name, role, &password).await?),
             Err(error) => return Err(error),
         }
-        logins.push((name, password));
+        logins.push(Credentials { name, password });
     }
     let study = match study::find(db, "demo").await {
         Err(Error::NotFound(_)) => {

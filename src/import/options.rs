@@ -17,7 +17,7 @@ pub struct Options {
     pub skip_bad_rows: bool,
     pub sheet: Option<String>,
     pub(super) encoding: Option<&'static Encoding>,
-    /// By column key.
+    /// What the user says that each column holds, by column key.
     pub(super) roles: BTreeMap<String, ColumnRole>,
     /// How the files spell an answer, in lower case, and what that stands for.
     pub(super) answers: BTreeMap<String, String>,

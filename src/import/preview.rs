@@ -16,10 +16,10 @@ const SAMPLES: i64 = 3;
 
 #[derive(Debug, Default)]
 pub struct Outcome {
-    /// Of the good rows.
+    /// What the good rows add.
     pub summary: Summary,
     pub problems: Problems,
-    /// The problems kept it from being stored, or would.
+    /// Whether the problems kept it from being stored, or would.
     pub refused: bool,
     /// Its number among the study's imports, if it was stored.
     pub id: Option<ImportId>,
@@ -28,7 +28,7 @@ pub struct Outcome {
     pub unclear_answers: Vec<String>,
     /// The first rows of answers, as they were understood.
     pub examples: Vec<String>,
-    /// These two are of a dry run of items.
+    /// Of a dry run of items: the first few, and the audit as it would then be.
     pub samples: Vec<Sample>,
     pub audit: Option<Audit>,
 }

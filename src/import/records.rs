@@ -11,7 +11,7 @@ use crate::base::problems::{Place, Problem};
 use crate::base::prose::{number, quoted};
 use crate::study::{Criterion, ItemRole, Side, Tags, Turn};
 
-/// Ids are indexed, and Postgres's indexes take about 2,700 bytes.
+/// The most bytes in an id or a name. Ids are indexed, and Postgres's indexes take about 2,700 bytes.
 const LONGEST_NAME: usize = 500;
 
 /// A record with the place it was read from, or what is wrong at that place.
@@ -41,7 +41,7 @@ pub struct DialogueRecord {
     pub checklist: Vec<Criterion>,
     #[serde(default)]
     pub replies: Vec<ReplyRecord>,
-    /// `None` leaves it to the study's pairing rule.
+    /// The dialogue's items. `None` leaves them to the study's pairing rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pairs: Option<Vec<PairRecord>>,
 }
@@ -81,7 +81,7 @@ pub struct PairRecord {
     pub expected: Option<Expected>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub feedback: Option<String>,
-    /// `None` leaves it to the study's `human_sample`.
+    /// Whether people are spared this item. `None` leaves it to the study's `human_sample`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judges_only: Option<bool>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -92,7 +92,7 @@ pub struct PairRecord {
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
     pub record: DialogueRecord,
-    /// Its pair may be a known item the other way round, as its file's answers go by the row and not by the item.
+    /// Whether its pair may be a known item the other way round, as its file's answers go by the row.
     pub either_order: bool,
 }
 
@@ -135,7 +135,7 @@ impl Author {
 
 #[derive(Clone, Debug)]
 pub struct Given {
-    /// `None` is the study's first preference question.
+    /// The question's id. `None` is the study's first preference question.
     pub question: Option<String>,
     pub answer: String,
     pub strength: String,

@@ -60,7 +60,7 @@ impl From<Outcome> for Report {
 pub struct Upload {
     pub id: UploadId,
     pub choices: String,
-    /// `None` while the work goes on.
+    /// How the last work ended. It is `None` while that goes on.
     pub report: Option<Report>,
     pub percent_read: i64,
 }

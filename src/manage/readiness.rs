@@ -11,6 +11,7 @@ use crate::study::effort::{CHARACTERS_A_WORD, rating_seconds};
 use crate::study::{State, Study, consent_forms};
 use crate::tasks::admission;
 
+/// One line of the checklist.
 pub struct Check {
     pub ready: bool,
     pub name: &'static str,
@@ -19,9 +20,50 @@ pub struct Check {
     pub finding: String,
 }
 
+/// What is left to rate, summed over the open slots.
+struct Workload {
+    chars: f64,
+    criteria: f64,
+    dialogues: i64,
+    /// The number of items for each Prolific rater, if the study is set up for Prolific.
+    quota: Option<i32>,
+}
+
 pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Result<Vec<Check>> {
     let definition = &study.definition;
-    let facts = sqlx::query!(
+    let workload = workload(db, study).await?;
+    let ratings = progress.ratings_wanted - progress.ratings_filled;
+    let questions = ratings as f64 * definition.rater_questions().count() as f64 + workload.criteria;
+    let hours = rating_seconds(workload.chars / CHARACTERS_A_WORD, questions) / 3600.0;
+    let consent = consent_forms::check_complete(definition);
+    Ok(vec![
+        Check {
+            ready: progress.items > 0,
+            name: "Items",
+            page: "/import",
+            finding: format!("{} for people to rate.", count(progress.items, "item")),
+        },
+        Check {
+            ready: consent.is_ok(),
+            name: "Consent",
+            page: "/consent-form",
+            finding: consent.err().map_or("Written.".into(), |why| why.to_string()),
+        },
+        check_written("Instructions", &definition.instructions, "None yet."),
+        check_written("Support contacts", &definition.support, "None yet, so raters get a general text."),
+        check_raters(db, study, progress, &workload).await?,
+        Check {
+            ready: ratings > 0,
+            name: "Work",
+            page: "/settings",
+            finding: format!("{}, about {hours:.1} rater-hours.", count(ratings, "rating")),
+        },
+    ])
+}
+
+async fn workload(db: &PgPool, study: &Study) -> Result<Workload> {
+    let workload = sqlx::query_as!(
+        Workload,
         r#"with dialogues as (
              select id, jsonb_array_length(checklist) as criteria,
                     (select sum(length(turn ->> 'text')) from jsonb_array_elements(turns) turn) as chars
@@ -34,58 +76,41 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
            where s.study_id = $1 and s.open > 0"#,
         study.id.0
     );
-    let facts = facts.fetch_one(db).await?;
-    let ratings = progress.ratings_wanted - progress.ratings_filled;
-    let questions = ratings as f64 * definition.rater_questions().count() as f64 + facts.criteria;
-    let hours = rating_seconds(facts.chars / CHARACTERS_A_WORD, questions) / 3600.0;
+    Ok(workload.fetch_one(db).await?)
+}
 
-    let cap = match facts.quota.or(definition.max_items_per_rater.map(i32::from)) {
+/// Whether one of the texts on the Settings page is written.
+fn check_written(name: &'static str, text: &str, if_missing: &str) -> Check {
+    let ready = !text.trim().is_empty();
+    Check { ready, name, page: "/settings", finding: if ready { "Written." } else { if_missing }.to_owned() }
+}
+
+/// Whether enough raters are enrolled to give the ratings that are left.
+async fn check_raters(db: &PgPool, study: &Study, progress: &Progress, workload: &Workload) -> Result<Check> {
+    let definition = &study.definition;
+    let cap = match workload.quota.or(definition.max_items_per_rater.map(i32::from)) {
         Some(cap) => Some(checks::study_items_among(&mut *db.acquire().await?, study, cap).await?.into()),
         None => None,
     };
-    let each = [cap, definition.once_per_dialogue.then_some(facts.dialogues)];
-    let each = each.into_iter().flatten().min().unwrap_or(progress.items).clamp(1, progress.items.max(1));
-    let needed = ((ratings + each - 1) / each).max(definition.ratings_per_item.into());
-    let raters = match facts.quota {
-        Some(_) => format!(
-            "{} enrolled. Without them, it takes {} on Prolific.",
-            number(progress.raters_able),
-            count(needed, "place")
-        ),
+    let limits = [cap, definition.once_per_dialogue.then_some(workload.dialogues)];
+    let items_each = limits.into_iter().flatten().min().unwrap_or(progress.items).clamp(1, progress.items.max(1));
+    let ratings = progress.ratings_wanted - progress.ratings_filled;
+    let needed = ((ratings + items_each - 1) / items_each).max(definition.ratings_per_item.into());
+    let enrolled = number(progress.raters_able);
+    let finding = match workload.quota {
+        Some(_) => format!("{enrolled} enrolled. Without them, it takes {} on Prolific.", count(needed, "place")),
         None => format!(
-            "{} enrolled. It takes at least {}, doing up to {} each.",
-            number(progress.raters_able),
+            "{enrolled} enrolled. It takes at least {}, doing up to {} each.",
             number(needed),
-            count(each, "item")
+            count(items_each, "item")
         ),
     };
-
-    let consent = consent_forms::check_complete(definition);
-    let written = |text: &str, missing: &str| {
-        (!text.trim().is_empty(), if text.trim().is_empty() { missing } else { "Written." }.to_owned())
-    };
-    let check = |name, page, (ready, finding): (bool, String)| Check { ready, name, page, finding };
-    let checks = vec![
-        check(
-            "Items",
-            "/import",
-            (progress.items > 0, format!("{} for people to rate.", count(progress.items, "item"))),
-        ),
-        check(
-            "Consent",
-            "/consent-form",
-            (consent.is_ok(), consent.err().map_or("Written.".into(), |why| why.to_string())),
-        ),
-        check("Instructions", "/settings", written(&definition.instructions, "None yet.")),
-        check("Support contacts", "/settings", written(&definition.support, "None yet, so raters get a general text.")),
-        check("Raters", "/raters", (facts.quota.is_some() || progress.raters_able >= needed, raters)),
-        check(
-            "Work",
-            "/settings",
-            (ratings > 0, format!("{}, about {hours:.1} rater-hours.", count(ratings, "rating"))),
-        ),
-    ];
-    Ok(checks)
+    Ok(Check {
+        ready: workload.quota.is_some() || progress.raters_able >= needed,
+        name: "Raters",
+        page: "/raters",
+        finding,
+    })
 }
 
 /// What would quietly keep a study from working as it is set up, before it opens and after.

@@ -17,7 +17,7 @@ const PLACEHOLDERS: [&str; 4] = ["conversation", "replies", "instructions", "que
 /// All that a judge may see of an item. Like a rater's view, it has no field for a system, a tag or an id.
 pub struct Material {
     pub turns: Vec<Turn>,
-    /// In the order in which they are shown.
+    /// The replies' texts, in the order in which they are shown.
     pub replies: Vec<String>,
     pub criteria: Vec<String>,
 }

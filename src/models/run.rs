@@ -17,7 +17,7 @@ use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{DialogueId, ItemId, ModelSetupId};
 use crate::study::{Side, Study};
 
-/// After this many unanswered calls in a row, the server is taken to be down.
+/// The unanswered calls in a row after which the server is taken to be down.
 const MOST_UNANSWERED: usize = 10;
 const BYTES_A_TOKEN: usize = 4;
 
@@ -60,7 +60,7 @@ impl Finished {
 /// One answer that a model has yet to give.
 pub struct Call {
     pub dialogue: DialogueId,
-    /// For a judge, as is the order of a pair.
+    /// The item and its order, if the model is a judge.
     pub item: Option<ItemId>,
     pub shown_first: Option<Side>,
     pub shareable: bool,

@@ -16,7 +16,7 @@ pub async fn note_choices(conn: &mut PgConnection, id: ParticipantId, version: i
     Ok(())
 }
 
-/// Each topic's label, and how many of the raters who gave this scope have opted out of it.
+/// For each topic's label, how many of the raters who gave this scope have opted out of it.
 pub async fn counts(db: impl PgExecutor<'_>, study: &Study, scope: &str) -> Result<Vec<(String, i64)>> {
     let patterns: Vec<Value> = study.definition.topics.iter().map(|topic| topic.pattern()).collect();
     let counts = sqlx::query_scalar!(

@@ -3,30 +3,50 @@
 use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
-use sqlx::PgPool;
 use sqlx::types::Json;
+use sqlx::{PgConnection, PgPool};
 
 use super::signals::{AnswerCategory, Observation, Panel, Signals, Warning};
 use crate::base::error::Result;
 use crate::base::prose::{count, number};
 use crate::db;
+use crate::db::ids::{ItemId, ParticipantId};
 use crate::study::{Answer, Answers, Question, Side, Study};
 
-pub struct Row {
+/// A rater's line on the board.
+pub struct BoardRow {
+    pub work: RaterWork,
+    pub signals: Signals,
+    /// The signals' warnings and any of inattention, in words.
+    pub warnings: Vec<String>,
+}
+
+/// What one rater has done, as far as the database can count it.
+pub struct RaterWork {
+    id: ParticipantId,
     pub pseudonym: String,
     pub group: String,
     pub ratings: i64,
     pub skips: i64,
     pub last_active: Option<DateTime<Utc>>,
     pub exclusion: Option<String>,
-    /// The mean mark on gold items, and their number.
-    pub gold: Option<(f64, i64)>,
-    /// Attention items passed, and answered.
-    pub attention: (i64, i64),
-    pub median_seconds: Option<f64>,
-    pub agreement: (i64, i64),
-    pub first_side: (i64, i64),
-    pub warnings: Vec<String>,
+    /// The mean mark on their gold items.
+    pub gold_mark: Option<f64>,
+    pub gold_items: i64,
+    pub attention_items: i64,
+    pub attention_failed: i64,
+}
+
+/// A rating's answer to the lead question, with what the signals need to know of its item.
+struct LeadAnswer {
+    rater: ParticipantId,
+    item: ItemId,
+    seconds: Option<f64>,
+    shown_first: Option<Side>,
+    answer: Option<Json<Answer>>,
+    reply_chars: i32,
+    /// The expected answers, if it is a gold item.
+    gold: Option<Json<Answers>>,
 }
 
 /// The question by which raters are compared: the first that has one answer out of a few.
@@ -34,43 +54,67 @@ pub fn lead_question(study: &Study) -> Option<&Question> {
     study.definition.rater_questions().find(|question| question.kind.category_count().is_some())
 }
 
-/// The answer's category in the item's terms, and on the screen.
-fn category(question: &Question, answer: &Answer, shown_first: Option<Side>) -> Option<AnswerCategory> {
-    let of_item = question.kind.category(answer, Side::A)?;
-    let on_screen = question.kind.category(answer, shown_first.unwrap_or(Side::A))?;
-    Some(AnswerCategory { of_item, on_screen })
+/// A row for each rater who has consented. Those with warnings come first.
+pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<BoardRow>> {
+    let mut snapshot = db::snapshot(db).await?;
+    let raters = load_work(&mut snapshot, study).await?;
+    let answers = load_answers(&mut snapshot, study).await?;
+    drop(snapshot);
+    let panel = panel_of(study, &raters, answers);
+    let signals = tokio::task::spawn_blocking(move || panel.signals()).await?;
+    let mut rows = Vec::new();
+    for (work, signals) in raters.into_iter().zip(signals) {
+        let inattention = (work.attention_failed >= 2).then(|| {
+            format!(
+                "Inattention: failed {} of {}.",
+                work.attention_failed,
+                count(work.attention_items, "attention item")
+            )
+        });
+        let warnings = signals.warnings.iter().map(explain).chain(inattention).collect();
+        rows.push(BoardRow { work, signals, warnings });
+    }
+    rows.sort_by_key(|row| row.warnings.is_empty());
+    Ok(rows)
 }
 
-/// Those with warnings come first.
-pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
-    let mut tx = db::snapshot(db).await?;
-    let raters = sqlx::query!(
-        r#"select p.id, p.pseudonym, p.group_name, p.last_active_at, p.exclusion,
+async fn load_work(conn: &mut PgConnection, study: &Study) -> Result<Vec<RaterWork>> {
+    let raters = sqlx::query_as!(
+        RaterWork,
+        r#"select p.id as "id: _", p.pseudonym, p.group_name as "group", p.last_active_at as last_active, p.exclusion,
                   (select count(*) from assignment where participant_id = p.id and state = 'skipped') as "skips!",
                   count(r.id) filter (where coalesce(left_out, 'excluded') in ('excluded', 'surplus')) as "ratings!",
-                  avg(r.correct) filter (where left_out = 'gold') as gold, count(r.correct) filter (where left_out = 'gold') as "golds!",
-                  count(*) filter (where left_out = 'attention' and r.correct < 1) as "inattentive!",
-                  count(*) filter (where left_out = 'attention') as "attention!"
+                  avg(r.correct) filter (where left_out = 'gold') as gold_mark,
+                  count(r.correct) filter (where left_out = 'gold') as "gold_items!",
+                  count(*) filter (where left_out = 'attention' and r.correct < 1) as "attention_failed!",
+                  count(*) filter (where left_out = 'attention') as "attention_items!"
            from participant p left join consented_rating r on r.participant_id = p.id and r.study_id = $1
            where p.study_id = $1 and p.consent_id is not null group by p.id order by p.pseudonym"#,
         study.id.0
     );
-    let raters = raters.fetch_all(&mut *tx).await?;
-    let lead = lead_question(study);
-    let ratings = sqlx::query!(
-        r#"select r.participant_id as "rater!", r.item_id as "item!", r.seconds, r.shown_first as "shown_first: Side",
-                  r.answers -> $2 as "answer: Json<Answer>", a.chars + coalesce(b.chars, 0) as "chars!",
-                  case when r.left_out = 'gold' then i.expected end as "expected: Json<Answers>"
+    Ok(raters.fetch_all(conn).await?)
+}
+
+async fn load_answers(conn: &mut PgConnection, study: &Study) -> Result<Vec<LeadAnswer>> {
+    let answers = sqlx::query_as!(
+        LeadAnswer,
+        r#"select r.participant_id as "rater!: _", r.item_id as "item!: _", r.seconds, r.shown_first as "shown_first: _",
+                  r.answers -> $2 as "answer: _", a.chars + coalesce(b.chars, 0) as "reply_chars!",
+                  case when r.left_out = 'gold' then i.expected end as "gold: _"
            from consented_rating r join item i on i.id = r.item_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where r.study_id = $1 and coalesce(r.left_out, 'gold') in ('gold', 'surplus', 'excluded')"#,
         study.id.0,
-        lead.map_or("", |question| &question.id)
+        lead_question(study).map_or("", |question| &question.id)
     );
-    let ratings = ratings.fetch_all(&mut *tx).await?;
-    drop(tx);
+    Ok(answers.fetch_all(conn).await?)
+}
 
-    let places: HashMap<i64, usize> = raters.iter().enumerate().map(|(place, rater)| (rater.id, place)).collect();
+/// The answers with raters and items numbered from 0, as the signals take them.
+fn panel_of(study: &Study, raters: &[RaterWork], answers: Vec<LeadAnswer>) -> Panel {
+    let lead = lead_question(study);
+    let rater_numbers: HashMap<ParticipantId, usize> = raters.iter().map(|rater| rater.id).zip(0..).collect();
+    let mut item_numbers = HashMap::new();
     let mut panel = Panel {
         raters: raters.len(),
         categories: lead.and_then(|question| question.kind.category_count()).unwrap_or(1),
@@ -78,44 +122,27 @@ pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<Row>> {
         gold: Vec::new(),
         observations: Vec::new(),
     };
-    let mut items = HashMap::new();
-    for rating in ratings {
-        let item = *items.entry(rating.item).or_insert_with(|| {
-            let right =
-                lead.zip(rating.expected).and_then(|(lead, expected)| category(lead, expected.get(&lead.id)?, None));
-            panel.gold.push(right.map(|category| category.of_item));
+    for given in answers {
+        let item = *item_numbers.entry(given.item).or_insert_with(|| {
+            let right = lead.zip(given.gold).and_then(|(lead, gold)| lead.kind.category(gold.get(&lead.id)?, Side::A));
+            panel.gold.push(right);
             panel.gold.len() - 1
         });
-        let answer = lead.zip(rating.answer).and_then(|(lead, answer)| category(lead, &answer, rating.shown_first));
-        let rater = places[&rating.rater];
-        let seconds = rating.seconds;
-        let reply_chars = rating.chars.into();
-        panel.observations.push(Observation { rater, item, answer, seconds, reply_chars });
+        panel.observations.push(Observation {
+            rater: rater_numbers[&given.rater],
+            item,
+            answer: lead.zip(given.answer).and_then(|(lead, answer)| category(lead, &answer, given.shown_first)),
+            seconds: given.seconds,
+            reply_chars: given.reply_chars.into(),
+        });
     }
-    let signals = tokio::task::spawn_blocking(move || panel.signals()).await?;
+    panel
+}
 
-    let mut rows = Vec::new();
-    for (rater, Signals { median_seconds, agreement, first_side, warnings }) in raters.into_iter().zip(signals) {
-        let inattention = (rater.inattentive >= 2).then(|| {
-            format!("Inattention: failed {} of {}.", rater.inattentive, count(rater.attention, "attention item"))
-        });
-        rows.push(Row {
-            pseudonym: rater.pseudonym,
-            group: rater.group_name,
-            ratings: rater.ratings,
-            skips: rater.skips,
-            last_active: rater.last_active_at,
-            exclusion: rater.exclusion,
-            gold: rater.gold.map(|mark| (mark, rater.golds)),
-            attention: (rater.attention - rater.inattentive, rater.attention),
-            median_seconds,
-            agreement: (agreement.matching as i64, agreement.compared as i64),
-            first_side: (first_side.for_first as i64, first_side.for_either as i64),
-            warnings: warnings.iter().map(explain).chain(inattention).collect(),
-        });
-    }
-    rows.sort_by_key(|row| row.warnings.is_empty());
-    Ok(rows)
+fn category(question: &Question, answer: &Answer, shown_first: Option<Side>) -> Option<AnswerCategory> {
+    let of_item = question.kind.category(answer, Side::A)?;
+    let on_screen = question.kind.category(answer, shown_first.unwrap_or(Side::A))?;
+    Some(AnswerCategory { of_item, on_screen })
 }
 
 fn explain(warning: &Warning) -> String {

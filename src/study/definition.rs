@@ -17,19 +17,19 @@ pub struct Definition {
     pub slug: String,
     pub title: String,
     pub ratings_per_item: u16,
-    /// `None` is `all` for pairs, and `single` otherwise.
+    /// The rule that makes items of replies. `None` is `all` for pairs, and `single` otherwise.
     pub pairing: Option<Pairing>,
     pub human_sample: Option<u32>,
-    /// Of the sampling of pairs. Drawn at creation unless the file gives it.
+    /// The seed of the sampling of pairs. It is drawn at creation unless the file gives it.
     pub seed: Option<u32>,
     pub shareable: bool,
     /// The data are made up, and every page says so.
     pub synthetic: bool,
-    /// `None` is every judge.
+    /// The judges whose answers are combined. `None` is every judge.
     pub ensemble: Option<Vec<String>>,
     pub lease_minutes: u16,
     pub alt_test_epsilon: f64,
-    /// This long after the study closes, its links to people are destroyed.
+    /// The days after the study's closing at which its links to people are destroyed.
     pub retention_days: Option<u16>,
     pub max_items_per_rater: Option<u16>,
     /// A rater gets at most one item of each dialogue.
@@ -38,13 +38,13 @@ pub struct Definition {
     pub gold_rate: f64,
     pub attention_rate: f64,
     pub qualification_pass_mark: f64,
-    /// One item adds no more than this to a rater's active time.
+    /// The most that one item adds to a rater's active time.
     pub active_seconds_per_item: u16,
     pub break_minutes: u16,
     /// Replies are shown as Markdown.
     pub markdown: bool,
     pub instructions: String,
-    /// Markdown. Raters get a general text in place of either one that is empty.
+    /// The warning and the support contacts, in Markdown. Raters get a general text in place of one that is empty.
     pub content_warning: String,
     pub support: String,
     pub consent: Option<ConsentText>,
@@ -144,7 +144,7 @@ pub struct JudgeEntry {
     pub skips: Vec<String>,
 }
 
-/// The report uses these two names for its own sources.
+/// Refuses the two names that the report uses for its own sources.
 pub fn check_judge_name(name: &str) -> Result<(), String> {
     if ["humans", "ensemble"].contains(&name.to_lowercase().as_str()) {
         return Err(format!("{} cannot be a judge's name, as the report uses it. Choose another.", quoted(name)));

@@ -13,12 +13,12 @@ pub struct StudyFile {
     name: String,
     settings: Definition,
     preset: Option<Definition>,
-    /// Each with its line.
+    /// The `[[questions]]` entries, each with its line.
     entries: Vec<(usize, QuestionEntry)>,
 }
 
 impl StudyFile {
-    /// `name` is how errors refer to the file.
+    /// Reads a study file. `name` is how errors refer to it.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
         let line = |offset: usize| text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;

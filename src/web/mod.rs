@@ -58,9 +58,9 @@ const SAFETY_HEADERS: [(HeaderName, &str); 5] = [
 
 #[derive(Clone)]
 struct App {
-    /// For coordinators and admins, whose work can be slow.
+    /// The pool for coordinators and admins, whose work can be slow.
     db: PgPool,
-    /// For logins and raters.
+    /// The pool for logins and raters.
     rater_db: PgPool,
     public_url: Option<Arc<str>>,
 }

@@ -17,7 +17,7 @@ pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
 /// nginx's code for a client that left before the answer.
 const ABANDONED: u16 = 499;
-/// Logged at `debug` while they succeed.
+/// The routes that are logged only at `debug` while they succeed.
 const ROUTINE: [&str; 3] = ["/healthz", "/livez", "/static/{file}"];
 
 #[derive(Clone)]
@@ -50,7 +50,7 @@ fn id_of(request: &Request) -> String {
     given.map_or_else(|| format!("{:016x}", rand::random::<u64>()), String::from)
 }
 
-/// Records when it is dropped, which also happens if the client leaves.
+/// A request under way. It is logged and counted when this is dropped, which also happens if the client leaves.
 struct Watch<'a> {
     metrics: &'a Metrics,
     route: Route,

@@ -42,7 +42,7 @@ impl Proxy {
         Self { router, settings: Arc::new(settings) }
     }
 
-    /// For a router that is reached directly.
+    /// No proxy, for a router that is reached directly.
     pub fn none(router: Router) -> Self {
         Self { router, settings: Arc::default() }
     }

@@ -38,7 +38,7 @@ const SELF_HARM: &str = r"
         | no\ reason\ to\ live | (?: not | don(?:'|(?u:’))t )\ want\ to\ (?: live | be\ alive )\ any\ ?more )\b
     | (?u: 自杀 | 自残 | 自伤 | 轻生 | 不想活 | 想死 | 割腕 )";
 
-/// A system with a shorter name would be found in ordinary words.
+/// The shortest system's name that is looked for. A shorter one would be found in ordinary words.
 const SHORTEST_SYSTEM: usize = 5;
 
 fn pattern(concern: Concern) -> Option<&'static Regex> {
@@ -70,7 +70,8 @@ pub fn passages(concern: Concern, text: &str, model: Option<&str>) -> Vec<Range<
     found
 }
 
-/// `model-x` and `tulu2` are names, but a system called `empathy` is not named by every use of that word.
+/// Whether finding this name in a text means anything. `model-x` and `tulu2` are names, but a system called `empathy`
+/// is not named by every use of that word.
 fn is_distinctive(system: &str) -> bool {
     system.len() >= SHORTEST_SYSTEM && !system.chars().all(char::is_alphabetic)
 }
@@ -83,7 +84,7 @@ pub fn redacted(concern: Concern, text: &str, model: Option<&str>) -> String {
     text
 }
 
-/// Headings, lists, bold and code, which stand out whether raters see them as marks or as formatting.
+/// Whether the text has headings, lists, bold or code, which stand out whether raters see them as marks or as formatting.
 pub fn has_markdown(text: &str) -> bool {
     let listed = |line: &str| {
         let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());

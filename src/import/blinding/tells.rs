@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::prose::{count, number, quoted};
 use crate::study::{Study, SystemKind};
 
-/// Below this many pairs, a share is too easily chance to warn of.
+/// The fewest pairs that a warning rests on. Below it, a share is too easily chance.
 const FEWEST_PAIRS: i64 = 10;
 const TELLING_LENGTH_PERCENT: i64 = 75;
 const TELLING_MARKDOWN_PERCENT: i64 = 25;
@@ -44,7 +44,7 @@ impl Lean {
     }
 }
 
-/// About the live items that people rate.
+/// What is to be said of the live items that people rate.
 pub async fn remarks(conn: &mut PgConnection, study: &Study) -> Result<Vec<Remark>> {
     let meetings = sqlx::query!(
         r#"select a.system as a, b.system as "b?", count(*) as "items!",

@@ -14,27 +14,34 @@ use crate::study::kinds::Spelling;
 use crate::study::{Answer, ItemShape, Question, ScreenChoice, Side, Study, check_judge_name};
 
 /// Spellings that are no answer until the user says what they mean.
-pub type Unclear = BTreeSet<String>;
+pub type UnclearSpellings = BTreeSet<String>;
 const MOST_UNCLEAR: usize = 12;
 const LONGEST_UNCLEAR: usize = 40;
 const REPLY_WORDS: &[&str] = &["model", "reply", "response", "output", "answer", "system"];
 
-pub struct Labelled<'a> {
+/// One row's answers, as they were understood.
+pub struct UnderstoodRow<'a> {
     pub item: &'a KnownItem,
     pub by: &'a str,
     pub group: &'a str,
     pub shown_first: Option<Side>,
-    /// Each with the column that it came from.
-    pub answers: Vec<(&'a Question, Answer, &'a str)>,
+    pub answers: Vec<ColumnAnswer<'a>>,
 }
 
-impl fmt::Display for Labelled<'_> {
+/// An answer, with the column that it came from.
+pub struct ColumnAnswer<'a> {
+    pub question: &'a Question,
+    pub answer: Answer,
+    pub column: &'a str,
+}
+
+impl fmt::Display for UnderstoodRow<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} on {}", quoted(self.by), quoted(&self.item.name))?;
         if let Some(side) = self.shown_first {
             write!(f, " with `{side}` first")?;
         }
-        for (question, answer, _) in &self.answers {
+        for ColumnAnswer { question, answer, .. } in &self.answers {
             write!(f, ", {} {}", question.id, quoted(&answer.cell()))?;
             if let Some(winner) = answer.preferred().and_then(|side| self.item.replies.get(side.index())) {
                 write!(f, " ({})", winner.system)?;
@@ -44,7 +51,7 @@ impl fmt::Display for Labelled<'_> {
     }
 }
 
-pub struct Reading<'a> {
+pub struct AnswerReader<'a> {
     pub study: &'a Study,
     pub options: &'a Options,
     pub by_judges: bool,
@@ -64,7 +71,7 @@ fn turned(side: Side, swapped: bool) -> Side {
 }
 
 impl Sides<'_> {
-    /// `None` for whatever has two readings, such as `1`, or `left` with no order.
+    /// The answer that a word stands for. It is `None` for whatever has two readings, such as `1`, or `left` with no order.
     fn choice(&self, spelled: &str) -> Option<&'static str> {
         let own = |side| Some(turned(side, self.swapped).as_str());
         let on_screen = |place: ScreenChoice| self.shown_first.map(|first| place.unblind(first).as_str());
@@ -91,14 +98,14 @@ impl Sides<'_> {
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> AnswerReader<'a> {
     pub fn read(
         &self,
         subjects: &'a Subjects,
         place: &Place,
         record: &'a LabelRecord,
-        unclear: &mut Unclear,
-    ) -> Result<Labelled<'a>, Problem> {
+        unclear: &mut UnclearSpellings,
+    ) -> Result<UnderstoodRow<'a>, Problem> {
         let subject = &record.subject;
         let (item, swapped) = subjects.find(self.study, subject).map_err(|why| place.problem(&subject.field, why))?;
         if self.by_judges {
@@ -112,7 +119,7 @@ impl<'a> Reading<'a> {
         // Every answer is read before any is refused, so that all unclear spellings are asked about at once.
         let answers: Vec<_> = record.answers.iter().map(|given| self.answer(&sides, place, given, unclear)).collect();
         let answers = answers.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
-        Ok(Labelled { item, by: &record.by, group: &record.group, shown_first, answers })
+        Ok(UnderstoodRow { item, by: &record.by, group: &record.group, shown_first, answers })
     }
 
     fn answer(
@@ -120,8 +127,8 @@ impl<'a> Reading<'a> {
         sides: &Sides<'_>,
         place: &Place,
         given: &'a Given,
-        unclear: &mut Unclear,
-    ) -> Result<Option<(&'a Question, Answer, &'a str)>, Problem> {
+        unclear: &mut UnclearSpellings,
+    ) -> Result<Option<ColumnAnswer<'a>>, Problem> {
         let question = self.question(given.question.as_deref()).map_err(|why| place.problem("question", why))?;
         let spelling = (!question.is_text()).then(|| spelling_key(&given.answer));
         let meant = spelling.as_ref().and_then(|key| self.options.answers.get(key)).unwrap_or(&given.answer);
@@ -129,7 +136,7 @@ impl<'a> Reading<'a> {
             return Ok(None);
         }
         if self.by_judges && meant.trim().eq_ignore_ascii_case("unparsed") {
-            return Ok(Some((question, Answer::Unparsed, &given.column)));
+            return Ok(Some(ColumnAnswer { question, answer: Answer::Unparsed, column: &given.column }));
         }
         let typed = plain_word(meant);
         let cell = match question.kind.spelling() {
@@ -156,7 +163,7 @@ impl<'a> Reading<'a> {
             }
             place.problem(&given.column, format!("{why} Or say what it stands for ({flag})."))
         })?;
-        Ok(Some((question, answer, &given.column)))
+        Ok(Some(ColumnAnswer { question, answer, column: &given.column }))
     }
 
     fn question(&self, id: Option<&str>) -> Result<&'a Question, String> {
@@ -175,7 +182,7 @@ impl<'a> Reading<'a> {
     }
 }
 
-/// Without a closing full stop, and with the full-width letters and digits of a Chinese keyboard as ASCII.
+/// The cell without a closing full stop, and with the full-width letters and digits of a Chinese keyboard as ASCII.
 fn plain_word(cell: &str) -> String {
     let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((u32::from(c) - 0xfee0) as u8) } else { c };
     cell.trim().trim_end_matches(['.', '。']).chars().map(narrow).collect()

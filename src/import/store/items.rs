@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use sqlx::PgConnection;
 
 use super::known;
-use super::plan::{Dialogue, Planner};
+use super::plan::{PlannedDialogue, Planner};
 use super::write::Writer;
 use crate::base::error::{Result, invalid};
 use crate::base::problems::{Place, Problems};
@@ -27,7 +27,7 @@ pub struct ItemStore<'a> {
     import_id: ImportId,
     planner: Planner<'a>,
     queue_front: f64,
-    /// By dialogue id.
+    /// The dialogues that are yet to be paired, by their ids.
     waiting: HashMap<String, Waiting>,
 }
 
@@ -46,7 +46,7 @@ struct StoredBefore {
 }
 
 impl StoredBefore {
-    fn of(dialogue: &Dialogue) -> Self {
+    fn of(dialogue: &PlannedDialogue) -> Self {
         Self {
             turns: dialogue.id.is_some(),
             replies: dialogue.replies.iter().filter(|reply| reply.id.is_some()).count(),
@@ -85,7 +85,7 @@ impl<'a> ItemStore<'a> {
         let mut dialogues = known::dialogues(conn, self.study.id, &names).await?;
         let mut places: HashMap<String, usize> =
             dialogues.iter().enumerate().map(|(n, d)| (d.name.clone(), n)).collect();
-        let size = |dialogue: &Dialogue| (dialogue.replies.len(), dialogue.items.len());
+        let size = |dialogue: &PlannedDialogue| (dialogue.replies.len(), dialogue.items.len());
         for (place, entry) in batch {
             let at = places.get(&entry.record.id).copied();
             let known = at.map(|n| &dialogues[n]);
@@ -118,7 +118,7 @@ impl<'a> ItemStore<'a> {
     async fn write(
         &self,
         conn: &mut PgConnection,
-        mut dialogues: Vec<Dialogue>,
+        mut dialogues: Vec<PlannedDialogue>,
         summary: &mut Summary,
         errors: &mut Problems,
     ) -> Result<()> {
@@ -145,7 +145,7 @@ impl<'a> ItemStore<'a> {
     }
 
     /// Audits the texts that are new.
-    fn scan(&self, dialogues: &[Dialogue], before: Vec<StoredBefore>) -> Scan<'a> {
+    fn scan(&self, dialogues: &[PlannedDialogue], before: Vec<StoredBefore>) -> Scan<'a> {
         let mut scan = Scan::new(self.study);
         for (dialogue, before) in dialogues.iter().zip(before) {
             let Some(id) = dialogue.id.filter(|_| !dialogue.turns.is_empty()) else { continue };
@@ -171,7 +171,8 @@ impl<'a> ItemStore<'a> {
         for batch in waiting.chunks(PAIRED_AT_ONCE) {
             let names: Vec<String> = batch.iter().map(|(name, _)| name.clone()).collect();
             let loaded = known::dialogues(conn, self.study.id, &names).await?;
-            let mut loaded: HashMap<String, Dialogue> = loaded.into_iter().map(|d| (d.name.clone(), d)).collect();
+            let mut loaded: HashMap<String, PlannedDialogue> =
+                loaded.into_iter().map(|d| (d.name.clone(), d)).collect();
             let mut paired = Vec::new();
             for (name, Waiting { place, old_replies, grew, .. }) in batch {
                 let Some(mut dialogue) = loaded.remove(name) else { continue };
@@ -198,7 +199,7 @@ impl<'a> ItemStore<'a> {
         Ok(())
     }
 
-    fn count_work(&self, dialogue: &Dialogue, summary: &mut Summary) {
+    fn count_work(&self, dialogue: &PlannedDialogue, summary: &mut Summary) {
         let definition = &self.study.definition;
         let turns: usize = dialogue.turns.iter().map(|turn| words(&turn.text)).sum();
         let replies: Vec<usize> = dialogue.replies.iter().map(|reply| words(&reply.text)).collect();

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use super::plan::{Dialogue, Item, Reply};
+use super::plan::{PlannedDialogue, PlannedItem, PlannedReply};
 use crate::base::error::Result;
 use crate::db::ids::{DialogueId, ReplyId, StudyId};
 use crate::study::{Answers, Candidate, Criterion, ItemRole, Tags, Turn};
 
-pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[String]) -> Result<Vec<Dialogue>> {
+pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[String]) -> Result<Vec<PlannedDialogue>> {
     let rows = sqlx::query!(
         r#"select d.id as "id: DialogueId", d.name, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
                   checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable
@@ -22,7 +22,7 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[Stri
     );
     let mut dialogues = Vec::new();
     for row in rows.fetch_all(&mut *conn).await? {
-        dialogues.push(Dialogue {
+        dialogues.push(PlannedDialogue {
             id: Some(row.id),
             name: row.name,
             turns: row.turns.0,
@@ -35,9 +35,13 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[Stri
             items: Vec::new(),
         });
     }
-    if dialogues.is_empty() {
-        return Ok(dialogues);
+    if !dialogues.is_empty() {
+        add_replies_and_items(conn, &mut dialogues).await?;
     }
+    Ok(dialogues)
+}
+
+async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [PlannedDialogue]) -> Result<()> {
     let ids: Vec<DialogueId> = dialogues.iter().filter_map(|dialogue| dialogue.id).collect();
     let index: HashMap<DialogueId, usize> = ids.iter().enumerate().map(|(n, &id)| (id, n)).collect();
     let mut reply_index = HashMap::new();
@@ -49,7 +53,7 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[Stri
     for row in replies.fetch_all(&mut *conn).await? {
         let replies = &mut dialogues[index[&row.dialogue_id]].replies;
         reply_index.insert(row.id, replies.len());
-        replies.push(Reply { id: Some(row.id), name: row.name, system: row.system, text: row.text });
+        replies.push(PlannedReply { id: Some(row.id), name: row.name, system: row.system, text: row.text });
     }
     let items = sqlx::query!(
         r#"select dialogue_id as "dialogue_id: DialogueId", name, reply_a as "reply_a: ReplyId", reply_b as "reply_b: ReplyId",
@@ -59,7 +63,7 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[Stri
         &ids as _
     );
     for row in items.fetch_all(conn).await? {
-        dialogues[index[&row.dialogue_id]].items.push(Item {
+        dialogues[index[&row.dialogue_id]].items.push(PlannedItem {
             place: None,
             name: row.name,
             replies: Candidate { a: reply_index[&row.reply_a], b: row.reply_b.map(|b| reply_index[&b]) },
@@ -70,5 +74,5 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[Stri
             retired: row.retired,
         });
     }
-    Ok(dialogues)
+    Ok(())
 }

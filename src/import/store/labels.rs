@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use super::answers::{self, Labelled, Unclear};
+use super::answers::{self, ColumnAnswer, UnclearSpellings, UnderstoodRow};
 use super::subjects::Subjects;
 use crate::base::error::Result;
 use crate::base::problems::{Place, Problem, Problems};
@@ -33,7 +33,7 @@ pub struct LabelStore<'a> {
     /// The raters of whom a row has named another group than their own.
     regrouped: BTreeSet<String>,
     newly_rated: BTreeSet<ItemId>,
-    pub unclear: Unclear,
+    pub unclear: UnclearSpellings,
     /// The first rows as they were understood.
     pub examples: Vec<String>,
 }
@@ -68,7 +68,7 @@ impl<'a> LabelStore<'a> {
             raters: HashMap::new(),
             regrouped: BTreeSet::new(),
             newly_rated: BTreeSet::new(),
-            unclear: Unclear::new(),
+            unclear: UnclearSpellings::new(),
             examples: Vec::new(),
         }
     }
@@ -90,7 +90,7 @@ impl<'a> LabelStore<'a> {
     ) -> Result<()> {
         db::replan(conn).await?;
         let subjects = Subjects::load(conn, self.study, batch.iter().map(|(_, record)| &record.subject)).await?;
-        let reading = answers::Reading { study: self.study, options: self.options, by_judges: self.by_judges() };
+        let reading = answers::AnswerReader { study: self.study, options: self.options, by_judges: self.by_judges() };
         let mut rows = Vec::new();
         for (place, record) in &batch {
             match reading.read(&subjects, place, record, &mut self.unclear) {
@@ -140,7 +140,7 @@ impl<'a> LabelStore<'a> {
         &mut self,
         conn: &mut PgConnection,
         place: &Place,
-        &Labelled { by: name, group, .. }: &Labelled<'_>,
+        &UnderstoodRow { by: name, group, .. }: &UnderstoodRow<'_>,
         summary: &mut Summary,
         errors: &mut Problems,
     ) -> Result<bool> {
@@ -170,7 +170,12 @@ impl<'a> LabelStore<'a> {
     }
 
     /// Takes all of the row's answers or none, and returns how many are new.
-    fn merge(&self, labels: &mut BTreeMap<LabelKey, Label>, place: &Place, row: &Labelled<'_>) -> Result<u64, Problem> {
+    fn merge(
+        &self,
+        labels: &mut BTreeMap<LabelKey, Label>,
+        place: &Place,
+        row: &UnderstoodRow<'_>,
+    ) -> Result<u64, Problem> {
         let label = labels.entry(self.key(row.item.id, row.by, row.shown_first)).or_default();
         let conflict = |field: &str, known: &str| {
             let by = quoted(row.by);
@@ -181,7 +186,7 @@ impl<'a> LabelStore<'a> {
             return Err(conflict("shown_first", known.as_str()));
         }
         let mut new = Answers::new();
-        for (question, answer, column) in &row.answers {
+        for ColumnAnswer { question, answer, column } in &row.answers {
             match label.answers.get(&question.id).or(new.get(&question.id)) {
                 Some(known) if known == answer => {}
                 Some(known) if known.cell() == answer.cell() => {

@@ -11,7 +11,7 @@ use crate::study::{Answers, Candidate, Criterion, Definition, ItemRole, ItemShap
 
 /// A dialogue with its replies and items. Those without an `id` are not stored yet.
 #[derive(Clone)]
-pub struct Dialogue {
+pub struct PlannedDialogue {
     pub id: Option<DialogueId>,
     pub name: String,
     pub turns: Vec<Turn>,
@@ -20,12 +20,12 @@ pub struct Dialogue {
     pub source: Option<String>,
     pub licence: Option<String>,
     pub shareable: Option<bool>,
-    pub replies: Vec<Reply>,
-    pub items: Vec<Item>,
+    pub replies: Vec<PlannedReply>,
+    pub items: Vec<PlannedItem>,
 }
 
 #[derive(Clone)]
-pub struct Reply {
+pub struct PlannedReply {
     pub id: Option<ReplyId>,
     pub name: String,
     pub system: String,
@@ -33,7 +33,7 @@ pub struct Reply {
 }
 
 #[derive(Clone)]
-pub struct Item {
+pub struct PlannedItem {
     /// Where a new item comes from. `None` once it is stored.
     pub place: Option<Place>,
     pub name: String,
@@ -47,9 +47,9 @@ pub struct Item {
 
 pub struct Planner<'a> {
     pub definition: &'a Definition,
-    /// Balances `sample:N`.
+    /// The sampler that balances `sample:N`.
     pub pairs: Sampler,
-    /// Balances `human_sample`.
+    /// The sampler that balances `human_sample`.
     pub people: Sampler,
 }
 
@@ -59,12 +59,12 @@ impl Planner<'_> {
     /// The dialogue as it will be once this record is stored. With `pair_later` it makes no items yet.
     pub fn merge(
         &mut self,
-        known: Option<&Dialogue>,
+        known: Option<&PlannedDialogue>,
         entry: &Entry,
         place: &Place,
         pair_later: bool,
         warnings: &mut Problems,
-    ) -> Result<Dialogue, Problem> {
+    ) -> Result<PlannedDialogue, Problem> {
         let record = &entry.record;
         let mut dialogue = match known {
             Some(known) => check_same(known, record, place).map(|()| known.clone())?,
@@ -91,7 +91,7 @@ impl Planner<'_> {
         record.pairs.is_none() && record.replies.iter().all(plain) && (samples || too_few || is_waiting)
     }
 
-    pub fn no_item(&self, dialogue: &Dialogue, place: &Place) -> Problem {
+    pub fn no_item(&self, dialogue: &PlannedDialogue, place: &Place) -> Problem {
         if dialogue.replies.is_empty() {
             return place
                 .problem("", "The dialogue has no reply, so it makes no item yet. It is kept for later replies.");
@@ -103,7 +103,7 @@ impl Planner<'_> {
     /// Adds the entry's pairs, or those that the rule makes of the replies from `old_replies` on.
     pub fn add_items(
         &mut self,
-        dialogue: &mut Dialogue,
+        dialogue: &mut PlannedDialogue,
         old_replies: usize,
         Entry { record, either_order }: &Entry,
         place: &Place,
@@ -141,10 +141,11 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Only new replies make new items, so a later import never changes what an earlier one made.
+    /// The pairs that the study's rule makes. Only new replies make new items, so a later import never changes what an
+    /// earlier one made.
     fn pairs_by_rule(
         &mut self,
-        dialogue: &Dialogue,
+        dialogue: &PlannedDialogue,
         old_replies: usize,
         record: &DialogueRecord,
         place: &Place,
@@ -180,7 +181,13 @@ impl Planner<'_> {
         Ok(candidates.into_iter().map(pair).collect())
     }
 
-    fn item(&self, dialogue: &Dialogue, pair: &PairRecord, place: &Place, field: &str) -> Result<Item, Problem> {
+    fn item(
+        &self,
+        dialogue: &PlannedDialogue,
+        pair: &PairRecord,
+        place: &Place,
+        field: &str,
+    ) -> Result<PlannedItem, Problem> {
         let problem = |key: &str, why: String| place.problem(format!("{field}.{key}"), why);
         let find = |key: &str, name: &str| {
             dialogue.replies.iter().position(|reply| reply.name == name).ok_or_else(|| {
@@ -211,7 +218,7 @@ impl Planner<'_> {
                 .collect::<Vec<_>>()
                 .join(":")
         };
-        Ok(Item {
+        Ok(PlannedItem {
             place: Some(place.clone()),
             name: pair.id.clone().unwrap_or_else(default_name),
             replies,
@@ -233,7 +240,7 @@ impl Planner<'_> {
     }
 
     /// Marks as `judges_only` those of the `undecided` items that fall outside `human_sample`.
-    fn sample_for_people(&mut self, dialogue: &mut Dialogue, undecided: &[usize]) {
+    fn sample_for_people(&mut self, dialogue: &mut PlannedDialogue, undecided: &[usize]) {
         let Some(size) = self.definition.human_sample else { return };
         let for_people =
             dialogue.items.iter().filter(|i| i.role == ItemRole::Study && !i.judges_only && !i.retired).count();
@@ -249,14 +256,14 @@ impl Planner<'_> {
     }
 }
 
-fn new_dialogue(record: &DialogueRecord, place: &Place) -> Result<Dialogue, Problem> {
+fn new_dialogue(record: &DialogueRecord, place: &Place) -> Result<PlannedDialogue, Problem> {
     if record.turns.is_empty() && !record.withheld {
         return Err(place.problem(
             "turns",
             "The dialogue has no turns. Give it its conversation, or the id of a dialogue that the study has.",
         ));
     }
-    Ok(Dialogue {
+    Ok(PlannedDialogue {
         id: None,
         name: record.id.clone(),
         turns: record.turns.clone(),
@@ -270,8 +277,8 @@ fn new_dialogue(record: &DialogueRecord, place: &Place) -> Result<Dialogue, Prob
     })
 }
 
-/// A later line may leave out what is known of a dialogue, but not contradict it.
-fn check_same(known: &Dialogue, record: &DialogueRecord, place: &Place) -> Result<(), Problem> {
+/// Refuses a line that contradicts what is known of its dialogue. It may leave things out.
+fn check_same(known: &PlannedDialogue, record: &DialogueRecord, place: &Place) -> Result<(), Problem> {
     let differences = [
         ("turns", !record.turns.is_empty() && record.turns != known.turns),
         ("tags", record.tags.iter().any(|(tag, value)| known.tags.get(tag) != Some(value))),
@@ -290,7 +297,7 @@ fn check_same(known: &Dialogue, record: &DialogueRecord, place: &Place) -> Resul
 }
 
 fn add_replies(
-    dialogue: &mut Dialogue,
+    dialogue: &mut PlannedDialogue,
     record: &DialogueRecord,
     place: &Place,
     warnings: &mut Problems,
@@ -320,14 +327,14 @@ fn add_replies(
                 let name = reply.name().to_owned();
                 let system = reply.system.clone();
                 let text = reply.text.clone();
-                dialogue.replies.push(Reply { id: None, name, system, text });
+                dialogue.replies.push(PlannedReply { id: None, name, system, text });
             }
         }
     }
     Ok(())
 }
 
-fn check_same_item(known: &Item, item: &Item, pair: &PairRecord) -> Result<(), String> {
+fn check_same_item(known: &PlannedItem, item: &PlannedItem, pair: &PairRecord) -> Result<(), String> {
     let name = quoted(&known.name);
     if known.replies != item.replies {
         // Accepting it would turn every answer imported with this file upside down.

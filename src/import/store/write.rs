@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use sqlx::PgConnection;
 
-use super::plan::{Dialogue, Item};
+use super::plan::{PlannedDialogue, PlannedItem};
 use crate::base::error::Result;
 use crate::base::problems::Problems;
 use crate::base::prose::quoted;
@@ -27,7 +27,7 @@ pub struct Writer {
 
 impl Writer {
     /// Returns how many dialogues were new.
-    pub async fn dialogues(&self, conn: &mut PgConnection, batch: &mut [Dialogue]) -> Result<u64> {
+    pub async fn dialogues(&self, conn: &mut PgConnection, batch: &mut [PlannedDialogue]) -> Result<u64> {
         let new = batch.iter().filter(|dialogue| dialogue.id.is_none()).map(|dialogue| NewDialogue {
             name: &dialogue.name,
             turns: &dialogue.turns,
@@ -45,7 +45,7 @@ impl Writer {
     }
 
     /// Returns how many replies were new.
-    pub async fn replies(&self, conn: &mut PgConnection, batch: &mut [Dialogue]) -> Result<u64> {
+    pub async fn replies(&self, conn: &mut PgConnection, batch: &mut [PlannedDialogue]) -> Result<u64> {
         let mut new = Vec::new();
         for dialogue in batch.iter() {
             let Some(dialogue_id) = dialogue.id else { continue };
@@ -69,8 +69,8 @@ impl Writer {
     }
 
     /// Stores the new items and opens their slots. One whose id is taken is a problem of its row.
-    pub async fn items(&self, conn: &mut PgConnection, batch: &[Dialogue], errors: &mut Problems) -> Result<()> {
-        let mut planned: Vec<(&Dialogue, &Item)> = Vec::new();
+    pub async fn items(&self, conn: &mut PgConnection, batch: &[PlannedDialogue], errors: &mut Problems) -> Result<()> {
+        let mut planned: Vec<(&PlannedDialogue, &PlannedItem)> = Vec::new();
         for dialogue in batch {
             planned.extend(dialogue.items.iter().filter(|item| item.place.is_some()).map(|item| (dialogue, item)));
         }
@@ -101,7 +101,7 @@ impl Writer {
 }
 
 /// The item's row, once its dialogue and its replies have their ids.
-fn new_item<'a>(dialogue: &Dialogue, item: &'a Item) -> Option<NewItem<'a>> {
+fn new_item<'a>(dialogue: &PlannedDialogue, item: &'a PlannedItem) -> Option<NewItem<'a>> {
     Some(NewItem {
         dialogue_id: dialogue.id?,
         name: &item.name,

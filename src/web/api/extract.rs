@@ -116,7 +116,7 @@ impl Sent {
     }
 }
 
-/// A mistyped `dry_run` or `where` would otherwise pass for a request that was met.
+/// Refuses a parameter that is not known. A mistyped `dry_run` or `where` would otherwise pass for a request that was met.
 pub fn check_names(sent: &Fields, known: &[&str]) -> Result<()> {
     match sent.0.iter().find(|(name, _)| !known.contains(&name.as_str())) {
         Some((name, _)) => {

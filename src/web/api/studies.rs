@@ -59,7 +59,7 @@ pub struct StudyKeys {
     rest: serde_json::Map<String, Value>,
 }
 
-/// JSON goes by way of TOML, so that both mean exactly the same.
+/// The study file in a body. JSON goes by way of TOML, so that both mean exactly the same.
 fn study_file(sent: &Sent) -> Answer<StudyFile> {
     if sent.kind == "application/toml" {
         let text = str::from_utf8(&sent.bytes).map_err(|_| Error::Invalid("The body is not UTF-8 text.".into()))?;
@@ -80,7 +80,7 @@ fn study_file(sent: &Sent) -> Answer<StudyFile> {
     Ok(StudyFile::parse(FILE_NAME, &text).map_err(quote_line)?)
 }
 
-/// TOML has no null, and leaves such a key out.
+/// The value without its keys that are null, which TOML cannot write.
 fn without_nulls(value: Value) -> Value {
     match value {
         Value::Object(keys) => keys

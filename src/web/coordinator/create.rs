@@ -35,7 +35,7 @@ async fn create(State(app): State<App>, Coordinator(account): Coordinator, frame
     }
 }
 
-/// A form that is sent twice finds its own study.
+/// Creates the study that the form describes. A form that is sent twice finds its own study.
 async fn create_once(app: &App, account: &Account, form: &Fields) -> Result<Study> {
     let definition = match form.all("file").next() {
         Some(_) => StudyFile::parse("The study file", &form.text("file"))?.resolve(&[])?,

@@ -30,7 +30,7 @@ struct BoardPage {
     frame: Frame,
     study: Study,
     progress: Progress,
-    rows: Vec<board::Row>,
+    rows: Vec<board::BoardRow>,
 }
 
 async fn show_board(

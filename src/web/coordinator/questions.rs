@@ -58,7 +58,7 @@ async fn change(State(app): State<App>, who: StudyCoordinator, frame: Frame, Pos
     }
 }
 
-/// Each action has the same result if it is sent twice.
+/// Does the form's action to the questions. Each has the same result if it is sent twice.
 fn apply(definition: &mut Definition, form: &Fields) -> Result<()> {
     let questions = &mut definition.questions;
     let place = questions.iter().position(|question| question.id == form.get("editing"));

@@ -53,7 +53,8 @@ impl Choices {
         self.under(MEANING)
     }
 
-    /// With the mapping form's changes. A role that was left as guessed stays a guess, and so can follow the others.
+    /// These choices with the mapping form's changes. A role that was left as guessed stays a guess, and so can follow
+    /// the others.
     pub fn amended(&self, form: &Fields) -> Self {
         let mut new = self.clone();
         for (name, value) in &form.0 {

@@ -23,7 +23,7 @@ use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused, see_other};
 use crate::web::{App, Page, Routes};
 
-/// Work that ends within this time needs no progress page.
+/// How long a request waits for the work, before it leads to the progress page.
 const BRIEF: Duration = Duration::from_secs(2);
 const ENCODINGS: &[&str] =
     &["UTF-8", "windows-1252", "GBK", "Big5", "Shift_JIS", "EUC-KR", "windows-1250", "windows-1251", "macintosh"];
@@ -61,7 +61,7 @@ struct PreviewPage {
 }
 
 impl PreviewPage {
-    /// A column's role goes by its name, in all of the files.
+    /// The files' columns, each name once, since a role goes by the name in all of them.
     fn columns(&self) -> Vec<&FoundColumn> {
         let mut seen = HashSet::new();
         let all = self.preview.files.iter().flat_map(|file| &file.columns);

@@ -24,7 +24,7 @@ struct JoinPage {
 }
 
 impl JoinPage {
-    /// Someone who is logged in joins as they are, unless the invitation is for another name.
+    /// The button by which someone who is logged in joins as they are, unless the invitation is for another name.
     fn accept_label(&self) -> Option<String> {
         let name = &self.frame.account.as_ref()?.name;
         let fits = self.invited.as_ref().is_none_or(|invited| invited.to_lowercase() == name.to_lowercase());

@@ -40,7 +40,7 @@ struct MyDataPage {
     receipt: Receipt,
     private_link: String,
     home: String,
-    /// Empty if no consent is in force.
+    /// What they have agreed to. It is empty if no consent is in force.
     scopes: Vec<Scope>,
     withdrawal: Option<Withdrawal>,
     logged_in: bool,
