@@ -30,7 +30,7 @@ enum Scenario {
     Logins,
     /// 10,000 pairs of 2 KB
     Import,
-    /// The report and the export of a study of HEART's size
+    /// The report and the export of a study of HEART's size, and its report with 100 systems and 500 raters
     Report,
     /// Import, report and export at ten times those sizes
     Tenfold,

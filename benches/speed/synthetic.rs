@@ -12,7 +12,7 @@ use serde_json::json;
 
 pub const QUESTIONS: [&str; 6] =
     ["overall", "human_alignment", "empathic_responsiveness", "attunement", "resonance", "task_following"];
-const PANEL: usize = 60;
+const USUAL_RATERS: usize = 60;
 
 /// Every dialogue has a reply from each system, and the items are spread evenly over the dialogues.
 #[derive(Clone)]
@@ -20,6 +20,21 @@ pub struct Corpus {
     pub dialogues: Range<usize>,
     pub systems: usize,
     pub items: usize,
+    /// How many people share the ratings.
+    pub raters: usize,
+}
+
+/// An item, and the systems that wrote its two replies.
+struct Pair {
+    id: String,
+    a: usize,
+    b: usize,
+}
+
+/// A rater or a judge who answers an item, and the side that they saw first.
+struct Author {
+    name: String,
+    shown_first: &'static str,
 }
 
 struct Prose {
@@ -28,7 +43,7 @@ struct Prose {
 }
 
 impl Prose {
-    /// With enough different words that it compresses no better than English.
+    /// Random text, with enough different words that it compresses no better than English.
     fn new(seed: usize) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed as u64);
         let word = |_| (0..rng.random_range(2..9)).map(|_| rng.random_range('a'..='z')).collect();
@@ -53,7 +68,7 @@ fn create(path: &Path) -> BufWriter<File> {
     BufWriter::new(File::create(path).unwrap())
 }
 
-/// Now, so that the system does not write the file out while something is being timed.
+/// Writes the file to disk now, so that the system does not do it while something is being timed.
 fn store(file: BufWriter<File>) {
     file.into_inner().unwrap().sync_all().unwrap();
 }
@@ -75,27 +90,31 @@ pub fn write_gold(path: &Path, items: usize) {
 impl Corpus {
     /// One pair a dialogue, of 2 KB of text.
     pub fn pairs(items: usize) -> Self {
-        Self { dialogues: 0..items, systems: 2, items }
+        Self { dialogues: 0..items, systems: 2, items, raters: USUAL_RATERS }
     }
 
     /// All ten pairs of five systems.
     pub fn tournament(items: usize) -> Self {
-        Self { dialogues: 0..items / 10, systems: 5, items }
+        Self { dialogues: 0..items / 10, systems: 5, items, raters: USUAL_RATERS }
     }
 
     pub fn heart(times: usize) -> Self {
-        Self { dialogues: 0..300 * times, systems: 17, items: 14_000 * times }
+        Self { dialogues: 0..300 * times, systems: 17, items: 14_000 * times, raters: USUAL_RATERS }
     }
 
-    fn pairs_of(&self, dialogue: usize) -> Vec<(String, [usize; 2])> {
+    fn pairs_of(&self, dialogue: usize) -> Vec<Pair> {
         let all: Vec<_> = (0..self.systems).flat_map(|a| (a + 1..self.systems).map(move |b| [a, b])).collect();
         let before = |dialogue: usize| (dialogue - self.dialogues.start) * self.items / self.dialogues.len();
         let mut rng = ChaCha8Rng::seed_from_u64(dialogue as u64);
         let chosen = index::sample(&mut rng, all.len(), before(dialogue + 1) - before(dialogue));
-        chosen.into_iter().map(|n| (format!("d{dialogue}-p{n}"), all[n])).collect()
+        let pairs = chosen.into_iter().map(|n| {
+            let [a, b] = all[n];
+            Pair { id: format!("d{dialogue}-p{n}"), a, b }
+        });
+        pairs.collect()
     }
 
-    fn all_pairs(&self) -> impl Iterator<Item = (String, [usize; 2])> {
+    fn all_pairs(&self) -> impl Iterator<Item = Pair> {
         self.dialogues.clone().flat_map(|dialogue| self.pairs_of(dialogue))
     }
 
@@ -108,7 +127,7 @@ impl Corpus {
             let replies: Vec<_> =
                 (0..self.systems).map(|n| json!({"system": system(n), "text": prose.about(400)})).collect();
             let pairs: Vec<_> = (self.pairs_of(n).into_iter())
-                .map(|(id, [a, b])| json!({"id": id, "a": system(a), "b": system(b)}))
+                .map(|Pair { id, a, b }| json!({"id": id, "a": system(a), "b": system(b)}))
                 .collect();
             let turn_type = if n % 7 == 0 { "adversarial" } else { "regular" };
             let tags = json!({"turn_type": turn_type, "topic": format!("topic-{}", n % 10)});
@@ -121,25 +140,29 @@ impl Corpus {
     /// Three an item.
     pub fn write_ratings(&self, path: &Path) {
         self.write_labels(path, "rater", |rng| {
-            let raters = index::sample(rng, PANEL, 3).into_iter();
-            raters.map(|n| (format!("person-{n}"), if rng.random() { "a" } else { "b" })).collect()
+            let raters = index::sample(rng, self.raters, 3).into_iter();
+            raters
+                .map(|n| Author { name: format!("person-{n}"), shown_first: if rng.random() { "a" } else { "b" } })
+                .collect()
         });
     }
 
     /// By three judges, in both orders.
     pub fn write_verdicts(&self, path: &Path) {
         self.write_labels(path, "judge", |_| {
-            (0..3).flat_map(|n| ["a", "b"].map(|shown_first| (format!("judge-{n}"), shown_first))).collect()
+            (0..3)
+                .flat_map(|n| ["a", "b"].map(|shown_first| Author { name: format!("judge-{n}"), shown_first }))
+                .collect()
         });
     }
 
-    fn write_labels(&self, path: &Path, by: &str, authors: impl Fn(&mut ChaCha8Rng) -> Vec<(String, &'static str)>) {
+    fn write_labels(&self, path: &Path, by: &str, authors: impl Fn(&mut ChaCha8Rng) -> Vec<Author>) {
         let mut file = create(path);
         let mut rng = ChaCha8Rng::seed_from_u64(by.as_bytes()[0].into());
         writeln!(file, "item,{by},question,answer,strength,shown_first").unwrap();
-        for (item, [a, b]) in self.all_pairs() {
+        for Pair { id: item, a, b } in self.all_pairs() {
             let lead = (b - a) as f64 / self.systems as f64 + rng.random_range(-1.0..1.0);
-            for (author, shown_first) in authors(&mut rng) {
+            for Author { name: author, shown_first } in authors(&mut rng) {
                 for question in QUESTIONS {
                     let felt = lead + rng.random_range(-1.0..1.0);
                     let overall = question == "overall";
