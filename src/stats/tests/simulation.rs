@@ -1,84 +1,94 @@
-//! Slow checks of coverage and speed: `cargo test --release --lib simulation -- --ignored --nocapture`.
+//! Coverage: how often a 95% interval holds the true value, over simulated studies.
+//!
+//! The long run: `cargo test --release --lib simulation -- --ignored --nocapture`.
 
-use std::time::Instant;
+use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
 
 use super::super::*;
 use super::study::{Design, Study};
 
-const STUDIES: u64 = 4000;
 const DESIGN: Design = Design { dialogues: 30, items_per_dialogue: 12, systems: 5, raters: 6, raters_per_item: 3 };
+
+/// One figure's shares of intervals that hold its true value. A missing interval misses.
+struct FigureCoverage {
+    name: String,
+    clustered: f64,
+    ignoring_dialogues: f64,
+}
 
 /// Alpha, then each system's Elo, length-controlled Elo and win rate.
 fn figures(study: &Study) -> Vec<Figure> {
     [vec![alpha(&study.ratings(), Level::Nominal)], study.scores()].concat()
 }
 
-/// The share of intervals that hold the true value, for each of the figures. A missing one misses.
-fn coverage(truth: &[Figure], prepare: impl Fn(&mut Study) + Sync) -> Vec<f64> {
-    let studies: Vec<_> = (1..=STUDIES)
-        .into_par_iter()
-        .map(|seed| {
-            let mut study = DESIGN.draw(seed);
-            prepare(&mut study);
-            figures(&study)
-        })
-        .collect();
-    let share = |i: usize| {
-        let holds = |[low, high]: [f64; 2]| (low..=high).contains(&truth[i].value().unwrap());
-        studies.iter().filter(|figures| figures[i].ci95().is_some_and(holds)).count() as f64 / STUDIES as f64
-    };
-    (0..truth.len()).map(share).collect()
+/// In the order of [`figures`].
+fn figure_names() -> Vec<String> {
+    let mut names = vec!["alpha".to_owned()];
+    for system in 0..DESIGN.systems {
+        names.extend(["elo", "elo_length_controlled", "win_rate"].map(|figure| format!("{figure} {system}")));
+    }
+    names
+}
+
+/// The same study with each item as a dialogue of its own.
+fn without_dialogues(mut study: Study) -> Study {
+    for (_, comparison) in &mut study.answers {
+        comparison.cluster = comparison.item;
+    }
+    study
+}
+
+/// Measures and prints the coverage of each figure. The true values are those of the `reference` study.
+fn simulate(studies: u64, reference: &Study) -> Vec<FigureCoverage> {
+    let truth = figures(reference);
+    let seeds = || (1..=studies).into_par_iter();
+    let clustered: Vec<_> = seeds().map(|seed| figures(&DESIGN.draw(seed))).collect();
+    let unclustered: Vec<_> = seeds().map(|seed| figures(&without_dialogues(DESIGN.draw(seed)))).collect();
+
+    let mut coverages = Vec::new();
+    for (i, name) in figure_names().into_iter().enumerate() {
+        let value = truth[i].value().unwrap();
+        let holds = |figures: &&Vec<Figure>| figures[i].ci95().is_some_and(|[low, high]| (low..=high).contains(&value));
+        let share = |results: &[Vec<Figure>]| results.iter().filter(holds).count() as f64 / studies as f64;
+        let coverage = FigureCoverage { name, clustered: share(&clustered), ignoring_dialogues: share(&unclustered) };
+        println!(
+            "{:24} true {value:8.3}  covered {:.1}%  ignoring dialogues {:.1}%",
+            coverage.name,
+            100.0 * coverage.clustered,
+            100.0 * coverage.ignoring_dialogues
+        );
+        coverages.push(coverage);
+    }
+    coverages
+}
+
+/// Clustered intervals must be within the bounds. Those that ignore dialogues must fall short of
+/// them, which shows that the bounds can catch a wrong interval.
+#[track_caller]
+fn assert_coverage(coverages: &[FigureCoverage], bounds: RangeInclusive<f64>) {
+    for FigureCoverage { name, clustered, ignoring_dialogues } in coverages {
+        assert!(bounds.contains(clustered), "{name}: {clustered} is outside {bounds:?}");
+        assert!(ignoring_dialogues < bounds.start(), "{name}: the dependence is too weak to test anything");
+    }
+}
+
+#[test]
+fn intervals_cover_95_percent_within_the_error_of_500_studies() {
+    const STUDIES: u64 = 500;
+    // Four binomial standard errors, or 3.9 points. By chance alone, one of 16 figures with exact
+    // intervals would stray that far for under one set of seeds in 400.
+    let margin = 4.0 * (0.95 * 0.05 / STUDIES as f64).sqrt();
+    // Its own error is 8% of a simulated study's, which costs about a tenth of a point of coverage.
+    let reference = Design { dialogues: 5000, ..DESIGN }.draw(0);
+    assert_coverage(&simulate(STUDIES, &reference), 0.95 - margin..=0.95 + margin);
 }
 
 #[test]
 #[ignore = "simulates thousands of studies"]
 fn intervals_cover_93_to_97_percent_at_30_dialogues() {
-    // The true values are those of one study so large that its own error is negligible.
-    let truth = figures(&Design { dialogues: 100_000, ..DESIGN }.draw(0));
-    let clustered = coverage(&truth, |_| {});
-    let by_item = coverage(&truth, |study| study.answers.iter_mut().for_each(|(_, each)| each.cluster = each.item));
-    for i in 0..truth.len() {
-        let name = match i.checked_sub(1) {
-            None => "alpha".to_owned(),
-            Some(i) => format!("{} {}", ["elo", "elo_length_controlled", "win_rate"][i % 3], i / 3),
-        };
-        let value = truth[i].value().unwrap();
-        let ours = 100.0 * clustered[i];
-        let naive = 100.0 * by_item[i];
-        println!("{name:24} true {value:8.3}  covered {ours:.1}%  ignoring dialogues {naive:.1}%");
-    }
-    assert!(clustered.iter().all(|share| (0.93..=0.97).contains(share)));
-    assert!(by_item.iter().all(|share| *share < 0.93), "the dependence is too weak to test anything");
-}
-
-#[test]
-#[ignore = "prints timings, which mean something only in release"]
-fn a_large_report_is_quick() {
-    for (dialogues, systems, raters) in [(300, 17, 20), (3000, 17, 20), (300, 100, 500)] {
-        let study = Design { dialogues, items_per_dialogue: 47, systems, raters, raters_per_item: 3 }.draw(0);
-        let people = study.comparisons();
-        let judge: Vec<_> =
-            people.iter().step_by(3).map(|each| Comparison { outcome: study.judge[each.item], ..*each }).collect();
-        let verdicts: Vec<_> = study.judge.iter().map(|outcome| Some(outcome.verdict(true))).collect();
-        let start = Instant::now();
-        for _question in 0..6 {
-            let ratings = &study.ratings();
-            std::hint::black_box((
-                [percent_agreement(ratings), fleiss_kappa(ratings), gwet(ratings, Weights::Identity)],
-                [ratings, &ratings.symmetrised()].map(|ratings| alpha(ratings, Level::Nominal)),
-                (rater_pairs(ratings), head_to_head(&people), bradley_terry(systems, &people)),
-            ));
-            for _judge in 0..4 {
-                let ranking = bradley_terry(systems, &judge);
-                assert!(ranking.systems[0].elo_length_controlled.ci95().is_some());
-                std::hint::black_box((
-                    (compare_judge(ratings, &verdicts), compare_without_ties(ratings, &verdicts)),
-                    alt_test(ratings, &verdicts, Scoring::Accuracy, 0.2),
-                ));
-            }
-        }
-        println!("{} ratings, {systems} systems, {raters} raters: {:.2?}", people.len(), start.elapsed());
-    }
+    // So large that its own error is negligible.
+    let reference = Design { dialogues: 100_000, ..DESIGN }.draw(0);
+    assert_coverage(&simulate(4000, &reference), 0.93..=0.97);
 }
