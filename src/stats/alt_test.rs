@@ -62,6 +62,7 @@ pub struct AltRater {
     pub rejected: bool,
 }
 
+/// One rater's units, and on how many the judge or the rater scored higher.
 #[derive(Default)]
 struct Tally {
     units: usize,
@@ -70,7 +71,7 @@ struct Tally {
 }
 
 impl Tally {
-    /// One-sided, against the rater leading by `epsilon` or more.
+    /// The p-value of a one-sided t-test, against the rater leading by `epsilon` or more.
     fn p_value(&self, epsilon: f64) -> f64 {
         let n = self.units as f64;
         let rater = self.rater_ahead as f64;
@@ -87,37 +88,37 @@ impl Tally {
 /// Runs the test on units with a verdict and two ratings. `verdicts` is indexed by unit, and
 /// `epsilon`, a finite number, is the lead that a rater is allowed for the judge being cheaper.
 pub fn alt_test(ratings: &Ratings, verdicts: &[Option<Verdict>], scoring: Scoring, epsilon: f64) -> AltTest {
-    let mut tallies = BTreeMap::<usize, Tally>::new();
+    let mut by_rater = BTreeMap::<usize, Tally>::new();
     for (unit, verdict) in judged(ratings, verdicts) {
         for rating in unit.ratings.iter().filter(|_| unit.is_pairable()).map(|rating| rating.get()) {
             let judge = scoring.merit(verdict, unit, rating.category);
             let rater = scoring.merit(Verdict::Category(rating.category), unit, rating.category);
-            let tally = tallies.entry(rating.rater).or_default();
-            tally.units += 1;
-            tally.judge_ahead += usize::from(judge > rater);
-            tally.rater_ahead += usize::from(rater > judge);
+            let counts = by_rater.entry(rating.rater).or_default();
+            counts.units += 1;
+            counts.judge_ahead += usize::from(judge > rater);
+            counts.rater_ahead += usize::from(rater > judge);
         }
     }
-    tallies.retain(|_, tally| tally.units >= MIN_UNITS);
-    if tallies.len() < MIN_RATERS {
+    by_rater.retain(|_, counts| counts.units >= MIN_UNITS);
+    if by_rater.len() < MIN_RATERS {
         let undefined = Figure::undefined(Reason::TooFewRaters);
         return AltTest { winning_rate: undefined, advantage: undefined, raters: Vec::new() };
     }
 
-    let p_values: Vec<f64> = tallies.values().map(|tally| tally.p_value(epsilon)).collect();
+    let p_values: Vec<f64> = by_rater.values().map(|counts| counts.p_value(epsilon)).collect();
     let adjusted = benjamini_yekutieli(&p_values);
-    let raters: Vec<AltRater> = tallies
+    let raters: Vec<AltRater> = by_rater
         .iter()
         .enumerate()
-        .map(|(i, (&rater, tally))| AltRater {
+        .map(|(i, (&rater, counts))| AltRater {
             rater,
-            units: tally.units,
+            units: counts.units,
             p_value: p_values[i],
             rejected: adjusted[i] <= SIGNIFICANCE,
         })
         .collect();
     let rejected = raters.iter().filter(|rater| rater.rejected).count();
-    let advantage: f64 = tallies.values().map(|tally| 1.0 - tally.rater_ahead as f64 / tally.units as f64).sum();
+    let advantage: f64 = by_rater.values().map(|counts| 1.0 - counts.rater_ahead as f64 / counts.units as f64).sum();
     AltTest {
         winning_rate: Figure::point(rejected as f64 / raters.len() as f64),
         advantage: Figure::point(advantage / raters.len() as f64),

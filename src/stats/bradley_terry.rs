@@ -14,8 +14,8 @@ use super::wins::{Comparison, Contest, Record, contests, item_rate, total_record
 
 const ELO_CENTRE: f64 = 1500.0;
 const ELO_PER_LOG_ODDS: f64 = 400.0 / LN_10;
-/// Length that nearly separates the data, or nearly follows the system, has a finite fit but a
-/// meaningless one. It shows as odds that move more than a thousandfold, which is this much Elo.
+/// The most that length control may move a system, which is a thousandfold in odds. Length that
+/// nearly separates the data, or nearly follows the system, moves it more: the fit is finite but meaningless.
 const MAX_LENGTH_SHIFT_ELO: f64 = 1200.0;
 
 /// One source's ranking of the systems on one question.
@@ -58,14 +58,23 @@ impl Ranking {
     /// Correlates plain Elo with that of another ranking of the same systems, over those rated in
     /// both. Undefined if either ranking has them in more than one group.
     pub fn correlation(&self, other: &Self) -> RankCorrelation {
-        let (groups, scores): (Vec<_>, Vec<_>) = (self.systems.iter().zip(&other.systems))
-            .filter_map(|(x, y)| Some(((x.group, y.group), [x.elo.value()?, y.elo.value()?])))
-            .unzip();
-        let reason = groups
-            .windows(2)
-            .find(|pair| pair[0] != pair[1])
-            .and_then(|pair| if pair[0].0 == pair[1].0 { other.split } else { self.split });
-        reason.map_or_else(|| rank_correlation(&scores), RankCorrelation::undefined)
+        let rated_in_both: Vec<_> = (self.systems.iter().zip(&other.systems))
+            .filter(|(ours, theirs)| ours.elo.value().is_some() && theirs.elo.value().is_some())
+            .collect();
+        let split = rated_in_both.array_windows().find_map(|[(ours, theirs), (our_next, their_next)]| {
+            if ours.group != our_next.group {
+                self.split
+            } else if theirs.group != their_next.group {
+                other.split
+            } else {
+                None
+            }
+        });
+        if let Some(reason) = split {
+            return RankCorrelation::undefined(reason);
+        }
+        let scores = rated_in_both.iter().filter_map(|(ours, theirs)| Some([ours.elo.value()?, theirs.elo.value()?]));
+        rank_correlation(&scores.collect::<Vec<_>>())
     }
 }
 
@@ -78,12 +87,7 @@ impl Ranking {
 pub fn bradley_terry(systems: usize, comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>) -> Ranking {
     let contests = contests(comparisons.into_iter().filter(|each| each.borrow().a != each.borrow().b));
     let groups = strong_groups(systems, &contests);
-    let split = (groups.len() > 1).then(|| {
-        // A system that was never compared does not make the others' separation a missing link.
-        let linked = components(systems, &contests);
-        let separated = groups.len() > linked.len() && linked.iter().filter(|members| members.len() > 1).count() == 1;
-        if separated { Reason::Separated } else { Reason::Disconnected }
-    });
+    let split = (groups.len() > 1).then(|| reason_for_split(systems, &contests, groups.len()));
 
     let mut items = vec![Vec::new(); systems];
     for contest in &contests {
@@ -91,10 +95,12 @@ pub fn bradley_terry(systems: usize, comparisons: impl IntoIterator<Item = impl 
         items[contest.b].push((contest.cluster, contest.record.mirrored()));
     }
     let mut standings: Vec<Standing> = items.into_iter().map(|items| unrated(&items)).collect();
+    // Each system's number within its group.
     let mut place = vec![0; systems];
     for (group, members) in groups.iter().enumerate() {
         for (i, &system) in members.iter().enumerate() {
-            (standings[system].group, place[system]) = (group, i);
+            standings[system].group = group;
+            place[system] = i;
         }
     }
     let mut within = vec![Vec::new(); groups.len()];
@@ -105,14 +111,24 @@ pub fn bradley_terry(systems: usize, comparisons: impl IntoIterator<Item = impl 
         }
     }
     for (members, contests) in groups.iter().zip(&within).filter(|(members, _)| members.len() > 1) {
-        let [plain, controlled] = rate_group(members.len(), contests);
+        let GroupRatings { plain, length_controlled } = rate_group(members.len(), contests);
         for (i, &system) in members.iter().enumerate() {
             let standing = &mut standings[system];
-            (standing.elo, standing.rank) = plain[i];
-            (standing.elo_length_controlled, standing.rank_length_controlled) = controlled[i];
+            standing.elo = plain[i].elo;
+            standing.rank = plain[i].rank;
+            standing.elo_length_controlled = length_controlled[i].elo;
+            standing.rank_length_controlled = length_controlled[i].rank;
         }
     }
     Ranking { systems: standings, groups, split }
+}
+
+/// Why the systems fall into several groups.
+fn reason_for_split(systems: usize, contests: &[Contest], groups: usize) -> Reason {
+    // A system that was never compared does not make the others' separation a missing link.
+    let linked = components(systems, contests);
+    let separated = groups > linked.len() && linked.iter().filter(|members| members.len() > 1).count() == 1;
+    if separated { Reason::Separated } else { Reason::Disconnected }
 }
 
 /// A system's standing before any fit, which is all that a lone system gets.
@@ -129,10 +145,20 @@ fn unrated(items: &[(usize, Record)]) -> Standing {
     }
 }
 
-type Rated = (Figure, Option<RankRange>);
+#[derive(Clone, Copy)]
+struct EloRating {
+    elo: Figure,
+    rank: Option<RankRange>,
+}
+
+/// Both lists are in the order of the group's members.
+struct GroupRatings {
+    plain: Vec<EloRating>,
+    length_controlled: Vec<EloRating>,
+}
 
 /// The plain and the length-controlled ratings of a strongly connected group.
-fn rate_group(systems: usize, contests: &[Contest]) -> [Vec<Rated>; 2] {
+fn rate_group(systems: usize, contests: &[Contest]) -> GroupRatings {
     let plain = fit_group(systems, contests, |_| []);
     let controlled = check_length(systems, contests).and_then(|()| {
         let fit = fit_group(systems, contests, |contest| [contest.length])?;
@@ -142,6 +168,16 @@ fn rate_group(systems: usize, contests: &[Contest]) -> [Vec<Rated>; 2] {
         stable.then_some(fit).ok_or(Reason::Unstable)
     });
 
+    let dialogues = dialogues_by_system(systems, contests);
+    let ratings_of = |fit: Result<Fit, Reason>| match fit {
+        Ok(fit) => ratings(&fit, &dialogues),
+        Err(reason) => vec![EloRating { elo: Figure::undefined(reason), rank: None }; systems],
+    };
+    GroupRatings { plain: ratings_of(plain), length_controlled: ratings_of(controlled) }
+}
+
+/// How many dialogues each system was compared in.
+fn dialogues_by_system(systems: usize, contests: &[Contest]) -> Vec<usize> {
     let mut dialogues = vec![0; systems];
     let mut last = vec![None; systems];
     for contest in contests {
@@ -149,10 +185,7 @@ fn rate_group(systems: usize, contests: &[Contest]) -> [Vec<Rated>; 2] {
             dialogues[system] += usize::from(last[system].replace(contest.cluster) != Some(contest.cluster));
         }
     }
-    [plain, controlled].map(|fit| match fit {
-        Ok(fit) => ratings(&fit, &dialogues),
-        Err(reason) => vec![(Figure::undefined(reason), None); systems],
-    })
+    dialogues
 }
 
 fn fit_group<const N: usize>(
@@ -175,7 +208,7 @@ fn fit_group<const N: usize>(
 }
 
 /// `dialogues` counts those in which each system was compared.
-fn ratings(fit: &Fit, dialogues: &[usize]) -> Vec<Rated> {
+fn ratings(fit: &Fit, dialogues: &[usize]) -> Vec<EloRating> {
     let quantile = t_quantile(fit.clusters - 1);
     (rank_ranges(fit, dialogues).into_iter().enumerate())
         .map(|(i, rank)| {
@@ -184,11 +217,13 @@ fn ratings(fit: &Fit, dialogues: &[usize]) -> Vec<Rated> {
                 let half = ELO_PER_LOG_ODDS * quantile * se;
                 [elo - half, elo + half]
             });
-            (Figure::point(elo).clustered(dialogues[i], interval), Some(rank))
+            EloRating { elo: Figure::point(elo).clustered(dialogues[i], interval), rank: Some(rank) }
         })
         .collect()
 }
 
+/// The standard error for a variance of the fit; `None` if it is zero or rests on too few dialogues.
+///
 /// A system's residuals sum to zero, so the sandwich sees too little of the noise in one that was
 /// compared in few dialogues, however many the rest of its group were compared in.
 fn standard_error(fit: &Fit, variance: f64, dialogues: usize) -> Option<f64> {

@@ -8,9 +8,9 @@ use super::jackknife::{jackknife, ratio};
 /// What a criterion counts towards.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Criterion {
-    /// A negative weight is a penalty.
+    /// A part of one capability's score. A negative weight is a penalty.
     Weighted { capability: usize, weight: f64 },
-    /// If met, all of the answer's scores are 0.
+    /// A criterion that, if met, sets all of the answer's scores to 0.
     Veto,
 }
 

@@ -21,33 +21,59 @@ pub struct RaterPair {
     pub kappa_quadratic: Figure,
 }
 
+/// Two sides' answers on one unit, or a share of such a pair.
+#[derive(Clone, Copy)]
+pub(super) struct AnswerPair {
+    pub first: usize,
+    pub second: usize,
+    pub weight: f64,
+}
+
+/// A rating, with those of higher-numbered raters on the same unit.
+struct RatingAndOthers<'a> {
+    rating: &'a Packed,
+    others: &'a [Packed],
+}
+
+/// Two raters' ratings of one unit, the lower-numbered rater's first.
+struct SharedUnit<'a> {
+    first: &'a Packed,
+    second: &'a Packed,
+}
+
 /// Every pair of raters who share 10 units or more, in the order of their numbers.
 pub fn rater_pairs(ratings: &Ratings) -> Vec<RaterPair> {
-    // Each rating, with those of higher-numbered raters on the same unit. Going one rater at a
-    // time keeps memory linear when hundreds of raters rate the same units.
-    let mut by_rater: Vec<(&Packed, &[Packed])> = ratings
-        .units()
-        .flat_map(|unit| (1..unit.ratings.len()).map(move |i| (&unit.ratings[i - 1], &unit.ratings[i..])))
-        .collect();
-    by_rater.sort_by_key(|(own, _)| own.get().rater);
+    // Going one rater at a time keeps memory linear when hundreds of raters rate the same units.
+    let mut by_rater = Vec::new();
+    for unit in ratings.units() {
+        for i in 1..unit.ratings.len() {
+            by_rater.push(RatingAndOthers { rating: &unit.ratings[i - 1], others: &unit.ratings[i..] });
+        }
+    }
+    by_rater.sort_by_key(|each| each.rating.get().rater);
     by_rater
-        .par_chunk_by(|x, y| x.0.get().rater == y.0.get().rater)
-        .flat_map_iter(|own| pairs_of_one_rater(own, ratings.categories()))
+        .par_chunk_by(|x, y| x.rating.get().rater == y.rating.get().rater)
+        .flat_map_iter(|rated| pairs_of_one_rater(rated, ratings.categories()))
         .collect()
 }
 
-fn pairs_of_one_rater(rated: &[(&Packed, &[Packed])], categories: usize) -> Vec<RaterPair> {
-    let mut shared: Vec<(&Packed, &Packed)> =
-        rated.iter().flat_map(|&(own, others)| others.iter().map(move |other| (own, other))).collect();
-    shared.sort_by_key(|(_, other)| other.get().rater);
+fn pairs_of_one_rater(rated: &[RatingAndOthers], categories: usize) -> Vec<RaterPair> {
+    let mut shared: Vec<SharedUnit> = rated
+        .iter()
+        .flat_map(|each| each.others.iter().map(|second| SharedUnit { first: each.rating, second }))
+        .collect();
+    shared.sort_by_key(|unit| unit.second.get().rater);
     shared
-        .chunk_by(|x, y| x.1.get().rater == y.1.get().rater)
+        .chunk_by(|x, y| x.second.get().rater == y.second.get().rater)
         .filter(|shared| shared.len() >= MIN_SHARED_UNITS)
         .map(|shared| {
-            let cells = shared.iter().map(|(own, other)| (own.get(), other.get()));
-            let cells = cells.map(|(own, other)| (own.cluster, (own.category, other.category, 1.0)));
+            let cells = shared.iter().map(|unit| {
+                let first = unit.first.get();
+                let second = unit.second.get();
+                (first.cluster, AnswerPair { first: first.category, second: second.category, weight: 1.0 })
+            });
             RaterPair {
-                raters: [shared[0].0.get().rater, shared[0].1.get().rater],
+                raters: [shared[0].first.get().rater, shared[0].second.get().rater],
                 items: shared.len(),
                 kappa: kappa(cells.clone(), categories, Weights::Identity),
                 kappa_quadratic: kappa(cells, categories, Weights::Quadratic),
@@ -56,22 +82,18 @@ fn pairs_of_one_rater(rated: &[(&Packed, &[Packed])], categories: usize) -> Vec<
         .collect()
 }
 
-/// Cohen's kappa from `(cluster, (one side's category, the other's, weight))`, sorted by cluster.
-pub(super) fn kappa(
-    cells: impl Iterator<Item = (usize, (usize, usize, f64))> + Clone,
-    q: usize,
-    weights: Weights,
-) -> Figure {
+/// Cohen's kappa over `q` categories, from `(cluster, pair)` sorted by cluster.
+pub(super) fn kappa(cells: impl Iterator<Item = (usize, AnswerPair)> + Clone, q: usize, weights: Weights) -> Figure {
     let penalty = |c, k| 1.0 - weights.credit(c, k, q);
     // The sums are the two margins, then the observed disagreement.
     jackknife(
         cells,
         2 * q + 1,
         COEFFICIENT,
-        |sums, (c, k, weight)| {
-            sums[c] += weight;
-            sums[q + k] += weight;
-            sums[2 * q] += weight * penalty(c, k);
+        |sums, AnswerPair { first, second, weight }| {
+            sums[first] += weight;
+            sums[q + second] += weight;
+            sums[2 * q] += weight * penalty(first, second);
         },
         |sums| {
             let rows = &sums[..q];

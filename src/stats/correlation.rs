@@ -2,7 +2,7 @@
 
 use super::figure::{Figure, Reason};
 
-/// Fitted scores that are equal in theory differ by rounding, and must still tie.
+/// The largest difference that is a tie. Fitted scores that are equal in theory differ by rounding.
 const TIE: f64 = 1e-7;
 
 /// How far two rankings match. Neither figure has an interval.
@@ -29,12 +29,12 @@ pub fn rank_correlation(scores: &[[f64; 2]]) -> RankCorrelation {
     let sign = |difference: f64| f64::from(difference > TIE) - f64::from(difference < -TIE);
     let mut kendall = Cosine::default();
     let mut spearman = Cosine::default();
-    for own in scores {
+    for system in scores {
         let mut x_rank = 0.0;
         let mut y_rank = 0.0;
         for other in scores {
-            let x = sign(own[0] - other[0]);
-            let y = sign(own[1] - other[1]);
+            let x = sign(system[0] - other[0]);
+            let y = sign(system[1] - other[1]);
             kendall.add(x, y);
             x_rank += x;
             y_rank += y;

@@ -2,9 +2,9 @@
 
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
-/// Below this many dialogues a figure has no interval.
+/// The fewest dialogues for which a figure has an interval.
 pub(super) const MIN_CLUSTERS: usize = 10;
-/// Intervals reach their stated coverage from about this many dialogues.
+/// About the fewest dialogues at which intervals reach their stated coverage.
 const ENOUGH_CLUSTERS: usize = 30;
 
 /// Why a figure is undefined. Serialises in snake case.
@@ -105,13 +105,13 @@ impl Figure {
         self.value
     }
 
-    /// `None` with fewer than 10 dialogues, when the figure is undefined without one of them, or
-    /// when it does not vary between them.
+    /// The 95% interval. `None` with fewer than 10 dialogues, when the figure is undefined without
+    /// one of them, or when it does not vary between them.
     pub fn ci95(&self) -> Option<[f64; 2]> {
         self.ci95
     }
 
-    /// `Some` exactly when there is no value.
+    /// Why the figure is undefined; `Some` exactly when there is no value.
     pub fn reason(&self) -> Option<Reason> {
         self.value.err()
     }

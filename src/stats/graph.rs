@@ -4,18 +4,25 @@ use super::figure::Reason;
 use super::matrix::Matrix;
 use super::wins::Contest;
 
-/// Each `(i, j, how much longer i's reply was)` where i beat or tied j.
-fn edges(contests: &[Contest]) -> impl Iterator<Item = (usize, usize, f64)> {
+/// One system having beaten or tied another.
+struct Edge {
+    from: usize,
+    to: usize,
+    /// How much longer the reply of `from` was.
+    length: f64,
+}
+
+fn edges(contests: &[Contest]) -> impl Iterator<Item = Edge> {
     contests.iter().flat_map(|&Contest { a, b, length, record, .. }| {
-        let forward = (record.wins + record.ties > 0).then_some((a, b, length));
-        let backward = (record.losses + record.ties > 0).then_some((b, a, -length));
+        let forward = (record.wins + record.ties > 0).then_some(Edge { from: a, to: b, length });
+        let backward = (record.losses + record.ties > 0).then_some(Edge { from: b, to: a, length: -length });
         forward.into_iter().chain(backward)
     })
 }
 
 /// The sets of systems that reach one another by wins or ties, ordered by their first member.
 pub(super) fn strong_groups(systems: usize, contests: &[Contest]) -> Vec<Vec<usize>> {
-    mutually_reachable(systems, edges(contests).map(|(i, j, _)| (i, j)))
+    mutually_reachable(systems, edges(contests).map(|edge| (edge.from, edge.to)))
 }
 
 /// The sets of systems that any chain of comparisons links.
@@ -61,8 +68,8 @@ fn can_grow_forever(systems: usize, contests: &[Contest], sign: f64) -> bool {
     // Without slack, rounding would make a cycle that sums to zero look negative.
     const SLACK: f64 = 1e-9;
     let mut distance = Matrix::filled(systems, f64::INFINITY);
-    for (i, j, length) in edges(contests) {
-        distance[i][j] = distance[i][j].min(sign * length + SLACK);
+    for Edge { from, to, length } in edges(contests) {
+        distance[from][to] = distance[from][to].min(sign * length + SLACK);
     }
     for via in 0..systems {
         let onward = distance[via].to_vec();

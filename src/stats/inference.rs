@@ -2,7 +2,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// A standard error below this is rounding error, and counts as zero.
+/// The largest standard error that counts as zero, being only rounding error.
 pub(super) const ZERO_SE: f64 = 1e-10;
 pub(super) const SIGNIFICANCE: f64 = 0.05;
 

@@ -1,7 +1,7 @@
 //! How often a judge matches people, beside how often people match each other.
 
 use super::agreement::Weights;
-use super::cohen::kappa;
+use super::cohen::{AnswerPair, kappa};
 use super::figure::{Figure, Reason};
 use super::jackknife::{PROPORTION, ratio};
 use super::matches::Matches;
@@ -68,7 +68,9 @@ pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeCo
     let all = judged.iter().copied();
     let matched = judged.iter().copied().filter(pairable);
     let mut confusion = vec![vec![0.0; q]; q];
-    all.clone().flat_map(|(unit, verdict)| cells(unit, verdict, 1.0)).for_each(|(_, (c, k, n))| confusion[c][k] += n);
+    for (_, pair) in all.clone().flat_map(|(unit, verdict)| cells(unit, verdict, 1.0)) {
+        confusion[pair.first][pair.second] += pair.weight;
+    }
     let matches = Matches::of(&judged);
 
     JudgeComparison {
@@ -87,9 +89,10 @@ pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeCo
 }
 
 /// A unit's pairs of the judge's vote and a person's, as [`kappa`] takes them, each weighing one in `share`.
-fn cells(unit: Unit, verdict: Verdict, share: f64) -> impl Iterator<Item = (usize, (usize, usize, f64))> + Clone {
+fn cells(unit: Unit, verdict: Verdict, share: f64) -> impl Iterator<Item = (usize, AnswerPair)> + Clone {
     let with = move |(c, weight): (usize, f64)| {
-        unit.chosen().map(move |(k, count)| (unit.cluster(), (c, k, weight * count / share)))
+        unit.chosen()
+            .map(move |(k, count)| (unit.cluster(), AnswerPair { first: c, second: k, weight: weight * count / share }))
     };
     verdict.votes().flat_map(with)
 }

@@ -49,26 +49,31 @@ pub(super) fn fit<const N: usize>(systems: usize, rows: &[Row<N>]) -> Option<Fit
         0 => maximise(systems, &merge_by_pair(rows)),
         _ => maximise(systems, rows),
     }?;
+    let clusters = rows.chunk_by(|x, y| x.cluster == y.cluster).count();
+    // H⁺ is (H+J)⁻¹ - J, but J times any cluster's score is zero, so the last term drops out.
+    let covariance = bread.sandwich(sandwich_meat(systems, rows, &parameters));
+    Some(Fit { parameters, covariance, clusters })
+}
+
+/// The sum over clusters of the outer product of each one's score.
+fn sandwich_meat<const N: usize>(systems: usize, rows: &[Row<N>], parameters: &[f64]) -> Matrix {
     let size = systems + N;
     let mut meat = Matrix::filled(size, 0.0);
     let mut score = vec![0.0; size];
-    let mut clusters = 0;
     for cluster in rows.chunk_by(|x, y| x.cluster == y.cluster) {
-        clusters += 1;
         score.fill(0.0);
         for row in cluster {
-            let residual = row.points - row.games / (1.0 + (-row.log_odds(&parameters)).exp());
+            let residual = row.points - row.games / (1.0 + (-row.log_odds(parameters)).exp());
             row.for_each_cell(systems, |i, x| score[i] += residual * x);
         }
-        for (i, own) in score.iter().enumerate().filter(|(_, own)| **own != 0.0) {
-            meat[i].iter_mut().zip(&score).for_each(|(cell, other)| *cell += own * other);
+        for (i, value) in score.iter().enumerate().filter(|(_, value)| **value != 0.0) {
+            meat[i].iter_mut().zip(&score).for_each(|(cell, other)| *cell += value * other);
         }
     }
-    // H⁺ is (H+J)⁻¹ - J, but J times any cluster's score is zero, so the last term drops out.
-    Some(Fit { parameters, covariance: bread.sandwich(meat), clusters })
+    meat
 }
 
-/// Without covariates the likelihood depends only on each pair's totals.
+/// One row for each pair of systems. Without covariates the likelihood depends only on each pair's totals.
 fn merge_by_pair<const N: usize>(rows: &[Row<N>]) -> Vec<Row<N>> {
     let mut pairs = BTreeMap::new();
     for row in rows {

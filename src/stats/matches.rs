@@ -9,7 +9,7 @@ use super::jackknife::{COEFFICIENT, PROPORTION, ratio};
 use super::ratings::{Ratings, Unit};
 use super::verdict::{Verdict, judged};
 
-/// `hh` is human against human, and `jh` judge against human.
+/// One cluster's sums. `hh` is human against human, and `jh` judge against human.
 #[derive(Clone, Copy, Default)]
 struct Sums {
     /// Units with two ratings, and their shares of matching pairs.
@@ -21,6 +21,7 @@ struct Sums {
     hits: f64,
 }
 
+/// The sums of each cluster.
 #[derive(Default)]
 pub struct Matches(BTreeMap<usize, Sums>);
 

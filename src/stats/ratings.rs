@@ -14,16 +14,21 @@ pub struct Rating {
 
 /// A [`Rating`] in half the room.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Packed([u32; 4]);
+pub(super) struct Packed {
+    cluster: u32,
+    unit: u32,
+    rater: u32,
+    category: u32,
+}
 
 impl Packed {
     fn new(Rating { cluster, unit, rater, category }: Rating) -> Self {
         let narrow = |n| u32::try_from(n).expect("a rating's numbers fit 32 bits");
-        Self([narrow(cluster), narrow(unit), narrow(rater), narrow(category)])
+        Self { cluster: narrow(cluster), unit: narrow(unit), rater: narrow(rater), category: narrow(category) }
     }
 
     pub fn get(self) -> Rating {
-        let [cluster, unit, rater, category] = self.0;
+        let Self { cluster, unit, rater, category } = self;
         Rating { cluster: cluster as usize, unit: unit as usize, rater: rater as usize, category: category as usize }
     }
 }
@@ -75,12 +80,12 @@ impl Ratings {
     /// If a rating's category is not below `categories`, or any of its numbers needs over 32 bits.
     pub fn new(categories: usize, ratings: impl IntoIterator<Item = Rating>) -> Self {
         let mut ratings: Vec<Packed> = ratings.into_iter().map(Packed::new).collect();
-        let key = |&Packed([cluster, unit, rater, _]): &Packed| (cluster, unit, rater);
+        let key = |rating: &Packed| (rating.cluster, rating.unit, rating.rater);
         ratings.sort_by_key(key);
         ratings.dedup_by_key(|rating| key(rating));
         let mut starts = vec![0];
         let mut counts = Vec::new();
-        for unit in ratings.chunk_by(|x, y| x.0[..2] == y.0[..2]) {
+        for unit in ratings.chunk_by(|x, y| x.cluster == y.cluster && x.unit == y.unit) {
             let offset = counts.len();
             counts.resize(offset + categories, 0.0);
             for rating in unit.iter().map(|rating| rating.get()) {
@@ -101,8 +106,8 @@ impl Ratings {
             ..rating
         };
         let doubled = self.ratings.chunk_by(|x, y| x.get().cluster == y.get().cluster).flat_map(|cluster| {
-            let own = cluster.iter().map(|rating| rating.get());
-            own.clone().chain(own.map(mirror))
+            let original = cluster.iter().map(|rating| rating.get());
+            original.clone().chain(original.map(mirror))
         });
         Self::new(self.categories, doubled)
     }

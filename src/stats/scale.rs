@@ -85,15 +85,7 @@ pub fn compare_scale(items: &[ScaleItem], span: f64) -> ScaleComparison {
     // Measuring from the lowest answer keeps the sums of squares small on any scale.
     let origin = items.iter().map(|item| item.judge).fold(f64::INFINITY, f64::min);
     let pair = |item: &ScaleItem| [item.judge - origin, item.people - origin];
-
-    let mut sums = BTreeMap::<usize, [f64; 3]>::new();
-    for item in &items {
-        let ([judge, people], sum) = (pair(item), sums.entry(item.system).or_default());
-        *sum = [sum[0] + judge, sum[1] + people, sum[2] + 1.0];
-    }
-    let mut systems: Vec<[f64; 2]> = sums.values().map(|[judge, people, n]| [judge / n, people / n]).collect();
-    // Ordered by value, so that the resamples do not depend on what the systems are called.
-    systems.sort_by(|x, y| x[0].total_cmp(&y[0]).then(x[1].total_cmp(&y[1])));
+    let systems = system_means(&items, origin);
 
     let pairs = items.iter().map(|item| (item.cluster, pair(item)));
     let differences = items.iter().map(|item| (item.cluster, [item.judge - item.people, 1.0]));
@@ -104,6 +96,29 @@ pub fn compare_scale(items: &[ScaleItem], span: f64) -> ScaleComparison {
         icc_consistency_systems: over_systems(&systems, IccForm::Consistency),
         icc_agreement_systems: over_systems(&systems, IccForm::Agreement),
     }
+}
+
+#[derive(Default)]
+struct SystemSums {
+    judge: f64,
+    people: f64,
+    items: f64,
+}
+
+/// A table with a row a system and two columns, the judge's mean and the people's, measured from `origin`.
+fn system_means(items: &[ScaleItem], origin: f64) -> Vec<[f64; 2]> {
+    let mut by_system = BTreeMap::<usize, SystemSums>::new();
+    for item in items {
+        let sums = by_system.entry(item.system).or_default();
+        sums.judge += item.judge - origin;
+        sums.people += item.people - origin;
+        sums.items += 1.0;
+    }
+    let mut means: Vec<_> =
+        by_system.values().map(|sums| [sums.judge / sums.items, sums.people / sums.items]).collect();
+    // Ordered by value, so that the resamples do not depend on what the systems are called.
+    means.sort_by(|x, y| x[0].total_cmp(&y[0]).then(x[1].total_cmp(&y[1])));
+    means
 }
 
 fn over_systems(systems: &[[f64; 2]], form: IccForm) -> SystemIcc {

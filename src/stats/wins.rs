@@ -60,8 +60,11 @@ impl Record {
 
 impl From<Outcome> for Record {
     fn from(outcome: Outcome) -> Self {
-        let [wins, ties, losses] = [Outcome::A, Outcome::Tie, Outcome::B].map(|each| usize::from(each == outcome));
-        Self { wins, ties, losses }
+        match outcome {
+            Outcome::A => Self { wins: 1, ties: 0, losses: 0 },
+            Outcome::Tie => Self { wins: 0, ties: 1, losses: 0 },
+            Outcome::B => Self { wins: 0, ties: 0, losses: 1 },
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, from_value, json};
 
-use super::super::cohen::kappa;
+use super::super::cohen::{AnswerPair, kappa};
 use super::super::graph::components;
 use super::super::inference::{benjamini_yekutieli, holm, t_quantile, wilson};
 use super::super::logistic::{Fit, Row, fit};
@@ -102,8 +102,11 @@ fn agreement_meets_the_reference() {
 #[test]
 fn cohens_kappa_meets_the_reference() {
     let compute = |ratings: &Ratings| {
-        let cells = (ratings.units().filter(|unit| unit.is_pairable()))
-            .map(|unit| (unit.cluster(), (unit.ratings[0].get().category, unit.ratings[1].get().category, 1.0)));
+        let cells = (ratings.units().filter(|unit| unit.is_pairable())).map(|unit| {
+            let first = unit.ratings[0].get().category;
+            let second = unit.ratings[1].get().category;
+            (unit.cluster(), AnswerPair { first, second, weight: 1.0 })
+        });
         let [plain, quadratic] =
             [Weights::Identity, Weights::Quadratic].map(|weights| kappa(cells.clone(), ratings.categories(), weights));
         let listed: Vec<_> = rater_pairs(ratings).iter().map(|pair| (pair.kappa, pair.kappa_quadratic)).collect();
