@@ -16,6 +16,7 @@ pub struct Coverage {
     pub opt_outs: BTreeMap<String, i64>,
 }
 
+/// How far a set of items has been rated. `k` is the study's ratings per item.
 #[derive(Default, Serialize)]
 pub struct Tally {
     /// Items meant for people, retired ones included.
@@ -32,12 +33,14 @@ pub struct Tally {
 impl Coverage {
     pub fn new(data: &Data, view: &View) -> Self {
         let mut ratings = vec![0; data.items.len()];
-        data.ratings.iter().filter(|row| view.has_rating(data, row)).for_each(|row| ratings[row.item()] += 1);
+        for row in data.ratings.iter().filter(|row| view.has_rating(data, row)) {
+            ratings[row.item()] += 1;
+        }
         let k = usize::from(data.definition.ratings_per_item);
         let mut coverage = Self { opt_outs: data.opt_outs.iter().cloned().collect(), ..Self::default() };
         for (n, item) in data.items.iter().enumerate().filter(|&(n, _)| view.has_item(data, n)) {
             let skips = data.skips.get(&n).into_iter().flatten().filter(|group| view.has_group(group)).count();
-            let add = |tally: &mut Tally| tally.add(item, ratings[n], skips, k);
+            let add = |counts: &mut Tally| counts.add(item, ratings[n], skips, k);
             add(&mut coverage.all);
             for (tag, value) in data.dialogues[item.dialogue].tags.iter() {
                 add(coverage.tags.entry(tag.clone()).or_default().entry(value.clone()).or_default());

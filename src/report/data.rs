@@ -57,7 +57,7 @@ pub struct Item {
 #[derive(Clone, Copy)]
 pub struct Reply {
     pub system: usize,
-    /// `None` if the text was purged, or withheld from the bundle that it came from.
+    /// Its length; `None` if the text was purged, or withheld from the bundle that it came from.
     pub chars: Option<u32>,
 }
 
@@ -74,7 +74,7 @@ pub struct Row {
     pub item: u32,
     /// The rater or the judge.
     pub by: u32,
-    /// For [`Data::answer`].
+    /// The number of its set of answers, which [`Data::answer`] reads.
     pub answers: u32,
     pub shown_first: Option<Side>,
     pub imported: bool,
@@ -117,29 +117,19 @@ impl Data {
             let skipped = definition.judges.get(&judges[row.by()]).map_or(&[][..], |judge| &judge.skips);
             !item.retired && item.systems().all(|system| !skipped.contains(&systems[system]))
         });
-        let mut heard: Vec<usize> = (0..judges.len()).filter(|&n| verdicts.iter().any(|row| row.by() == n)).collect();
-        heard.sort_by_key(|&judge| &judges[judge]);
-        let judges = renumber(&mut verdicts, &judges, &heard);
+        let mut with_verdicts: Vec<usize> =
+            (0..judges.len()).filter(|&n| verdicts.iter().any(|row| row.by() == n)).collect();
+        with_verdicts.sort_by_key(|&judge| &judges[judge]);
+        let judges = renumber(&mut verdicts, &judges, &with_verdicts);
         let order = rater_order(&mut ratings, &raters, &answers);
         let raters = renumber(&mut ratings, &raters, &order);
         let answers = answers.into_iter().map(|json| parse(&definition, &json)).collect::<Result<_>>()?;
 
-        let mut by_name = systems.clone();
-        by_name.sort();
-        for reply in items.iter_mut().flat_map(|item| item.b.iter_mut().chain([&mut item.a])) {
-            reply.system = by_name.partition_point(|name| *name < systems[reply.system]);
-        }
-        let systems = (by_name.into_iter())
-            .map(|name| System {
-                is_human: definition.system_kind(&name) == SystemKind::Human,
-                family: definition.systems.get(&name).and_then(|entry| entry.family.clone()),
-                name,
-            })
-            .collect();
+        let systems = renumber_systems(&definition, &mut items, &systems);
         Ok(Self { definition, dialogues, systems, items, raters, judges, ratings, verdicts, skips, opt_outs, answers })
     }
 
-    /// To the question at this place in the study.
+    /// A row's answer to the question at this place in the study.
     pub fn answer(&self, row: &Row, question: usize) -> Option<&Answer> {
         self.answers[row.answers as usize][question].as_ref()
     }
@@ -162,26 +152,46 @@ fn parse(definition: &Definition, json: &str) -> Result<Vec<Option<Answer>>> {
     Ok(definition.questions.iter().map(|question| answers.remove(question.id.as_str())).collect())
 }
 
+/// Numbers the replies' systems in the order of their names, and returns them in it.
+fn renumber_systems(definition: &Definition, items: &mut [Item], names: &[String]) -> Vec<System> {
+    let mut sorted = names.to_vec();
+    sorted.sort();
+    for reply in items.iter_mut().flat_map(|item| item.b.iter_mut().chain([&mut item.a])) {
+        reply.system = sorted.partition_point(|name| *name < names[reply.system]);
+    }
+    let systems = sorted.into_iter().map(|name| System {
+        is_human: definition.system_kind(&name) == SystemKind::Human,
+        family: definition.systems.get(&name).and_then(|entry| entry.family.clone()),
+        name,
+    });
+    systems.collect()
+}
+
 /// Numbers the rows' authors by their place in `order`, and returns them in it.
 fn renumber<T: Clone>(rows: &mut [Row], authors: &[T], order: &[usize]) -> Vec<T> {
     let mut places = vec![0; authors.len()];
-    order.iter().zip(0..).for_each(|(&author, place)| places[author] = place);
-    rows.iter_mut().for_each(|row| row.by = places[row.by()]);
+    for (&author, place) in order.iter().zip(0..) {
+        places[author] = place;
+    }
+    for row in rows.iter_mut() {
+        row.by = places[row.by()];
+    }
     rows.sort_unstable_by_key(|row| (row.item, row.by, row.shown_first));
     order.iter().map(|&author| authors[author].clone()).collect()
 }
 
-/// Raters whom only their pseudonyms tell apart gave the same answers.
+/// The raters' numbers: the busiest first, the excluded last, and otherwise by their answers.
+/// Pseudonyms decide only between raters who gave the same answers, so they move no figure.
 fn rater_order(ratings: &mut [Row], raters: &[Rater], answers: &[String]) -> Vec<usize> {
     ratings.sort_unstable_by_key(|row| (row.by, row.item));
-    let mut work: Vec<&[Row]> = ratings.chunk_by(|x, y| x.by == y.by).collect();
+    let mut by_rater: Vec<&[Row]> = ratings.chunk_by(|x, y| x.by == y.by).collect();
     let content = |row: &Row| (row.item, &answers[row.answers as usize], row.shown_first);
-    work.sort_by(|x, y| {
+    by_rater.sort_by(|x, y| {
         let first = &raters[x[0].by()];
         let second = &raters[y[0].by()];
         ((first.excluded, Reverse(x.len())).cmp(&(second.excluded, Reverse(y.len()))))
             .then_with(|| x.iter().map(content).cmp(y.iter().map(content)))
             .then_with(|| first.pseudonym.cmp(&second.pseudonym))
     });
-    work.into_iter().map(|own| own[0].by()).collect()
+    by_rater.into_iter().map(|rows| rows[0].by()).collect()
 }

@@ -8,8 +8,8 @@ use super::panel::Panel;
 use super::question::QuestionReport;
 use crate::stats::{Figure, Matches, Reason};
 
-/// Pooling questions would credit these with the differences between the questions, so they are
-/// averaged instead, and have no interval.
+/// The measures that are averaged over a group's questions, and so have no interval. Pooling would
+/// credit them with the differences between the questions.
 const AVERAGED: &[Measure] = &[
     Measure::AlphaNominal,
     Measure::AlphaNominalSym,
@@ -33,7 +33,8 @@ pub struct Group {
 #[derive(Default)]
 pub struct Pools<'a>(Vec<(&'a str, Pool<'a>)>);
 
-/// Whether two answers match does not depend on their question, so a group's units are pooled, each in its own dialogue.
+/// The units of a group's questions, each in its own dialogue. They can be pooled because whether
+/// two answers match does not depend on their question.
 #[derive(Default)]
 struct Pool<'a> {
     questions: Vec<String>,
@@ -72,8 +73,8 @@ impl Group {
         let mut agreement = averaged(&rated().map(|report| &report.agreement).collect::<Vec<_>>());
         agreement.insert(Measure::PercentAgreement, pool.people.hh_matched());
         let judges = pool.judges.iter().map(|(name, matches)| {
-            let own: Vec<_> = rated().filter_map(|report| Some(&report.judges.get(name)?.figures)).collect();
-            let mut figures = averaged(&own);
+            let by_question: Vec<_> = rated().filter_map(|report| Some(&report.judges.get(name)?.figures)).collect();
+            let mut figures = averaged(&by_question);
             figures.extend([
                 (Measure::HhMatched, matches.hh_matched()),
                 (Measure::JhMatched, matches.jh_matched()),
@@ -86,7 +87,7 @@ impl Group {
     }
 }
 
-/// The measures that every question has. One undefined value leaves the mean undefined.
+/// The mean of each measure that every question has. One undefined value leaves the mean undefined.
 fn averaged(questions: &[&Figures]) -> Figures {
     let means = AVERAGED.iter().filter(|_| !questions.is_empty()).filter_map(|measure| {
         let figures: Vec<&Figure> = questions.iter().map(|figures| figures.get(measure)).collect::<Option<_>>()?;

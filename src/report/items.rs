@@ -5,17 +5,17 @@ use std::collections::HashMap;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
-use super::ENSEMBLE;
 use super::data::Data;
 use super::panel::{Panel, Vote, by_item, on_item};
-use super::selection::{Selection, View, known};
-use super::worker::Turn;
+use super::selection::{Selection, View, check_known};
+use super::source::Source;
+use super::worker::{LoadedStudy, Turn};
 use crate::base::error::{Error, Result};
 use crate::base::word_enum::word_enum;
 use crate::stats::Verdict;
 use crate::study::{Answer, Answers, Criterion, Question, Side, Study, Tags, Turn as Spoken};
 
-pub const PAGE: usize = 10;
+pub const ITEMS_PER_PAGE: usize = 10;
 
 word_enum!(Order { Disputed = "disputed", Judge = "judge", Lowest = "lowest" });
 
@@ -33,11 +33,18 @@ pub struct Focus {
 
 impl Default for Focus {
     fn default() -> Self {
-        let [question, judge, system, item] = Default::default();
-        Self { question, order: Order::Disputed, judge, system, item, page: 1 }
+        Self {
+            question: String::new(),
+            order: Order::Disputed,
+            judge: String::new(),
+            system: String::new(),
+            item: String::new(),
+            page: 1,
+        }
     }
 }
 
+/// One page of items, and the choices that lead to other pages.
 pub struct Items {
     /// With its defaults filled in.
     pub focus: Focus,
@@ -57,14 +64,19 @@ pub struct Shown {
     pub purged: bool,
     pub turns: Vec<Spoken>,
     pub checklist: Vec<Criterion>,
-    /// System and text of `a`, and then of `b`.
-    pub replies: Vec<(String, String)>,
-    pub voices: Vec<Voice>,
+    /// `a`, and then `b`.
+    pub replies: Vec<ShownReply>,
+    pub responses: Vec<Voice>,
+}
+
+pub struct ShownReply {
+    pub system: String,
+    pub text: String,
 }
 
 impl Shown {
     pub fn has_reasons(&self) -> bool {
-        self.voices.iter().any(|voice| !voice.reasons.is_empty())
+        self.responses.iter().any(|response| !response.reasons.is_empty())
     }
 }
 
@@ -78,23 +90,30 @@ pub struct Voice {
     pub reasons: Vec<String>,
 }
 
-/// An item's row id, with why it is here.
-type Placed = (i64, String);
+/// An item with its place in the order.
+struct PlacedItem {
+    id: i64,
+    /// What the items are sorted by, lowest first.
+    sort_key: f64,
+    /// Why it has this place, in words.
+    standing: String,
+}
 
 pub async fn list(db: &PgPool, study: &Study, selection: &Selection, focus: Focus) -> Result<Items> {
-    let (turn, mut tx, rows) = Turn::wait().await?.load(db, study, selection.scope).await?;
-    let own = selection.clone();
-    let (mut items, placed) = turn.run(move || choose(&Data::new(rows)?, &own, focus)).await?;
-    items.shown = read(&mut tx, study, selection, &items.question, placed).await?;
+    let LoadedStudy { permit, mut snapshot, rows } = Turn::wait().await?.load(db, study, selection.scope).await?;
+    let selection_for_worker = selection.clone();
+    let (mut items, placed) = permit.run(move || choose(&Data::new(rows)?, &selection_for_worker, focus)).await?;
+    items.shown = read(&mut snapshot, study, selection, &items.question, placed).await?;
     Ok(items)
 }
 
-fn choose(data: &Data, selection: &Selection, mut focus: Focus) -> Result<(Items, Vec<Placed>)> {
+/// The page without its texts, and the items whose texts it needs.
+fn choose(data: &Data, selection: &Selection, mut focus: Focus) -> Result<(Items, Vec<PlacedItem>)> {
     super::Choices::new(data).check(selection)?;
     let questions = &data.definition.questions;
     if !focus.question.is_empty() {
         let rated = questions.iter().filter(|question| !question.is_text());
-        known("The study has no rated question", &focus.question, rated.map(|question| &question.id))?;
+        check_known("The study has no rated question", &focus.question, rated.map(|question| &question.id))?;
     }
     let view = View::new(data, selection);
     let mut wanted = (0..questions.len()).filter(|&n| focus.question.is_empty() || questions[n].id == focus.question);
@@ -105,71 +124,91 @@ fn choose(data: &Data, selection: &Selection, mut focus: Focus) -> Result<(Items
         focus.judge = judges.first().cloned().unwrap_or_default();
     }
 
+    let placed = place_all(&panel, &focus);
+    let total = placed.len();
+    focus.page = focus.page.clamp(1, total.div_ceil(ITEMS_PER_PAGE).max(1));
+    let on_page = placed.into_iter().skip((focus.page - 1) * ITEMS_PER_PAGE).take(ITEMS_PER_PAGE).collect();
+    let systems = data.systems.iter().map(|system| system.name.clone()).collect();
+    Ok((Items { focus, question: panel.question.clone(), judges, systems, total, shown: Vec::new() }, on_page))
+}
+
+/// Every item in focus, in its order.
+fn place_all(panel: &Panel, focus: &Focus) -> Vec<PlacedItem> {
+    let data = panel.data;
     let in_focus = |votes: &&[Vote]| {
         let item = &data.items[votes[0].item()];
         (focus.item.is_empty() || item.name == focus.item)
             && (focus.system.is_empty() || item.systems().any(|system| data.systems[system].name == focus.system))
     };
-    let mut ranked: Vec<_> = (by_item(panel.votes_of(panel.lead())).filter(in_focus))
-        .filter_map(|votes| Some((weigh(&panel, &focus, votes)?, data.items[votes[0].item()].id)))
-        .collect();
-    ranked.sort_by(|x, y| x.0.0.total_cmp(&y.0.0));
-    let total = ranked.len();
-    focus.page = focus.page.clamp(1, total.div_ceil(PAGE).max(1));
-    let placed = ranked.into_iter().skip((focus.page - 1) * PAGE).take(PAGE).map(|((_, why), id)| (id, why)).collect();
-    let systems = data.systems.iter().map(|system| system.name.clone()).collect();
-    Ok((Items { focus, question: panel.question.clone(), judges, systems, total, shown: Vec::new() }, placed))
+    let items = by_item(panel.votes_of(&panel.lead())).filter(in_focus);
+    let mut placed: Vec<_> = items.filter_map(|votes| place(panel, focus, votes)).collect();
+    placed.sort_by(|x, y| x.sort_key.total_cmp(&y.sort_key));
+    placed
 }
 
-/// An item's place, lowest first, and that in words; `None` if it has no place in this order.
-fn weigh(panel: &Panel, focus: &Focus, votes: &[Vote]) -> Option<(f64, String)> {
-    let people = on_item(&panel.people, votes[0].item());
+/// The place of the item that these votes are on; `None` if it has none in this order.
+fn place(panel: &Panel, focus: &Focus, votes: &[Vote]) -> Option<PlacedItem> {
+    let item = votes[0].item();
+    let id = panel.data.items[item].id;
+    let people = on_item(&panel.people, item);
     match focus.order {
         Order::Disputed => {
             let pairs =
-                people.iter().enumerate().flat_map(|(n, own)| people[..n].iter().map(move |other| (own, other)));
-            Some(closeness(panel, pairs).map_or((f64::MAX, "Fewer than two ratings".into()), |(place, same)| {
-                (place, format!("Raters match each other {same:.0}% of the time"))
-            }))
+                people.iter().enumerate().flat_map(|(n, vote)| people[..n].iter().map(move |other| (vote, other)));
+            let Some(Closeness { mean_distance, percent_same }) = closeness(panel, pairs) else {
+                return Some(PlacedItem { id, sort_key: f64::MAX, standing: "Fewer than two ratings".into() });
+            };
+            let standing = format!("Raters match each other {percent_same:.0}% of the time");
+            Some(PlacedItem { id, sort_key: -mean_distance, standing })
         }
         Order::Judge => {
-            let verdicts = on_item(&panel.judge(&focus.judge)?.votes, votes[0].item());
-            let (place, same) =
-                closeness(panel, verdicts.iter().flat_map(|own| people.iter().map(move |other| (own, other))))?;
-            let judge = if focus.judge == ENSEMBLE { "The ensemble" } else { &focus.judge };
-            Some((place, format!("{judge} matches the raters {same:.0}% of the time")))
+            let judge = panel.judge(&focus.judge)?;
+            let verdicts = on_item(&judge.votes, item);
+            let pairs = verdicts.iter().flat_map(|verdict| people.iter().map(move |rating| (verdict, rating)));
+            let Closeness { mean_distance, percent_same } = closeness(panel, pairs)?;
+            let name = if judge.source() == Source::Ensemble { "The ensemble" } else { judge.name };
+            let standing = format!("{name} matches the raters {percent_same:.0}% of the time");
+            Some(PlacedItem { id, sort_key: -mean_distance, standing })
         }
         Order::Lowest => {
             let merit = panel.method.merit(panel.data, votes)?;
             let measure = panel.method.terms().score;
-            Some((merit, format!("{} {}", measure.label(), measure.unit().write(merit))))
+            let standing = format!("{} {}", measure.label(), measure.unit().write(merit));
+            Some(PlacedItem { id, sort_key: merit, standing })
         }
     }
 }
 
-/// Of the pairs of votes on one unit: minus their mean distance, so that `a` against `b` comes
-/// before `a` against a tie, and the percentage that match.
-fn closeness<'a>(panel: &Panel, pairs: impl Iterator<Item = (&'a Vote, &'a Vote)>) -> Option<(f64, f64)> {
+/// How alike the votes in some pairs are.
+struct Closeness {
+    /// Items are ordered by this, so that `a` against `b` comes before `a` against a tie.
+    mean_distance: f64,
+    percent_same: f64,
+}
+
+/// The closeness of those pairs whose votes are on one unit; `None` if there are none.
+fn closeness<'a>(panel: &Panel, pairs: impl Iterator<Item = (&'a Vote, &'a Vote)>) -> Option<Closeness> {
     let mut count = 0.0;
     let mut distance = 0.0;
     let mut same = 0.0;
-    for (own, other) in pairs.filter(|(own, other)| own.unit == other.unit) {
+    for (vote, other) in pairs.filter(|(vote, other)| vote.unit == other.unit) {
         count += 1.0;
-        distance += f64::from(own.value.abs_diff(other.value));
-        same +=
-            if panel.method.verdict(own.value) == Verdict::Split { 0.5 } else { f64::from(own.value == other.value) };
+        distance += f64::from(vote.value.abs_diff(other.value));
+        let is_split = panel.method.verdict(vote.value) == Verdict::Split;
+        same += if is_split { 0.5 } else { f64::from(vote.value == other.value) };
     }
-    (count > 0.0).then(|| (-distance / count, 100.0 * same / count))
+    (count > 0.0).then(|| Closeness { mean_distance: distance / count, percent_same: 100.0 * same / count })
 }
 
+/// Reads the texts and the answers of the items on a page.
 async fn read(
     conn: &mut PgConnection,
     study: &Study,
     selection: &Selection,
     question: &Question,
-    placed: Vec<Placed>,
+    placed: Vec<PlacedItem>,
 ) -> Result<Vec<Shown>> {
-    let ids: Vec<i64> = placed.iter().map(|(id, _)| *id).collect();
+    let ids: Vec<i64> = placed.iter().map(|item| item.id).collect();
     let texts = sqlx::query!(
         r#"select i.id as "id!", i.name as "name!", d.tags as "tags!: Json<Tags>", d.turns as "turns!: Json<Vec<Spoken>>",
                   d.checklist as "checklist!: Json<Vec<Criterion>>", a.system as "system_a!", a.text as "text_a!",
@@ -180,7 +219,40 @@ async fn read(
         &ids
     );
     let mut texts: HashMap<_, _> = texts.fetch_all(&mut *conn).await?.into_iter().map(|row| (row.id, row)).collect();
-    let said = sqlx::query!(
+    let mut answers = read_answers(conn, study, selection, question, &ids).await?;
+    let shown = placed.into_iter().filter_map(|PlacedItem { id, standing, .. }| {
+        let row = texts.remove(&id)?;
+        let mut replies = vec![ShownReply { system: row.system_a, text: row.text_a }];
+        replies.extend(row.system_b.zip(row.text_b).map(|(system, text)| ShownReply { system, text }));
+        let skips_item = |judge: &str| {
+            let entry = study.definition.judges.get(judge);
+            entry.is_some_and(|entry| replies.iter().any(|reply| entry.skips.contains(&reply.system)))
+        };
+        let mut responses = answers.remove(&id).unwrap_or_default();
+        responses.retain(|response| !(response.is_judge && skips_item(&response.name)));
+        Some(Shown {
+            name: row.name,
+            standing,
+            tags: row.tags.0,
+            purged: row.purged,
+            turns: row.turns.0,
+            checklist: row.checklist.0,
+            replies,
+            responses,
+        })
+    });
+    Ok(shown.collect())
+}
+
+/// Each item's answers to the question, by its row id: the raters' and then the judges'.
+async fn read_answers(
+    conn: &mut PgConnection,
+    study: &Study,
+    selection: &Selection,
+    question: &Question,
+    ids: &[i64],
+) -> Result<HashMap<i64, Vec<Voice>>> {
+    let query = sqlx::query!(
         r#"select item_id as "item_id!", pseudonym as "name!", false as "is_judge!",
                   shown_first as "shown_first: Side", answers as "answers!: Json<Answers>"
            from counted_rating
@@ -192,37 +264,17 @@ async fn read(
         selection.group,
         selection.scope.map(|scope| scope.as_str())
     );
-    let said = said.fetch_all(conn).await?;
-    let reasons = study.definition.text_questions();
-    let shown = placed.into_iter().filter_map(|(id, standing)| {
-        let row = texts.remove(&id)?;
-        let replies: Vec<_> = [(row.system_a, row.text_a)].into_iter().chain(row.system_b.zip(row.text_b)).collect();
-        let skips = |judge: &str| {
-            let entry = study.definition.judges.get(judge);
-            entry.is_some_and(|entry| replies.iter().any(|(system, _)| entry.skips.contains(system)))
-        };
-        let voices =
-            said.iter().filter(|own| own.item_id == id && !(own.is_judge && skips(&own.name))).map(|own| Voice {
-                name: own.name.clone(),
-                is_judge: own.is_judge,
-                shown_first: own.shown_first,
-                answer: own.answers.get(&question.id).cloned(),
-                reasons: (reasons.iter().filter_map(|id| own.answers.get(id)))
-                    .filter_map(Answer::words)
-                    .map(String::from)
-                    .collect(),
-            });
-        let voices = voices.filter(|voice| voice.answer.is_some() || !voice.reasons.is_empty()).collect();
-        Some(Shown {
-            name: row.name,
-            standing,
-            tags: row.tags.0,
-            purged: row.purged,
-            turns: row.turns.0,
-            checklist: row.checklist.0,
-            replies,
-            voices,
-        })
-    });
-    Ok(shown.collect())
+    let text_questions = study.definition.text_questions();
+    let mut by_item = HashMap::<i64, Vec<Voice>>::new();
+    for row in query.fetch_all(conn).await? {
+        let answer = row.answers.get(&question.id).cloned();
+        let written = text_questions.iter().filter_map(|id| row.answers.get(id));
+        let reasons: Vec<String> = written.filter_map(Answer::words).map(String::from).collect();
+        if answer.is_some() || !reasons.is_empty() {
+            let response =
+                Voice { name: row.name, is_judge: row.is_judge, shown_first: row.shown_first, answer, reasons };
+            by_item.entry(row.item_id).or_default().push(response);
+        }
+    }
+    Ok(by_item)
 }

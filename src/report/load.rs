@@ -15,7 +15,7 @@ use crate::people::consent::Scope;
 use crate::people::topics;
 use crate::study::{Criterion, Definition, Side, Study, Tags};
 
-/// Dialogues and items have their final order. All else is numbered as it came.
+/// A study's numbers as they were read. Dialogues and items have their final order. All else is numbered as it came.
 pub struct Rows {
     pub definition: Definition,
     pub dialogues: Vec<Dialogue>,
@@ -48,16 +48,48 @@ impl Numbering {
     }
 }
 
+/// Each item's number, by its row id.
+type ItemNumbers = HashMap<i64, u32>;
+
 pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) -> Result<Rows> {
-    let texts = study.definition.text_questions();
     let scope = scope.unwrap_or(Scope::TakePart).as_str();
-    let [mut systems, mut pseudonyms, mut judges, mut answers] = <[Numbering; 4]>::default();
-    let (dialogues, items) = corpus(conn, study, &mut systems).await?;
-    let item_at: HashMap<i64, u32> = items.iter().map(|item| item.id).zip(0..).collect();
+    let mut systems = Numbering::default();
+    let mut judges = Numbering::default();
+    let mut answers = Numbering::default();
+    let dialogues = read_dialogues(conn, study).await?;
+    let items = read_items(conn, study, &dialogues, &mut systems).await?;
+    let item_at: ItemNumbers = items.iter().map(|item| item.id).zip(0..).collect();
+    let (raters, ratings) = read_ratings(conn, study, scope, &item_at, &mut answers).await?;
+    let verdicts = read_verdicts(conn, study, &item_at, &mut judges, &mut answers).await?;
+    let skips = read_skips(conn, study, scope, &item_at).await?;
+    let opt_outs = topics::counts(conn, study, scope).await?;
+    Ok(Rows {
+        definition: study.definition.0.clone(),
+        dialogues,
+        items,
+        systems: systems.texts(),
+        raters,
+        judges: judges.texts(),
+        answers: answers.texts(),
+        ratings,
+        verdicts,
+        skips,
+        opt_outs,
+    })
+}
+
+/// The consented ratings, those of excluded raters among them, and the raters who gave them.
+async fn read_ratings(
+    conn: &mut PgConnection,
+    study: &Study,
+    scope: &str,
+    item_at: &ItemNumbers,
+    answers: &mut Numbering,
+) -> Result<(Vec<Rater>, Vec<Row>)> {
+    let texts = study.definition.text_questions();
+    let mut pseudonyms = Numbering::default();
     let mut raters = Vec::new();
     let mut ratings = Vec::new();
-    let mut verdicts = Vec::new();
-
     let query = sqlx::query!(
         r#"select item_id as "item_id!", pseudonym as "pseudonym!", group_name as "group_name!",
                   shown_first as "shown_first: Side",
@@ -79,8 +111,18 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         }
         ratings.push(Row { item, by, answers, shown_first: row.shown_first, imported: row.imported });
     }
-    drop(rows);
+    Ok((raters, ratings))
+}
 
+async fn read_verdicts(
+    conn: &mut PgConnection,
+    study: &Study,
+    item_at: &ItemNumbers,
+    judges: &mut Numbering,
+    answers: &mut Numbering,
+) -> Result<Vec<Row>> {
+    let texts = study.definition.text_questions();
+    let mut verdicts = Vec::new();
     let query = sqlx::query!(
         r#"select item_id, judge, shown_first as "shown_first: Side",
                   (case when answers ?| $2 then answers - $2 else answers end)::text as "answers!"
@@ -95,8 +137,16 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         let answers = answers.of(row.answers);
         verdicts.push(Row { item, by, answers, shown_first: row.shown_first, imported: false });
     }
-    drop(rows);
+    Ok(verdicts)
+}
 
+/// For an item, the group of each rater who skipped it.
+async fn read_skips(
+    conn: &mut PgConnection,
+    study: &Study,
+    scope: &str,
+    item_at: &ItemNumbers,
+) -> Result<HashMap<usize, Vec<String>>> {
     let query = sqlx::query!(
         "select a.item_id, p.group_name
          from participant p join consent c on c.id = p.consent_id join assignment a on a.participant_id = p.id
@@ -110,13 +160,11 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
             skips.entry(item as usize).or_default().push(row.group_name);
         }
     }
-    let [systems, judges, answers] = [systems, judges, answers].map(Numbering::texts);
-    let opt_outs = topics::counts(conn, study, scope).await?;
-    let definition = study.definition.0.clone();
-    Ok(Rows { definition, dialogues, items, systems, raters, judges, answers, ratings, verdicts, skips, opt_outs })
+    Ok(skips)
 }
 
-async fn corpus(conn: &mut PgConnection, study: &Study, systems: &mut Numbering) -> Result<(Vec<Dialogue>, Vec<Item>)> {
+/// The dialogues that have study items, sorted by name.
+async fn read_dialogues(conn: &mut PgConnection, study: &Study) -> Result<Vec<Dialogue>> {
     let dialogues = sqlx::query_as!(
         Dialogue,
         r#"select id, name, tags as "tags: Json<Tags>", checklist as "checklist: Json<Vec<Criterion>>"
@@ -125,6 +173,16 @@ async fn corpus(conn: &mut PgConnection, study: &Study, systems: &mut Numbering)
     );
     let mut dialogues = dialogues.fetch_all(&mut *conn).await?;
     dialogues.sort_by(|x, y| x.name.cmp(&y.name));
+    Ok(dialogues)
+}
+
+/// The study items, sorted by dialogue and name.
+async fn read_items(
+    conn: &mut PgConnection,
+    study: &Study,
+    dialogues: &[Dialogue],
+    systems: &mut Numbering,
+) -> Result<Vec<Item>> {
     let dialogue_at: HashMap<i64, usize> = dialogues.iter().map(|dialogue| dialogue.id).zip(0..).collect();
 
     let query = sqlx::query!(
@@ -152,5 +210,5 @@ async fn corpus(conn: &mut PgConnection, study: &Study, systems: &mut Numbering)
         });
     }
     items.sort_unstable_by(|x, y| (x.dialogue, &x.name).cmp(&(y.dialogue, &y.name)));
-    Ok((dialogues, items))
+    Ok(items)
 }

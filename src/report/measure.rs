@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use crate::stats::Figure;
 
-/// In the order of [`Measure`].
+/// Figures by what they measure, in the order of [`Measure`].
 pub type Figures = BTreeMap<Measure, Figure>;
 
+/// How a figure's number is written.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
     /// From 0 to 1, written in percent.
@@ -115,7 +116,8 @@ impl Unit {
         format!("{sign}{digits}")
     }
 
-    /// Never rounds to "all" or "none" what is not: one unsafe reply in 500 must still show.
+    /// The value as text. It never rounds to "all" or "none" what is not: one
+    /// unsafe reply in 500 must still show.
     pub fn write(self, value: f64) -> String {
         let digits = self.digits(value);
         let is_not = |end: f64| (value - end).abs() > 1e-9;

@@ -17,6 +17,7 @@ mod panel;
 mod question;
 mod selection;
 mod slices;
+mod source;
 mod worker;
 
 use serde::Serialize;
@@ -32,15 +33,11 @@ use coverage::Coverage;
 use data::Data;
 use groups::{Group, Pools};
 use named::Named;
-use panel::{Counts, Panel};
+use panel::{Counts, Panel, RatedBy};
 use question::QuestionReport;
 use selection::View;
 use slices::{Exclusions, SideBySide};
-use worker::Turn;
-
-/// The names of the two sources that are not judges.
-const HUMANS: &str = "humans";
-const ENSEMBLE: &str = "ensemble";
+use worker::{LoadedStudy, Turn};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -69,7 +66,7 @@ pub struct Report {
 struct Settings {
     ratings_per_item: u16,
     alt_test_epsilon: f64,
-    /// Empty when there is no ensemble.
+    /// The judges of the ensemble; empty when there is none.
     ensemble: Vec<String>,
     bootstrap_resamples: usize,
     bootstrap_seed: u64,
@@ -77,10 +74,10 @@ struct Settings {
 
 /// The report of an export, which calls it inside its snapshot.
 pub async fn compute(conn: &mut PgConnection, study: &Study, selection: &Selection) -> Result<Report> {
-    let turn = Turn::wait().await?.on_one_thread();
+    let permit = Turn::wait().await?.on_one_thread();
     let rows = load::rows(conn, study, selection.scope).await?;
     let selection = selection.clone();
-    turn.run(move || Report::new(&Data::new(rows)?, selection)).await
+    permit.run(move || Report::new(&Data::new(rows)?, selection)).await
 }
 
 /// Computes the report and writes it out, both off the async threads. It holds a connection only
@@ -91,9 +88,9 @@ pub async fn write<T: Send + 'static>(
     selection: Selection,
     writer: impl FnOnce(Report) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let (turn, tx, rows) = Turn::wait().await?.load(db, study, selection.scope).await?;
-    tx.commit().await?;
-    turn.run(move || writer(Report::new(&Data::new(rows)?, selection)?)).await
+    let LoadedStudy { permit, snapshot, rows } = Turn::wait().await?.load(db, study, selection.scope).await?;
+    snapshot.commit().await?;
+    permit.run(move || writer(Report::new(&Data::new(rows)?, selection)?)).await
 }
 
 impl Report {
@@ -103,9 +100,11 @@ impl Report {
         choices.check(&selection)?;
         let view = View::new(data, &selection);
         let mut pools = Pools::default();
-        let questions: Named<_> = (Panel::all(data, &view).inspect(|panel| pools.add(panel)))
-            .map(|panel| (&panel.question.id, QuestionReport::new(&panel)))
-            .collect();
+        let mut questions = Named::default();
+        for panel in Panel::all(data, &view) {
+            pools.add(&panel);
+            questions.push(&panel.question.id, QuestionReport::new(&panel));
+        }
         let counted = || data.ratings.iter().filter(|row| view.has_rating(data, row));
         Ok(Self {
             schema: 1,
@@ -119,7 +118,7 @@ impl Report {
                 bootstrap_resamples: BOOTSTRAP_RESAMPLES,
                 bootstrap_seed: BOOTSTRAP_SEED,
             },
-            counts: Counts::new(data, counted().map(|row| (row.item(), row.by()))),
+            counts: Counts::new(data, counted().map(RatedBy::from)),
             imported: counted().filter(|row| row.imported).count(),
             groups: pools.summarise(&questions),
             comparison: SideBySide::new(data, &view, &selection, &questions),

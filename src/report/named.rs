@@ -5,8 +5,12 @@ use serde::{Serialize, Serializer};
 pub struct Named<T>(Vec<(String, T)>);
 
 impl<T> Named<T> {
+    pub fn push(&mut self, name: &str, value: T) {
+        self.0.push((name.to_owned(), value));
+    }
+
     pub fn get(&self, name: &str) -> Option<&T> {
-        self.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
+        self.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> + Clone {

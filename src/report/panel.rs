@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::data::{Data, Row};
 use super::kinds::{self, Method};
 use super::selection::View;
-use super::{ENSEMBLE, HUMANS};
+use super::source::{ENSEMBLE, Source};
 use crate::stats::{Matches, Observation, Rating, Ratings, Verdict};
 use crate::study::{Answer, Question, Side};
 
@@ -20,7 +20,7 @@ pub struct Vote {
     pub unit: u32,
     part: u32,
     pub by: u32,
-    /// Its meaning is the [`Method`]'s.
+    /// The answer as a number, whose meaning is the [`Method`]'s.
     pub value: i32,
     pub strength: Option<u8>,
     pub shown_first: Option<Side>,
@@ -58,6 +58,7 @@ pub fn on_item(votes: &[Vote], item: usize) -> &[Vote] {
     &votes[votes.partition_point(|vote| vote.item() < item)..votes.partition_point(|vote| vote.item() <= item)]
 }
 
+/// Everyone's votes on one question.
 pub struct Panel<'a> {
     pub data: &'a Data,
     pub question: &'a Question,
@@ -67,8 +68,9 @@ pub struct Panel<'a> {
     /// Those who were asked this question, and then the ensemble.
     pub judges: Vec<Judge<'a>>,
     view: &'a View,
-    /// The question's place in the study, and each item's first unit.
+    /// The question's place in the study.
     index: usize,
+    /// The number of each item's first unit.
     first_unit: Vec<u32>,
 }
 
@@ -93,16 +95,29 @@ pub struct Counts {
     pub pairable_items: usize,
 }
 
+/// That one rater rated one item.
+#[derive(PartialEq)]
+pub struct RatedBy {
+    item: usize,
+    rater: usize,
+}
+
+impl From<&Row> for RatedBy {
+    fn from(row: &Row) -> Self {
+        Self { item: row.item(), rater: row.by() }
+    }
+}
+
 impl Counts {
-    /// From sorted pairs of item and rater, which may repeat.
-    pub fn new(data: &Data, ratings: impl Iterator<Item = (usize, usize)>) -> Self {
+    /// Counts ratings that are sorted by item and rater, and may repeat.
+    pub fn new(data: &Data, ratings: impl Iterator<Item = RatedBy>) -> Self {
         let mut ratings: Vec<_> = ratings.collect();
         ratings.dedup();
-        let mut raters = BTreeSet::<usize>::new();
-        raters.extend(ratings.iter().map(|(_, rater)| rater));
-        let items = || ratings.chunk_by(|x, y| x.0 == y.0);
+        let mut raters = BTreeSet::new();
+        raters.extend(ratings.iter().map(|rating| rating.rater));
+        let items = || ratings.chunk_by(|x, y| x.item == y.item);
         Self {
-            dialogues: ratings.chunk_by(|x, y| data.items[x.0].dialogue == data.items[y.0].dialogue).count(),
+            dialogues: ratings.chunk_by(|x, y| data.items[x.item].dialogue == data.items[y.item].dialogue).count(),
             items: items().count(),
             ratings: ratings.len(),
             raters: raters.len(),
@@ -112,12 +127,12 @@ impl Counts {
 }
 
 impl<'a> Panel<'a> {
-    /// One after another, since a large study's panels would not all fit in memory.
+    /// Each question's panel, one after another, since a large study's would not all fit in memory.
     pub fn all(data: &'a Data, view: &'a View) -> impl Iterator<Item = Self> {
         (0..data.definition.questions.len()).filter_map(|index| Self::new(data, view, index))
     }
 
-    /// `None` for a question that has no figures.
+    /// The panel of the question at `index`; `None` for one that has no figures.
     pub fn new(data: &'a Data, view: &'a View, index: usize) -> Option<Self> {
         let question = &data.definition.questions[index];
         let method = kinds::method(&question.kind)?;
@@ -130,32 +145,40 @@ impl<'a> Panel<'a> {
         let ratings = Ratings::new(method.categories().len(), []);
         let mut panel =
             Self { data, question, method, people: Vec::new(), ratings, judges: Vec::new(), view, index, first_unit };
-        panel.people = panel.cast(data.ratings.iter().filter(|row| view.has_rating(data, row)));
+        panel.people = panel.votes_from(data.ratings.iter().filter(|row| view.has_rating(data, row)));
         panel.ratings = Ratings::new(panel.method.categories().len(), panel.coded());
-
-        let judge = |number: usize| {
-            let answers = || panel.verdicts_by(number).filter_map(|row| data.answer(row, index));
-            let votes = merged(panel.cast(panel.verdicts_by(number)), |values| panel.method.across_orders(values));
-            Judge {
-                number: Some(number),
-                answers: answers().count(),
-                unparsed: answers().filter(|answer| **answer == Answer::Unparsed).count(),
-                ..Judge::new(&data.judges[number], votes)
-            }
-        };
-        let mut judges: Vec<Judge> = (0..data.judges.len()).into_par_iter().map(judge).collect();
-        let members: Vec<Vote> =
-            data.ensemble().into_iter().flat_map(|judge| judges[judge].votes.iter().copied()).collect();
-        judges.push(Judge::new(ENSEMBLE, merged(members, |values| panel.method.ensemble(values))));
-        judges.retain(|judge| judge.answers > 0);
-        Some(Self { judges, ..panel })
+        panel.judges = panel.judges_and_ensemble();
+        Some(panel)
     }
 
-    fn cast(&self, rows: impl Iterator<Item = &'a Row>) -> Vec<Vote> {
+    /// The judges who answered this question, and then the ensemble.
+    fn judges_and_ensemble(&self) -> Vec<Judge<'a>> {
+        let numbers = (0..self.data.judges.len()).into_par_iter();
+        let mut judges: Vec<Judge> = numbers.map(|number| self.gather_judge(number)).collect();
+        let members: Vec<Vote> =
+            self.data.ensemble().into_iter().flat_map(|judge| judges[judge].votes.iter().copied()).collect();
+        judges.push(Judge::new(ENSEMBLE, merged(members, |values| self.method.ensemble(values))));
+        judges.retain(|judge| judge.answers > 0);
+        judges
+    }
+
+    fn gather_judge(&self, number: usize) -> Judge<'a> {
+        let answers = || self.verdicts_by(number).filter_map(|row| self.data.answer(row, self.index));
+        let votes = merged(self.votes_from(self.verdicts_by(number)), |values| self.method.across_orders(values));
+        Judge {
+            number: Some(number),
+            answers: answers().count(),
+            unparsed: answers().filter(|answer| **answer == Answer::Unparsed).count(),
+            ..Judge::new(&self.data.judges[number], votes)
+        }
+    }
+
+    fn votes_from(&self, rows: impl Iterator<Item = &'a Row>) -> Vec<Vote> {
         let mut votes = Vec::new();
         for row in rows {
             let Some(answer) = self.data.answer(row, self.index) else { continue };
-            let (Row { item, by, shown_first, .. }, checklist) = (*row, self.data.checklist(row.item()));
+            let Row { item, by, shown_first, .. } = *row;
+            let checklist = self.data.checklist(row.item());
             let dialogue = self.data.items[row.item()].dialogue as u32;
             votes.extend((0..self.method.units(checklist) as u32).filter_map(|part| {
                 let unit = self.first_unit[row.item()] + part;
@@ -171,14 +194,16 @@ impl<'a> Panel<'a> {
     }
 
     /// A judge's votes, each order apart. The ensemble has none.
-    pub fn stored(&self, judge: &Judge) -> Vec<Vote> {
-        judge.number.map(|number| self.cast(self.verdicts_by(number))).unwrap_or_default()
+    pub fn votes_in_each_order(&self, judge: &Judge) -> Vec<Vote> {
+        judge.number.map(|number| self.votes_from(self.verdicts_by(number))).unwrap_or_default()
     }
 
     /// A judge's votes as `stats` takes them, indexed by unit.
     pub fn verdicts(&self, judge: &Judge) -> Vec<Option<Verdict>> {
         let mut verdicts = vec![None; judge.votes.last().map_or(0, |vote| vote.unit as usize + 1)];
-        judge.votes.iter().for_each(|vote| verdicts[vote.unit as usize] = Some(self.method.verdict(vote.value)));
+        for vote in &judge.votes {
+            verdicts[vote.unit as usize] = Some(self.method.verdict(vote.value));
+        }
         verdicts
     }
 
@@ -186,6 +211,7 @@ impl<'a> Panel<'a> {
         Matches::with_judge(&self.ratings, &self.verdicts(judge))
     }
 
+    /// The people's votes as `stats` takes them.
     pub fn coded(&self) -> impl Iterator<Item = Rating> {
         self.people.iter().filter_map(|vote| match self.method.verdict(vote.value) {
             Verdict::Category(category) => Some(vote.rating(category)),
@@ -194,7 +220,7 @@ impl<'a> Panel<'a> {
     }
 
     pub fn counts(&self) -> Counts {
-        Counts::new(self.data, self.people.iter().map(|vote| (vote.item(), vote.by as usize)))
+        Counts::new(self.data, self.people.iter().map(|vote| RatedBy { item: vote.item(), rater: vote.by as usize }))
     }
 
     pub fn judge(&self, name: &str) -> Option<&Judge<'a>> {
@@ -202,20 +228,24 @@ impl<'a> Panel<'a> {
     }
 
     /// Whose scores lead: the people's, or where no person answered, the ensemble's or a judge's.
-    pub fn lead(&self) -> &'a str {
+    pub fn lead(&self) -> Source {
         let judges = self.judges.iter().filter(|judge| self.people.is_empty() && !judge.votes.is_empty());
-        judges.min_by_key(|judge| judge.name != ENSEMBLE).map_or(HUMANS, |judge| judge.name)
+        judges.min_by_key(|judge| judge.source() != Source::Ensemble).map_or(Source::Humans, Judge::source)
     }
 
-    pub fn votes_of(&self, source: &str) -> &[Vote] {
+    pub fn votes_of(&self, source: &Source) -> &[Vote] {
         match source {
-            HUMANS => &self.people,
-            _ => self.judge(source).map_or(&[], |judge| &judge.votes),
+            Source::Humans => &self.people,
+            Source::Ensemble | Source::Judge(_) => self.judge(source.name()).map_or(&[], |judge| &judge.votes),
         }
     }
 }
 
 impl<'a> Judge<'a> {
+    pub fn source(&self) -> Source {
+        Source::named(self.name)
+    }
+
     fn new(name: &'a str, votes: Vec<Vote>) -> Self {
         Self { name, number: None, answers: by_item(&votes).count(), unparsed: 0, votes }
     }

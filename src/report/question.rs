@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::HUMANS;
 use super::kinds::{Listing, Terms};
 use super::measure::{Figures, Measure};
 use super::named::Named;
 use super::panel::{Counts, Judge, Panel, by_item};
+use super::source::Source;
 use crate::stats::{self, Band, Figure, RankCorrelation, RankRange, Ranking, Record};
 use crate::study::KindName;
 
@@ -27,12 +27,12 @@ pub struct QuestionReport {
     pub warnings: Vec<Warning>,
     pub agreement: Figures,
     pub rater_pairs: Vec<RaterPair>,
-    /// The people's.
+    /// The people's biases.
     pub biases: Biases,
     pub judges: Named<JudgeReport>,
     pub scores: Named<Scores>,
     /// The source of `head_to_head` and `lowest`, and of the scores in a comparison.
-    pub lead_source: String,
+    pub lead_source: Source,
     pub head_to_head: Vec<Meeting>,
     pub human_vs_model: Named<HumanVsModel>,
     pub lowest: Vec<Listed>,
@@ -50,7 +50,7 @@ pub enum Warning {
 #[derive(Serialize)]
 pub struct RaterPair {
     pub raters: [String; 2],
-    /// From 1. They stand for the pseudonyms in whatever leaves the installation.
+    /// The raters' numbers, from 1. They stand for the pseudonyms in whatever leaves the installation.
     #[serde(skip)]
     pub numbers: [usize; 2],
     pub items: usize,
@@ -120,7 +120,8 @@ pub struct Score {
 
 #[derive(Serialize)]
 pub struct Standing {
-    /// From 1, the largest first. Elo and ranks mean nothing across groups; a lone system has none.
+    /// The group that it was fitted in, from 1 for the largest. Elo and ranks mean nothing across
+    /// groups; a lone system has none.
     pub group: Option<usize>,
     pub rank: Option<RankRange>,
     pub rank_length_controlled: Option<RankRange>,
@@ -136,7 +137,7 @@ pub struct Meeting {
     pub win_rate: Figure,
 }
 
-/// From the humans' side.
+/// Human replies against models', from the humans' side.
 #[derive(Serialize)]
 pub struct HumanVsModel {
     pub items: usize,
@@ -157,47 +158,78 @@ pub struct Listed {
 impl QuestionReport {
     pub fn new(panel: &Panel) -> Self {
         let Panel { data, question, method, .. } = panel;
-        let sources: Vec<&str> = std::iter::once(HUMANS).chain(panel.judges.iter().map(|judge| judge.name)).collect();
-        let (scores, (agreement, rater_pairs)) = rayon::join(
-            || sources.par_iter().map(|source| method.scores(data, panel.votes_of(source))).collect::<Vec<Scores>>(),
-            || (method.agreement(panel), rater_pairs(panel)),
-        );
-        let judges: Vec<_> = (panel.judges.par_iter().zip(&scores[1..]))
-            .map(|(judge, own)| (judge.name, JudgeReport::new(panel, judge, own.correlation(&scores[0], panel))))
-            .collect();
-        let mut answers: Vec<_> = method.categories().into_iter().map(|label| (label, 0)).collect();
-        panel.coded().for_each(|rating| answers[rating.category].1 += 1);
-        let lead_scores = sources.iter().zip(&scores).filter(|(source, _)| **source == panel.lead());
-        let few_dialogues = (lead_scores.flat_map(|(_, scores)| scores.systems.values()))
-            .flat_map(|score| score.figures.values())
-            .chain(agreement.values())
-            .any(Figure::has_few_clusters);
-        let warnings = [
-            few_dialogues.then_some(Warning::FewDialogues),
-            panel.ratings.is_lopsided().then_some(Warning::OneAnswerDominates),
-        ];
+        let mut sources = vec![Source::Humans];
+        sources.extend(panel.judges.iter().map(Judge::source));
+        let lead = panel.lead();
+        let score_each_source = || -> Vec<Scores> {
+            sources.par_iter().map(|source| method.scores(data, panel.votes_of(source))).collect()
+        };
+        let measure_agreement = || (method.agreement(panel), rater_pairs(panel));
+        let (scores, (agreement, rater_pairs)) = rayon::join(score_each_source, measure_agreement);
+        let judges = judge_reports(panel, &scores[0], &scores[1..]);
+        let scores: Named<Scores> = sources.iter().map(Source::name).zip(scores).collect();
         Self {
             kind: question.kind.name(),
             prompt: question.prompt.clone(),
             group: question.group.clone(),
             judges_only: question.judges_only,
             counts: panel.counts(),
-            answers: answers.into_iter().collect(),
-            warnings: warnings.into_iter().flatten().collect(),
+            answers: answer_counts(panel),
+            warnings: warnings(panel, &agreement, scores.get(lead.name())),
             agreement,
             rater_pairs,
             biases: method.biases(panel, None),
-            judges: judges.into_iter().collect(),
-            lead_source: panel.lead().to_owned(),
-            head_to_head: method.head_to_head(data, panel.votes_of(panel.lead())),
+            judges,
+            head_to_head: method.head_to_head(data, panel.votes_of(&lead)),
             human_vs_model: (sources.iter())
-                .filter_map(|&source| Some((source, method.human_vs_model(data, panel.votes_of(source))?)))
+                .filter_map(|source| Some((source.name(), method.human_vs_model(data, panel.votes_of(source))?)))
                 .collect(),
-            scores: sources.into_iter().zip(scores).collect(),
+            lead_source: lead,
+            scores,
             lowest: lowest(panel),
             terms: method.terms(),
         }
     }
+
+    /// The scores by the lead source.
+    pub fn lead_scores(&self) -> Option<&Scores> {
+        self.scores.get(self.lead_source.name())
+    }
+
+    /// Humans against models, by the lead source.
+    pub fn lead_human_vs_model(&self) -> Option<&HumanVsModel> {
+        self.human_vs_model.get(self.lead_source.name())
+    }
+}
+
+/// `judges_scores` is in the order of the panel's judges.
+fn judge_reports(panel: &Panel, peoples_scores: &Scores, judges_scores: &[Scores]) -> Named<JudgeReport> {
+    let reports = panel.judges.par_iter().zip(judges_scores).map(|(judge, scores)| {
+        let ranks = scores.correlation(peoples_scores, panel);
+        (judge.name, JudgeReport::new(panel, judge, ranks))
+    });
+    reports.collect::<Vec<_>>().into_iter().collect()
+}
+
+/// How often people gave each answer.
+fn answer_counts(panel: &Panel) -> Named<usize> {
+    let labels = panel.method.categories();
+    let mut counts = vec![0; labels.len()];
+    for rating in panel.coded() {
+        counts[rating.category] += 1;
+    }
+    labels.into_iter().zip(counts).collect()
+}
+
+fn warnings(panel: &Panel, agreement: &Figures, lead_scores: Option<&Scores>) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if agreement.values().any(Figure::has_few_clusters) || lead_scores.is_some_and(Scores::has_few_dialogues) {
+        warnings.push(Warning::FewDialogues);
+    }
+    if panel.ratings.is_lopsided() {
+        warnings.push(Warning::OneAnswerDominates);
+    }
+    warnings
 }
 
 fn rater_pairs(panel: &Panel) -> Vec<RaterPair> {
@@ -215,7 +247,7 @@ fn rater_pairs(panel: &Panel) -> Vec<RaterPair> {
 
 fn lowest(panel: &Panel) -> Vec<Listed> {
     let data = panel.data;
-    let mut items: Vec<(f64, _)> = by_item(panel.votes_of(panel.lead()))
+    let mut items: Vec<(f64, _)> = by_item(panel.votes_of(&panel.lead()))
         .filter_map(|votes| Some((panel.method.merit(data, votes)?, votes)))
         .collect();
     items.sort_by(|x, y| x.0.total_cmp(&y.0));
@@ -276,14 +308,18 @@ impl JudgeReport {
 }
 
 impl Scores {
+    pub fn has_few_dialogues(&self) -> bool {
+        self.systems.values().flat_map(|score| score.figures.values()).any(Figure::has_few_clusters)
+    }
+
     fn correlation(&self, people: &Self, panel: &Panel) -> RankCorrelation {
-        if let Some((own, theirs)) = self.ranking.as_ref().zip(people.ranking.as_ref()) {
-            return own.correlation(theirs);
+        if let Some((ours, theirs)) = self.ranking.as_ref().zip(people.ranking.as_ref()) {
+            return ours.correlation(theirs);
         }
         let measure = panel.method.terms().score;
         let value = |score: &Score| score.figures.get(&measure)?.value();
         let shared =
-            self.systems.iter().filter_map(|(name, own)| Some([value(own)?, value(people.systems.get(name)?)?]));
+            self.systems.iter().filter_map(|(name, score)| Some([value(score)?, value(people.systems.get(name)?)?]));
         stats::rank_correlation(&shared.collect::<Vec<_>>())
     }
 }

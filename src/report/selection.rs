@@ -9,7 +9,7 @@ use crate::base::error::{Result, invalid};
 use crate::base::prose::{nearest, quoted};
 use crate::people::consent::Scope;
 
-/// The default is the whole study.
+/// The part of a study to report on. The default is the whole study.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Selection {
     /// Only the ratings of raters who agreed to this.
@@ -60,23 +60,27 @@ impl Choices {
         Self { tags, groups: groups.collect() }
     }
 
-    /// A mistyped name would otherwise give an empty report that looks like a finding.
+    /// Refuses a tag, value or group that the study lacks. A mistyped name would otherwise give an
+    /// empty report that looks like a finding.
     pub(super) fn check(&self, selection: &Selection) -> Result<()> {
         let compared = match &selection.compare {
             Some(Compare::Tag(tag)) => Some(tag),
             _ => None,
         };
         for tag in selection.tags.keys().chain(compared) {
-            known("No dialogue has the tag", tag, self.tags.keys())?;
+            check_known("No dialogue has the tag", tag, self.tags.keys())?;
             for value in selection.tags.get(tag).into_iter().flatten() {
-                known(&format!("No dialogue has {} set to", quoted(tag)), value, self.tags[tag].iter())?;
+                check_known(&format!("No dialogue has {} set to", quoted(tag)), value, self.tags[tag].iter())?;
             }
         }
-        selection.group.iter().try_for_each(|group| known("No rating is from the group", group, self.groups.iter()))
+        selection
+            .group
+            .iter()
+            .try_for_each(|group| check_known("No rating is from the group", group, self.groups.iter()))
     }
 }
 
-pub(super) fn known<'a>(lack: &str, name: &str, names: impl Iterator<Item = &'a String> + Clone) -> Result<()> {
+pub(super) fn check_known<'a>(lack: &str, name: &str, names: impl Iterator<Item = &'a String> + Clone) -> Result<()> {
     if names.clone().any(|known| known == name) {
         return Ok(());
     }
@@ -97,7 +101,10 @@ pub struct View {
 impl View {
     pub fn new(data: &Data, selection: &Selection) -> Self {
         let dialogues = data.dialogues.iter().map(|dialogue| {
-            selection.tags.iter().all(|(tag, values)| dialogue.tags.get(tag).is_some_and(|own| values.contains(own)))
+            selection
+                .tags
+                .iter()
+                .all(|(tag, values)| dialogue.tags.get(tag).is_some_and(|value| values.contains(value)))
         });
         Self { dialogues: dialogues.collect(), group: selection.group.clone(), with_excluded: false }
     }
@@ -107,7 +114,7 @@ impl View {
     }
 
     pub fn has_group(&self, group: &str) -> bool {
-        self.group.as_ref().is_none_or(|own| own == group)
+        self.group.as_ref().is_none_or(|selected| selected == group)
     }
 
     pub fn has_rating(&self, data: &Data, rating: &Row) -> bool {

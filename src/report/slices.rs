@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::data::Data;
 use super::measure::{Figures, Measure};
 use super::named::Named;
-use super::panel::{Counts, Panel};
+use super::panel::{Counts, Panel, RatedBy};
 use super::question::{HumanVsModel, QuestionReport, Scores};
 use super::selection::{Compare, Selection, View};
 use crate::stats;
@@ -31,8 +31,7 @@ pub struct Headline {
 
 impl Headline {
     pub fn has_few_dialogues(&self) -> bool {
-        let scores = self.scores.systems.values().flat_map(|score| score.figures.values());
-        scores.chain(self.agreement.values()).any(stats::Figure::has_few_clusters)
+        self.scores.has_few_dialogues() || self.agreement.values().any(stats::Figure::has_few_clusters)
     }
 }
 
@@ -82,20 +81,26 @@ impl SideBySide {
         values.truncate(MOST_SLICES);
         let slices: Vec<_> = (values.par_iter())
             .map(|&(value, _)| {
-                let mut view = view.clone();
-                match &by {
-                    Compare::RaterGroups => view.group = Some(value.to_owned()),
-                    Compare::Tag(tag) => {
-                        (view.dialogues.iter_mut().zip(&data.dialogues)).for_each(|(kept, dialogue)| {
-                            *kept &= dialogue.tags.get(tag).map_or("", String::as_str) == value
-                        })
-                    }
-                }
-                (if value.is_empty() { NONE } else { value }, headlines(data, &view, whole))
+                let name = if value.is_empty() { NONE } else { value };
+                (name, headlines(data, &slice_view(data, view, &by, value), whole))
             })
             .collect();
         Some(Self { by, slices: slices.into_iter().collect(), omitted })
     }
+}
+
+/// The part of a view that has one value of what is compared.
+fn slice_view(data: &Data, whole: &View, by: &Compare, value: &str) -> View {
+    let mut view = whole.clone();
+    match by {
+        Compare::RaterGroups => view.group = Some(value.to_owned()),
+        Compare::Tag(tag) => {
+            for (kept, dialogue) in view.dialogues.iter_mut().zip(&data.dialogues) {
+                *kept &= dialogue.tags.get(tag).map_or("", String::as_str) == value;
+            }
+        }
+    }
+    view
 }
 
 /// Each value in the view, with its dialogues or ratings. Having none is the empty value.
@@ -125,7 +130,7 @@ impl Exclusions {
     pub fn new(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Option<Self> {
         let view = View { with_excluded: true, ..view.clone() };
         let excluded = data.ratings.iter().filter(|row| data.raters[row.by()].excluded && view.has_rating(data, row));
-        let Counts { raters, ratings, .. } = Counts::new(data, excluded.map(|row| (row.item(), row.by())));
+        let Counts { raters, ratings, .. } = Counts::new(data, excluded.map(RatedBy::from));
         (ratings > 0).then(|| Self { raters, ratings, with_excluded: headlines(data, &view, whole) })
     }
 }

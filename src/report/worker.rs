@@ -12,7 +12,7 @@ use crate::db;
 use crate::people::consent::Scope;
 use crate::study::Study;
 
-static TURNS: Semaphore = Semaphore::const_new(2);
+static PERMITS: Semaphore = Semaphore::const_new(2);
 
 const MOST_THREADS: usize = 8;
 
@@ -22,40 +22,43 @@ pub struct Turn {
     threads: usize,
 }
 
+/// A study's rows, with the permit to work on them.
+pub struct LoadedStudy {
+    pub permit: Turn,
+    /// The transaction that the rows were read in, still open.
+    pub snapshot: PgTransaction<'static>,
+    pub rows: Rows,
+}
+
 impl Turn {
     pub async fn wait() -> Result<Self> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-        Ok(Self { _permit: TURNS.acquire().await.map_err(Error::internal)?, threads })
+        Ok(Self { _permit: PERMITS.acquire().await.map_err(Error::internal)?, threads })
     }
 
-    /// Slower, but each further thread would add to the memory that it takes.
+    /// Limits the work to one thread. That is slower, but each further thread takes more memory.
     pub fn on_one_thread(self) -> Self {
         Self { threads: 1, ..self }
     }
 
-    /// Reads a study on a thread of its own, as its rows would keep an async one from raters. The
-    /// snapshot that they were read in is still open.
-    pub async fn load(
-        self,
-        db: &PgPool,
-        study: &Study,
-        scope: Option<Scope>,
-    ) -> Result<(Self, PgTransaction<'static>, Rows)> {
-        let mut tx = db::snapshot(db).await?;
+    /// Reads a study on a thread of its own, as its rows would keep an async one from raters.
+    pub async fn load(self, db: &PgPool, study: &Study, scope: Option<Scope>) -> Result<LoadedStudy> {
+        let mut snapshot = db::snapshot(db).await?;
         let study = study.clone();
         let runtime = Handle::current();
         let task = machine::in_background(move || {
-            let rows = runtime.block_on(load::rows(&mut tx, &study, scope))?;
-            Ok((self, tx, rows))
+            let rows = runtime.block_on(load::rows(&mut snapshot, &study, scope))?;
+            Ok(LoadedStudy { permit: self, snapshot, rows })
         });
         task.await?
     }
 
-    /// The turn lasts as long as the work, even if whoever asked for it has gone.
+    /// Runs the work on threads of its own. The permit lasts as long as the work, even if whoever
+    /// asked for it has gone.
     pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
         let task = tokio::task::spawn_blocking(move || {
-            let turn = self;
-            let threads = ThreadPoolBuilder::new().num_threads(turn.threads).start_handler(|_| machine::give_way());
+            let permit = self;
+            let threads = ThreadPoolBuilder::new().num_threads(permit.threads).start_handler(|_| machine::give_way());
             threads.build().map_err(Error::internal)?.install(work)
         });
         task.await?

@@ -4,9 +4,21 @@ use super::{Chart, Paint, WIDTH, label, shortened, width_of};
 use crate::report::measure::Unit;
 use crate::stats::Figure;
 
-/// Dark, light and middling, so that they differ in grey too: fill, opacity and the number's colour.
-const PARTS: [(Paint, f64, Paint); 3] =
-    [(Paint::First, 1.0, Paint::Paper), (Paint::Grid, 0.45, Paint::Ink), (Paint::Second, 0.45, Paint::Ink)];
+/// How one part of a bar is painted.
+struct PartStyle {
+    fill: Paint,
+    opacity: f64,
+    number: Paint,
+}
+
+/// The three parts: dark, light and middling, so that they differ in grey too.
+const PARTS: [PartStyle; 3] = [
+    PartStyle { fill: Paint::First, opacity: 1.0, number: Paint::Paper },
+    PartStyle { fill: Paint::Grid, opacity: 0.45, number: Paint::Ink },
+    PartStyle { fill: Paint::Second, opacity: 0.45, number: Paint::Ink },
+];
+/// Where the bars end, and the numbers beside them begin.
+const RIGHT: f64 = WIDTH - 180.0;
 
 pub struct Bars {
     parts: [&'static str; 3],
@@ -37,45 +49,54 @@ impl Bars {
         let indent = if self.rows.iter().any(|(_, bar)| bar.is_none()) { 16.0 } else { 4.0 };
         let names = self.rows.iter().filter(|(_, bar)| bar.is_some()).map(|(name, _)| width_of(name));
         let left = indent + names.fold(60.0, f64::max) + 14.0;
-        let right = WIDTH - 180.0;
         let mut chart = Chart::new(id, title);
+        self.draw_legend(&mut chart, left);
+        let mut y = 28.0;
+        for (name, bar) in &self.rows {
+            if let Some(bar) = bar {
+                chart.text(indent, y + 10.0, name);
+                bar.draw(&mut chart, left, y);
+                y += 24.0;
+            } else {
+                chart.text(4.0, y + 16.0, name).bold = true;
+                y += 28.0;
+            }
+        }
+        chart.height = y + 6.0;
+        chart
+    }
+
+    fn draw_legend(&self, chart: &mut Chart, left: f64) {
         let mut x = left;
-        for (name, (fill, opacity, _)) in self.parts.iter().zip(PARTS) {
-            let swatch = chart.block([x, 6.0], [12.0, 12.0], fill);
-            swatch.opacity = opacity;
+        for (name, style) in self.parts.iter().zip(PARTS) {
+            let swatch = chart.block([x, 6.0], [12.0, 12.0], style.fill);
+            swatch.opacity = style.opacity;
             swatch.stroke = Paint::Quiet;
             chart.text(x + 18.0, 12.0, name);
             x += width_of(name) + 40.0;
         }
         chart.text(WIDTH - 4.0, 12.0, self.rate).end();
-        let mut y = 28.0;
-        for (name, bar) in &self.rows {
-            let Some(Bar { shares, rate }) = bar else {
-                chart.text(4.0, y + 16.0, name).bold = true;
-                y += 28.0;
-                continue;
-            };
-            chart.text(indent, y + 10.0, name);
-            let mut x = left;
-            for (share, (fill, opacity, ink)) in shares.iter().zip(PARTS).filter(|(share, _)| **share > 0.0) {
-                let width = share * (right - left);
-                chart.block([x, y], [width, 20.0], fill).opacity = opacity;
-                if width > 30.0 {
-                    let number = chart.text(x + width / 2.0, y + 10.0, &format!("{:.0}%", 100.0 * share)).middle();
-                    number.paint = ink;
-                    number.size = 12;
-                }
-                x += width;
+    }
+}
+
+impl Bar {
+    fn draw(&self, chart: &mut Chart, left: f64, y: f64) {
+        let mut x = left;
+        for (share, style) in self.shares.iter().zip(PARTS).filter(|(share, _)| **share > 0.0) {
+            let width = share * (RIGHT - left);
+            chart.block([x, y], [width, 20.0], style.fill).opacity = style.opacity;
+            if width > 30.0 {
+                let number = chart.text(x + width / 2.0, y + 10.0, &format!("{:.0}%", 100.0 * share)).middle();
+                number.paint = style.number;
+                number.size = 12;
             }
-            if let Some(value) = rate.and_then(|rate| rate.value()) {
-                chart.text(right + 62.0, y + 10.0, &Unit::Share.write(value)).end();
-            }
-            if let Some(ends) = rate.and_then(|rate| rate.ci95()) {
-                chart.text(WIDTH - 4.0, y + 10.0, &Unit::Share.interval(ends)).end().small();
-            }
-            y += 24.0;
+            x += width;
         }
-        chart.height = y + 6.0;
-        chart
+        if let Some(value) = self.rate.and_then(|rate| rate.value()) {
+            chart.text(RIGHT + 62.0, y + 10.0, &Unit::Share.write(value)).end();
+        }
+        if let Some(ends) = self.rate.and_then(|rate| rate.ci95()) {
+            chart.text(WIDTH - 4.0, y + 10.0, &Unit::Share.interval(ends)).end().small();
+        }
     }
 }

@@ -4,7 +4,12 @@ use super::{Axis, Chart, MOST_SERIES, Paint, SERIES, WIDTH, label, shortened, wi
 use crate::report::measure::Unit;
 use crate::stats::Figure;
 
+/// The width of the column of numbers.
 const NUMBERS: f64 = 180.0;
+/// Where the plot ends.
+const RIGHT: f64 = WIDTH - NUMBERS - 14.0;
+/// The height of one figure within a row.
+const STEP: f64 = 16.0;
 
 pub struct Forest {
     axis: String,
@@ -46,7 +51,7 @@ impl Forest {
         }
     }
 
-    /// `None` if there is nothing to plot.
+    /// The chart; `None` if there is nothing to plot.
     pub fn draw(&self, id: &str, title: &str) -> Option<Chart> {
         let figures = || self.rows.iter().flat_map(|(_, figures)| figures).map(|(_, figure)| figure);
         figures().find_map(Figure::value)?;
@@ -55,15 +60,39 @@ impl Forest {
         let indent = if self.rows.iter().any(|(_, figures)| figures.is_empty()) { 16.0 } else { 4.0 };
         let names = self.rows.iter().map(|(name, _)| width_of(name));
         let left = indent + names.fold(60.0, f64::max) + 18.0;
-        let right = WIDTH - NUMBERS - 14.0;
-        let x = |value: f64| left + axis.place(value) * (right - left);
+        let x = |value: f64| left + axis.place(value) * (RIGHT - left);
 
         let mut chart = Chart::new(id, title);
         let top = if self.series.len() > 1 { 30.0 } else { 6.0 };
-        let (step, padding) = if self.series.len() > 1 { (16.0, 12.0) } else { (16.0, 7.0) };
+        let padding = if self.series.len() > 1 { 12.0 } else { 7.0 };
         let height =
-            |figures: &[(usize, Figure)]| if figures.is_empty() { 28.0 } else { step * figures.len() as f64 + padding };
+            |figures: &[(usize, Figure)]| if figures.is_empty() { 28.0 } else { STEP * figures.len() as f64 + padding };
         let bottom = top + self.rows.iter().map(|(_, figures)| height(figures)).sum::<f64>() + 4.0;
+        self.draw_grid(&mut chart, &axis, x, top, bottom);
+        chart.text((left + RIGHT) / 2.0, bottom + 32.0, &self.axis).middle().small();
+        if self.series.len() > 1 {
+            self.draw_legend(&mut chart);
+        }
+
+        let mut y = top;
+        for (name, figures) in &self.rows {
+            if figures.is_empty() {
+                chart.text(4.0, y + 16.0, name).bold = true;
+            } else {
+                chart.text(indent, y + height(figures) / 2.0, name);
+            }
+            for (n, &(series, figure)) in figures.iter().enumerate() {
+                let y = y + padding / 2.0 + STEP * (n as f64 + 0.5);
+                self.draw_figure(&mut chart, figure, series, x, y);
+            }
+            y += height(figures);
+        }
+        chart.height = bottom + 44.0;
+        Some(chart)
+    }
+
+    /// Draws the ticks and the reference line. `x` gives a value's place across the chart.
+    fn draw_grid(&self, chart: &mut Chart, axis: &Axis, x: impl Fn(f64) -> f64, top: f64, bottom: f64) {
         let scale = if matches!(self.unit, Unit::Share | Unit::Points) { 100.0 } else { 1.0 };
         for &tick in &axis.ticks {
             chart.line([x(tick), top], [x(tick), bottom], Paint::Grid, 1.0);
@@ -72,39 +101,31 @@ impl Forest {
         if let Some(value) = self.reference {
             chart.line([x(value), top], [x(value), bottom], Paint::Quiet, 1.2);
         }
-        chart.text((left + right) / 2.0, bottom + 32.0, &self.axis).middle().small();
-        let mut at = 10.0;
-        for (n, name) in self.series.iter().enumerate().filter(|_| self.series.len() > 1) {
-            chart.marker([at, 12.0], n);
-            chart.text(at + 11.0, 12.0, name);
-            at += width_of(name) + 30.0;
-        }
+    }
 
-        let mut y = top;
-        for (name, figures) in &self.rows {
-            match figures.len() {
-                0 => chart.text(4.0, y + 16.0, name).bold = true,
-                _ => drop(chart.text(indent, y + height(figures) / 2.0, name)),
-            }
-            for (n, &(series, figure)) in figures.iter().enumerate() {
-                let y = y + padding / 2.0 + step * (n as f64 + 0.5);
-                if let Some([low, high]) = figure.ci95() {
-                    chart.line([x(low), y], [x(high), y], SERIES[series % MOST_SERIES], 1.6);
-                    chart.text(WIDTH - 4.0, y, &self.unit.interval([low, high])).end().small();
-                } else if figure.value().is_some() {
-                    // A bare marker would otherwise look like the most certain one.
-                    chart.text(WIDTH - 4.0, y, "no interval").end().small();
-                }
-                if let Some(value) = figure.value() {
-                    chart.marker([x(value), y], series);
-                    chart.text(right + 70.0, y, &self.unit.write(value)).end();
-                } else {
-                    chart.text(right + 22.0, y, "undefined").small();
-                }
-            }
-            y += height(figures);
+    fn draw_legend(&self, chart: &mut Chart) {
+        let mut x = 10.0;
+        for (series, name) in self.series.iter().enumerate() {
+            chart.marker([x, 12.0], series);
+            chart.text(x + 11.0, 12.0, name);
+            x += width_of(name) + 30.0;
         }
-        chart.height = bottom + 44.0;
-        Some(chart)
+    }
+
+    /// Draws a figure's interval, marker and numbers.
+    fn draw_figure(&self, chart: &mut Chart, figure: Figure, series: usize, x: impl Fn(f64) -> f64, y: f64) {
+        if let Some([low, high]) = figure.ci95() {
+            chart.line([x(low), y], [x(high), y], SERIES[series % MOST_SERIES], 1.6);
+            chart.text(WIDTH - 4.0, y, &self.unit.interval([low, high])).end().small();
+        } else if figure.value().is_some() {
+            // A bare marker would otherwise look like the most certain one.
+            chart.text(WIDTH - 4.0, y, "no interval").end().small();
+        }
+        if let Some(value) = figure.value() {
+            chart.marker([x(value), y], series);
+            chart.text(RIGHT + 70.0, y, &self.unit.write(value)).end();
+        } else {
+            chart.text(RIGHT + 22.0, y, "undefined").small();
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! A grid of shaded tiles, each with its number printed on it.
 
-use super::{Chart, Paint, WIDTH, label, shortened, width_of};
+use super::{Anchor, Chart, Paint, WIDTH, label, shortened, width_of};
 use crate::report::measure::Unit;
 use crate::stats::Figure;
 
-/// Light enough for the number to be read on it, on paper and in the dark.
+/// The opacity of the darkest tile: light enough for its number to be read, on paper and in the dark.
 const DARKEST: f64 = 0.5;
 const NARROWEST: f64 = 42.0;
 
@@ -34,6 +34,15 @@ impl Tile {
 
     pub fn noted(self, note: String) -> Self {
         Self { note, ..self }
+    }
+
+    fn draw_text(&self, chart: &mut Chart, x: f64, y: f64) {
+        if self.note.is_empty() {
+            chart.text(x, y, &self.text).middle();
+        } else {
+            chart.text(x, y - 7.0, &self.text).middle();
+            chart.text(x, y + 8.0, &self.note).middle().size = 11;
+        }
     }
 }
 
@@ -71,7 +80,8 @@ impl HeatMap {
         for (n, name) in self.columns.iter().enumerate() {
             let name = chart.text(left + width * (n as f64 + 0.5), top - 13.0, name);
             name.size = 12;
-            (name.anchor, name.angle) = if slanted { ("start", -35) } else { ("middle", 0) };
+            name.anchor = if slanted { Anchor::Start } else { Anchor::Middle };
+            name.angle = if slanted { -35 } else { 0 };
         }
         let mut y = top;
         for (name, tiles) in &self.rows {
@@ -81,32 +91,31 @@ impl HeatMap {
                 let block = chart.block([x, y], [width, height], Paint::First);
                 block.stroke = Paint::Grid;
                 block.opacity = tile.as_ref().map_or(0.0, |tile| DARKEST * tile.shade);
-                let Some(tile) = tile else { continue };
-                let x = x + width / 2.0;
-                let y = y + height / 2.0;
-                if tile.note.is_empty() {
-                    chart.text(x, y, &tile.text).middle();
-                } else {
-                    chart.text(x, y - 7.0, &tile.text).middle();
-                    chart.text(x, y + 8.0, &tile.note).middle().size = 11;
+                if let Some(tile) = tile {
+                    tile.draw_text(&mut chart, x + width / 2.0, y + height / 2.0);
                 }
             }
             y += height;
         }
-        let mut x = left;
-        for group in self.groups.chunk_by(|x, y| x == y) {
-            let span = width * group.len() as f64;
-            if let Some(name) = &group[0] {
-                chart.line([x + 4.0, y + 8.0], [x + span - 4.0, y + 8.0], Paint::Ink, 1.5);
-                chart.text(x + span / 2.0, y + 20.0, &label(name)).middle().bold = true;
-            }
-            x += span;
-        }
+        self.draw_groups(&mut chart, left, width, y);
         y += if self.groups.iter().any(Option::is_some) { 28.0 } else { 0.0 };
         chart.text(4.0, y + 18.0, self.key).small();
         let overhang = if slanted { (longest * 0.8 - width / 2.0).max(0.0) } else { 0.0 };
         chart.width = (left + width * columns + overhang + 4.0).max(width_of(self.key));
         chart.height = y + 30.0;
         chart
+    }
+
+    /// Draws a line and a name under the columns of each group.
+    fn draw_groups(&self, chart: &mut Chart, left: f64, column_width: f64, y: f64) {
+        let mut x = left;
+        for group in self.groups.chunk_by(|x, y| x == y) {
+            let span = column_width * group.len() as f64;
+            if let Some(name) = &group[0] {
+                chart.line([x + 4.0, y + 8.0], [x + span - 4.0, y + 8.0], Paint::Ink, 1.5);
+                chart.text(x + span / 2.0, y + 20.0, &label(name)).middle().bold = true;
+            }
+            x += span;
+        }
     }
 }

@@ -45,17 +45,23 @@ enum Paint {
     Third,
 }
 
+/// A paint as SVG has it: a class for the stylesheet, and a colour for white paper.
+struct SvgPaint {
+    class: &'static str,
+    colour: &'static str,
+}
+
 impl Paint {
-    fn class_and_colour(self) -> (&'static str, &'static str) {
+    fn svg(self) -> SvgPaint {
         match self {
-            Self::None => ("none", "none"),
-            Self::Paper => ("paper", "#fff"),
-            Self::Grid => ("grid", "#dcdad3"),
-            Self::Quiet => ("quiet", "#5a5f66"),
-            Self::Ink => ("ink", "#22262a"),
-            Self::First => ("first", "#14665f"),
-            Self::Second => ("second", "#b3560f"),
-            Self::Third => ("third", "#5b4bb3"),
+            Self::None => SvgPaint { class: "none", colour: "none" },
+            Self::Paper => SvgPaint { class: "paper", colour: "#fff" },
+            Self::Grid => SvgPaint { class: "grid", colour: "#dcdad3" },
+            Self::Quiet => SvgPaint { class: "quiet", colour: "#5a5f66" },
+            Self::Ink => SvgPaint { class: "ink", colour: "#22262a" },
+            Self::First => SvgPaint { class: "first", colour: "#14665f" },
+            Self::Second => SvgPaint { class: "second", colour: "#b3560f" },
+            Self::Third => SvgPaint { class: "third", colour: "#5b4bb3" },
         }
     }
 }
@@ -68,11 +74,29 @@ struct Shape {
     opacity: f64,
 }
 
+/// The part of a line of text that stands at its `x`.
+#[derive(Clone, Copy)]
+enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
+impl Anchor {
+    fn svg(self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Middle => "middle",
+            Self::End => "end",
+        }
+    }
+}
+
 struct Label {
     x: f64,
     y: f64,
     text: String,
-    anchor: &'static str,
+    anchor: Anchor,
     paint: Paint,
     size: u8,
     bold: bool,
@@ -81,12 +105,12 @@ struct Label {
 
 impl Label {
     fn end(&mut self) -> &mut Self {
-        self.anchor = "end";
+        self.anchor = Anchor::End;
         self
     }
 
     fn middle(&mut self) -> &mut Self {
-        self.anchor = "middle";
+        self.anchor = Anchor::Middle;
         self
     }
 
@@ -112,14 +136,14 @@ impl Chart {
         }
     }
 
-    /// `y` is the middle of the line of text.
+    /// Adds a line of text. `y` is the middle of it.
     fn text(&mut self, x: f64, y: f64, text: &str) -> &mut Label {
         let text = shortened(text, usize::MAX);
         self.labels.push_mut(Label {
             x,
             y: y + 4.5,
             text,
-            anchor: "start",
+            anchor: Anchor::Start,
             paint: Paint::Ink,
             size: 13,
             bold: false,
@@ -157,7 +181,8 @@ fn width_of(text: &str) -> f64 {
     columns(text) as f64 * LETTER
 }
 
-/// Cut in the middle, as names often differ only at their end, and without what XML forbids.
+/// The text in at most `most` columns, without what XML forbids. It is cut in the middle, as names
+/// often differ only at their end.
 fn shortened(text: &str, most: usize) -> String {
     let letters: Vec<char> =
         text.chars().map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c }).collect();

@@ -14,7 +14,15 @@ pub struct Point<'a> {
     pub figure: Figure,
 }
 
-/// `None` with fewer than two points. Where names would collide, the earlier point keeps its own.
+/// A stretch of a line of text.
+#[derive(Clone, Copy)]
+struct Stretch {
+    left: f64,
+    right: f64,
+    y: f64,
+}
+
+/// The plot; `None` with fewer than two points. Where names would collide, the earlier point keeps its own.
 pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Option<Chart> {
     let points: Vec<_> = points.iter().filter_map(|point| Some((point, point.figure.value()?))).collect();
     points.get(1)?;
@@ -32,6 +40,34 @@ pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Opt
         chart.line([LEFT, y(tick)], [RIGHT, y(tick)], Paint::Grid, 1.0);
         chart.text(LEFT - 8.0, y(tick), &axis.written(tick, 1.0)).end().small();
     }
+    draw_latency_axis(&mut chart, low, high, x);
+
+    let place = |point: &Point, value: f64| [x(point.milliseconds.log10()), y(value)];
+    // The stretches that are in use. Markers come first.
+    let markers = points.iter().map(|(point, value)| place(point, *value));
+    let mut taken: Vec<_> = markers.map(|[x, y]| Stretch { left: x - 4.0, right: x + 4.0, y }).collect();
+    for (point, value) in points {
+        let at = place(point, value);
+        let name = label(point.name);
+        if let Some([low, high]) = point.figure.ci95() {
+            chart.line([at[0], y(low)], [at[0], y(high)], Paint::First, 1.2);
+        }
+        chart.marker(at, 0);
+        if let Some(stretch) = free_stretch(at, width_of(&name), &taken) {
+            taken.push(stretch);
+            if stretch.left > at[0] {
+                chart.text(stretch.left, stretch.y, &name);
+            } else {
+                chart.text(stretch.right, stretch.y, &name).end();
+            }
+        }
+    }
+    chart.height = BOTTOM + 46.0;
+    Some(chart)
+}
+
+/// `low` and `high` are the logarithms at its ends, and `x` gives a logarithm's place across the chart.
+fn draw_latency_axis(chart: &mut Chart, low: f64, high: f64, x: impl Fn(f64) -> f64) {
     let leading = if high - low > 4.0 { &[1.0][..] } else { &[1.0, 2.0, 5.0] };
     for power in low.floor() as i32..=high.ceil() as i32 {
         for tick in
@@ -45,32 +81,17 @@ pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Opt
         }
     }
     chart.text((LEFT + RIGHT) / 2.0, BOTTOM + 34.0, "Latency, on a log scale").middle().small();
+}
 
-    let place = |point: &Point, value: f64| [x(point.milliseconds.log10()), y(value)];
-    // Stretches of a line of text that are in use, as left, right and height. Markers come first.
-    let mut taken: Vec<[f64; 3]> =
-        points.iter().map(|(point, value)| place(point, *value)).map(|[x, y]| [x - 4.0, x + 4.0, y]).collect();
-    for (point, value) in points {
-        let at = place(point, value);
-        let name = label(point.name);
-        if let Some([low, high]) = point.figure.ci95() {
-            chart.line([at[0], y(low)], [at[0], y(high)], Paint::First, 1.2);
-        }
-        chart.marker(at, 0);
-        let width = width_of(&name);
-        let is_free = |&[start, height]: &[f64; 2]| {
-            let clear =
-                |&[from, to, line]: &[f64; 3]| (line - height).abs() > 11.0 || to < start || start + width < from;
-            start >= LEFT && start + width <= WIDTH && taken.iter().all(clear)
+/// Room for a name of this width beside a marker: level with it, or else just above or below.
+fn free_stretch([x, y]: [f64; 2], width: f64, taken: &[Stretch]) -> Option<Stretch> {
+    let is_free = |stretch: &Stretch| {
+        let is_clear_of = |other: &Stretch| {
+            (other.y - stretch.y).abs() > 11.0 || other.right < stretch.left || stretch.right < other.left
         };
-        let spots =
-            [0.0, -12.0, 12.0].map(|shift| [at[0] + 9.0, at[0] - 9.0 - width].map(|start| [start, at[1] + shift]));
-        if let Some([start, height]) = spots.into_iter().flatten().find(is_free) {
-            taken.push([start, start + width, height]);
-            let (x, anchor) = if start > at[0] { (start, "start") } else { (start + width, "end") };
-            chart.text(x, height, &name).anchor = anchor;
-        }
-    }
-    chart.height = BOTTOM + 46.0;
-    Some(chart)
+        stretch.left >= LEFT && stretch.right <= WIDTH && taken.iter().all(is_clear_of)
+    };
+    let either_side =
+        |shift: f64| [x + 9.0, x - 9.0 - width].map(|left| Stretch { left, right: left + width, y: y + shift });
+    [0.0, -12.0, 12.0].into_iter().flat_map(either_side).find(is_free)
 }

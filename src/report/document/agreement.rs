@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::answers::AGREEMENT;
-use super::table::{Cell, Table, all_of};
+use super::table::{Cell, Table, all_measures};
 use super::{Asked, Block, Section, Writer, distinct, listed};
 use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, Tile};
@@ -36,7 +36,7 @@ impl Writer<'_> {
 
     fn agreement_by_group(&self) -> Option<Block> {
         let groups = self.report.groups.iter().filter(|(_, group)| group.agreement.len() > 1);
-        let measures = all_of(groups.clone().map(|(_, group)| &group.agreement));
+        let measures = all_measures(groups.clone().map(|(_, group)| &group.agreement));
         let mut table = Table::new("By group of questions; α is the mean over the group", &["Group"])
             .columns(["Questions"])
             .measures(&measures);
@@ -48,9 +48,23 @@ impl Writer<'_> {
 }
 
 fn overview(rated: &[Asked]) -> Vec<Block> {
+    let symmetrised = rated.iter().any(|q| q.of.agreement.contains_key(&Measure::AlphaNominalSym));
     let mut blocks = Vec::new();
-    let measures = all_of(rated.iter().map(|q| &q.of.agreement));
-    let symmetrised = measures.contains(&Measure::AlphaNominalSym);
+    if rated.len() > 1 {
+        blocks.extend(alpha_chart(rated, symmetrised));
+    }
+    blocks.extend(tables_by_kind(rated));
+    if symmetrised {
+        blocks.push(Block::Aside(
+            "Which reply is called a is arbitrary, yet it moves α. The symmetrised α does not move with it, but it \
+             credits a shared taste for one source as agreement. Report both."
+                .into(),
+        ));
+    }
+    blocks
+}
+
+fn alpha_chart(rated: &[Asked], symmetrised: bool) -> Option<Block> {
     let plotted =
         |q: &Asked| std::iter::once(q.of.terms.agreement).chain(symmetrised.then_some(Measure::AlphaNominalSym));
     let series = distinct(rated.iter().flat_map(plotted));
@@ -58,36 +72,32 @@ fn overview(rated: &[Asked]) -> Vec<Block> {
         .series(series.iter().map(|measure| measure.label()))
         .reference(0.0)
         .spanning(0.0, 1.0);
-    let mut plotted_table = Table::new("Agreement beyond chance", &["Question"]).measures(&series);
+    let mut table = Table::new("Agreement beyond chance", &["Question"]).measures(&series);
     for question in rated {
         let figures = &question.of.agreement;
         forest.row(question.name_and_group(), series.iter().map(|measure| figures.get(measure)));
-        plotted_table.row([Cell::text(question.name_and_group())], Cell::each(figures, &series));
+        table.row([Cell::text(question.name_and_group())], Cell::each(figures, &series));
     }
-    if rated.len() > 1 {
-        blocks.extend(forest.draw("agreement", &plotted_table.caption).map(|chart| Block::Chart(chart, plotted_table)));
-    }
-    // Two kinds of question share few coefficients, so each gets a table.
+    let chart = forest.draw("agreement", &table.caption)?;
+    Some(Block::Chart(chart, table))
+}
+
+/// A table for each kind of question, as two kinds share few coefficients.
+fn tables_by_kind(rated: &[Asked]) -> Vec<Block> {
+    let mut blocks = Vec::new();
     for kind in distinct(rated.iter().map(|q| q.of.kind)) {
         let questions = || rated.iter().filter(|q| q.of.kind == kind);
-        let measures = all_of(questions().map(|q| &q.of.agreement));
+        let measures = all_measures(questions().map(|q| &q.of.agreement));
         let mut table =
             Table::new("Agreement between raters", &["Question"]).columns(["Items rated twice"]).measures(&measures);
         for question in questions() {
             let name = Cell::text(question.name()).linked(question.focus());
             let counts = question.of.counts;
-            let items = Cell::count(counts.pairable_items).and(format!("of {}", number(counts.items)));
+            let items = Cell::count(counts.pairable_items).with_line(format!("of {}", number(counts.items)));
             table.row([name, items], Cell::each(&question.of.agreement, &measures));
         }
         blocks.push(Block::Table(table));
     }
-    blocks.extend(symmetrised.then(|| {
-        Block::Aside(
-            "Which reply is called a is arbitrary, yet it moves α. The symmetrised α does not move with it, but it \
-             credits a shared taste for one source as agreement. Report both."
-                .into(),
-        )
-    }));
     blocks
 }
 
@@ -120,59 +130,73 @@ fn detail(question: Asked) -> Vec<Block> {
     blocks
 }
 
+fn rater_name(number: usize) -> String {
+    format!("Rater {number}")
+}
+
 fn rater_against_rater(question: Asked) -> Vec<Block> {
     let pairs = &question.of.rater_pairs;
-    let measure = question.of.terms.pair;
-    let mut raters = BTreeMap::new();
-    raters.extend(pairs.iter().flat_map(|pair| pair.numbers.into_iter().zip(&pair.raters)));
+    let mut pseudonyms = BTreeMap::new();
+    pseudonyms.extend(pairs.iter().flat_map(|pair| pair.numbers.into_iter().zip(&pair.raters)));
+    let shown = busiest_raters(pairs);
+    let mut blocks = vec![kappa_map(question, &shown)];
+    if pseudonyms.len() > shown.len() {
+        blocks.push(Block::Aside(format!(
+            "These are the {} of {} raters who share most. The JSON has every pair.{}",
+            shown.len(),
+            number(pseudonyms.len()),
+            kappa_range(pairs, question.of.terms.pair).unwrap_or_default()
+        )));
+    }
+    let mut key = Table::new("The raters’ pseudonyms", &["Rater", "Pseudonym"]);
+    for rater in shown {
+        key.row([Cell::text(rater_name(rater))], [Cell::text(pseudonyms[&rater])]);
+    }
+    blocks.push(Block::Pseudonyms(key));
+    blocks
+}
+
+/// The numbers of the raters to show, in order.
+fn busiest_raters(pairs: &[RaterPair]) -> Vec<usize> {
     // Growing the set from the busiest pairs keeps the map full even when most raters never met.
     let mut busiest: Vec<&RaterPair> = pairs.iter().collect();
     busiest.sort_by_key(|pair| std::cmp::Reverse(pair.items));
     let mut shown: Vec<usize> = distinct(busiest.iter().take(MOST_RATERS * MOST_RATERS).flat_map(|pair| pair.numbers));
     shown.truncate(MOST_RATERS);
     shown.sort_unstable();
-    let among: Vec<_> = pairs.iter().filter(|pair| pair.numbers.iter().all(|rater| shown.contains(rater))).collect();
+    shown
+}
 
-    let name = |rater: &usize| format!("Rater {rater}");
-    let measures = all_of(among.iter().map(|pair| &pair.figures));
+/// Each of the `shown` raters against each other one.
+fn kappa_map(question: Asked, shown: &[usize]) -> Block {
+    let measure = question.of.terms.pair;
+    let is_shown = |pair: &&RaterPair| pair.numbers.iter().all(|rater| shown.contains(rater));
+    let among: Vec<_> = question.of.rater_pairs.iter().filter(is_shown).collect();
+    let measures = all_measures(among.iter().map(|pair| &pair.figures));
     let title = format!("{}: rater against rater, by {}", question.stem(), measure.label());
     let mut table = Table::new(&title, &["Rater", "Other rater"])
         .columns([format!("Shared {}", question.of.terms.units)])
         .measures(&measures);
     for pair in &among {
-        let [first, second] = pair.numbers.map(|rater| Cell::text(name(&rater)));
+        let [first, second] = pair.numbers.map(|rater| Cell::text(rater_name(rater)));
         table.row([first, second, Cell::count(pair.items)], Cell::each(&pair.figures, &measures));
     }
     let mut map =
         HeatMap::new(shown.iter().map(ToString::to_string), "Blank: the two have fewer than 10 answers in common.");
-    for &rater in &shown {
+    for &rater in shown {
         let tiles = shown.iter().map(|&other| {
             let pair = among.iter().find(|pair| pair.numbers == [rater.min(other), rater.max(other)])?;
             Some(Tile::new(pair.figures.get(&measure)?, Unit::Decimal))
         });
-        map.row(name(&rater), tiles);
+        map.row(rater_name(rater), tiles);
     }
-    let mut key = Table::new("The raters’ pseudonyms", &["Rater", "Pseudonym"]);
-    shown.iter().for_each(|rater| key.row([Cell::text(name(rater))], [Cell::text(raters[rater])]));
+    Block::Chart(map.draw(&format!("raters-{}", question.id), &title), table)
+}
 
-    let mut blocks = vec![Block::Chart(map.draw(&format!("raters-{}", question.id), &title), table)];
-    if raters.len() > shown.len() {
-        let mut kappas: Vec<f64> = pairs.iter().filter_map(|pair| pair.figures.get(&measure)?.value()).collect();
-        kappas.sort_by(f64::total_cmp);
-        let spread = match kappas[..] {
-            [low, .., high] => format!(
-                " Over all {}, κ runs from {}.",
-                count(pairs.len(), "pair"),
-                Unit::Decimal.interval([low, high])
-            ),
-            _ => String::new(),
-        };
-        let some = shown.len();
-        let all = number(raters.len());
-        blocks.push(Block::Aside(format!(
-            "These are the {some} of {all} raters who share most. The JSON has every pair.{spread}"
-        )));
-    }
-    blocks.push(Block::Pseudonyms(key));
-    blocks
+/// A sentence on the lowest and the highest kappa, with a space before it.
+fn kappa_range(pairs: &[RaterPair], measure: Measure) -> Option<String> {
+    let mut kappas: Vec<f64> = pairs.iter().filter_map(|pair| pair.figures.get(&measure)?.value()).collect();
+    kappas.sort_by(f64::total_cmp);
+    let [low, .., high] = kappas[..] else { return None };
+    Some(format!(" Over all {}, κ runs from {}.", count(pairs.len(), "pair"), Unit::Decimal.interval([low, high])))
 }

@@ -31,8 +31,8 @@ impl<'a> Column<'a> {
 
     fn of_whole(name: &'a str, Asked { of, .. }: Asked<'a>) -> Self {
         let judges = of.judges.iter().map(|(name, judge)| (name, &judge.figures)).collect();
-        let scores = of.scores.get(&of.lead_source);
-        let versus = of.human_vs_model.get(&of.lead_source);
+        let scores = of.lead_scores();
+        let versus = of.lead_human_vs_model();
         Self { name, counts: of.counts, agreement: &of.agreement, judges, scores, versus }
     }
 }
@@ -47,15 +47,18 @@ impl Writer<'_> {
         let comparison = self.report.comparison.as_ref()?;
         let by = comparison.by.name();
         let mut blocks = self.details(|question| {
-            let slices =
-                comparison.slices.iter().filter_map(|(name, own)| Some(Column::of_slice(name, own.get(question.id)?)));
+            let slices = comparison
+                .slices
+                .iter()
+                .filter_map(|(name, headlines)| Some(Column::of_slice(name, headlines.get(question.id)?)));
             compared(question, "compared", by, &slices.collect::<Vec<_>>())
         });
         blocks.push(Block::Aside(match blocks.len() {
             0 => "There are no answers to compare yet.".into(),
             _ => "Each value is analysed alone, and the differences between them are not tested.".into(),
         }));
-        let thin = comparison.slices.iter().filter(|(_, own)| own.values().any(Headline::has_few_dialogues));
+        let thin =
+            comparison.slices.iter().filter(|(_, headlines)| headlines.values().any(Headline::has_few_dialogues));
         let thin: Vec<&str> = thin.map(|(value, _)| value).collect();
         if !thin.is_empty() {
             let warning = format!(
@@ -78,7 +81,10 @@ impl Writer<'_> {
             count(exclusions.raters, "excluded rater")
         ))];
         blocks.extend(self.details(|question| {
-            let with = exclusions.with_excluded.get(question.id).map(|own| Column::of_slice("With the excluded", own));
+            let with = exclusions
+                .with_excluded
+                .get(question.id)
+                .map(|headline| Column::of_slice("With the excluded", headline));
             let columns: Vec<_> = [Column::of_whole("As reported", question)].into_iter().chain(with).collect();
             compared(question, "exclusions", "ratings", &columns)
         }));
@@ -98,11 +104,10 @@ fn compared(question: Asked, id: &str, by: &str, columns: &[Column]) -> Vec<Bloc
 fn agreement(question: Asked, by: &str, columns: &[Column]) -> Block {
     let measures = [Measure::PercentAgreement, question.of.terms.agreement];
     let judges = distinct(columns.iter().flat_map(|column| column.judges.iter().map(|(name, _)| *name)));
-    let (judged, label) = match columns.iter().any(|column| column.counts.pairable_items > 0) {
-        true => (Measure::Gap, "Gap of"),
-        false => (Measure::JhPooled, "Agreement of"),
-    };
-    let versus = columns.iter().find_map(|column| column.versus).map(|met| met.headline().0);
+    let pairable = columns.iter().any(|column| column.counts.pairable_items > 0);
+    let judged = if pairable { Measure::Gap } else { Measure::JhPooled };
+    let label = if pairable { "Gap of" } else { "Agreement of" };
+    let versus = columns.iter().find_map(|column| column.versus).map(HumanVsModel::headline);
     let mut table = Table::new("Raters and judges", &[by])
         .columns(["Ratings"])
         .measures(&measures)
@@ -111,10 +116,10 @@ fn agreement(question: Asked, by: &str, columns: &[Column]) -> Block {
             versus.map(|measure| if measure == Measure::WinRate { "Humans’ win rate" } else { "Humans less models" }),
         );
     for column in columns {
-        let counts = Cell::count(column.counts.ratings).and(count(column.counts.dialogues, "dialogue"));
+        let counts = Cell::count(column.counts.ratings).with_line(count(column.counts.dialogues, "dialogue"));
         let judges = judges.iter().map(|judge| {
-            let own = column.judges.iter().find(|(name, _)| name == judge);
-            Cell::figure(own.and_then(|(_, figures)| figures.get(&judged)), judged.unit())
+            let found = column.judges.iter().find(|(name, _)| name == judge);
+            Cell::figure(found.and_then(|(_, figures)| figures.get(&judged)), judged.unit())
         });
         let versus =
             versus.map(|measure| Cell::figure(column.versus.and_then(|met| met.figures.get(&measure)), measure.unit()));
@@ -128,12 +133,7 @@ fn agreement(question: Asked, by: &str, columns: &[Column]) -> Block {
 
 fn scores(question: Asked, id: &str, by: &str, columns: &[Column]) -> Option<Block> {
     let measure = question.of.terms.score;
-    let all = question
-        .of
-        .scores
-        .get(&question.of.lead_source)
-        .into_iter()
-        .chain(columns.iter().filter_map(|column| column.scores));
+    let all = question.of.lead_scores().into_iter().chain(columns.iter().filter_map(|column| column.scores));
     let systems = distinct(all.flat_map(|scores| ranked(scores, measure)).map(|(name, _)| name));
     let centred = if measure == Measure::Elo { ", each centred on 1500" } else { "" };
     let title = format!("{}: {} by {by}{centred}, from {}", question.stem(), measure.label(), question.lead_source());
@@ -162,10 +162,6 @@ fn scores(question: Asked, id: &str, by: &str, columns: &[Column]) -> Option<Blo
     // One axis would invite comparing groups that were fitted apart.
     let mut standings = columns.iter().filter_map(|column| column.scores).flat_map(|scores| scores.systems.values());
     let split = standings.any(|score| score.standing.as_ref().is_some_and(|standing| standing.group > Some(1)));
-    Some(
-        match forest.draw(&format!("{id}-{}", question.id), &title).filter(|_| columns.len() <= MOST_SERIES && !split) {
-            Some(chart) => Block::Chart(chart, table),
-            None => Block::Table(table),
-        },
-    )
+    let chart = forest.draw(&format!("{id}-{}", question.id), &title);
+    Some(Block::chart_or_table(chart.filter(|_| columns.len() <= MOST_SERIES && !split), table))
 }

@@ -9,8 +9,7 @@ use crate::base::prose::{count, number};
 use crate::report::coverage::Tally;
 
 const MOST_ROWS: usize = 100;
-/// A longer table is folded away.
-const SHORT: usize = 12;
+const MOST_UNFOLDED_ROWS: usize = 12;
 
 impl Writer<'_> {
     pub fn coverage(&self) -> Section {
@@ -43,33 +42,34 @@ impl Writer<'_> {
             blocks.push(Block::Table(table));
         }
         let tags = coverage.tags.iter().map(|(tag, values)| (tag.as_str(), values));
-        for (by, tallies) in [("system", &coverage.systems)].into_iter().chain(tags).filter(|(_, own)| !own.is_empty())
+        for (by, by_value) in
+            [("system", &coverage.systems)].into_iter().chain(tags).filter(|(_, rows)| !rows.is_empty())
         {
-            let table = Block::Table(table(by, tallies, k, all.judges_only > 0));
-            if tallies.len() <= SHORT {
+            let table = Block::Table(table(by, by_value, k, all.judges_only > 0));
+            if by_value.len() <= MOST_UNFOLDED_ROWS {
                 blocks.push(table);
             } else {
-                blocks.extend(folded(format!("By {by}: {}", count(tallies.len(), "value")), [table]));
+                blocks.extend(folded(format!("By {by}: {}", count(by_value.len(), "value")), [table]));
             }
         }
         Section { id: "coverage", title: "What was rated".into(), blocks }
     }
 }
 
-fn table(by: &str, tallies: &BTreeMap<String, Tally>, k: u16, sampled: bool) -> Table {
-    let mut rows: Vec<_> = tallies.iter().collect();
+fn table(by: &str, by_value: &BTreeMap<String, Tally>, k: u16, sampled: bool) -> Table {
+    let mut rows: Vec<_> = by_value.iter().collect();
     let mut caption = format!("Items by {by}");
     if rows.len() > MOST_ROWS {
-        rows.sort_by_key(|(_, tally)| Reverse((tally.skips, tally.under_k)));
+        rows.sort_by_key(|(_, row)| Reverse((row.skips, row.under_k)));
         rows.truncate(MOST_ROWS);
         caption += &format!(": the {MOST_ROWS} most skipped");
     }
     let mut table = Table::new(caption, &[by])
         .columns(["Planned", "Rated", &format!("Under {k}"), &format!("Over {k}"), "Skips", "Retired"])
         .columns(sampled.then_some("For judges only"));
-    for (name, own) in rows {
-        let counts = [own.planned, own.rated, own.under_k, own.over_k, own.skips, own.retired];
-        table.row([Cell::text(name)], counts.into_iter().chain(sampled.then_some(own.judges_only)).map(Cell::count));
+    for (name, row) in rows {
+        let counts = [row.planned, row.rated, row.under_k, row.over_k, row.skips, row.retired];
+        table.row([Cell::text(name)], counts.into_iter().chain(sampled.then_some(row.judges_only)).map(Cell::count));
     }
     table
 }

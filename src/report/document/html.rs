@@ -19,7 +19,7 @@ pub trait Links {
 #[template(path = "report/body.html")]
 struct Body<'a> {
     document: &'a Document,
-    /// `None` in a saved file, which also leaves out pseudonyms.
+    /// Where the figures lead; `None` in a saved file, which also leaves out pseudonyms.
     links: Option<&'a dyn Links>,
 }
 

@@ -1,19 +1,25 @@
 //! Can a judge stand in for the raters?
 
 use super::answers::JUDGES;
-use super::table::{Cell, Table, all_of, present};
-use super::{Asked, Block, Section, Writer, capitalised, distinct, folded, listed, source_name};
+use super::table::{Cell, Table, all_measures, measures_present};
+use super::{Asked, Block, Section, Writer, capitalised, distinct, folded, listed};
 use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, MOST_SERIES, Tile};
 use crate::report::items::{Focus, Order};
 use crate::report::measure::Measure::{self, *};
 use crate::report::measure::{Figures, Unit};
 use crate::report::question::{Biases, JudgeReport};
+use crate::report::source::Source;
 
 const ICCS: [Measure; 4] = [IccConsistency, IccAgreement, IccConsistencySystems, IccAgreementSystems];
 
-fn against(question: Asked, judge: &str) -> Cell {
-    Cell::text(judge).linked(Focus { order: Order::Judge, judge: judge.to_owned(), ..question.focus() })
+/// A judge's name, linked to the items on which it differs from the raters.
+fn judge_cell(question: Asked, judge: &str) -> Cell {
+    Cell::text(judge).linked(where_judge_differs(question, judge))
+}
+
+fn where_judge_differs(question: Asked, judge: &str) -> Focus {
+    Focus { order: Order::Judge, judge: judge.to_owned(), ..question.focus() }
 }
 
 fn is_defined(figures: &Figures, measure: Measure) -> bool {
@@ -24,7 +30,7 @@ impl Writer<'_> {
     pub fn judges(&self) -> Section {
         let judges = || self.questions.iter().flat_map(|question| question.of.judges.values());
         let mut blocks = Vec::new();
-        let trust = self.trust();
+        let scale_consistency = self.scale_consistency();
         if judges().next().is_none() {
             blocks.push(Block::Text("No judge has answered these items.".into()));
         } else if judges().any(|judge| judge.matched_items > 0) {
@@ -41,13 +47,13 @@ impl Writer<'_> {
                     .into(),
             ));
             // On a scale, exact matches mostly show how skewed the answers are.
-            blocks.extend(self.plot(JhPooled, &[JhPooled, JhKappaPooled]).filter(|_| trust.is_empty()));
+            blocks.extend(self.plot(JhPooled, &[JhPooled, JhKappaPooled]).filter(|_| scale_consistency.is_empty()));
         } else {
             blocks.push(Block::Text(
                 "No item has both a verdict and a rating, so no judge can be set against people.".into(),
             ));
         }
-        blocks.extend(trust);
+        blocks.extend(scale_consistency);
         blocks.extend(self.judges_by_group());
         if !self.report.settings.ensemble.is_empty() {
             blocks.push(Block::Aside(format!("The ensemble is {}.", listed(&self.report.settings.ensemble))));
@@ -57,15 +63,15 @@ impl Writer<'_> {
     }
 
     fn plot(&self, plotted: Measure, measures: &[Measure]) -> Option<Block> {
-        let (title, mut forest) = match plotted {
-            Gap => (
-                "The gap between judge and raters",
-                Forest::new("Judge with rater, less rater with rater, in points", Unit::Points).reference(0.0),
-            ),
-            _ => (
-                "How often a judge gives the rater’s answer",
-                Forest::new("Same answer, %", Unit::Share).spanning(0.0, 1.0),
-            ),
+        let title = if plotted == Gap {
+            "The gap between judge and raters"
+        } else {
+            "How often a judge gives the rater’s answer"
+        };
+        let mut forest = if plotted == Gap {
+            Forest::new("Judge with rater, less rater with rater, in points", Unit::Points).reference(0.0)
+        } else {
+            Forest::new("Same answer, %", Unit::Share).spanning(0.0, 1.0)
         };
         let mut table = Table::new(title, &["Question", "Judge"]).columns(["Compared on"]).measures(measures);
         for &question in self.questions.iter().filter(|q| q.of.counts.ratings > 0 && !q.of.judges.is_empty()) {
@@ -76,7 +82,7 @@ impl Writer<'_> {
                 forest.row(name, [judge.figures.get(&plotted)]);
                 let base = Cell::count(if plotted == Gap { judge.matched_items } else { judge.judged_items });
                 table.row(
-                    [Cell::text(question.name()), against(question, name), base],
+                    [Cell::text(question.name()), judge_cell(question, name), base],
                     Cell::each(&judge.figures, measures),
                 );
             }
@@ -85,7 +91,7 @@ impl Writer<'_> {
     }
 
     /// Each judge's consistency on each scale, at both levels, with the groups side by side.
-    fn trust(&self) -> Vec<Block> {
+    fn scale_consistency(&self) -> Vec<Block> {
         let has_icc = |q: &Asked| q.of.judges.values().any(|judge| is_defined(&judge.figures, IccConsistency));
         let mut scales: Vec<Asked> = self.questions.iter().copied().filter(has_icc).collect();
         let groups = distinct(scales.iter().map(|q| &q.of.group));
@@ -95,30 +101,12 @@ impl Writer<'_> {
             return Vec::new();
         }
         let title = "Where a judge can be trusted: consistency with the raters’ mean";
-        let mut map = HeatMap::new(
-            scales.iter().map(Asked::name),
-            "ICC(3,1). The word grades the width of its interval; in brackets, the resamples dropped.",
-        )
-        .grouped(scales.iter().map(|q| q.of.group.clone()));
-        for (measure, level) in [(IccConsistencySystems, "systems"), (IccConsistency, "items")] {
-            let judged = |name| scales.iter().map(move |q| q.of.judges.get(name));
-            for &name in names.iter().filter(|name| judged(name).flatten().any(|own| is_defined(&own.figures, measure)))
-            {
-                let tiles = judged(name).map(|judge| {
-                    let band = judge?
-                        .bands
-                        .get(&measure)
-                        .and_then(|own| Some(format!("{} ({})", own.band?.word(), own.dropped)));
-                    Some(Tile::new(judge?.figures.get(&measure)?, Unit::Decimal).noted(band.unwrap_or_default()))
-                });
-                map.row(format!("{name}, over {level}"), tiles);
-            }
-        }
+        let map = consistency_map(&scales, &names);
         let mut table = Table::new(title, &["Question", "Judge"]).measures(&ICCS);
         for &question in &scales {
             for (name, judge) in question.of.judges.iter() {
                 table.row(
-                    [Cell::text(question.name_and_group()), against(question, name)],
+                    [Cell::text(question.name_and_group()), judge_cell(question, name)],
                     ICCS.map(|icc| banded(judge, icc)),
                 );
             }
@@ -132,7 +120,7 @@ impl Writer<'_> {
     fn judges_by_group(&self) -> Vec<Block> {
         let groups = &self.report.groups;
         let figures = || groups.values().flat_map(|group| group.judges.values());
-        let has = |measure: &Measure| figures().any(|own| is_defined(own, *measure));
+        let has = |measure: &Measure| figures().any(|figures| is_defined(figures, *measure));
         let headline = if has(&Gap) { &[HhMatched, JhMatched, Gap][..] } else { &[JhPooled] };
         let measures: Vec<Measure> = headline.iter().chain(&[Bias]).chain(&ICCS).copied().filter(has).collect();
         if measures.is_empty() {
@@ -145,16 +133,14 @@ impl Writer<'_> {
             Forest::new(Gap.label(), Unit::Points).series(groups.iter().map(|(name, _)| name)).reference(0.0);
         for judge in distinct(groups.values().flat_map(|group| group.judges.iter().map(|(name, _)| name))) {
             forest.row(judge, groups.values().map(|group| group.judges.get(judge)?.get(&Gap)));
-            for (name, own) in groups.iter().filter_map(|(name, group)| Some((name, group.judges.get(judge)?))) {
-                table.row([Cell::text(judge), Cell::text(name)], Cell::each(own, &measures));
+            for (name, figures) in groups.iter().filter_map(|(name, group)| Some((name, group.judges.get(judge)?))) {
+                table.row([Cell::text(judge), Cell::text(name)], Cell::each(figures, &measures));
             }
         }
         let averaged = has(&Bias)
             .then(|| Block::Aside("Bias and ICC are means over the group’s questions, and have no interval.".into()));
-        let block = match forest.draw("judges-by-group", &title).filter(|_| groups.len() <= MOST_SERIES) {
-            Some(chart) => Block::Chart(chart, table),
-            None => Block::Table(table),
-        };
+        let chart = forest.draw("judges-by-group", &title).filter(|_| groups.len() <= MOST_SERIES);
+        let block = Block::chart_or_table(chart, table);
         [block].into_iter().chain(averaged).collect()
     }
 
@@ -163,50 +149,45 @@ impl Writer<'_> {
         if judges.is_empty() {
             return Vec::new();
         }
-        let figures = || judges.values().map(|judge| &judge.figures);
-        let table = |caption: &str, counts: &[&str], cells: &dyn Fn(&JudgeReport) -> Vec<Cell>, wanted: &[Measure]| {
-            let measures = present(wanted, figures());
-            let mut table = Table::new(caption, &["Judge"]).columns(counts.iter().copied()).measures(&measures);
-            for (name, judge) in judges.iter() {
-                let figures = measures.iter().map(|&measure| banded(judge, measure));
-                table.row([against(question, name)], cells(judge).into_iter().chain(figures));
-            }
-            Block::Table(table)
-        };
-        let any = |measure| figures().any(|own| is_defined(own, measure));
+        let any = |measure| judges.values().any(|judge| is_defined(&judge.figures, measure));
         let units = capitalised(question.of.terms.units);
         let mut blocks = Vec::new();
         if any(Gap) {
-            let cells = |judge: &JudgeReport| vec![Cell::count(judge.matched_items)];
-            blocks.push(table("Like for like", &[&units], &cells, &[HhMatched, JhMatched, Gap, JhKappa]));
+            let matched = CountColumn { title: &units, count: |judge| judge.matched_items };
+            blocks.push(judges_table(question, "Like for like", &[matched], &[HhMatched, JhMatched, Gap, JhKappa]));
             blocks.extend(self.alt_test(question));
         }
         if any(IccConsistency) || any(Bias) {
             let measures = [&[Bias][..], &ICCS].concat();
-            blocks.push(table("Against the raters’ mean; bias is judge less raters", &[], &|_| Vec::new(), &measures));
+            blocks.push(judges_table(question, "Against the raters’ mean; bias is judge less raters", &[], &measures));
         }
         blocks.extend(biases(question));
-        let counts = |judge: &JudgeReport| [judge.verdicts, judge.unparsed, judge.judged_items].map(Cell::count).into();
-        let titles = ["Verdicts", "Unparsed", &format!("{units} also rated")];
+        let also_rated = format!("{units} also rated");
+        let counts = [
+            CountColumn { title: "Verdicts", count: |judge| judge.verdicts },
+            CountColumn { title: "Unparsed", count: |judge| judge.unparsed },
+            CountColumn { title: &also_rated, count: |judge| judge.judged_items },
+        ];
         if !any(JhPooled) {
-            blocks.push(table("What each judge answered", &titles, &counts, &[]));
+            blocks.push(judges_table(question, "What each judge answered", &counts, &[]));
             return blocks;
         }
         let pooled =
             if any(Gap) { &[HhPooled, JhPooled, JhKappaPooled, VsMajority][..] } else { &[JhPooled, JhKappaPooled] };
-        blocks.push(table("Over all pairs of votes", &titles, &counts, pooled));
+        blocks.push(judges_table(question, "Over all pairs of votes", &counts, pooled));
         if any(Gap) {
             let caution =
                 "Agreement with the majority flatters a judge. It is not comparable with agreement between two raters.";
             blocks.push(Block::Aside(caution.into()));
         }
         if any(JhKept) {
-            let decisive = table("Leaving out ties", &[], &|_| Vec::new(), &[HhNoTies, HhKept, JhNoTies, JhKept]);
+            let decisive = judges_table(question, "Leaving out ties", &[], &[HhNoTies, HhKept, JhNoTies, JhKept]);
             blocks.extend(folded("Agreement without ties", [decisive]));
         }
         blocks.extend(folded("Confusion table", confusion(question)));
-        let links = judges.iter().filter(|(_, judge)| judge.judged_items > 0).filter_map(|(name, _)| {
-            Some((format!("Where {} differs", source_name(name)), against(question, name).link?))
+        let compared = judges.iter().filter(|(_, judge)| judge.judged_items > 0);
+        let links = compared.map(|(name, _)| {
+            (format!("Where {} differs", Source::named(name).in_words()), where_judge_differs(question, name))
         });
         blocks.push(Block::Items(links.collect()));
         blocks
@@ -239,10 +220,54 @@ impl Writer<'_> {
     }
 }
 
+/// A row for each judge at each level, and a column for each scale.
+fn consistency_map(scales: &[Asked], names: &[&str]) -> HeatMap {
+    let mut map = HeatMap::new(
+        scales.iter().map(Asked::name),
+        "ICC(3,1). The word grades the width of its interval; in brackets, the resamples dropped.",
+    )
+    .grouped(scales.iter().map(|q| q.of.group.clone()));
+    for (measure, level) in [(IccConsistencySystems, "systems"), (IccConsistency, "items")] {
+        let judged = |name| scales.iter().map(move |q| q.of.judges.get(name));
+        for &name in names.iter().filter(|name| judged(name).flatten().any(|judge| is_defined(&judge.figures, measure)))
+        {
+            map.row(format!("{name}, over {level}"), judged(name).map(|judge| consistency_tile(judge?, measure)));
+        }
+    }
+    map
+}
+
+fn consistency_tile(judge: &JudgeReport, measure: Measure) -> Option<Tile> {
+    let note =
+        judge.bands.get(&measure).and_then(|banded| Some(format!("{} ({})", banded.band?.word(), banded.dropped)));
+    Some(Tile::new(judge.figures.get(&measure)?, Unit::Decimal).noted(note.unwrap_or_default()))
+}
+
+/// A column of counts in a table of judges.
+struct CountColumn<'a> {
+    title: &'a str,
+    count: fn(&JudgeReport) -> usize,
+}
+
+/// A row a judge: these counts, and then those of the wanted measures that any judge has.
+fn judges_table(question: Asked, caption: &str, counts: &[CountColumn], wanted: &[Measure]) -> Block {
+    let judges = &question.of.judges;
+    let measures = measures_present(wanted, judges.values().map(|judge| &judge.figures));
+    let titles = counts.iter().map(|column| column.title);
+    let mut table = Table::new(caption, &["Judge"]).columns(titles).measures(&measures);
+    for (name, judge) in judges.iter() {
+        let counts = counts.iter().map(|column| Cell::count((column.count)(judge)));
+        let figures = measures.iter().map(|&measure| banded(judge, measure));
+        table.row([judge_cell(question, name)], counts.chain(figures));
+    }
+    Block::Table(table)
+}
+
+/// A figure, with the band of its interval if it has one.
 fn banded(judge: &JudgeReport, measure: Measure) -> Cell {
     let cell = Cell::of(&judge.figures, measure);
     match judge.bands.get(&measure).and_then(|banded| Some((banded.band?, banded.dropped))) {
-        Some((band, dropped)) => cell.and(format!("{}, {} dropped", band.word(), number(dropped))),
+        Some((band, dropped)) => cell.with_line(format!("{}, {} dropped", band.word(), number(dropped))),
         None => cell,
     }
 }
@@ -250,13 +275,13 @@ fn banded(judge: &JudgeReport, measure: Measure) -> Cell {
 fn biases(question: Asked) -> Vec<Block> {
     let judges = question.of.judges.iter().map(|(name, judge)| (name, &judge.biases));
     let sources: Vec<(&str, &Biases)> = [("Raters", &question.of.biases)].into_iter().chain(judges).collect();
-    let measures = all_of(sources.iter().map(|(_, biases)| &biases.figures));
+    let measures = all_measures(sources.iter().map(|(_, biases)| &biases.figures));
     let mut table = Table::new("Order, position, length and self-preference", &["Who"]).measures(&measures);
     for (name, biases) in sources {
         let cells = measures.iter().map(|&measure| {
             let noun = if matches!(measure, PositionBias | LengthBias) { "answer" } else { "item" };
             let base = biases.bases.get(&measure).filter(|n| **n > 0).map(|n| count(n, noun));
-            Cell::of(&biases.figures, measure).and(base.unwrap_or_default())
+            Cell::of(&biases.figures, measure).with_line(base.unwrap_or_default())
         });
         table.row([Cell::text(name)], cells);
     }

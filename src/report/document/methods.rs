@@ -1,44 +1,52 @@
 //! A methods paragraph, from the study's own settings and counts.
 
-use super::answers::stated;
-use super::{Asked, Block, Section, Writer, distinct, listed};
+use super::answers::with_interval;
+use super::{Block, Section, Writer, distinct, listed};
 use crate::base::prose::{count, number};
-use crate::report::ENSEMBLE;
 use crate::report::measure::Measure;
+use crate::report::question::JudgeReport;
+use crate::report::source::Source;
 use crate::study::{ItemShape, Question};
 
 impl Writer<'_> {
     pub fn methods(&self) -> Section {
-        let scored = self.questions.iter().filter(|q| q.of.scores.values().any(|scores| !scores.systems.is_empty()));
-        let mut sentences = [self.design(), self.rating(), self.judging()].concat();
-        let block = if self.report.counts.ratings == 0 && self.judge_names().is_empty() {
-            Block::Text("The methods paragraph is written once there are ratings or verdicts.".into())
+        let blocks = if self.report.counts.ratings == 0 && self.judge_names().is_empty() {
+            vec![Block::Text("The methods paragraph is written once there are ratings or verdicts.".into())]
         } else {
-            sentences.extend(distinct(scored.map(|question| question.of.terms.scoring.to_owned())));
-            sentences.push(format!(
-                "Unless stated otherwise, 95% intervals are clustered by dialogue: a leave-one-dialogue-out jackknife for \
-                 coefficients, means and differences{}. They treat the raters as fixed. The analysis used blindpair {}.",
-                match self.report.definition.item_shape() { ItemShape::Pair => ", Wilson’s interval on the effective sample size for rates, and a sandwich estimator for Elo", ItemShape::Single => "" },
-                env!("CARGO_PKG_VERSION")
-            ));
-            Block::Passage(sentences.join(" "))
+            let sentences = [self.design(), self.rating(), self.judging(), self.analysis()].concat();
+            let rest = "It cannot know who the raters were, how they were recruited and paid, or who approved the \
+                        study. Add those, and how any imported ratings were collected.";
+            vec![Block::Passage(sentences.join(" ")), Block::Aside(rest.into())]
         };
-        let rest = "It cannot know who the raters were, how they were recruited and paid, or who approved the study. Add those, and how any imported ratings were collected.";
-        let aside = matches!(block, Block::Passage(_)).then(|| Block::Aside(rest.into()));
-        Section {
-            id: "methods",
-            title: "Methods, ready to paste".into(),
-            blocks: [block].into_iter().chain(aside).collect(),
-        }
+        Section { id: "methods", title: "Methods, ready to paste".into(), blocks }
+    }
+
+    fn analysis(&self) -> Vec<String> {
+        let scored = self.questions.iter().filter(|q| q.of.scores.values().any(|scores| !scores.systems.is_empty()));
+        let mut sentences = distinct(scored.map(|question| question.of.terms.scoring.to_owned()));
+        let for_pairs = match self.report.definition.item_shape() {
+            ItemShape::Pair => {
+                ", Wilson’s interval on the effective sample size for rates, and a sandwich estimator for Elo"
+            }
+            ItemShape::Single => "",
+        };
+        sentences.push(format!(
+            "Unless stated otherwise, 95% intervals are clustered by dialogue: a leave-one-dialogue-out jackknife for \
+             coefficients, means and differences{for_pairs}. They treat the raters as fixed. The analysis used \
+             blindpair {}.",
+            env!("CARGO_PKG_VERSION")
+        ));
+        sentences
+    }
+
+    /// Each judge's report on each question, without the ensemble's.
+    fn single_judges(&self) -> impl Iterator<Item = (&str, &JudgeReport)> {
+        let judges = self.questions.iter().flat_map(|question| question.of.judges.iter());
+        judges.filter(|(name, _)| Source::named(name) != Source::Ensemble)
     }
 
     fn judge_names(&self) -> Vec<&str> {
-        distinct(
-            self.questions
-                .iter()
-                .flat_map(|q| q.of.judges.iter().map(|(name, _)| name))
-                .filter(|name| *name != ENSEMBLE),
-        )
+        distinct(self.single_judges().map(|(name, _)| name))
     }
 
     fn design(&self) -> Vec<String> {
@@ -92,19 +100,7 @@ impl Writer<'_> {
                 format!(" ({} fell short of it and {} exceeded it)", number(all.under_k), number(all.over_k))
             }
         )];
-        let order = match report.definition.item_shape() {
-            ItemShape::Pair => ", and the order of the two replies was randomised and balanced within each item",
-            ItemShape::Single => "",
-        };
-        sentences.push(match (report.imported, counts.ratings - report.imported) {
-            (0, _) => format!("Raters gave consent and were not told which system wrote a reply{order}."),
-            (_, 0) => "All ratings were imported from files.".to_owned(),
-            (imported, own) => format!(
-                "Of the ratings, {} were imported from files. For the other {}, raters gave consent and were not told which system wrote a reply{order}.",
-                number(imported),
-                number(own)
-            ),
-        });
+        sentences.push(self.consent_and_blinding());
         if all.skips + all.retired > 0 {
             sentences.push(format!(
                 "We treated {} and {} as missing.",
@@ -119,90 +115,105 @@ impl Writer<'_> {
                 count(excluded.ratings, "rating")
             ));
         }
-        let Asked { of, .. } = self.lead;
-        if of.agreement.get(&of.terms.agreement).is_some_and(|alpha| alpha.value().is_some()) {
-            let level = if of.terms.agreement == Measure::AlphaOrdinal { "ordinal" } else { "nominal" };
-            let symmetrised = of.agreement.contains_key(&Measure::AlphaNominalSym).then(|| {
-                format!(
-                    ", or {} when symmetrised over which reply is listed first",
-                    stated(&of.agreement, Measure::AlphaNominalSym)
-                )
-            });
-            sentences.push(format!(
-                "On “{}”, Krippendorff’s {level} α was {}{}.",
-                of.prompt,
-                stated(&of.agreement, of.terms.agreement),
-                symmetrised.unwrap_or_default()
-            ));
-        }
+        sentences.extend(self.lead_alpha());
         sentences
+    }
+
+    fn consent_and_blinding(&self) -> String {
+        let order = match self.report.definition.item_shape() {
+            ItemShape::Pair => ", and the order of the two replies was randomised and balanced within each item",
+            ItemShape::Single => "",
+        };
+        let imported = self.report.imported;
+        let collected = self.report.counts.ratings - imported;
+        if imported == 0 {
+            format!("Raters gave consent and were not told which system wrote a reply{order}.")
+        } else if collected == 0 {
+            "All ratings were imported from files.".to_owned()
+        } else {
+            format!(
+                "Of the ratings, {} were imported from files. For the other {}, raters gave consent and were not told \
+                 which system wrote a reply{order}.",
+                number(imported),
+                number(collected)
+            )
+        }
+    }
+
+    /// The sentence on the lead question's alpha; `None` if that is undefined.
+    fn lead_alpha(&self) -> Option<String> {
+        let of = self.lead.of;
+        of.agreement.get(&of.terms.agreement)?.value()?;
+        let level = if of.terms.agreement == Measure::AlphaOrdinal { "ordinal" } else { "nominal" };
+        let alpha = with_interval(&of.agreement, of.terms.agreement);
+        let mut sentence = format!("On “{}”, Krippendorff’s {level} α was {alpha}", of.prompt);
+        if of.agreement.contains_key(&Measure::AlphaNominalSym) {
+            let symmetrised = with_interval(&of.agreement, Measure::AlphaNominalSym);
+            sentence += &format!(", or {symmetrised} when symmetrised over which reply is listed first");
+        }
+        Some(sentence + ".")
     }
 
     fn judging(&self) -> Vec<String> {
         let names = self.judge_names();
-        let settings = &self.report.settings;
         if names.is_empty() {
             return Vec::new();
         }
-        let judges = || self.questions.iter().flat_map(|question| question.of.judges.values());
+        let answers: usize = self.single_judges().map(|(_, judge)| judge.verdicts).sum();
+        let unparsed: usize = self.single_judges().map(|(_, judge)| judge.unparsed).sum();
         let mut sentences = vec![format!(
             "We analysed {} by {} ({}), of which {} could not be parsed and counted as missing.",
-            count(
-                self.questions
-                    .iter()
-                    .flat_map(|q| q.of.judges.iter())
-                    .filter(|own| own.0 != ENSEMBLE)
-                    .map(|own| own.1.verdicts)
-                    .sum::<usize>(),
-                "answer"
-            ),
+            count(answers, "answer"),
             count(names.len(), "automatic judge"),
             listed(&names),
-            number(judges().map(|judge| judge.unparsed).sum::<usize>())
+            number(unparsed)
         )];
-        let skipping = self
-            .report
-            .definition
-            .judges
-            .iter()
-            .filter(|(name, own)| !own.skips.is_empty() && names.contains(&name.as_str()));
-        let skipping: Vec<_> = skipping.map(|(name, own)| format!("{name} on {}", listed(&own.skips))).collect();
+        let skipping: Vec<_> = (self.report.definition.judges.iter())
+            .filter(|(name, entry)| !entry.skips.is_empty() && names.contains(&name.as_str()))
+            .map(|(name, entry)| format!("{name} on {}", listed(&entry.skips)))
+            .collect();
         if !skipping.is_empty() {
             sentences.push(format!("We left out the verdicts of {}.", skipping.join("; ")));
         }
-        let mut say = |applies: bool, sentence: String| sentences.extend(applies.then_some(sentence));
-        say(
-            judges().any(|judge| judge.biases.bases.get(&Measure::OrderConsistency).is_some_and(|n| *n > 0)),
-            "Where a judge saw both orders and its answers differed, they counted as a tie.".into(),
-        );
-        let rule = match self.report.definition.item_shape() {
-            ItemShape::Pair => "the sign of their mean answer",
-            ItemShape::Single => "their lower median on a scale, and otherwise their majority",
-        };
-        say(
-            !settings.ensemble.is_empty(),
-            format!("An ensemble of {} took {rule}.", count(settings.ensemble.len(), "judge")),
-        );
-        say(
-            judges().any(|judge| judge.matched_items > 0),
-            "Judge–rater agreement was compared with rater–rater agreement on the same items, those with a verdict and at least two ratings.".into(),
-        );
-        say(
-            judges().any(|judge| judge.alt_passes.is_some()),
-            format!(
+        sentences.extend(self.judging_methods());
+        sentences
+    }
+
+    /// A sentence for each method that was applied to the judges.
+    fn judging_methods(&self) -> Vec<String> {
+        let settings = &self.report.settings;
+        let judges = || self.questions.iter().flat_map(|question| question.of.judges.values());
+        let mut sentences = Vec::new();
+        if judges().any(|judge| judge.biases.bases.get(&Measure::OrderConsistency).is_some_and(|n| *n > 0)) {
+            sentences.push("Where a judge saw both orders and its answers differed, they counted as a tie.".into());
+        }
+        if !settings.ensemble.is_empty() {
+            let rule = match self.report.definition.item_shape() {
+                ItemShape::Pair => "the sign of their mean answer",
+                ItemShape::Single => "their lower median on a scale, and otherwise their majority",
+            };
+            sentences.push(format!("An ensemble of {} took {rule}.", count(settings.ensemble.len(), "judge")));
+        }
+        if judges().any(|judge| judge.matched_items > 0) {
+            let sentence = "Judge–rater agreement was compared with rater–rater agreement on the same items, those \
+                            with a verdict and at least two ratings.";
+            sentences.push(sentence.into());
+        }
+        if judges().any(|judge| judge.alt_passes.is_some()) {
+            sentences.push(format!(
                 "We ran the alternative annotator test (Calderon, Reichart and Dror) with ε = {}.",
                 settings.alt_test_epsilon
-            ),
-        );
-        say(
-            judges().any(|judge| judge.bands.values().any(|banded| banded.band.is_some())),
-            format!(
-                "On scales, judges were compared with the raters’ mean by ICC(3,1) and ICC(2,1), over items and over systems’ means; \
-                 intervals over systems are percentiles of {} resamples of systems (seed {}), without those outside 0 to 1.",
+            ));
+        }
+        if judges().any(|judge| judge.bands.values().any(|banded| banded.band.is_some())) {
+            sentences.push(format!(
+                "On scales, judges were compared with the raters’ mean by ICC(3,1) and ICC(2,1), over items and over \
+                 systems’ means; intervals over systems are percentiles of {} resamples of systems (seed {}), without \
+                 those outside 0 to 1.",
                 number(settings.bootstrap_resamples),
                 settings.bootstrap_seed
-            ),
-        );
+            ));
+        }
         sentences
     }
 }

@@ -14,13 +14,13 @@ mod versus;
 
 pub use html::Links;
 
+use super::Report;
 use super::chart::Chart;
 use super::items::Focus;
 use super::question::{QuestionReport, Warning};
 use super::selection::{Compare, Selection};
-use super::{ENSEMBLE, HUMANS, Report};
 use crate::base::prose::count;
-use answers::Answer;
+use answers::Finding;
 use table::Table;
 
 const CAVEAT: &str = "Ratings of replies say nothing of clinical effect. Intervals are 95%, allow for items that share \
@@ -32,7 +32,7 @@ pub struct Document {
     pub lead: String,
     /// What a reader must know before any figure.
     notes: Vec<String>,
-    answers: Vec<Answer>,
+    answers: Vec<Finding>,
     sections: Vec<Section>,
 }
 
@@ -47,13 +47,14 @@ enum Block {
     /// How to read what is above it.
     Aside(String),
     Warning(String),
-    /// Written to be pasted.
+    /// A paragraph written to be pasted.
     Passage(String),
     Table(Table),
-    /// With the same numbers as a table.
+    /// A chart, and the same numbers as a table.
     Chart(Chart, Table),
-    /// Shown on the page only, as is `Items`.
+    /// The key to the raters' numbers, which a saved file leaves out.
     Pseudonyms(Table),
+    /// Labelled links to lists of items, on the page only.
     Items(Vec<(String, Focus)>),
     /// What follows, up to `Unfold`, can be folded away.
     Fold {
@@ -79,33 +80,15 @@ struct Writer<'a> {
 }
 
 impl Report {
-    /// `lead` names the question to put first. It defaults to the first that people answered.
+    /// The report in words. `lead` names the question to put first, by default the first that people answered.
     pub fn document(&self, lead: Option<&str>) -> Document {
         let questions: Vec<Asked> = self.questions.iter().map(|(id, of)| Asked { id, of }).collect();
         let lead =
             questions.iter().copied().min_by_key(|q| (Some(q.id) != lead, q.of.counts.ratings == 0, q.of.judges_only));
-        let (answers, mut sections) = lead.map_or_else(Default::default, |lead| {
-            let writer = Writer { report: self, lead, questions };
-            let sections = [
-                Some(writer.agreement()),
-                Some(writer.judges()),
-                Some(writer.systems()),
-                Some(writer.versus()),
-                writer.side_by_side(),
-                writer.exclusions(),
-                Some(writer.coverage()),
-                Some(writer.methods()),
-            ];
-            (writer.answers(), sections.into_iter().flatten().collect::<Vec<_>>())
-        });
-        // A chart is passed around without the page, so it says these things itself.
-        let stamp = [self.synthetic.then(|| "Synthetic data".to_owned()), self.selection.in_words()];
-        let stamp = stamp.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-        for block in sections.iter_mut().flat_map(|section| &mut section.blocks) {
-            if let Block::Chart(chart, _) = block {
-                chart.stamp(&stamp);
-            }
-        }
+        let writer = lead.map(|lead| Writer { report: self, lead, questions });
+        let answers = writer.as_ref().map(Writer::answers).unwrap_or_default();
+        let mut sections = writer.as_ref().map(Writer::sections).unwrap_or_default();
+        self.stamp_charts(&mut sections);
         let notes = [
             self.synthetic.then(|| "These data are synthetic. No figure here is a finding.".to_owned()),
             self.selection.in_words().map(|narrowing| format!("{narrowing}.")),
@@ -113,10 +96,21 @@ impl Report {
         let lead = lead.map_or("", |question| question.id).to_owned();
         Document { title: self.title.clone(), lead, notes: notes.into_iter().flatten().collect(), answers, sections }
     }
+
+    /// Notes on each chart that the data are synthetic or narrowed, as a chart is passed around without the page.
+    fn stamp_charts(&self, sections: &mut [Section]) {
+        let parts = [self.synthetic.then(|| "Synthetic data".to_owned()), self.selection.in_words()];
+        let stamp = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+        for block in sections.iter_mut().flat_map(|section| &mut section.blocks) {
+            if let Block::Chart(chart, _) = block {
+                chart.stamp(&stamp);
+            }
+        }
+    }
 }
 
 impl Selection {
-    /// `None` for the whole study.
+    /// The selection as a sentence; `None` for the whole study.
     pub fn in_words(&self) -> Option<String> {
         let tags = self.tags.iter().map(|(tag, values)| {
             format!("dialogues whose {tag} is {}", values.iter().map(String::as_str).collect::<Vec<_>>().join(" or "))
@@ -125,6 +119,15 @@ impl Selection {
         let scope = self.scope.iter().map(|scope| format!("raters whose consent covers “{scope}”"));
         let parts: Vec<String> = tags.chain(group).chain(scope).collect();
         (!parts.is_empty()).then(|| format!("Only {}", listed(&parts)))
+    }
+}
+
+impl Block {
+    fn chart_or_table(chart: Option<Chart>, table: Table) -> Self {
+        match chart {
+            Some(chart) => Self::Chart(chart, table),
+            None => Self::Table(table),
+        }
     }
 }
 
@@ -146,7 +149,7 @@ impl Asked<'_> {
         capitalised(&self.id.replace(['_', '-'], " "))
     }
 
-    /// Its name before a colon.
+    /// Its name without a question mark, to stand before a colon.
     fn stem(&self) -> String {
         self.name().trim_end_matches('?').to_owned()
     }
@@ -159,12 +162,21 @@ impl Asked<'_> {
         Focus { question: self.id.to_owned(), ..Focus::default() }
     }
 
-    fn lead_source(&self) -> String {
-        source_name(&self.of.lead_source)
+    fn lead_source(&self) -> &str {
+        self.of.lead_source.in_words()
     }
 }
 
 impl<'a> Writer<'a> {
+    fn sections(&self) -> Vec<Section> {
+        let mut sections = vec![self.agreement(), self.judges(), self.systems(), self.versus()];
+        sections.extend(self.side_by_side());
+        sections.extend(self.exclusions());
+        sections.push(self.coverage());
+        sections.push(self.methods());
+        sections
+    }
+
     /// Each question's detail, folded unless it leads.
     fn details(&self, detail: impl Fn(Asked<'a>) -> Vec<Block>) -> Vec<Block> {
         let mut questions = self.questions.clone();
@@ -218,14 +230,6 @@ impl Compare {
 
 fn folded(title: impl Into<String>, blocks: impl IntoIterator<Item = Block>) -> impl Iterator<Item = Block> {
     [Block::Fold { title: title.into(), open: false }].into_iter().chain(blocks).chain([Block::Unfold])
-}
-
-fn source_name(source: &str) -> String {
-    match source {
-        HUMANS => "the raters".to_owned(),
-        ENSEMBLE => "the ensemble".to_owned(),
-        judge => judge.to_owned(),
-    }
 }
 
 fn capitalised(text: &str) -> String {

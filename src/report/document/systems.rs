@@ -3,25 +3,34 @@
 use std::collections::HashMap;
 
 use super::answers::SYSTEMS;
-use super::table::{Cell, Table, all_of};
-use super::{Asked, Block, Section, Writer, distinct, source_name};
+use super::table::{Cell, Table, all_measures};
+use super::{Asked, Block, Section, Writer, distinct};
 use crate::base::prose::{count, number};
-use crate::report::HUMANS;
 use crate::report::chart::{Forest, HeatMap, Point, Tile, latency_plot};
 use crate::report::items::{Focus, Order};
 use crate::report::kinds::Listing;
 use crate::report::measure::Measure::{self, *};
 use crate::report::measure::Unit;
 use crate::report::question::{Score, Scores, Standing};
+use crate::report::source::Source;
 use crate::stats::{RankRange, Record};
 
 const MOST_PLOTTED: usize = 30;
 const MOST_IN_MATRIX: usize = 20;
 const MOST_LISTED: usize = 500;
 
+const SEVERAL_GROUPS: &str = "Wins and ties do not link all of these systems both ways. Each linked group is fitted \
+    alone, and Elo must not be compared across groups. A system in no group has only its record.";
+const LENGTH_CONFOUNDED: &str = "Length follows the system so closely here that the two can hardly be told apart. \
+    Length-controlled Elo is then an extrapolation: it is in the table with its wide intervals, and not in the chart.";
+const HOW_TO_READ_ELO: &str = "A lead of 100 Elo means winning 64% of comparisons. A rank is the range that the data \
+    do not rule out. Length control asks who would win at equal length; read it beside plain Elo, as length can be \
+    part of real support.";
+
+/// Systems' names and scores, best first.
 type Ranked<'a> = Vec<(&'a str, &'a Score)>;
 
-/// The best first, within each group that can be ranked.
+/// The systems, best first within each group that can be ranked.
 pub fn ranked(scores: &Scores, measure: Measure) -> Ranked<'_> {
     let group = |score: &Score| score.standing.as_ref().map(|standing| standing.group.unwrap_or(usize::MAX));
     let value =
@@ -31,8 +40,9 @@ pub fn ranked(scores: &Scores, measure: Measure) -> Ranked<'_> {
     systems
 }
 
+/// The systems as the question's lead source ranks them.
 fn leading(question: Asked<'_>) -> Ranked<'_> {
-    question.of.scores.get(&question.of.lead_source).map(|own| ranked(own, question.of.terms.score)).unwrap_or_default()
+    question.of.lead_scores().map(|scores| ranked(scores, question.of.terms.score)).unwrap_or_default()
 }
 
 fn group_of(score: &Score) -> Option<usize> {
@@ -46,7 +56,7 @@ pub fn score_cell(scores: Option<&Scores>, system: &str, measure: Measure) -> Ce
     };
     let several = scores.systems.values().any(|other| group_of(other) > Some(1)) && measure.unit() == Unit::Elo;
     Cell::of(&score.figures, measure)
-        .and(group_of(score).filter(|_| several).map_or_else(String::new, |n| format!("group {n}")))
+        .with_line(group_of(score).filter(|_| several).map_or_else(String::new, |n| format!("group {n}")))
 }
 
 pub fn record_cell(record: Record) -> Cell {
@@ -79,12 +89,12 @@ impl Writer<'_> {
         let scored: Vec<Asked> =
             self.questions.iter().copied().filter(|question| !leading(*question).is_empty()).collect();
         let titles = scored.iter().map(|q| {
-            if q.of.lead_source == HUMANS { q.name() } else { format!("{}, by {}", q.name(), q.lead_source()) }
+            if q.of.lead_source == Source::Humans { q.name() } else { format!("{}, by {}", q.name(), q.lead_source()) }
         });
         let measures = distinct(scored.iter().map(|q| q.of.terms.score.label())).join(" or ");
         let mut table = Table::new(format!("{measures} on each question"), &["System"]).columns(titles);
         for system in distinct([self.lead].iter().chain(&scored).flat_map(|q| leading(*q)).map(|(name, _)| name)) {
-            let cells = scored.iter().map(|q| score_cell(q.of.scores.get(&q.of.lead_source), system, q.of.terms.score));
+            let cells = scored.iter().map(|q| score_cell(q.of.lead_scores(), system, q.of.terms.score));
             table.row([Cell::text(system)], cells);
         }
         (scored.len() > 1).then_some(Block::Table(table))
@@ -131,61 +141,32 @@ fn length_blurs(score: &Score) -> bool {
     width(Elo).zip(width(EloLengthControlled)).is_some_and(|(plain, controlled)| controlled > 3.0 * plain)
 }
 
+/// Whether the systems were compared in pairs, and so have ranks and records.
+fn is_paired(systems: &Ranked) -> bool {
+    systems.iter().any(|(_, score)| score.standing.is_some())
+}
+
+fn has_several_groups(systems: &Ranked) -> bool {
+    systems.iter().any(|(_, score)| group_of(score) > Some(1))
+}
+
+/// The systems' scores as a chart and a table, with how to read them.
 fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
     let measure = question.of.terms.score;
-    let scores = question.of.scores.get(&question.of.lead_source);
-    let measures = all_of(systems.iter().map(|(_, score)| &score.figures));
-    let paired = systems.iter().any(|(_, score)| score.standing.is_some());
-    let several = systems.iter().any(|(_, score)| group_of(score) > Some(1));
-    let title = format!("{}: {}, by {}", question.stem(), measure.label(), question.lead_source());
-    let extra = if paired { &["Rank", "Rank, length-controlled", "Won–tied–lost"][..] } else { &[] };
-    let mut table =
-        Table::new(&title, &["System"]).columns(["Items"]).measures(&measures).columns(extra.iter().copied());
-    for &(name, score) in systems {
-        let order = if paired { Order::Disputed } else { Order::Lowest };
-        let link = Cell::text(name).linked(Focus { system: name.to_owned(), order, ..question.focus() });
-        let standing = score.standing.iter().flat_map(|&Standing { rank, rank_length_controlled, record, .. }| {
-            let lone = if record.losses == 0 && record.ties == 0 {
-                "undefeated"
-            } else if record.wins + record.ties == 0 {
-                "no win"
-            } else {
-                ""
-            };
-            [rank_cell(rank), rank_cell(rank_length_controlled), record_cell(record).and(lone)]
-        });
-        table.row(
-            [link, Cell::count(score.items)],
-            measures.iter().map(|&each| score_cell(scores, name, each)).chain(standing),
-        );
-    }
-
+    let paired = is_paired(systems);
     let confounded = systems.iter().filter(|(_, score)| length_blurs(score)).count() * 2 >= systems.len();
     let series = if paired && !confounded { vec![Elo, EloLengthControlled] } else { vec![measure] };
-    let mut forest = Forest::new(measure.label(), measure.unit()).series(series.iter().map(|each| each.label()));
-    if paired {
-        forest = forest.reference(1500.0);
-    }
     let plotted: Ranked = systems.iter().copied().filter(|(_, score)| !paired || group_of(score).is_some()).collect();
-    for group in plotted[..plotted.len().min(MOST_PLOTTED)].chunk_by(|x, y| group_of(x.1) == group_of(y.1)) {
-        if let Some(number) = group_of(group[0].1).filter(|_| several) {
-            forest.heading(format!("Group {number}, centred alone"));
-        }
-        group.iter().for_each(|(name, score)| forest.row(*name, series.iter().map(|each| score.figures.get(each))));
-    }
+    let title = format!("{}: {}, by {}", question.stem(), measure.label(), question.lead_source());
+    let table = standings_table(question, systems, &title);
+    let forest = standings_forest(&plotted, measure, &series);
+
     let mut blocks = Vec::new();
-    if paired && (several || plotted.len() < systems.len()) {
-        blocks.push(Block::Warning(
-            "Wins and ties do not link all of these systems both ways. Each linked group is fitted alone, and Elo must \
-             not be compared across groups. A system in no group has only its record."
-                .into(),
-        ));
+    if paired && (has_several_groups(systems) || plotted.len() < systems.len()) {
+        blocks.push(Block::Warning(SEVERAL_GROUPS.into()));
     }
     if confounded {
-        blocks.push(Block::Warning(
-            "Length follows the system so closely here that the two can hardly be told apart. Length-controlled Elo is \
-             then an extrapolation: it is in the table with its wide intervals, and not in the chart.".into(),
-        ));
+        blocks.push(Block::Warning(LENGTH_CONFOUNDED.into()));
     }
     blocks.push(match forest.draw(&format!("scores-{}", question.id), &title) {
         Some(chart) => Block::Chart(chart, Table { beside_chart: true, ..table }),
@@ -200,14 +181,56 @@ fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
             number(systems.len())
         )));
     }
-    blocks.extend(paired.then(|| {
-        Block::Aside(
-            "A lead of 100 Elo means winning 64% of comparisons. A rank is the range that the data do not rule out. \
-             Length control asks who would win at equal length; read it beside plain Elo, as length can be part of real support."
-                .into(),
-        )
-    }));
+    if paired {
+        blocks.push(Block::Aside(HOW_TO_READ_ELO.into()));
+    }
     blocks
+}
+
+fn standings_table(question: Asked, systems: &Ranked, title: &str) -> Table {
+    let scores = question.of.lead_scores();
+    let measures = all_measures(systems.iter().map(|(_, score)| &score.figures));
+    let paired = is_paired(systems);
+    let order = if paired { Order::Disputed } else { Order::Lowest };
+    let extra = if paired { &["Rank", "Rank, length-controlled", "Won–tied–lost"][..] } else { &[] };
+    let mut table =
+        Table::new(title, &["System"]).columns(["Items"]).measures(&measures).columns(extra.iter().copied());
+    for &(name, score) in systems {
+        let link = Cell::text(name).linked(Focus { system: name.to_owned(), order, ..question.focus() });
+        let figures = measures.iter().map(|&measure| score_cell(scores, name, measure));
+        let standing = score.standing.iter().flat_map(standing_cells);
+        table.row([link, Cell::count(score.items)], figures.chain(standing));
+    }
+    table
+}
+
+fn standing_cells(&Standing { rank, rank_length_controlled, record, .. }: &Standing) -> [Cell; 3] {
+    let remark = if record.losses == 0 && record.ties == 0 {
+        "undefeated"
+    } else if record.wins + record.ties == 0 {
+        "no win"
+    } else {
+        ""
+    };
+    [rank_cell(rank), rank_cell(rank_length_controlled), record_cell(record).with_line(remark)]
+}
+
+fn standings_forest(plotted: &Ranked, measure: Measure, series: &[Measure]) -> Forest {
+    let mut forest = Forest::new(measure.label(), measure.unit()).series(series.iter().map(|each| each.label()));
+    if is_paired(plotted) {
+        forest = forest.reference(1500.0);
+    }
+    let several = has_several_groups(plotted);
+    let shown = &plotted[..plotted.len().min(MOST_PLOTTED)];
+    for group in shown.chunk_by(|(_, x), (_, y)| group_of(x) == group_of(y)) {
+        if let Some(number) = group_of(group[0].1).filter(|_| several) {
+            forest.heading(format!("Group {number}, centred alone"));
+        }
+        for (name, score) in group {
+            forest.row(*name, series.iter().map(|each| score.figures.get(each)));
+        }
+    }
+    forest
 }
 
 fn capabilities(question: Asked, systems: &Ranked) -> Option<Block> {
@@ -258,12 +281,14 @@ fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
     let judged = sources.iter().flat_map(|(_, scores)| scores.systems.iter().map(|(name, _)| name));
     let names = distinct(systems.iter().map(|(name, _)| *name).chain(judged));
     let tables = [measure].into_iter().chain((measure == Elo).then_some(EloLengthControlled)).map(|each| {
-        let titles = sources.iter().map(|&(source, _)| if source == HUMANS { "Raters" } else { source });
+        let titles = sources.iter().map(|(source, _)| Source::named(source).column_title().to_owned());
         let mut table = Table::new(format!("{}, by who is asked", each.label()), &["System"]).columns(titles);
         for &system in &names {
             table.row([Cell::text(system)], sources.iter().map(|(_, scores)| score_cell(Some(scores), system, each)));
         }
-        for correlation in [KendallTau, Spearman].into_iter().filter(|_| each == measure && of.lead_source == HUMANS) {
+        for correlation in
+            [KendallTau, Spearman].into_iter().filter(|_| each == measure && of.lead_source == Source::Humans)
+        {
             let cells = sources.iter().map(|(source, _)| {
                 Cell::figure(of.judges.get(source).and_then(|judge| judge.figures.get(&correlation)), Unit::Decimal)
             });
@@ -273,7 +298,7 @@ fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
     });
     let alike = sources.windows(2).all(|pair| {
         let [first, second] =
-            [pair[0].1, pair[1].1].map(|scores| scores.systems.iter().map(|(name, own)| (name, own.items)));
+            [pair[0].1, pair[1].1].map(|scores| scores.systems.iter().map(|(name, score)| (name, score.items)));
         first.eq(second)
     });
     let caution = "The columns rest on different items, as each uses all that its source answered.";
@@ -284,19 +309,21 @@ fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
 fn lowest(question: Asked) -> Vec<Block> {
     let of = question.of;
     let measure = question.of.terms.score;
-    let who = source_name(&of.lead_source);
-    let (caption, column) = match of.terms.listing {
-        Listing::AnyNo if of.lowest.is_empty() => {
-            return vec![Block::Text(format!("{}: no reply got a “no” from {who}.", question.stem()))];
-        }
-        Listing::AnyNo => (
-            format!("{}: the {} that got a “no” from {who}", question.stem(), count(of.lowest.len(), "reply")),
-            "Share of yes",
-        ),
-        Listing::Lowest if of.lowest.is_empty() => return Vec::new(),
-        Listing::Lowest => {
-            (format!("The {} that {who} scored lowest", count(of.lowest.len(), "reply")), measure.label())
-        }
+    let who = question.lead_source();
+    if of.lowest.is_empty() {
+        return match of.terms.listing {
+            Listing::AnyNo => vec![Block::Text(format!("{}: no reply got a “no” from {who}.", question.stem()))],
+            Listing::Lowest => Vec::new(),
+        };
+    }
+    let replies = count(of.lowest.len(), "reply");
+    let caption = match of.terms.listing {
+        Listing::AnyNo => format!("{}: the {replies} that got a “no” from {who}", question.stem()),
+        Listing::Lowest => format!("The {replies} that {who} scored lowest"),
+    };
+    let column = match of.terms.listing {
+        Listing::AnyNo => "Share of yes",
+        Listing::Lowest => measure.label(),
     };
     let mut table = Table::new(caption, &["Item", "System"]).columns([column, "Answers"]);
     for reply in of.lowest.iter().take(MOST_LISTED) {

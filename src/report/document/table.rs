@@ -12,7 +12,7 @@ pub struct Table {
     /// How many columns, from the left, are names rather than numbers.
     pub names: usize,
     pub rows: Vec<Vec<Cell>>,
-    /// Shown under its chart rather than folded away, because it says more than the chart.
+    /// Whether it is shown under its chart rather than folded away, because it says more than the chart.
     pub beside_chart: bool,
     pub reasons: Vec<Reason>,
 }
@@ -35,13 +35,12 @@ impl Cell {
         Self::text(number(n))
     }
 
-    /// A dash where the figure does not apply at all.
+    /// A figure with its interval, or a dash where the figure does not apply at all.
     pub fn figure(figure: Option<&Figure>, unit: Unit) -> Self {
         let Some(figure) = figure else { return Self::text("–") };
         match figure.result() {
-            Ok(value) => {
-                Self::text(unit.write(value)).and(figure.ci95().map(|ends| unit.interval(ends)).unwrap_or_default())
-            }
+            Ok(value) => Self::text(unit.write(value))
+                .with_line(figure.ci95().map(|ends| unit.interval(ends)).unwrap_or_default()),
             Err(reason) => Self { reason: Some(reason), ..Self::text("undefined") },
         }
     }
@@ -55,7 +54,7 @@ impl Cell {
     }
 
     /// Adds a line under the text.
-    pub fn and(mut self, line: impl AsRef<str>) -> Self {
+    pub fn with_line(mut self, line: impl AsRef<str>) -> Self {
         if !self.below.is_empty() && !line.as_ref().is_empty() {
             self.below.push('\n');
         }
@@ -106,12 +105,12 @@ impl Table {
 }
 
 /// Those of the wanted measures that any of these have.
-pub fn present<'a>(wanted: &[Measure], figures: impl Iterator<Item = &'a Figures> + Clone) -> Vec<Measure> {
+pub fn measures_present<'a>(wanted: &[Measure], figures: impl Iterator<Item = &'a Figures> + Clone) -> Vec<Measure> {
     wanted.iter().copied().filter(|measure| figures.clone().any(|each| each.contains_key(measure))).collect()
 }
 
 /// Every measure that any of these have.
-pub fn all_of<'a>(figures: impl Iterator<Item = &'a Figures>) -> Vec<Measure> {
+pub fn all_measures<'a>(figures: impl Iterator<Item = &'a Figures>) -> Vec<Measure> {
     let mut measures = distinct(figures.flat_map(|each| each.keys().copied()));
     measures.sort();
     measures

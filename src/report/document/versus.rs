@@ -2,12 +2,12 @@
 
 use super::answers::VERSUS;
 use super::systems::record_cell;
-use super::table::{Cell, Table, all_of};
+use super::table::{Cell, Table, all_measures};
 use super::{Asked, Block, Section, Writer};
-use crate::report::HUMANS;
 use crate::report::chart::{Bars, Forest};
 use crate::report::measure::{Measure, Unit};
 use crate::report::question::HumanVsModel;
+use crate::report::source::Source;
 
 impl Writer<'_> {
     pub fn versus(&self) -> Section {
@@ -28,21 +28,16 @@ impl Writer<'_> {
         let slices = self.few_slices().into_iter().flat_map(|comparison| comparison.slices.iter());
         let slices =
             slices.filter_map(|(value, questions)| Some((value, questions.get(question.id)?.human_vs_model.as_ref()?)));
-        question
-            .of
-            .human_vs_model
-            .get(&question.of.lead_source)
-            .map(|all| ("all", all))
-            .into_iter()
-            .chain(slices)
-            .collect()
+        let whole = question.of.lead_human_vs_model().map(|all| ("all", all));
+        whole.into_iter().chain(slices).collect()
     }
 
     fn versus_by_question(&self) -> Option<Block> {
         let questions: Vec<_> =
             self.questions.iter().map(|&q| (q, self.meetings(q))).filter(|(_, met)| !met.is_empty()).collect();
-        let paired = questions.first()?.1[0].1.record.is_some();
-        let measures = all_of(questions.iter().map(|(_, met)| &met[0].1.figures));
+        let wholes = || questions.iter().filter_map(|(_, meetings)| meetings.first()).map(|(_, whole)| whole);
+        let paired = wholes().next()?.record.is_some();
+        let measures = all_measures(wholes().map(|whole| &whole.figures));
         let title = "Human replies against models’";
         let by = self.few_slices().map(|comparison| comparison.by.name());
         let names: Vec<&str> = ["Question"].into_iter().chain(by).collect();
@@ -52,7 +47,7 @@ impl Writer<'_> {
         let mut forest = Forest::new("Humans’ mean less models’, within a dialogue", Unit::Signed).reference(0.0);
         for (question, meetings) in &questions {
             let mut name = question.name_and_group();
-            if question.of.lead_source != HUMANS {
+            if question.of.lead_source != Source::Humans {
                 name += &format!(", by {}", question.lead_source());
             }
             if by.is_some() {
@@ -61,7 +56,7 @@ impl Writer<'_> {
             }
             for (n, &(slice, met)) in meetings.iter().enumerate() {
                 let label = if by.is_some() { slice } else { &name };
-                let headline = met.figures.get(&met.headline().0);
+                let headline = met.figures.get(&met.headline());
                 let shares =
                     [Measure::Wins, Measure::Ties, Measure::Losses].map(|share| met.figures.get(&share)?.value());
                 bars.row(label, shares.map(Option::unwrap_or_default), headline);
@@ -79,13 +74,14 @@ impl Writer<'_> {
 
     fn versus_by_source(&self) -> Option<Block> {
         let sources = &self.lead.of.human_vs_model;
-        let measure = sources.values().nth(1)?.headline().0;
-        let titles = sources.iter().map(|(source, _)| if source == HUMANS { "Raters" } else { source });
+        let measure = sources.values().nth(1)?.headline();
+        let titles = sources.iter().map(|(source, _)| Source::named(source).column_title().to_owned());
         let caption = format!("Humans against models, by who is asked: {}", measure.label().to_lowercase());
         let mut table = Table::new(caption, &["Question"]).columns(titles);
         for question in self.questions.iter().filter(|q| !q.of.human_vs_model.is_empty()) {
-            let own = sources.iter().map(|(source, _)| question.of.human_vs_model.get(source)?.figures.get(&measure));
-            table.row([Cell::text(question.name())], own.map(|figure| Cell::figure(figure, measure.unit())));
+            let figures =
+                sources.iter().map(|(source, _)| question.of.human_vs_model.get(source)?.figures.get(&measure));
+            table.row([Cell::text(question.name())], figures.map(|figure| Cell::figure(figure, measure.unit())));
         }
         Some(Block::Table(table))
     }

@@ -81,7 +81,7 @@ impl Method for Checklist {
     }
 
     fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel> {
-        by_merit(self, data, votes, [0.0, 100.0])
+        by_merit(self, data, votes, 0.0..=100.0)
     }
 
     fn merit(&self, data: &Data, votes: &[Vote]) -> Option<f64> {

@@ -5,6 +5,8 @@ mod preference;
 mod scale;
 mod yes_no;
 
+use std::ops::RangeInclusive;
+
 use super::data::Data;
 use super::measure::{Figures, Measure};
 use super::panel::{Judge, Panel, Vote, by_item};
@@ -27,9 +29,11 @@ pub fn method(kind: &Kind) -> Option<Box<dyn Method>> {
 /// What the pages need to know of a kind.
 #[derive(Clone, Copy)]
 pub struct Terms {
-    /// The headline of agreement, of a pair of raters, and of a system.
+    /// The headline of agreement among all raters.
     pub agreement: Measure,
+    /// The headline of a pair of raters.
     pub pair: Measure,
+    /// The headline of a system.
     pub score: Measure,
     /// What two answers agree on: one of them, and several.
     pub unit: &'static str,
@@ -86,7 +90,7 @@ pub trait Method: Send + Sync {
     /// Adds to what every kind says of a judge.
     fn compare(&self, _panel: &Panel, _judge: &Judge, _report: &mut JudgeReport) {}
 
-    /// A judge's, or else the people's.
+    /// A judge's biases, or else the people's.
     fn biases(&self, _panel: &Panel, _judge: Option<&Judge>) -> Biases {
         Biases::default()
     }
@@ -97,7 +101,7 @@ pub trait Method: Send + Sync {
         Vec::new()
     }
 
-    /// `None` if nothing sets a human's reply against a model's.
+    /// Human replies against models'; `None` if nothing sets one against the other.
     fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel>;
 
     /// How well a single reply did, from the votes on it.
@@ -117,26 +121,31 @@ fn nominal_agreement(ratings: &Ratings) -> Figures {
 
 /// Scores each system from the votes on its single replies.
 fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> Score) -> Scores {
-    let mut own = vec![Vec::new(); data.systems.len()];
-    votes.iter().for_each(|vote| own[data.items[vote.item()].a.system].push(*vote));
-    let systems = (data.systems.iter().zip(own).filter(|(_, votes)| !votes.is_empty()))
+    let mut by_system = vec![Vec::new(); data.systems.len()];
+    for vote in votes {
+        by_system[data.items[vote.item()].a.system].push(*vote);
+    }
+    let systems = (data.systems.iter().zip(by_system).filter(|(_, votes)| !votes.is_empty()))
         .map(|(system, votes)| (&system.name, Score { items: by_item(&votes).count(), ..score(&votes) }));
     Scores { systems: systems.collect(), ranking: None }
 }
 
 /// Humans' single replies against models', paired by dialogue so that neither side gains from having
-/// answered the easier ones. `low` and `high` are the ends of a reply's merit.
-fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], [low, high]: [f64; 2]) -> Option<HumanVsModel> {
+/// answered the easier ones. `range` holds the ends of a reply's merit.
+fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], range: RangeInclusive<f64>) -> Option<HumanVsModel> {
+    let span = range.end() - range.start();
     let mut humans = Vec::new();
     let mut models = Vec::new();
     for dialogue in votes.chunk_by(|x, y| x.dialogue() == y.dialogue()) {
         let cluster = dialogue[0].dialogue();
-        let [human, model] = [true, false].map(|is_human| -> Vec<_> {
+        let merits = |is_human: bool| -> Vec<_> {
             by_item(dialogue)
                 .filter(|item| data.systems[data.items[item[0].item()].a.system].is_human == is_human)
                 .filter_map(|item| Some(Observation { cluster, item: cluster, value: method.merit(data, item)? }))
                 .collect()
-        });
+        };
+        let human = merits(true);
+        let model = merits(false);
         if !human.is_empty() && !model.is_empty() {
             humans.extend(human);
             models.extend(model);
@@ -146,9 +155,9 @@ fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], [low, high]: [f64;
         items: humans.len() + models.len(),
         record: None,
         figures: Figures::from([
-            (Measure::HumanMean, stats::mean(&humans, low..=high)),
-            (Measure::ModelMean, stats::mean(&models, low..=high)),
-            (Measure::Difference, stats::difference(&humans, &models, low - high..=high - low)),
+            (Measure::HumanMean, stats::mean(&humans, range.clone())),
+            (Measure::ModelMean, stats::mean(&models, range)),
+            (Measure::Difference, stats::difference(&humans, &models, -span..=span)),
         ]),
     })
 }

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 
 use super::{Listing, Method, Terms, nominal_agreement};
-use crate::report::ENSEMBLE;
 use crate::report::data::{Data, System};
 use crate::report::measure::{Figures, Measure};
 use crate::report::panel::{Judge, Panel, Vote, by_item, on_item};
 use crate::report::question::{Biases, HumanVsModel, JudgeReport, Meeting, Score, Scores, Standing};
+use crate::report::source::Source;
 use crate::stats::{self, Comparison, Figure, Level, Observation, Outcome, Ratings, Reason, Verdict};
 use crate::study::{Answer, Choice, Criterion, Side};
 
@@ -47,6 +47,21 @@ fn comparison(data: &Data, vote: &Vote) -> Option<Comparison> {
 
 fn comparisons(data: &Data, votes: &[Vote]) -> impl Iterator<Item = Comparison> {
     votes.iter().filter_map(|vote| comparison(data, vote))
+}
+
+/// The votes that are not ties.
+fn decisive(votes: &[Vote]) -> impl Iterator<Item = &Vote> {
+    votes.iter().filter(|vote| vote.value != 0)
+}
+
+/// For each system, the items with votes on which it met another system.
+fn items_by_system(data: &Data, votes: &[Vote]) -> Vec<usize> {
+    let mut counts = vec![0; data.systems.len()];
+    let items = by_item(votes).map(|votes| &data.items[votes[0].item()]);
+    for system in items.filter(|item| item.systems().count() == 2).flat_map(|item| item.systems()) {
+        counts[system] += 1;
+    }
+    counts
 }
 
 fn lacks_length(data: &Data, votes: &[Vote]) -> bool {
@@ -91,18 +106,46 @@ impl Biases {
         self.figures.insert(measure, if rows.is_empty() { Figure::undefined(if_empty) } else { stats::share(rows) });
     }
 
+    /// How often a decisive vote went to the reply shown first.
+    fn add_position(&mut self, votes: &[Vote]) {
+        let for_first = |vote: &Vote| Some((vote.dialogue(), (vote.shown_first? == Side::A) == (vote.value > 0)));
+        self.add_share(Measure::PositionBias, Reason::OrderUnknown, decisive(votes).filter_map(for_first));
+    }
+
+    /// How often a decisive vote went to the longer reply.
+    fn add_length(&mut self, data: &Data, votes: &[Vote]) {
+        let for_longer = |vote: &Vote| {
+            let length = comparison(data, vote)?.length;
+            (length != 0.0).then_some((vote.dialogue(), (length > 0.0) == (vote.value > 0)))
+        };
+        let if_empty = if lacks_length(data, votes) { Reason::LengthUnknown } else { Reason::NoData };
+        self.add_share(Measure::LengthBias, if_empty, decisive(votes).filter_map(for_longer));
+    }
+
+    /// How often a judge's votes in the two orders were the same.
+    fn add_order_consistency(&mut self, votes: &[Vote]) {
+        let consistent = by_item(votes).filter_map(|item| {
+            let given = |side| item.iter().find(|vote| vote.shown_first == Some(side));
+            Some((item[0].dialogue(), given(Side::A)?.value == given(Side::B)?.value))
+        });
+        self.add_share(Measure::OrderConsistency, Reason::OneOrderOnly, consistent);
+    }
+
+    /// How much more a judge favours the replies of its family than people do.
     fn add_self_preference(&mut self, panel: &Panel, judge: &Judge, family: &str) {
-        let [own, people] = [&judge.votes, &panel.people].map(|votes| {
+        let family_scores = |votes: &[Vote]| {
             from_side_of(panel.data, votes, |system| system.family.as_deref() == Some(family))
                 .map(|each| Observation { cluster: each.cluster, item: each.item, value: each.outcome.score() })
                 .collect::<Vec<_>>()
-        });
-        let shared = own.iter().filter(|each| !on_item(&panel.people, each.item).is_empty()).count();
+        };
+        let by_judge = family_scores(&judge.votes);
+        let by_people = family_scores(&panel.people);
+        let shared = by_judge.iter().filter(|each| !on_item(&panel.people, each.item).is_empty()).count();
         self.bases.insert(Measure::SelfPreference, shared);
         let figure = if shared == 0 {
             Figure::undefined(Reason::NoOwnFamily)
         } else {
-            stats::difference(&own, &people, -1.0..=1.0)
+            stats::difference(&by_judge, &by_people, -1.0..=1.0)
         };
         self.figures.insert(Measure::SelfPreference, figure);
     }
@@ -158,47 +201,32 @@ impl Method for Preference {
     }
 
     fn compare(&self, panel: &Panel, judge: &Judge, report: &mut JudgeReport) {
-        let decisive = stats::compare_without_ties(&panel.ratings, &panel.verdicts(judge));
+        let without_ties = stats::compare_without_ties(&panel.ratings, &panel.verdicts(judge));
         report.figures.extend([
-            (Measure::HhNoTies, decisive.hh_pooled_no_ties),
-            (Measure::JhNoTies, decisive.jh_pooled_no_ties),
-            (Measure::HhKept, decisive.hh_kept),
-            (Measure::JhKept, decisive.jh_kept),
+            (Measure::HhNoTies, without_ties.hh_pooled_no_ties),
+            (Measure::JhNoTies, without_ties.jh_pooled_no_ties),
+            (Measure::HhKept, without_ties.hh_kept),
+            (Measure::JhKept, without_ties.jh_kept),
         ]);
     }
 
     fn biases(&self, panel: &Panel, judge: Option<&Judge>) -> Biases {
-        let stored = judge.map(|judge| panel.stored(judge));
-        let shown = stored.as_ref().unwrap_or(&panel.people);
-        let votes = judge.map_or(&panel.people, |judge| &judge.votes);
-        let decisive = |vote: &&Vote| vote.value != 0;
         let mut biases = Biases::default();
-        let for_first = |vote: &Vote| Some((vote.dialogue(), (vote.shown_first? == Side::A) == (vote.value > 0)));
-        biases.add_share(
-            Measure::PositionBias,
-            Reason::OrderUnknown,
-            shown.iter().filter(decisive).filter_map(for_first),
-        );
-        let for_longer = |vote: &Vote| {
-            let length = comparison(panel.data, vote)?.length;
-            (length != 0.0).then_some((vote.dialogue(), (length > 0.0) == (vote.value > 0)))
+        let Some(judge) = judge else {
+            biases.add_position(&panel.people);
+            biases.add_length(panel.data, &panel.people);
+            return biases;
         };
-        let if_empty = if lacks_length(panel.data, votes) { Reason::LengthUnknown } else { Reason::NoData };
-        biases.add_share(Measure::LengthBias, if_empty, votes.iter().filter(decisive).filter_map(for_longer));
-        if let Some(judge) = judge {
-            let consistent = by_item(shown).filter_map(|item| {
-                let given = |side| item.iter().find(|vote| vote.shown_first == Some(side));
-                Some((item[0].dialogue(), given(Side::A)?.value == given(Side::B)?.value))
-            });
-            biases.add_share(Measure::OrderConsistency, Reason::OneOrderOnly, consistent);
-            if let Some(family) = panel.data.definition.judges.get(judge.name).and_then(|entry| entry.family.as_ref()) {
-                biases.add_self_preference(panel, judge, family);
-            }
-            if judge.name == ENSEMBLE {
-                // It is never shown anything, so it has no order.
-                biases.figures.retain(|measure, _| *measure == Measure::LengthBias);
-                biases.bases.retain(|measure, _| *measure == Measure::LengthBias);
-            }
+        biases.add_length(panel.data, &judge.votes);
+        // The ensemble is never shown anything, so it has no order.
+        if judge.source() == Source::Ensemble {
+            return biases;
+        }
+        let in_each_order = panel.votes_in_each_order(judge);
+        biases.add_position(&in_each_order);
+        biases.add_order_consistency(&in_each_order);
+        if let Some(family) = panel.data.definition.judges.get(judge.name).and_then(|entry| entry.family.as_ref()) {
+            biases.add_self_preference(panel, judge, family);
         }
         biases
     }
@@ -206,29 +234,25 @@ impl Method for Preference {
     fn scores(&self, data: &Data, votes: &[Vote]) -> Scores {
         let mut ranking = stats::bradley_terry(data.systems.len(), comparisons(data, votes));
         if lacks_length(data, votes) {
-            for own in &mut ranking.systems {
-                own.elo_length_controlled = Figure::undefined(Reason::LengthUnknown);
-                own.rank_length_controlled = None;
+            for system in &mut ranking.systems {
+                system.elo_length_controlled = Figure::undefined(Reason::LengthUnknown);
+                system.rank_length_controlled = None;
             }
         }
-        let mut items = vec![0; data.systems.len()];
-        for item in by_item(votes).map(|votes| &data.items[votes[0].item()]).filter(|item| item.systems().count() == 2)
-        {
-            item.systems().for_each(|system| items[system] += 1);
-        }
+        let items = items_by_system(data, votes);
         let mut fitted: Vec<usize> = (0..ranking.groups.len()).filter(|&n| ranking.groups[n].len() > 1).collect();
         fitted.sort_by_key(|&n| Reverse(ranking.groups[n].len()));
-        let systems = ranking.systems.iter().enumerate().filter(|&(n, _)| items[n] > 0).map(|(n, own)| {
+        let systems = ranking.systems.iter().enumerate().filter(|&(n, _)| items[n] > 0).map(|(n, system)| {
             let figures = Figures::from([
-                (Measure::Elo, own.elo),
-                (Measure::EloLengthControlled, own.elo_length_controlled),
-                (Measure::WinRate, own.win_rate),
+                (Measure::Elo, system.elo),
+                (Measure::EloLengthControlled, system.elo_length_controlled),
+                (Measure::WinRate, system.win_rate),
             ]);
             let standing = Some(Standing {
-                group: fitted.iter().position(|&group| group == own.group).map(|place| place + 1),
-                rank: own.rank,
-                rank_length_controlled: own.rank_length_controlled,
-                record: own.record,
+                group: fitted.iter().position(|&group| group == system.group).map(|place| place + 1),
+                rank: system.rank,
+                rank_length_controlled: system.rank_length_controlled,
+                record: system.record,
             });
             (&data.systems[n].name, Score { items: items[n], figures, standing, ..Score::default() })
         });

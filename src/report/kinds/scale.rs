@@ -96,7 +96,7 @@ impl Method for Scale {
     }
 
     fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel> {
-        by_merit(self, data, votes, [self.min, self.max].map(f64::from))
+        by_merit(self, data, votes, self.min.into()..=self.max.into())
     }
 
     fn merit(&self, _: &Data, votes: &[Vote]) -> Option<f64> {

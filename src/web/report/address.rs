@@ -6,7 +6,7 @@ use axum::http::request::Parts;
 use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::report::items::Focus;
-use crate::report::{Compare, Links, Selection};
+use crate::report::{Choices, Compare, Links, Selection};
 use crate::study::Study;
 use crate::web::App;
 use crate::web::extract::{Query, Rejection, StudyCoordinator};
@@ -20,6 +20,12 @@ pub struct Address {
     pub study: Study,
     pub selection: Selection,
     pub query: Fields,
+}
+
+/// An option of the `compare` field.
+pub struct CompareOption {
+    pub value: String,
+    pub label: String,
 }
 
 impl FromRequestParts<App> for Address {
@@ -48,10 +54,16 @@ impl Address {
     }
 
     pub fn focus(&self) -> Result<Focus> {
-        let [question, judge, system, item] =
-            ["question", "judge", "system", "item"].map(|name| self.query.get(name).to_owned());
+        let text = |name| self.query.get(name).to_owned();
         let order = if self.query.ticked("order") { self.query.word("order")? } else { Focus::default().order };
-        Ok(Focus { question, order, judge, system, item, page: self.query.optional_number("page")?.unwrap_or(1) })
+        Ok(Focus {
+            question: text("question"),
+            order,
+            judge: text("judge"),
+            system: text("system"),
+            item: text("item"),
+            page: self.query.optional_number("page")?.unwrap_or(1),
+        })
     }
 
     /// The fields that carry the selection to another page.
@@ -75,15 +87,19 @@ impl Address {
         format!("{}{page}{}{query}", self.base(), if query.is_empty() { "" } else { "?" })
     }
 
-    /// The same, with the same question first.
-    pub fn alike(&self, page: &str) -> String {
+    /// Another of the report's pages, with the same selection and the same question first.
+    pub fn with_same_question(&self, page: &str) -> String {
         self.to(page, &[("question", self.query.get("question"))])
     }
 
-    /// Each way to compare, as its field's value and its label.
-    pub fn comparisons(choices: &crate::report::Choices) -> Vec<(String, String)> {
-        let tags = choices.tags.keys().map(|tag| (format!("{BY_TAG}{tag}"), tag.clone()));
-        tags.chain((!choices.groups.is_empty()).then(|| (BY_GROUP.into(), "group of raters".into()))).collect()
+    /// Each way to compare.
+    pub fn comparisons(choices: &Choices) -> Vec<CompareOption> {
+        let by_tag = |tag: &String| CompareOption { value: format!("{BY_TAG}{tag}"), label: tag.clone() };
+        let mut options: Vec<_> = choices.tags.keys().map(by_tag).collect();
+        if !choices.groups.is_empty() {
+            options.push(CompareOption { value: BY_GROUP.into(), label: "group of raters".into() });
+        }
+        options
     }
 }
 
@@ -91,9 +107,15 @@ impl Links for Address {
     fn items(&self, focus: &Focus) -> String {
         let Focus { question, order, judge, system, item, page } = focus;
         let page = if *page > 1 { page.to_string() } else { String::new() };
-        let names = ["question", "order", "judge", "system", "item", "page"];
-        let values = [question, order.as_str(), judge, system, item, &page];
-        self.to("/items", &names.into_iter().zip(values).collect::<Vec<_>>())
+        let fields = [
+            ("question", question.as_str()),
+            ("order", order.as_str()),
+            ("judge", judge),
+            ("system", system),
+            ("item", item),
+            ("page", &page),
+        ];
+        self.to("/items", &fields)
     }
 
     fn chart(&self, id: &str) -> String {

@@ -10,7 +10,7 @@ use super::frame::{Frame, attachment};
 use super::{App, Page, Routes};
 use crate::base::error::{Error, Result};
 use crate::base::prose;
-use crate::report::items::{self, Focus, Items, Order, PAGE, Shown, Voice};
+use crate::report::items::{self, Focus, ITEMS_PER_PAGE, Items, Order, Shown, Voice};
 use crate::report::{self, Choices, Links};
 use crate::study::{ItemShape, Speaker, Study};
 use address::Address;
@@ -18,7 +18,7 @@ use address::Address;
 pub fn routes() -> Routes {
     Routes::default()
         .get("/studies/{slug}/report", page)
-        .get("/studies/{slug}/report/report.html", saved)
+        .get("/studies/{slug}/report/report.html", saved_file)
         .get("/studies/{slug}/report/report.json", json)
         .get("/studies/{slug}/report/chart.svg", chart)
         .get("/studies/{slug}/report/items", items_page)
@@ -46,7 +46,7 @@ async fn page(State(app): State<App>, address: Address, frame: Frame) -> Result<
     .await
 }
 
-async fn saved(State(app): State<App>, address: Address) -> Page {
+async fn saved_file(State(app): State<App>, address: Address) -> Page {
     let lead = address.question().map(String::from);
     let file = report::write(&app.db, &address.study, address.selection, move |report| {
         report.document(lead.as_deref()).to_file()
@@ -61,6 +61,12 @@ async fn json(State(app): State<App>, Address { study, selection, .. }: Address)
     Ok(attachment(&format!("{}-report.json", study.slug()), "application/json", file.await?))
 }
 
+/// A chart as a file of its own.
+struct ChartFile {
+    id: String,
+    svg: String,
+}
+
 async fn chart(State(app): State<App>, Address { study, selection, query }: Address) -> Page {
     let drawn = report::write(&app.db, &study, selection, move |report| {
         let document = report.document(query.all("question").next());
@@ -70,9 +76,9 @@ async fn chart(State(app): State<App>, Address { study, selection, query }: Addr
                 "The report has no such chart now. Open the report, and download it from there.".into(),
             ));
         };
-        Ok((chart.id.clone(), chart.render().map_err(Error::internal)?))
+        Ok(ChartFile { id: chart.id.clone(), svg: chart.render().map_err(Error::internal)? })
     });
-    let (id, svg) = drawn.await?;
+    let ChartFile { id, svg } = drawn.await?;
     Ok(attachment(&format!("{}-{id}.svg", study.slug()), "image/svg+xml", svg))
 }
 
@@ -87,10 +93,10 @@ struct ItemsPage {
 
 impl ItemsPage {
     /// The address of the page this many on, if there is one.
-    fn turned(&self, by: isize) -> Option<String> {
+    fn page_address(&self, by: isize) -> Option<String> {
         let page = self.items.focus.page.checked_add_signed(by)?;
         let focus = Focus { page, ..self.items.focus.clone() };
-        (1..=self.items.total.div_ceil(PAGE)).contains(&page).then(|| self.address.items(&focus))
+        (1..=self.items.total.div_ceil(ITEMS_PER_PAGE)).contains(&page).then(|| self.address.items(&focus))
     }
 
     fn orders(&self) -> Vec<(Order, &'static str)> {
@@ -105,10 +111,10 @@ impl ItemsPage {
         orders.into_iter().flatten().collect()
     }
 
-    fn said(voice: &Voice, item: &Shown) -> String {
-        let Some(answer) = &voice.answer else { return "–".into() };
+    fn answer_in_words(response: &Voice, item: &Shown) -> String {
+        let Some(answer) = &response.answer else { return "–".into() };
         let Some(side) = answer.preferred() else { return answer.cell().replace(';', ", ") };
-        let system = item.replies.get(side.index()).map_or("", |(system, _)| system);
+        let system = item.replies.get(side.index()).map_or("", |reply| &reply.system);
         let strength = answer.strength().map(|level| format!(", strength {level}"));
         format!("{side}: {system}{}", strength.unwrap_or_default())
     }
