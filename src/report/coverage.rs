@@ -9,16 +9,16 @@ use super::selection::View;
 
 #[derive(Default, Serialize)]
 pub struct Coverage {
-    pub all: Tally,
-    pub tags: BTreeMap<String, BTreeMap<String, Tally>>,
-    pub systems: BTreeMap<String, Tally>,
+    pub all: CoverageCounts,
+    pub tags: BTreeMap<String, BTreeMap<String, CoverageCounts>>,
+    pub systems: BTreeMap<String, CoverageCounts>,
     /// Raters who opted out of each topic, in the whole study.
     pub opt_outs: BTreeMap<String, i64>,
 }
 
 /// How far a set of items has been rated. `k` is the study's ratings per item.
 #[derive(Default, Serialize)]
-pub struct Tally {
+pub struct CoverageCounts {
     /// Items meant for people, retired ones included.
     pub planned: usize,
     pub rated: usize,
@@ -40,7 +40,7 @@ impl Coverage {
         let mut coverage = Self { opt_outs: data.opt_outs.iter().cloned().collect(), ..Self::default() };
         for (n, item) in data.items.iter().enumerate().filter(|&(n, _)| view.has_item(data, n)) {
             let skips = data.skips.get(&n).into_iter().flatten().filter(|group| view.has_group(group)).count();
-            let add = |counts: &mut Tally| counts.add(item, ratings[n], skips, k);
+            let add = |counts: &mut CoverageCounts| counts.add(item, ratings[n], skips, k);
             add(&mut coverage.all);
             for (tag, value) in data.dialogues[item.dialogue].tags.iter() {
                 add(coverage.tags.entry(tag.clone()).or_default().entry(value.clone()).or_default());
@@ -53,7 +53,7 @@ impl Coverage {
     }
 }
 
-impl Tally {
+impl CoverageCounts {
     fn add(&mut self, item: &Item, ratings: usize, skips: usize, k: usize) {
         self.planned += usize::from(!item.judges_only);
         self.judges_only += usize::from(item.judges_only);

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use sqlx::types::Json;
 
-use super::load::Rows;
+use super::load::StudyRows;
 use crate::base::error::{Error, Result};
 use crate::study::{Answer, Criterion, Definition, Side, SystemKind, Tags};
 
@@ -20,9 +20,9 @@ pub struct Data {
     pub raters: Vec<Rater>,
     pub judges: Vec<String>,
     /// Sorted by item and author, as are `verdicts`.
-    pub ratings: Vec<Row>,
+    pub ratings: Vec<AnswerRow>,
     /// Without those on retired items, and on the systems that their judge skips.
-    pub verdicts: Vec<Row>,
+    pub verdicts: Vec<AnswerRow>,
     /// For an item, the group of each rater who skipped it.
     pub skips: HashMap<usize, Vec<String>>,
     /// Each topic, and how many raters opted out of it.
@@ -70,7 +70,7 @@ pub struct Rater {
 
 /// A rating or a verdict. There can be millions, so its numbers are narrow.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct AnswerRow {
     pub item: u32,
     /// The rater or the judge.
     pub by: u32,
@@ -80,7 +80,7 @@ pub struct Row {
     pub imported: bool,
 }
 
-impl Row {
+impl AnswerRow {
     pub fn item(&self) -> usize {
         self.item as usize
     }
@@ -98,8 +98,8 @@ impl Item {
 }
 
 impl Data {
-    pub fn new(rows: Rows) -> Result<Self> {
-        let Rows {
+    pub fn new(rows: StudyRows) -> Result<Self> {
+        let StudyRows {
             definition,
             dialogues,
             mut items,
@@ -130,7 +130,7 @@ impl Data {
     }
 
     /// A row's answer to the question at this place in the study.
-    pub fn answer(&self, row: &Row, question: usize) -> Option<&Answer> {
+    pub fn answer(&self, row: &AnswerRow, question: usize) -> Option<&Answer> {
         self.answers[row.answers as usize][question].as_ref()
     }
 
@@ -168,7 +168,7 @@ fn renumber_systems(definition: &Definition, items: &mut [Item], names: &[String
 }
 
 /// Numbers the rows' authors by their place in `order`, and returns them in it.
-fn renumber<T: Clone>(rows: &mut [Row], authors: &[T], order: &[usize]) -> Vec<T> {
+fn renumber<T: Clone>(rows: &mut [AnswerRow], authors: &[T], order: &[usize]) -> Vec<T> {
     let mut places = vec![0; authors.len()];
     for (&author, place) in order.iter().zip(0..) {
         places[author] = place;
@@ -182,10 +182,10 @@ fn renumber<T: Clone>(rows: &mut [Row], authors: &[T], order: &[usize]) -> Vec<T
 
 /// The raters' numbers: the busiest first, the excluded last, and otherwise by their answers.
 /// Pseudonyms decide only between raters who gave the same answers, so they move no figure.
-fn rater_order(ratings: &mut [Row], raters: &[Rater], answers: &[String]) -> Vec<usize> {
+fn rater_order(ratings: &mut [AnswerRow], raters: &[Rater], answers: &[String]) -> Vec<usize> {
     ratings.sort_unstable_by_key(|row| (row.by, row.item));
-    let mut by_rater: Vec<&[Row]> = ratings.chunk_by(|x, y| x.by == y.by).collect();
-    let content = |row: &Row| (row.item, &answers[row.answers as usize], row.shown_first);
+    let mut by_rater: Vec<&[AnswerRow]> = ratings.chunk_by(|x, y| x.by == y.by).collect();
+    let content = |row: &AnswerRow| (row.item, &answers[row.answers as usize], row.shown_first);
     by_rater.sort_by(|x, y| {
         let first = &raters[x[0].by()];
         let second = &raters[y[0].by()];

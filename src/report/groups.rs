@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::measure::{Figures, Measure};
 use super::named::Named;
-use super::panel::Panel;
+use super::panel::QuestionPanel;
 use super::question::QuestionReport;
 use crate::stats::{Figure, Matches, Reason};
 
@@ -23,7 +23,7 @@ const AVERAGED: &[Measure] = &[
 ];
 
 #[derive(Serialize)]
-pub struct Group {
+pub struct QuestionGroup {
     pub questions: Vec<String>,
     pub agreement: Figures,
     pub judges: Named<Figures>,
@@ -31,12 +31,12 @@ pub struct Group {
 
 /// What each group's questions add up to, in the order that the groups first come.
 #[derive(Default)]
-pub struct Pools<'a>(Vec<(&'a str, Pool<'a>)>);
+pub struct PooledGroups<'a>(Vec<(&'a str, PooledQuestions<'a>)>);
 
 /// The units of a group's questions, each in its own dialogue. They can be pooled because whether
 /// two answers match does not depend on their question.
 #[derive(Default)]
-struct Pool<'a> {
+struct PooledQuestions<'a> {
     questions: Vec<String>,
     people: Matches,
     judges: Vec<(&'a str, Matches)>,
@@ -50,8 +50,8 @@ fn entry<'a, 'b, T: Default>(entries: &'b mut Vec<(&'a str, T)>, name: &'a str) 
     &mut entries[place].1
 }
 
-impl<'a> Pools<'a> {
-    pub fn add(&mut self, panel: &Panel<'a>) {
+impl<'a> PooledGroups<'a> {
+    pub fn add(&mut self, panel: &QuestionPanel<'a>) {
         let Some(name) = panel.question.group.as_deref() else { return };
         let pool = entry(&mut self.0, name);
         pool.questions.push(panel.question.id.clone());
@@ -61,13 +61,13 @@ impl<'a> Pools<'a> {
         }
     }
 
-    pub fn summarise(self, questions: &Named<QuestionReport>) -> Named<Group> {
-        self.0.into_iter().map(|(name, pool)| (name, Group::new(pool, questions))).collect()
+    pub fn summarise(self, questions: &Named<QuestionReport>) -> Named<QuestionGroup> {
+        self.0.into_iter().map(|(name, pool)| (name, QuestionGroup::new(pool, questions))).collect()
     }
 }
 
-impl Group {
-    fn new(pool: Pool, reports: &Named<QuestionReport>) -> Self {
+impl QuestionGroup {
+    fn new(pool: PooledQuestions, reports: &Named<QuestionReport>) -> Self {
         let rated =
             || pool.questions.iter().filter_map(|id| reports.get(id)).filter(|report| report.counts.ratings > 0);
         let mut agreement = averaged(&rated().map(|report| &report.agreement).collect::<Vec<_>>());

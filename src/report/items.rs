@@ -6,13 +6,13 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 use super::data::Data;
-use super::panel::{Panel, Vote, by_item, on_item};
+use super::panel::{QuestionPanel, Vote, by_item, on_item};
 use super::selection::{Selection, View, check_known};
-use super::source::Source;
-use super::worker::{LoadedStudy, Turn};
+use super::source::AnswerSource;
+use super::worker::{LoadedStudy, ReportPermit};
 use crate::base::error::{Error, Result};
 use crate::base::word_enum::word_enum;
-use crate::stats::Verdict;
+use crate::stats::CodedVerdict;
 use crate::study::{Answer, Answers, Criterion, Question, Side, Study, Tags, Turn as Spoken};
 
 pub const ITEMS_PER_PAGE: usize = 10;
@@ -21,7 +21,7 @@ word_enum!(Order { Disputed = "disputed", Judge = "judge", Lowest = "lowest" });
 
 /// Which items, in which order. An empty name narrows nothing, or takes the first there is.
 #[derive(Clone)]
-pub struct Focus {
+pub struct ItemFocus {
     pub question: String,
     pub order: Order,
     pub judge: String,
@@ -31,7 +31,7 @@ pub struct Focus {
     pub page: usize,
 }
 
-impl Default for Focus {
+impl Default for ItemFocus {
     fn default() -> Self {
         Self {
             question: String::new(),
@@ -45,17 +45,17 @@ impl Default for Focus {
 }
 
 /// One page of items, and the choices that lead to other pages.
-pub struct Items {
+pub struct ItemList {
     /// With its defaults filled in.
-    pub focus: Focus,
+    pub focus: ItemFocus,
     pub question: Question,
     pub judges: Vec<String>,
     pub systems: Vec<String>,
     pub total: usize,
-    pub shown: Vec<Shown>,
+    pub shown: Vec<ShownItem>,
 }
 
-pub struct Shown {
+pub struct ShownItem {
     pub name: String,
     /// Why it has this place in the order.
     pub standing: String,
@@ -66,7 +66,7 @@ pub struct Shown {
     pub checklist: Vec<Criterion>,
     /// `a`, and then `b`.
     pub replies: Vec<ShownReply>,
-    pub responses: Vec<Voice>,
+    pub responses: Vec<GivenAnswer>,
 }
 
 pub struct ShownReply {
@@ -74,14 +74,14 @@ pub struct ShownReply {
     pub text: String,
 }
 
-impl Shown {
+impl ShownItem {
     pub fn has_reasons(&self) -> bool {
         self.responses.iter().any(|response| !response.reasons.is_empty())
     }
 }
 
 /// What one rater or judge said.
-pub struct Voice {
+pub struct GivenAnswer {
     /// A pseudonym, or a judge's name.
     pub name: String,
     pub is_judge: bool,
@@ -99,8 +99,9 @@ struct PlacedItem {
     standing: String,
 }
 
-pub async fn list(db: &PgPool, study: &Study, selection: &Selection, focus: Focus) -> Result<Items> {
-    let LoadedStudy { permit, mut snapshot, rows } = Turn::wait().await?.load(db, study, selection.scope).await?;
+pub async fn list(db: &PgPool, study: &Study, selection: &Selection, focus: ItemFocus) -> Result<ItemList> {
+    let LoadedStudy { permit, mut snapshot, rows } =
+        ReportPermit::wait().await?.load(db, study, selection.scope).await?;
     let selection_for_worker = selection.clone();
     let (mut items, placed) = permit.run(move || choose(&Data::new(rows)?, &selection_for_worker, focus)).await?;
     items.shown = read(&mut snapshot, study, selection, &items.question, placed).await?;
@@ -108,8 +109,8 @@ pub async fn list(db: &PgPool, study: &Study, selection: &Selection, focus: Focu
 }
 
 /// The page without its texts, and the items whose texts it needs.
-fn choose(data: &Data, selection: &Selection, mut focus: Focus) -> Result<(Items, Vec<PlacedItem>)> {
-    super::Choices::new(data).check(selection)?;
+fn choose(data: &Data, selection: &Selection, mut focus: ItemFocus) -> Result<(ItemList, Vec<PlacedItem>)> {
+    super::SelectionChoices::new(data).check(selection)?;
     let questions = &data.definition.questions;
     if !focus.question.is_empty() {
         let rated = questions.iter().filter(|question| !question.is_text());
@@ -117,7 +118,8 @@ fn choose(data: &Data, selection: &Selection, mut focus: Focus) -> Result<(Items
     }
     let view = View::new(data, selection);
     let mut wanted = (0..questions.len()).filter(|&n| focus.question.is_empty() || questions[n].id == focus.question);
-    let panel = wanted.find_map(|n| Panel::new(data, &view, n)).ok_or_else(|| Error::internal("no rated question"))?;
+    let panel =
+        wanted.find_map(|n| QuestionPanel::new(data, &view, n)).ok_or_else(|| Error::internal("no rated question"))?;
     focus.question.clone_from(&panel.question.id);
     let judges: Vec<String> = panel.judges.iter().map(|judge| judge.name.to_owned()).collect();
     if !judges.contains(&focus.judge) {
@@ -129,11 +131,11 @@ fn choose(data: &Data, selection: &Selection, mut focus: Focus) -> Result<(Items
     focus.page = focus.page.clamp(1, total.div_ceil(ITEMS_PER_PAGE).max(1));
     let on_page = placed.into_iter().skip((focus.page - 1) * ITEMS_PER_PAGE).take(ITEMS_PER_PAGE).collect();
     let systems = data.systems.iter().map(|system| system.name.clone()).collect();
-    Ok((Items { focus, question: panel.question.clone(), judges, systems, total, shown: Vec::new() }, on_page))
+    Ok((ItemList { focus, question: panel.question.clone(), judges, systems, total, shown: Vec::new() }, on_page))
 }
 
 /// Every item in focus, in its order.
-fn place_all(panel: &Panel, focus: &Focus) -> Vec<PlacedItem> {
+fn place_all(panel: &QuestionPanel, focus: &ItemFocus) -> Vec<PlacedItem> {
     let data = panel.data;
     let in_focus = |votes: &&[Vote]| {
         let item = &data.items[votes[0].item()];
@@ -147,7 +149,7 @@ fn place_all(panel: &Panel, focus: &Focus) -> Vec<PlacedItem> {
 }
 
 /// The place of the item that these votes are on; `None` if it has none in this order.
-fn place(panel: &Panel, focus: &Focus, votes: &[Vote]) -> Option<PlacedItem> {
+fn place(panel: &QuestionPanel, focus: &ItemFocus, votes: &[Vote]) -> Option<PlacedItem> {
     let item = votes[0].item();
     let id = panel.data.items[item].id;
     let people = on_item(&panel.people, item);
@@ -166,14 +168,14 @@ fn place(panel: &Panel, focus: &Focus, votes: &[Vote]) -> Option<PlacedItem> {
             let verdicts = on_item(&judge.votes, item);
             let pairs = verdicts.iter().flat_map(|verdict| people.iter().map(move |rating| (verdict, rating)));
             let Closeness { mean_distance, percent_same } = closeness(panel, pairs)?;
-            let name = if judge.source() == Source::Ensemble { "The ensemble" } else { judge.name };
+            let name = if judge.source() == AnswerSource::Ensemble { "The ensemble" } else { judge.name };
             let standing = format!("{name} matches the raters {percent_same:.0}% of the time");
             Some(PlacedItem { id, sort_key: -mean_distance, standing })
         }
         Order::Lowest => {
             let merit = panel.method.merit(panel.data, votes)?;
             let measure = panel.method.terms().score;
-            let standing = format!("{} {}", measure.label(), measure.unit().write(merit));
+            let standing = format!("{} {}", measure.label(), measure.notation().write(merit));
             Some(PlacedItem { id, sort_key: merit, standing })
         }
     }
@@ -187,14 +189,14 @@ struct Closeness {
 }
 
 /// The closeness of those pairs whose votes are on one unit; `None` if there are none.
-fn closeness<'a>(panel: &Panel, pairs: impl Iterator<Item = (&'a Vote, &'a Vote)>) -> Option<Closeness> {
+fn closeness<'a>(panel: &QuestionPanel, pairs: impl Iterator<Item = (&'a Vote, &'a Vote)>) -> Option<Closeness> {
     let mut count = 0.0;
     let mut distance = 0.0;
     let mut same = 0.0;
     for (vote, other) in pairs.filter(|(vote, other)| vote.unit == other.unit) {
         count += 1.0;
         distance += f64::from(vote.value.abs_diff(other.value));
-        let is_split = panel.method.verdict(vote.value) == Verdict::Split;
+        let is_split = panel.method.verdict(vote.value) == CodedVerdict::Split;
         same += if is_split { 0.5 } else { f64::from(vote.value == other.value) };
     }
     (count > 0.0).then(|| Closeness { mean_distance: distance / count, percent_same: 100.0 * same / count })
@@ -207,7 +209,7 @@ async fn read(
     selection: &Selection,
     question: &Question,
     placed: Vec<PlacedItem>,
-) -> Result<Vec<Shown>> {
+) -> Result<Vec<ShownItem>> {
     let ids: Vec<i64> = placed.iter().map(|item| item.id).collect();
     let texts = sqlx::query!(
         r#"select i.id as "id!", i.name as "name!", d.tags as "tags!: Json<Tags>", d.turns as "turns!: Json<Vec<Spoken>>",
@@ -230,7 +232,7 @@ async fn read(
         };
         let mut responses = answers.remove(&id).unwrap_or_default();
         responses.retain(|response| !(response.is_judge && skips_item(&response.name)));
-        Some(Shown {
+        Some(ShownItem {
             name: row.name,
             standing,
             tags: row.tags.0,
@@ -251,7 +253,7 @@ async fn read_answers(
     selection: &Selection,
     question: &Question,
     ids: &[i64],
-) -> Result<HashMap<i64, Vec<Voice>>> {
+) -> Result<HashMap<i64, Vec<GivenAnswer>>> {
     let query = sqlx::query!(
         r#"select item_id as "item_id!", pseudonym as "name!", false as "is_judge!",
                   shown_first as "shown_first: Side", answers as "answers!: Json<Answers>"
@@ -265,14 +267,14 @@ async fn read_answers(
         selection.scope.map(|scope| scope.as_str())
     );
     let text_questions = study.definition.text_questions();
-    let mut by_item = HashMap::<i64, Vec<Voice>>::new();
+    let mut by_item = HashMap::<i64, Vec<GivenAnswer>>::new();
     for row in query.fetch_all(conn).await? {
         let answer = row.answers.get(&question.id).cloned();
         let written = text_questions.iter().filter_map(|id| row.answers.get(id));
         let reasons: Vec<String> = written.filter_map(Answer::words).map(String::from).collect();
         if answer.is_some() || !reasons.is_empty() {
             let response =
-                Voice { name: row.name, is_judge: row.is_judge, shown_first: row.shown_first, answer, reasons };
+                GivenAnswer { name: row.name, is_judge: row.is_judge, shown_first: row.shown_first, answer, reasons };
             by_item.entry(row.item_id).or_default().push(response);
         }
     }

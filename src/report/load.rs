@@ -9,14 +9,14 @@ use futures_util::TryStreamExt;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use super::data::{Dialogue, Item, Rater, Reply, Row};
+use super::data::{AnswerRow, Dialogue, Item, Rater, Reply};
 use crate::base::error::Result;
 use crate::people::consent::Scope;
 use crate::people::topics;
 use crate::study::{Criterion, Definition, Side, Study, Tags};
 
 /// A study's numbers as they were read. Dialogues and items have their final order. All else is numbered as it came.
-pub struct Rows {
+pub struct StudyRows {
     pub definition: Definition,
     pub dialogues: Vec<Dialogue>,
     pub items: Vec<Item>,
@@ -25,8 +25,8 @@ pub struct Rows {
     pub judges: Vec<String>,
     /// As JSON.
     pub answers: Vec<String>,
-    pub ratings: Vec<Row>,
-    pub verdicts: Vec<Row>,
+    pub ratings: Vec<AnswerRow>,
+    pub verdicts: Vec<AnswerRow>,
     pub skips: HashMap<usize, Vec<String>>,
     pub opt_outs: Vec<(String, i64)>,
 }
@@ -51,7 +51,7 @@ impl Numbering {
 /// Each item's number, by its row id.
 type ItemNumbers = HashMap<i64, u32>;
 
-pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) -> Result<Rows> {
+pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) -> Result<StudyRows> {
     let scope = scope.unwrap_or(Scope::TakePart).as_str();
     let mut systems = Numbering::default();
     let mut judges = Numbering::default();
@@ -63,7 +63,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
     let verdicts = read_verdicts(conn, study, &item_at, &mut judges, &mut answers).await?;
     let skips = read_skips(conn, study, scope, &item_at).await?;
     let opt_outs = topics::counts(conn, study, scope).await?;
-    Ok(Rows {
+    Ok(StudyRows {
         definition: study.definition.0.clone(),
         dialogues,
         items,
@@ -85,7 +85,7 @@ async fn read_ratings(
     scope: &str,
     item_at: &ItemNumbers,
     answers: &mut Numbering,
-) -> Result<(Vec<Rater>, Vec<Row>)> {
+) -> Result<(Vec<Rater>, Vec<AnswerRow>)> {
     let texts = study.definition.text_questions();
     let mut pseudonyms = Numbering::default();
     let mut raters = Vec::new();
@@ -109,7 +109,7 @@ async fn read_ratings(
         if by as usize == raters.len() {
             raters.push(Rater { pseudonym: row.pseudonym, group: row.group_name, excluded: row.excluded });
         }
-        ratings.push(Row { item, by, answers, shown_first: row.shown_first, imported: row.imported });
+        ratings.push(AnswerRow { item, by, answers, shown_first: row.shown_first, imported: row.imported });
     }
     Ok((raters, ratings))
 }
@@ -120,7 +120,7 @@ async fn read_verdicts(
     item_at: &ItemNumbers,
     judges: &mut Numbering,
     answers: &mut Numbering,
-) -> Result<Vec<Row>> {
+) -> Result<Vec<AnswerRow>> {
     let texts = study.definition.text_questions();
     let mut verdicts = Vec::new();
     let query = sqlx::query!(
@@ -135,7 +135,7 @@ async fn read_verdicts(
         let Some(&item) = item_at.get(&row.item_id) else { continue };
         let by = judges.of(row.judge);
         let answers = answers.of(row.answers);
-        verdicts.push(Row { item, by, answers, shown_first: row.shown_first, imported: false });
+        verdicts.push(AnswerRow { item, by, answers, shown_first: row.shown_first, imported: false });
     }
     Ok(verdicts)
 }

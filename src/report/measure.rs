@@ -11,7 +11,7 @@ pub type Figures = BTreeMap<Measure, Figure>;
 
 /// How a figure's number is written.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Unit {
+pub enum Notation {
     /// From 0 to 1, written in percent.
     Share,
     /// A difference of shares, written in percentage points.
@@ -24,7 +24,7 @@ pub enum Unit {
 }
 
 macro_rules! measures {
-    ($($name:ident = $key:literal, $label:literal, $unit:ident;)+) => {
+    ($($name:ident = $key:literal, $label:literal, $notation:ident;)+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
         pub enum Measure {
             $(#[serde(rename = $key)] $name),+
@@ -35,8 +35,8 @@ macro_rules! measures {
                 match self { $(Self::$name => $label),+ }
             }
 
-            pub fn unit(self) -> Unit {
-                match self { $(Self::$name => Unit::$unit),+ }
+            pub fn notation(self) -> Notation {
+                match self { $(Self::$name => Notation::$notation),+ }
             }
         }
     };
@@ -98,7 +98,7 @@ measures! {
     Difference = "difference", "Difference", Signed;
 }
 
-impl Unit {
+impl Notation {
     fn digits(self, value: f64) -> String {
         let (value, places) = match self {
             Self::Share | Self::Points => (100.0 * value, 1),
@@ -141,17 +141,20 @@ impl Unit {
 
 #[cfg(test)]
 mod tests {
-    use super::Unit;
+    use super::Notation;
 
     #[test]
     fn nearly_all_is_not_written_as_all() {
-        assert_eq!([0.998, 1.0].map(|mean| Unit::Decimal.write(mean)), [">0.99", "1.00"]);
-        assert_eq!([0.0, 0.0001, 0.9999].map(|share| Unit::Share.write(share)), ["0.0%", "<0.1%", ">99.9%"]);
+        assert_eq!([0.998, 1.0].map(|mean| Notation::Decimal.write(mean)), [">0.99", "1.00"]);
+        assert_eq!([0.0, 0.0001, 0.9999].map(|share| Notation::Share.write(share)), ["0.0%", "<0.1%", ">99.9%"]);
     }
 
     #[test]
     fn a_number_that_rounds_to_zero_has_no_sign() {
-        assert_eq!([-0.0001, 0.0001, -0.052, 0.052].map(|gap| Unit::Points.write(gap)), ["0.0", "0.0", "−5.2", "+5.2"]);
-        assert_eq!(Unit::Share.interval([0.5, 1.0]), "50.0 to 100.0%");
+        assert_eq!(
+            [-0.0001, 0.0001, -0.052, 0.052].map(|gap| Notation::Points.write(gap)),
+            ["0.0", "0.0", "−5.2", "+5.2"]
+        );
+        assert_eq!(Notation::Share.interval([0.5, 1.0]), "50.0 to 100.0%");
     }
 }

@@ -24,20 +24,20 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
 pub use document::Links;
-pub use selection::{Choices, Compare, Selection};
+pub use selection::{Compare, Selection, SelectionChoices};
 
 use crate::base::error::Result;
 use crate::stats::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED};
 use crate::study::{Definition, Study};
 use coverage::Coverage;
 use data::Data;
-use groups::{Group, Pools};
+use groups::{PooledGroups, QuestionGroup};
 use named::Named;
-use panel::{Counts, Panel, RatedBy};
+use panel::{QuestionPanel, RatedBy, RatingCounts};
 use question::QuestionReport;
 use selection::View;
 use slices::{Exclusions, SideBySide};
-use worker::{LoadedStudy, Turn};
+use worker::{LoadedStudy, ReportPermit};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -46,15 +46,15 @@ pub struct Report {
     title: String,
     synthetic: bool,
     selection: Selection,
-    settings: Settings,
-    counts: Counts,
+    settings: ReportSettings,
+    counts: RatingCounts,
     questions: Named<QuestionReport>,
-    groups: Named<Group>,
+    groups: Named<QuestionGroup>,
     comparison: Option<SideBySide>,
     exclusions: Option<Exclusions>,
     coverage: Coverage,
     #[serde(skip)]
-    pub choices: Choices,
+    pub choices: SelectionChoices,
     #[serde(skip)]
     definition: Definition,
     /// Counted ratings that came from a file, of which nobody here can say that they were blind.
@@ -63,7 +63,7 @@ pub struct Report {
 }
 
 #[derive(Serialize)]
-struct Settings {
+struct ReportSettings {
     ratings_per_item: u16,
     alt_test_epsilon: f64,
     /// The judges of the ensemble; empty when there is none.
@@ -74,7 +74,7 @@ struct Settings {
 
 /// The report of an export, which calls it inside its snapshot.
 pub async fn compute(conn: &mut PgConnection, study: &Study, selection: &Selection) -> Result<Report> {
-    let permit = Turn::wait().await?.on_one_thread();
+    let permit = ReportPermit::wait().await?.on_one_thread();
     let rows = load::rows(conn, study, selection.scope).await?;
     let selection = selection.clone();
     permit.run(move || Report::new(&Data::new(rows)?, selection)).await
@@ -88,7 +88,7 @@ pub async fn write<T: Send + 'static>(
     selection: Selection,
     writer: impl FnOnce(Report) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let LoadedStudy { permit, snapshot, rows } = Turn::wait().await?.load(db, study, selection.scope).await?;
+    let LoadedStudy { permit, snapshot, rows } = ReportPermit::wait().await?.load(db, study, selection.scope).await?;
     snapshot.commit().await?;
     permit.run(move || writer(Report::new(&Data::new(rows)?, selection)?)).await
 }
@@ -96,12 +96,12 @@ pub async fn write<T: Send + 'static>(
 impl Report {
     fn new(data: &Data, selection: Selection) -> Result<Self> {
         let definition = &data.definition;
-        let choices = Choices::new(data);
+        let choices = SelectionChoices::new(data);
         choices.check(&selection)?;
         let view = View::new(data, &selection);
-        let mut pools = Pools::default();
+        let mut pools = PooledGroups::default();
         let mut questions = Named::default();
-        for panel in Panel::all(data, &view) {
+        for panel in QuestionPanel::all(data, &view) {
             pools.add(&panel);
             questions.push(&panel.question.id, QuestionReport::new(&panel));
         }
@@ -111,14 +111,14 @@ impl Report {
             study: definition.slug.clone(),
             title: definition.title.clone(),
             synthetic: definition.synthetic,
-            settings: Settings {
+            settings: ReportSettings {
                 ratings_per_item: definition.ratings_per_item,
                 alt_test_epsilon: definition.alt_test_epsilon,
                 ensemble: data.ensemble().into_iter().map(|judge| data.judges[judge].clone()).collect(),
                 bootstrap_resamples: BOOTSTRAP_RESAMPLES,
                 bootstrap_seed: BOOTSTRAP_SEED,
             },
-            counts: Counts::new(data, counted().map(RatedBy::from)),
+            counts: RatingCounts::new(data, counted().map(RatedBy::from)),
             imported: counted().filter(|row| row.imported).count(),
             groups: pools.summarise(&questions),
             comparison: SideBySide::new(data, &view, &selection, &questions),

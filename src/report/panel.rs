@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::data::{Data, Row};
+use super::data::{AnswerRow, Data};
 use super::kinds::{self, Method};
 use super::selection::View;
-use super::source::{ENSEMBLE, Source};
-use crate::stats::{Matches, Observation, Rating, Ratings, Verdict};
+use super::source::{AnswerSource, ENSEMBLE};
+use crate::stats::{CodedRating, CodedVerdict, ItemValue, Matches, Ratings};
 use crate::study::{Answer, Question, Side};
 
-/// An answer on one unit: an item, or one criterion of its checklist. Its numbers are narrow, as a [`Row`]'s are.
+/// An answer on one unit: an item, or one criterion of its checklist. Its numbers are narrow, as a [`AnswerRow`]'s are.
 #[derive(Clone, Copy)]
 pub struct Vote {
     dialogue: u32,
@@ -40,12 +40,12 @@ impl Vote {
         self.part as usize
     }
 
-    pub fn observed(&self, value: f64) -> Observation {
-        Observation { cluster: self.dialogue(), item: self.item(), value }
+    pub fn observed(&self, value: f64) -> ItemValue {
+        ItemValue { cluster: self.dialogue(), item: self.item(), value }
     }
 
-    pub fn rating(&self, category: usize) -> Rating {
-        Rating { cluster: self.dialogue(), unit: self.unit as usize, rater: self.by as usize, category }
+    pub fn rating(&self, category: usize) -> CodedRating {
+        CodedRating { cluster: self.dialogue(), unit: self.unit as usize, rater: self.by as usize, category }
     }
 }
 
@@ -59,7 +59,7 @@ pub fn on_item(votes: &[Vote], item: usize) -> &[Vote] {
 }
 
 /// Everyone's votes on one question.
-pub struct Panel<'a> {
+pub struct QuestionPanel<'a> {
     pub data: &'a Data,
     pub question: &'a Question,
     pub method: Box<dyn Method>,
@@ -86,7 +86,7 @@ pub struct Judge<'a> {
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub struct Counts {
+pub struct RatingCounts {
     pub dialogues: usize,
     pub items: usize,
     pub ratings: usize,
@@ -102,13 +102,13 @@ pub struct RatedBy {
     rater: usize,
 }
 
-impl From<&Row> for RatedBy {
-    fn from(row: &Row) -> Self {
+impl From<&AnswerRow> for RatedBy {
+    fn from(row: &AnswerRow) -> Self {
         Self { item: row.item(), rater: row.by() }
     }
 }
 
-impl Counts {
+impl RatingCounts {
     /// Counts ratings that are sorted by item and rater, and may repeat.
     pub fn new(data: &Data, ratings: impl Iterator<Item = RatedBy>) -> Self {
         let mut ratings: Vec<_> = ratings.collect();
@@ -126,7 +126,7 @@ impl Counts {
     }
 }
 
-impl<'a> Panel<'a> {
+impl<'a> QuestionPanel<'a> {
     /// Each question's panel, one after another, since a large study's would not all fit in memory.
     pub fn all(data: &'a Data, view: &'a View) -> impl Iterator<Item = Self> {
         (0..data.definition.questions.len()).filter_map(|index| Self::new(data, view, index))
@@ -173,11 +173,11 @@ impl<'a> Panel<'a> {
         }
     }
 
-    fn votes_from(&self, rows: impl Iterator<Item = &'a Row>) -> Vec<Vote> {
+    fn votes_from(&self, rows: impl Iterator<Item = &'a AnswerRow>) -> Vec<Vote> {
         let mut votes = Vec::new();
         for row in rows {
             let Some(answer) = self.data.answer(row, self.index) else { continue };
-            let Row { item, by, shown_first, .. } = *row;
+            let AnswerRow { item, by, shown_first, .. } = *row;
             let checklist = self.data.checklist(row.item());
             let dialogue = self.data.items[row.item()].dialogue as u32;
             votes.extend((0..self.method.units(checklist) as u32).filter_map(|part| {
@@ -189,7 +189,7 @@ impl<'a> Panel<'a> {
         votes
     }
 
-    fn verdicts_by(&self, judge: usize) -> impl Iterator<Item = &'a Row> {
+    fn verdicts_by(&self, judge: usize) -> impl Iterator<Item = &'a AnswerRow> {
         self.data.verdicts.iter().filter(move |row| row.by() == judge && self.view.has_item(self.data, row.item()))
     }
 
@@ -199,7 +199,7 @@ impl<'a> Panel<'a> {
     }
 
     /// A judge's votes as `stats` takes them, indexed by unit.
-    pub fn verdicts(&self, judge: &Judge) -> Vec<Option<Verdict>> {
+    pub fn verdicts(&self, judge: &Judge) -> Vec<Option<CodedVerdict>> {
         let mut verdicts = vec![None; judge.votes.last().map_or(0, |vote| vote.unit as usize + 1)];
         for vote in &judge.votes {
             verdicts[vote.unit as usize] = Some(self.method.verdict(vote.value));
@@ -212,15 +212,18 @@ impl<'a> Panel<'a> {
     }
 
     /// The people's votes as `stats` takes them.
-    pub fn coded(&self) -> impl Iterator<Item = Rating> {
+    pub fn coded(&self) -> impl Iterator<Item = CodedRating> {
         self.people.iter().filter_map(|vote| match self.method.verdict(vote.value) {
-            Verdict::Category(category) => Some(vote.rating(category)),
-            Verdict::Split => None,
+            CodedVerdict::Category(category) => Some(vote.rating(category)),
+            CodedVerdict::Split => None,
         })
     }
 
-    pub fn counts(&self) -> Counts {
-        Counts::new(self.data, self.people.iter().map(|vote| RatedBy { item: vote.item(), rater: vote.by as usize }))
+    pub fn counts(&self) -> RatingCounts {
+        RatingCounts::new(
+            self.data,
+            self.people.iter().map(|vote| RatedBy { item: vote.item(), rater: vote.by as usize }),
+        )
     }
 
     pub fn judge(&self, name: &str) -> Option<&Judge<'a>> {
@@ -228,22 +231,24 @@ impl<'a> Panel<'a> {
     }
 
     /// Whose scores lead: the people's, or where no person answered, the ensemble's or a judge's.
-    pub fn lead(&self) -> Source {
+    pub fn lead(&self) -> AnswerSource {
         let judges = self.judges.iter().filter(|judge| self.people.is_empty() && !judge.votes.is_empty());
-        judges.min_by_key(|judge| judge.source() != Source::Ensemble).map_or(Source::Humans, Judge::source)
+        judges.min_by_key(|judge| judge.source() != AnswerSource::Ensemble).map_or(AnswerSource::Humans, Judge::source)
     }
 
-    pub fn votes_of(&self, source: &Source) -> &[Vote] {
+    pub fn votes_of(&self, source: &AnswerSource) -> &[Vote] {
         match source {
-            Source::Humans => &self.people,
-            Source::Ensemble | Source::Judge(_) => self.judge(source.name()).map_or(&[], |judge| &judge.votes),
+            AnswerSource::Humans => &self.people,
+            AnswerSource::Ensemble | AnswerSource::Judge(_) => {
+                self.judge(source.name()).map_or(&[], |judge| &judge.votes)
+            }
         }
     }
 }
 
 impl<'a> Judge<'a> {
-    pub fn source(&self) -> Source {
-        Source::named(self.name)
+    pub fn source(&self) -> AnswerSource {
+        AnswerSource::named(self.name)
     }
 
     fn new(name: &'a str, votes: Vec<Vote>) -> Self {

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::kinds::{Listing, Terms};
+use super::kinds::{KindTerms, ReplyListing};
 use super::measure::{Figures, Measure};
 use super::named::Named;
-use super::panel::{Counts, Judge, Panel, by_item};
-use super::source::Source;
-use crate::stats::{self, Band, Figure, RankCorrelation, RankRange, Ranking, Record};
+use super::panel::{Judge, QuestionPanel, RatingCounts, by_item};
+use super::source::AnswerSource;
+use crate::stats::{self, Band, Figure, RankCorrelation, RankRange, Ranking, WinRecord};
 use crate::study::KindName;
 
 const LOWEST_LISTED: usize = 10;
@@ -21,10 +21,10 @@ pub struct QuestionReport {
     pub prompt: String,
     pub group: Option<String>,
     pub judges_only: bool,
-    pub counts: Counts,
+    pub counts: RatingCounts,
     /// How often people gave each answer. Its order is that of a confusion table.
     pub answers: Named<usize>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<FigureWarning>,
     pub agreement: Figures,
     pub rater_pairs: Vec<RaterPair>,
     /// The people's biases.
@@ -32,17 +32,17 @@ pub struct QuestionReport {
     pub judges: Named<JudgeReport>,
     pub scores: Named<Scores>,
     /// The source of `head_to_head` and `lowest`, and of the scores in a comparison.
-    pub lead_source: Source,
-    pub head_to_head: Vec<Meeting>,
+    pub lead_source: AnswerSource,
+    pub head_to_head: Vec<HeadToHead>,
     pub human_vs_model: Named<HumanVsModel>,
-    pub lowest: Vec<Listed>,
+    pub lowest: Vec<ListedReply>,
     #[serde(skip)]
-    pub terms: Terms,
+    pub terms: KindTerms,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Warning {
+pub enum FigureWarning {
     FewDialogues,
     OneAnswerDominates,
 }
@@ -78,20 +78,20 @@ pub struct JudgeReport {
     #[serde(flatten)]
     pub biases: Biases,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub bands: BTreeMap<Measure, Banded>,
+    pub bands: BTreeMap<Measure, IntervalBand>,
     pub alt_passes: Option<bool>,
-    pub alt_raters: Vec<AltRater>,
+    pub alt_raters: Vec<AltRaterReport>,
     pub confusion: Vec<Vec<f64>>,
 }
 
 #[derive(Serialize)]
-pub struct Banded {
+pub struct IntervalBand {
     pub band: Option<Band>,
     pub dropped: usize,
 }
 
 #[derive(Serialize)]
-pub struct AltRater {
+pub struct AltRaterReport {
     rater: String,
     items: usize,
     p_value: f64,
@@ -102,38 +102,38 @@ pub struct AltRater {
 #[derive(Serialize)]
 #[serde(transparent)]
 pub struct Scores {
-    pub systems: Named<Score>,
+    pub systems: Named<SystemScore>,
     #[serde(skip)]
     pub ranking: Option<Ranking>,
 }
 
 #[derive(Default, Serialize)]
-pub struct Score {
+pub struct SystemScore {
     pub items: usize,
     #[serde(flatten)]
     pub figures: Figures,
     #[serde(flatten)]
-    pub standing: Option<Standing>,
+    pub standing: Option<RankStanding>,
     #[serde(skip_serializing_if = "Named::is_empty")]
     pub capabilities: Named<Figure>,
 }
 
 #[derive(Serialize)]
-pub struct Standing {
+pub struct RankStanding {
     /// The group that it was fitted in, from 1 for the largest. Elo and ranks mean nothing across
     /// groups; a lone system has none.
     pub group: Option<usize>,
     pub rank: Option<RankRange>,
     pub rank_length_controlled: Option<RankRange>,
-    pub record: Record,
+    pub record: WinRecord,
 }
 
 /// How the first of two systems fared against the second.
 #[derive(Serialize)]
-pub struct Meeting {
+pub struct HeadToHead {
     pub systems: [String; 2],
     pub items: usize,
-    pub record: Record,
+    pub record: WinRecord,
     pub win_rate: Figure,
 }
 
@@ -142,13 +142,13 @@ pub struct Meeting {
 pub struct HumanVsModel {
     pub items: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub record: Option<Record>,
+    pub record: Option<WinRecord>,
     #[serde(flatten)]
     pub figures: Figures,
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub struct ListedReply {
     pub item: String,
     pub system: String,
     pub score: f64,
@@ -156,9 +156,9 @@ pub struct Listed {
 }
 
 impl QuestionReport {
-    pub fn new(panel: &Panel) -> Self {
-        let Panel { data, question, method, .. } = panel;
-        let mut sources = vec![Source::Humans];
+    pub fn new(panel: &QuestionPanel) -> Self {
+        let QuestionPanel { data, question, method, .. } = panel;
+        let mut sources = vec![AnswerSource::Humans];
         sources.extend(panel.judges.iter().map(Judge::source));
         let lead = panel.lead();
         let score_each_source = || -> Vec<Scores> {
@@ -167,7 +167,7 @@ impl QuestionReport {
         let measure_agreement = || (method.agreement(panel), rater_pairs(panel));
         let (scores, (agreement, rater_pairs)) = rayon::join(score_each_source, measure_agreement);
         let judges = judge_reports(panel, &scores[0], &scores[1..]);
-        let scores: Named<Scores> = sources.iter().map(Source::name).zip(scores).collect();
+        let scores: Named<Scores> = sources.iter().map(AnswerSource::name).zip(scores).collect();
         Self {
             kind: question.kind.name(),
             prompt: question.prompt.clone(),
@@ -203,7 +203,7 @@ impl QuestionReport {
 }
 
 /// `judges_scores` is in the order of the panel's judges.
-fn judge_reports(panel: &Panel, peoples_scores: &Scores, judges_scores: &[Scores]) -> Named<JudgeReport> {
+fn judge_reports(panel: &QuestionPanel, peoples_scores: &Scores, judges_scores: &[Scores]) -> Named<JudgeReport> {
     let reports = panel.judges.par_iter().zip(judges_scores).map(|(judge, scores)| {
         let ranks = scores.correlation(peoples_scores, panel);
         (judge.name, JudgeReport::new(panel, judge, ranks))
@@ -212,7 +212,7 @@ fn judge_reports(panel: &Panel, peoples_scores: &Scores, judges_scores: &[Scores
 }
 
 /// How often people gave each answer.
-fn answer_counts(panel: &Panel) -> Named<usize> {
+fn answer_counts(panel: &QuestionPanel) -> Named<usize> {
     let labels = panel.method.categories();
     let mut counts = vec![0; labels.len()];
     for rating in panel.coded() {
@@ -221,18 +221,18 @@ fn answer_counts(panel: &Panel) -> Named<usize> {
     labels.into_iter().zip(counts).collect()
 }
 
-fn warnings(panel: &Panel, agreement: &Figures, lead_scores: Option<&Scores>) -> Vec<Warning> {
+fn warnings(panel: &QuestionPanel, agreement: &Figures, lead_scores: Option<&Scores>) -> Vec<FigureWarning> {
     let mut warnings = Vec::new();
     if agreement.values().any(Figure::has_few_clusters) || lead_scores.is_some_and(Scores::has_few_dialogues) {
-        warnings.push(Warning::FewDialogues);
+        warnings.push(FigureWarning::FewDialogues);
     }
     if panel.ratings.is_lopsided() {
-        warnings.push(Warning::OneAnswerDominates);
+        warnings.push(FigureWarning::OneAnswerDominates);
     }
     warnings
 }
 
-fn rater_pairs(panel: &Panel) -> Vec<RaterPair> {
+fn rater_pairs(panel: &QuestionPanel) -> Vec<RaterPair> {
     let weighted = panel.method.terms().pair == Measure::KappaQuadratic;
     let pairs = stats::rater_pairs(&panel.ratings).into_iter().map(|pair| RaterPair {
         raters: pair.raters.map(|rater| panel.data.raters[rater].pseudonym.clone()),
@@ -245,26 +245,26 @@ fn rater_pairs(panel: &Panel) -> Vec<RaterPair> {
     pairs.collect()
 }
 
-fn lowest(panel: &Panel) -> Vec<Listed> {
+fn lowest(panel: &QuestionPanel) -> Vec<ListedReply> {
     let data = panel.data;
     let mut items: Vec<(f64, _)> = by_item(panel.votes_of(&panel.lead()))
         .filter_map(|votes| Some((panel.method.merit(data, votes)?, votes)))
         .collect();
     items.sort_by(|x, y| x.0.total_cmp(&y.0));
     match panel.method.terms().listing {
-        Listing::Lowest => items.truncate(LOWEST_LISTED),
-        Listing::AnyNo => items.retain(|(share_of_yes, _)| *share_of_yes < 1.0),
+        ReplyListing::Lowest => items.truncate(LOWEST_LISTED),
+        ReplyListing::AnyNo => items.retain(|(share_of_yes, _)| *share_of_yes < 1.0),
     }
     let listed = items.into_iter().map(|(score, votes)| {
         let item = &data.items[votes[0].item()];
         let answers = votes.chunk_by(|x, y| x.by == y.by).count();
-        Listed { item: item.name.clone(), system: data.systems[item.a.system].name.clone(), score, answers }
+        ListedReply { item: item.name.clone(), system: data.systems[item.a.system].name.clone(), score, answers }
     });
     listed.collect()
 }
 
 impl JudgeReport {
-    fn new(panel: &Panel, judge: &Judge, ranks: RankCorrelation) -> Self {
+    fn new(panel: &QuestionPanel, judge: &Judge, ranks: RankCorrelation) -> Self {
         let data = panel.data;
         let method = &panel.method;
         let verdicts = panel.verdicts(judge);
@@ -293,7 +293,7 @@ impl JudgeReport {
             bands: BTreeMap::new(),
             alt_passes: alt.passes(),
             alt_raters: (alt.raters.iter())
-                .map(|each| AltRater {
+                .map(|each| AltRaterReport {
                     rater: data.raters[each.rater].pseudonym.clone(),
                     items: each.units,
                     p_value: each.p_value,
@@ -312,12 +312,12 @@ impl Scores {
         self.systems.values().flat_map(|score| score.figures.values()).any(Figure::has_few_clusters)
     }
 
-    fn correlation(&self, people: &Self, panel: &Panel) -> RankCorrelation {
+    fn correlation(&self, people: &Self, panel: &QuestionPanel) -> RankCorrelation {
         if let Some((ours, theirs)) = self.ranking.as_ref().zip(people.ranking.as_ref()) {
             return ours.correlation(theirs);
         }
         let measure = panel.method.terms().score;
-        let value = |score: &Score| score.figures.get(&measure)?.value();
+        let value = |score: &SystemScore| score.figures.get(&measure)?.value();
         let shared =
             self.systems.iter().filter_map(|(name, score)| Some([value(score)?, value(people.systems.get(name)?)?]));
         stats::rank_correlation(&shared.collect::<Vec<_>>())

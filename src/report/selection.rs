@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::data::{Data, Row};
+use super::data::{AnswerRow, Data};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{nearest, quoted};
 use crate::people::consent::Scope;
@@ -45,12 +45,12 @@ impl Selection {
 }
 
 /// What a study can be narrowed to.
-pub struct Choices {
+pub struct SelectionChoices {
     pub tags: BTreeMap<String, BTreeSet<String>>,
     pub groups: BTreeSet<String>,
 }
 
-impl Choices {
+impl SelectionChoices {
     pub(super) fn new(data: &Data) -> Self {
         let mut tags = BTreeMap::<String, BTreeSet<String>>::new();
         for (tag, value) in data.dialogues.iter().flat_map(|dialogue| dialogue.tags.iter()) {
@@ -117,7 +117,7 @@ impl View {
         self.group.as_ref().is_none_or(|selected| selected == group)
     }
 
-    pub fn has_rating(&self, data: &Data, rating: &Row) -> bool {
+    pub fn has_rating(&self, data: &Data, rating: &AnswerRow) -> bool {
         let rater = &data.raters[rating.by()];
         self.has_item(data, rating.item()) && self.has_group(&rater.group) && (self.with_excluded || !rater.excluded)
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::data::Data;
 use super::measure::{Figures, Measure};
 use super::named::Named;
-use super::panel::{Counts, Panel, RatedBy};
+use super::panel::{QuestionPanel, RatedBy, RatingCounts};
 use super::question::{HumanVsModel, QuestionReport, Scores};
 use super::selection::{Compare, Selection, View};
 use crate::stats;
@@ -21,7 +21,7 @@ const NONE: &str = "(none)";
 
 #[derive(Serialize)]
 pub struct Headline {
-    pub counts: Counts,
+    pub counts: RatingCounts,
     pub agreement: Figures,
     pub judges: Named<Figures>,
     /// By the question's lead source, as is `human_vs_model`.
@@ -36,7 +36,7 @@ impl Headline {
 }
 
 fn headlines(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Named<Headline> {
-    let headlines = Panel::all(data, view).zip(whole.iter()).map(|(panel, (id, question))| {
+    let headlines = QuestionPanel::all(data, view).zip(whole.iter()).map(|(panel, (id, question))| {
         let judges = panel.judges.iter().map(|judge| {
             let matches = panel.matches(judge);
             let figures = [
@@ -130,7 +130,7 @@ impl Exclusions {
     pub fn new(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Option<Self> {
         let view = View { with_excluded: true, ..view.clone() };
         let excluded = data.ratings.iter().filter(|row| data.raters[row.by()].excluded && view.has_rating(data, row));
-        let Counts { raters, ratings, .. } = Counts::new(data, excluded.map(RatedBy::from));
+        let RatingCounts { raters, ratings, .. } = RatingCounts::new(data, excluded.map(RatedBy::from));
         (ratings > 0).then(|| Self { raters, ratings, with_excluded: headlines(data, &view, whole) })
     }
 }

@@ -6,13 +6,13 @@ const HUMANS: &str = "humans";
 pub const ENSEMBLE: &str = "ensemble";
 
 #[derive(Clone, PartialEq)]
-pub enum Source {
+pub enum AnswerSource {
     Humans,
     Ensemble,
     Judge(String),
 }
 
-impl Source {
+impl AnswerSource {
     /// The source that has this [`name`](Self::name).
     pub fn named(name: &str) -> Self {
         match name {
@@ -49,7 +49,7 @@ impl Source {
     }
 }
 
-impl Serialize for Source {
+impl Serialize for AnswerSource {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }

@@ -5,7 +5,7 @@ use sqlx::{PgPool, PgTransaction};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::load::{self, Rows};
+use super::load::{self, StudyRows};
 use crate::base::error::{Error, Result};
 use crate::base::machine;
 use crate::db;
@@ -17,20 +17,20 @@ static PERMITS: Semaphore = Semaphore::const_new(2);
 const MOST_THREADS: usize = 8;
 
 /// The right to hold a study's numbers in memory and work on them.
-pub struct Turn {
+pub struct ReportPermit {
     _permit: SemaphorePermit<'static>,
     threads: usize,
 }
 
 /// A study's rows, with the permit to work on them.
 pub struct LoadedStudy {
-    pub permit: Turn,
+    pub permit: ReportPermit,
     /// The transaction that the rows were read in, still open.
     pub snapshot: PgTransaction<'static>,
-    pub rows: Rows,
+    pub rows: StudyRows,
 }
 
-impl Turn {
+impl ReportPermit {
     pub async fn wait() -> Result<Self> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
         Ok(Self { _permit: PERMITS.acquire().await.map_err(Error::internal)?, threads })

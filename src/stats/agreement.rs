@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::figure::{Figure, Reason};
 use super::jackknife::{AT_MOST_ONE, COEFFICIENT, PROPORTION, jackknife, ratio};
-use super::ratings::{Ratings, Unit};
+use super::ratings::{RatedUnit, Ratings};
 
 /// How Krippendorff's alpha measures the distance between two categories.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Weights {
 }
 
 /// The mean credit over the pairs of ratings of a pairable unit.
-pub(super) fn unit_agreement(unit: Unit, weights: Weights) -> f64 {
+pub(super) fn unit_agreement(unit: RatedUnit, weights: Weights) -> f64 {
     let credit: f64 = match weights {
         Weights::Identity => unit.counts.iter().map(|n| n * n).sum(),
         Weights::Quadratic => {
@@ -47,7 +47,7 @@ pub(super) fn unit_agreement(unit: Unit, weights: Weights) -> f64 {
 pub fn percent_agreement(ratings: &Ratings) -> Figure {
     let rows = ratings
         .units()
-        .filter(Unit::is_pairable)
+        .filter(RatedUnit::is_pairable)
         .map(|unit| (unit.cluster(), [unit_agreement(unit, Weights::Identity), 1.0]));
     ratio(rows, PROPORTION, Reason::NoPairableUnits)
 }
@@ -57,7 +57,7 @@ pub fn alpha(ratings: &Ratings, level: Level) -> Figure {
     let q = ratings.categories();
     // The sums are each category's total, then the coincidences of two different categories.
     jackknife(
-        ratings.units().filter(Unit::is_pairable).map(|unit| (unit.cluster(), unit)),
+        ratings.units().filter(RatedUnit::is_pairable).map(|unit| (unit.cluster(), unit)),
         q + q * q,
         COEFFICIENT,
         |sums, unit| {

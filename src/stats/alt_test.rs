@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::figure::{Figure, Reason};
 use super::inference::{SIGNIFICANCE, benjamini_yekutieli, t_cdf};
-use super::ratings::{Ratings, Unit};
-use super::verdict::{Verdict, judged};
+use super::ratings::{RatedUnit, Ratings};
+use super::verdict::{CodedVerdict, judged};
 
 const MIN_UNITS: usize = 30;
 const MIN_RATERS: usize = 3;
@@ -21,7 +21,7 @@ pub enum Scoring {
 
 impl Scoring {
     /// Orders answers as the score does, but without the division and root, so ties are exact.
-    fn merit(self, answer: Verdict, unit: Unit, left_out: usize) -> f64 {
+    fn merit(self, answer: CodedVerdict, unit: RatedUnit, left_out: usize) -> f64 {
         let of = |c: usize| match self {
             Self::Accuracy => unit.counts[c] - f64::from(c == left_out),
             Self::NegativeRmse => {
@@ -41,7 +41,7 @@ pub struct AltTest {
     /// How often the judge scores at least as well as a rater, averaged over raters.
     pub advantage: Figure,
     /// The raters with 30 usable units, by number; empty if there are fewer than three.
-    pub raters: Vec<AltRater>,
+    pub raters: Vec<RaterTest>,
 }
 
 impl AltTest {
@@ -53,7 +53,7 @@ impl AltTest {
 
 /// The test against one rater.
 #[derive(Clone, Debug, PartialEq)]
-pub struct AltRater {
+pub struct RaterTest {
     pub rater: usize,
     pub units: usize,
     /// Before correction.
@@ -64,13 +64,13 @@ pub struct AltRater {
 
 /// One rater's units, and on how many the judge or the rater scored higher.
 #[derive(Default)]
-struct Tally {
+struct LeadCounts {
     units: usize,
     judge_ahead: usize,
     rater_ahead: usize,
 }
 
-impl Tally {
+impl LeadCounts {
     /// The p-value of a one-sided t-test, against the rater leading by `epsilon` or more.
     fn p_value(&self, epsilon: f64) -> f64 {
         let n = self.units as f64;
@@ -87,12 +87,12 @@ impl Tally {
 
 /// Runs the test on units with a verdict and two ratings. `verdicts` is indexed by unit, and
 /// `epsilon`, a finite number, is the lead that a rater is allowed for the judge being cheaper.
-pub fn alt_test(ratings: &Ratings, verdicts: &[Option<Verdict>], scoring: Scoring, epsilon: f64) -> AltTest {
-    let mut by_rater = BTreeMap::<usize, Tally>::new();
+pub fn alt_test(ratings: &Ratings, verdicts: &[Option<CodedVerdict>], scoring: Scoring, epsilon: f64) -> AltTest {
+    let mut by_rater = BTreeMap::<usize, LeadCounts>::new();
     for (unit, verdict) in judged(ratings, verdicts) {
         for rating in unit.ratings.iter().filter(|_| unit.is_pairable()).map(|rating| rating.get()) {
             let judge = scoring.merit(verdict, unit, rating.category);
-            let rater = scoring.merit(Verdict::Category(rating.category), unit, rating.category);
+            let rater = scoring.merit(CodedVerdict::Category(rating.category), unit, rating.category);
             let counts = by_rater.entry(rating.rater).or_default();
             counts.units += 1;
             counts.judge_ahead += usize::from(judge > rater);
@@ -107,10 +107,10 @@ pub fn alt_test(ratings: &Ratings, verdicts: &[Option<Verdict>], scoring: Scorin
 
     let p_values: Vec<f64> = by_rater.values().map(|counts| counts.p_value(epsilon)).collect();
     let adjusted = benjamini_yekutieli(&p_values);
-    let raters: Vec<AltRater> = by_rater
+    let raters: Vec<RaterTest> = by_rater
         .iter()
         .enumerate()
-        .map(|(i, (&rater, counts))| AltRater {
+        .map(|(i, (&rater, counts))| RaterTest {
             rater,
             units: counts.units,
             p_value: p_values[i],

@@ -9,8 +9,8 @@ use super::correlation::{RankCorrelation, rank_correlation};
 use super::figure::{Figure, MIN_CLUSTERS, Reason};
 use super::graph::{check_length, components, strong_groups};
 use super::inference::{SIGNIFICANCE, ZERO_SE, holm, t_cdf, t_quantile};
-use super::logistic::{Fit, Row, fit};
-use super::wins::{Comparison, Contest, Record, contests, item_rate, total_record};
+use super::logistic::{DesignRow, Fit, fit};
+use super::wins::{Comparison, Contest, WinRecord, contests, item_rate, total_record};
 
 const ELO_CENTRE: f64 = 1500.0;
 const ELO_PER_LOG_ODDS: f64 = 400.0 / LN_10;
@@ -22,7 +22,7 @@ const MAX_LENGTH_SHIFT_ELO: f64 = 1200.0;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ranking {
     /// Indexed by system.
-    pub systems: Vec<Standing>,
+    pub systems: Vec<SystemStanding>,
     /// The sets of systems that were fitted and centred together, lone systems included, ordered
     /// by first member. Ratings and ranks mean nothing across groups.
     pub groups: Vec<Vec<usize>>,
@@ -32,7 +32,7 @@ pub struct Ranking {
 
 /// One system's place in a [`Ranking`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Standing {
+pub struct SystemStanding {
     /// Its index in [`Ranking::groups`].
     pub group: usize,
     /// Undefined for a lone system: show its `record`. It has no interval unless the system itself
@@ -44,7 +44,7 @@ pub struct Standing {
     pub rank_length_controlled: Option<RankRange>,
     /// Against every other system that it met, in any group.
     pub win_rate: Figure,
-    pub record: Record,
+    pub record: WinRecord,
 }
 
 /// The ranks, from 1, that the data do not rule out after Holm's correction.
@@ -94,7 +94,7 @@ pub fn bradley_terry(systems: usize, comparisons: impl IntoIterator<Item = impl 
         items[contest.a].push((contest.cluster, contest.record));
         items[contest.b].push((contest.cluster, contest.record.mirrored()));
     }
-    let mut standings: Vec<Standing> = items.into_iter().map(|items| unrated(&items)).collect();
+    let mut standings: Vec<SystemStanding> = items.into_iter().map(|items| unrated(&items)).collect();
     // Each system's number within its group.
     let mut place = vec![0; systems];
     for (group, members) in groups.iter().enumerate() {
@@ -132,15 +132,15 @@ fn reason_for_split(systems: usize, contests: &[Contest], groups: usize) -> Reas
 }
 
 /// A system's standing before any fit, which is all that a lone system gets.
-fn unrated(items: &[(usize, Record)]) -> Standing {
+fn unrated(items: &[(usize, WinRecord)]) -> SystemStanding {
     let elo = Figure::undefined(if items.is_empty() { Reason::Disconnected } else { Reason::Separated });
-    Standing {
+    SystemStanding {
         group: 0,
         elo,
         elo_length_controlled: elo,
         rank: None,
         rank_length_controlled: None,
-        win_rate: item_rate(items, Record::points),
+        win_rate: item_rate(items, WinRecord::points),
         record: total_record(items),
     }
 }
@@ -195,7 +195,7 @@ fn fit_group<const N: usize>(
 ) -> Result<Fit, Reason> {
     let rows: Vec<_> = contests
         .iter()
-        .map(|contest| Row {
+        .map(|contest| DesignRow {
             cluster: contest.cluster,
             a: contest.a,
             b: contest.b,

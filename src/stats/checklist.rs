@@ -7,7 +7,7 @@ use super::jackknife::{jackknife, ratio};
 
 /// What a criterion counts towards.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Criterion {
+pub enum CriterionEffect {
     /// A part of one capability's score. A negative weight is a penalty.
     Weighted { capability: usize, weight: f64 },
     /// A criterion that, if met, sets all of the answer's scores to 0.
@@ -21,7 +21,7 @@ pub struct Mark {
     pub item: usize,
     /// Tells an item's answers apart; any number will do for a judge.
     pub rater: usize,
-    pub criterion: Criterion,
+    pub criterion: CriterionEffect,
     pub met: bool,
 }
 
@@ -35,7 +35,7 @@ pub struct ChecklistScores {
 }
 
 #[derive(Clone, Copy)]
-struct Score {
+struct CapabilityScore {
     capability: usize,
     cluster: usize,
     item: usize,
@@ -75,30 +75,30 @@ pub fn checklist_scores(marks: &[Mark]) -> ChecklistScores {
 }
 
 /// Each item's mean score in each of its capabilities, sorted by cluster.
-fn item_scores(marks: &[Mark]) -> Vec<Score> {
+fn item_scores(marks: &[Mark]) -> Vec<CapabilityScore> {
     let answer_of = |mark: &Mark| (mark.cluster, mark.item, mark.rater);
     let capability_of = |mark: &Mark| match mark.criterion {
-        Criterion::Weighted { capability, .. } => Some(capability),
-        Criterion::Veto => None,
+        CriterionEffect::Weighted { capability, .. } => Some(capability),
+        CriterionEffect::Veto => None,
     };
     let mut marks = marks.to_vec();
     marks.sort_by_key(|mark| (answer_of(mark), capability_of(mark)));
 
     let mut scores = Vec::new();
     for answer in marks.chunk_by(|x, y| answer_of(x) == answer_of(y)) {
-        let vetoed = answer.iter().any(|mark| mark.met && mark.criterion == Criterion::Veto);
+        let vetoed = answer.iter().any(|mark| mark.met && mark.criterion == CriterionEffect::Veto);
         for marks in answer.chunk_by(|x, y| capability_of(x) == capability_of(y)) {
             if let Some(capability) = capability_of(&marks[0]) {
                 let value = if vetoed { 0.0 } else { capability_score(marks) };
-                scores.push(Score { capability, cluster: marks[0].cluster, item: marks[0].item, value });
+                scores.push(CapabilityScore { capability, cluster: marks[0].cluster, item: marks[0].item, value });
             }
         }
     }
-    let key = |score: &Score| (score.cluster, score.item, score.capability);
+    let key = |score: &CapabilityScore| (score.cluster, score.item, score.capability);
     scores.sort_by_key(key);
     scores
         .chunk_by(|x, y| key(x) == key(y))
-        .map(|answers| Score {
+        .map(|answers| CapabilityScore {
             value: answers.iter().map(|score| score.value).sum::<f64>() / answers.len() as f64,
             ..answers[0]
         })
@@ -110,7 +110,7 @@ fn capability_score(marks: &[Mark]) -> f64 {
     let mut earned = 0.0;
     let mut possible = 0.0;
     for mark in marks {
-        if let Criterion::Weighted { weight, .. } = mark.criterion {
+        if let CriterionEffect::Weighted { weight, .. } = mark.criterion {
             possible += weight.abs();
             if mark.met == (weight > 0.0) {
                 earned += weight.abs();

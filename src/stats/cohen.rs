@@ -5,13 +5,13 @@ use rayon::prelude::*;
 use super::agreement::Weights;
 use super::figure::{Figure, Reason};
 use super::jackknife::{COEFFICIENT, jackknife};
-use super::ratings::{Packed, Ratings};
+use super::ratings::{PackedRating, Ratings};
 
 const MIN_SHARED_UNITS: usize = 10;
 
 /// Two raters' agreement on the units that both rated.
 #[derive(Clone, Debug, PartialEq)]
-pub struct RaterPair {
+pub struct PairAgreement {
     /// The lower number first.
     pub raters: [usize; 2],
     /// Shared units: for a checklist these are criteria.
@@ -31,18 +31,18 @@ pub(super) struct AnswerPair {
 
 /// A rating, with those of higher-numbered raters on the same unit.
 struct RatingAndOthers<'a> {
-    rating: &'a Packed,
-    others: &'a [Packed],
+    rating: &'a PackedRating,
+    others: &'a [PackedRating],
 }
 
 /// Two raters' ratings of one unit, the lower-numbered rater's first.
 struct SharedUnit<'a> {
-    first: &'a Packed,
-    second: &'a Packed,
+    first: &'a PackedRating,
+    second: &'a PackedRating,
 }
 
 /// Every pair of raters who share 10 units or more, in the order of their numbers.
-pub fn rater_pairs(ratings: &Ratings) -> Vec<RaterPair> {
+pub fn rater_pairs(ratings: &Ratings) -> Vec<PairAgreement> {
     // Going one rater at a time keeps memory linear when hundreds of raters rate the same units.
     let mut by_rater = Vec::new();
     for unit in ratings.units() {
@@ -57,7 +57,7 @@ pub fn rater_pairs(ratings: &Ratings) -> Vec<RaterPair> {
         .collect()
 }
 
-fn pairs_of_one_rater(rated: &[RatingAndOthers], categories: usize) -> Vec<RaterPair> {
+fn pairs_of_one_rater(rated: &[RatingAndOthers], categories: usize) -> Vec<PairAgreement> {
     let mut shared: Vec<SharedUnit> = rated
         .iter()
         .flat_map(|each| each.others.iter().map(|second| SharedUnit { first: each.rating, second }))
@@ -72,7 +72,7 @@ fn pairs_of_one_rater(rated: &[RatingAndOthers], categories: usize) -> Vec<Rater
                 let second = unit.second.get();
                 (first.cluster, AnswerPair { first: first.category, second: second.category, weight: 1.0 })
             });
-            RaterPair {
+            PairAgreement {
                 raters: [shared[0].first.get().rater, shared[0].second.get().rater],
                 items: shared.len(),
                 kappa: kappa(cells.clone(), categories, Weights::Identity),

@@ -48,9 +48,9 @@ fn add_row(sums: &mut [f64], row: impl IntoIterator<Item = f64>) {
 
 impl IccForm {
     /// With a jackknife interval, from `(cluster, one value a rater)` sorted by cluster.
-    pub(super) fn clustered<Row: IntoIterator<Item = f64>>(
+    pub(super) fn clustered<Values: IntoIterator<Item = f64>>(
         self,
-        rows: impl Iterator<Item = (usize, Row)> + Clone,
+        rows: impl Iterator<Item = (usize, Values)> + Clone,
         raters: usize,
     ) -> Figure {
         jackknife(rows, COLUMNS + raters, self.range(), add_row, |sums| self.of_sums(sums))

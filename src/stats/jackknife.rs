@@ -14,11 +14,11 @@ pub(super) const AT_MOST_ONE: RangeInclusive<f64> = f64::NEG_INFINITY..=1.0;
 /// `rows` yields `(cluster, row)` with each cluster's rows together, and only rows that contribute.
 /// A replicate is the total less one cluster's sums, so the data are read twice however many
 /// clusters there are.
-pub(super) fn jackknife<Row>(
-    rows: impl Iterator<Item = (usize, Row)> + Clone,
+pub(super) fn jackknife<T>(
+    rows: impl Iterator<Item = (usize, T)> + Clone,
     width: usize,
     range: RangeInclusive<f64>,
-    add: impl Fn(&mut [f64], Row),
+    add: impl Fn(&mut [f64], T),
     statistic: impl Fn(&[f64]) -> Result<f64, Reason>,
 ) -> Figure {
     let mut total = vec![0.0; width];

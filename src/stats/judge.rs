@@ -5,8 +5,8 @@ use super::cohen::{AnswerPair, kappa};
 use super::figure::{Figure, Reason};
 use super::jackknife::{PROPORTION, ratio};
 use super::matches::Matches;
-use super::ratings::{Ratings, Unit};
-use super::verdict::{Verdict, judged};
+use super::ratings::{RatedUnit, Ratings};
+use super::verdict::{CodedVerdict, judged};
 
 /// A judge against people. `hh` is human against human, and `jh` judge against human.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,12 +46,12 @@ fn pairs_among(votes: f64) -> f64 {
     votes * (votes - 1.0) / 2.0
 }
 
-fn agreeing_pairs(unit: Unit) -> f64 {
+fn agreeing_pairs(unit: RatedUnit) -> f64 {
     unit.counts.iter().copied().map(pairs_among).sum()
 }
 
 /// A ratio of sums over units, to which `part` gives each unit's numerator and denominator.
-fn proportion(units: &[(Unit, Verdict)], part: impl Fn(Unit, Verdict) -> [f64; 2]) -> Figure {
+fn proportion(units: &[(RatedUnit, CodedVerdict)], part: impl Fn(RatedUnit, CodedVerdict) -> [f64; 2]) -> Figure {
     let rows = units.iter().map(|&(unit, verdict)| (unit.cluster(), part(unit, verdict)));
     ratio(rows, PROPORTION, Reason::NoPairableUnits)
 }
@@ -61,10 +61,10 @@ fn proportion(units: &[(Unit, Verdict)], part: impl Fn(Unit, Verdict) -> [f64; 2
 /// # Panics
 ///
 /// If a verdict is not one of the question's categories.
-pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeComparison {
+pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<CodedVerdict>]) -> JudgeComparison {
     let q = ratings.categories();
     let judged = judged(ratings, verdicts);
-    let pairable = |(unit, _): &(Unit, Verdict)| unit.is_pairable();
+    let pairable = |(unit, _): &(RatedUnit, CodedVerdict)| unit.is_pairable();
     let all = judged.iter().copied();
     let matched = judged.iter().copied().filter(pairable);
     let mut confusion = vec![vec![0.0; q]; q];
@@ -89,7 +89,7 @@ pub fn compare_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> JudgeCo
 }
 
 /// A unit's pairs of the judge's vote and a person's, as [`kappa`] takes them, each weighing one in `share`.
-fn cells(unit: Unit, verdict: Verdict, share: f64) -> impl Iterator<Item = (usize, AnswerPair)> + Clone {
+fn cells(unit: RatedUnit, verdict: CodedVerdict, share: f64) -> impl Iterator<Item = (usize, AnswerPair)> + Clone {
     let with = move |(c, weight): (usize, f64)| {
         unit.chosen()
             .map(move |(k, count)| (unit.cluster(), AnswerPair { first: c, second: k, weight: weight * count / share }))
@@ -97,7 +97,7 @@ fn cells(unit: Unit, verdict: Verdict, share: f64) -> impl Iterator<Item = (usiz
     verdict.votes().flat_map(with)
 }
 
-fn vs_majority(judged: &[(Unit, Verdict)]) -> Figure {
+fn vs_majority(judged: &[(RatedUnit, CodedVerdict)]) -> Figure {
     let rows = judged.iter().filter_map(|(unit, verdict)| {
         let majority = unit.counts.iter().position(|count| 2.0 * count > unit.size())?;
         let vote = verdict.votes().find(|&(category, _)| category == majority);
@@ -108,16 +108,16 @@ fn vs_majority(judged: &[(Unit, Verdict)]) -> Figure {
 }
 
 /// For a preference only: of three categories the middle one is the tie, and a
-/// [`Verdict::Split`] is a tie too. Otherwise as [`compare_judge`].
-pub fn compare_without_ties(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> WithoutTies {
+/// [`CodedVerdict::Split`] is a tie too. Otherwise as [`compare_judge`].
+pub fn compare_without_ties(ratings: &Ratings, verdicts: &[Option<CodedVerdict>]) -> WithoutTies {
     let judged = judged(ratings, verdicts);
     let has_tie = ratings.categories() == 3;
-    let ties = |unit: Unit| if has_tie { unit.counts[1] } else { 0.0 };
-    let hh_pairs = |unit: Unit| pairs_among(unit.size() - ties(unit));
-    let jh_pairs = |unit: Unit, verdict| match verdict {
-        Verdict::Split => 0.0,
-        Verdict::Category(1) if has_tie => 0.0,
-        Verdict::Category(_) => unit.size() - ties(unit),
+    let ties = |unit: RatedUnit| if has_tie { unit.counts[1] } else { 0.0 };
+    let hh_pairs = |unit: RatedUnit| pairs_among(unit.size() - ties(unit));
+    let jh_pairs = |unit: RatedUnit, verdict| match verdict {
+        CodedVerdict::Split => 0.0,
+        CodedVerdict::Category(1) if has_tie => 0.0,
+        CodedVerdict::Category(_) => unit.size() - ties(unit),
     };
     WithoutTies {
         hh_pooled_no_ties: proportion(&judged, |unit, _| {

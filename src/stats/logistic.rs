@@ -10,7 +10,7 @@ const MAX_HALVINGS: usize = 40;
 
 /// `games` comparisons of two systems, of which `a` won `points`, with `N` covariates.
 #[derive(Clone, Copy)]
-pub(super) struct Row<const N: usize> {
+pub(super) struct DesignRow<const N: usize> {
     pub cluster: usize,
     pub a: usize,
     pub b: usize,
@@ -19,7 +19,7 @@ pub(super) struct Row<const N: usize> {
     pub games: f64,
 }
 
-impl<const N: usize> Row<N> {
+impl<const N: usize> DesignRow<N> {
     /// Visits the few cells of this row of the design matrix that are not zero.
     fn for_each_cell(&self, systems: usize, mut visit: impl FnMut(usize, f64)) {
         visit(self.a, 1.0);
@@ -44,7 +44,7 @@ pub(super) struct Fit {
 }
 
 /// Fits a strongly connected group from rows sorted by cluster; `None` if Newton's method fails.
-pub(super) fn fit<const N: usize>(systems: usize, rows: &[Row<N>]) -> Option<Fit> {
+pub(super) fn fit<const N: usize>(systems: usize, rows: &[DesignRow<N>]) -> Option<Fit> {
     let (parameters, bread) = match N {
         0 => maximise(systems, &merge_by_pair(rows)),
         _ => maximise(systems, rows),
@@ -56,7 +56,7 @@ pub(super) fn fit<const N: usize>(systems: usize, rows: &[Row<N>]) -> Option<Fit
 }
 
 /// The sum over clusters of the outer product of each one's score.
-fn sandwich_meat<const N: usize>(systems: usize, rows: &[Row<N>], parameters: &[f64]) -> Matrix {
+fn sandwich_meat<const N: usize>(systems: usize, rows: &[DesignRow<N>], parameters: &[f64]) -> Matrix {
     let size = systems + N;
     let mut meat = Matrix::filled(size, 0.0);
     let mut score = vec![0.0; size];
@@ -74,10 +74,10 @@ fn sandwich_meat<const N: usize>(systems: usize, rows: &[Row<N>], parameters: &[
 }
 
 /// One row for each pair of systems. Without covariates the likelihood depends only on each pair's totals.
-fn merge_by_pair<const N: usize>(rows: &[Row<N>]) -> Vec<Row<N>> {
+fn merge_by_pair<const N: usize>(rows: &[DesignRow<N>]) -> Vec<DesignRow<N>> {
     let mut pairs = BTreeMap::new();
     for row in rows {
-        let pair = pairs.entry((row.a, row.b)).or_insert(Row { points: 0.0, games: 0.0, ..*row });
+        let pair = pairs.entry((row.a, row.b)).or_insert(DesignRow { points: 0.0, games: 0.0, ..*row });
         pair.points += row.points;
         pair.games += row.games;
     }
@@ -92,7 +92,7 @@ struct Surface {
     curvature: Matrix,
 }
 
-fn surface<const N: usize>(systems: usize, rows: &[Row<N>], parameters: &[f64]) -> Surface {
+fn surface<const N: usize>(systems: usize, rows: &[DesignRow<N>], parameters: &[f64]) -> Surface {
     let mut likelihood = 0.0;
     let mut gradient = vec![0.0; systems + N];
     let mut curvature = Matrix::filled(systems + N, 0.0);
@@ -116,7 +116,7 @@ fn surface<const N: usize>(systems: usize, rows: &[Row<N>], parameters: &[f64]) 
 }
 
 /// The parameters at the maximum, and H + J there.
-fn maximise<const N: usize>(systems: usize, rows: &[Row<N>]) -> Option<(Vec<f64>, Cholesky)> {
+fn maximise<const N: usize>(systems: usize, rows: &[DesignRow<N>]) -> Option<(Vec<f64>, Cholesky)> {
     let mut parameters = vec![0.0; systems + N];
     let mut here = surface(systems, rows, &parameters);
     for _ in 0..MAX_STEPS {

@@ -6,12 +6,12 @@ use std::ops::RangeInclusive;
 use super::agreement::{Weights, unit_agreement};
 use super::figure::{Figure, Reason};
 use super::jackknife::{COEFFICIENT, PROPORTION, ratio};
-use super::ratings::{Ratings, Unit};
-use super::verdict::{Verdict, judged};
+use super::ratings::{RatedUnit, Ratings};
+use super::verdict::{CodedVerdict, judged};
 
 /// One cluster's sums. `hh` is human against human, and `jh` judge against human.
 #[derive(Clone, Copy, Default)]
-struct Sums {
+struct MatchSums {
     /// Units with two ratings, and their shares of matching pairs.
     pairable: f64,
     hh: f64,
@@ -23,11 +23,11 @@ struct Sums {
 
 /// The sums of each cluster.
 #[derive(Default)]
-pub struct Matches(BTreeMap<usize, Sums>);
+pub struct Matches(BTreeMap<usize, MatchSums>);
 
 impl Matches {
     /// On the units with a verdict. `verdicts` is indexed by unit.
-    pub fn with_judge(ratings: &Ratings, verdicts: &[Option<Verdict>]) -> Self {
+    pub fn with_judge(ratings: &Ratings, verdicts: &[Option<CodedVerdict>]) -> Self {
         Self::of(&judged(ratings, verdicts))
     }
 
@@ -38,13 +38,13 @@ impl Matches {
         matches
     }
 
-    pub(super) fn of(judged: &[(Unit, Verdict)]) -> Self {
+    pub(super) fn of(judged: &[(RatedUnit, CodedVerdict)]) -> Self {
         let mut matches = Self::default();
         judged.iter().for_each(|&(unit, verdict)| matches.count(unit, Some(verdict)));
         matches
     }
 
-    fn count(&mut self, unit: Unit, verdict: Option<Verdict>) {
+    fn count(&mut self, unit: RatedUnit, verdict: Option<CodedVerdict>) {
         let sums = self.0.entry(unit.cluster()).or_default();
         let hits = verdict.map_or(0.0, |verdict| verdict.matches(unit));
         sums.votes += unit.size();
@@ -68,7 +68,7 @@ impl Matches {
         }
     }
 
-    fn share(&self, range: RangeInclusive<f64>, part: impl Fn(&Sums) -> [f64; 2]) -> Figure {
+    fn share(&self, range: RangeInclusive<f64>, part: impl Fn(&MatchSums) -> [f64; 2]) -> Figure {
         ratio(self.0.iter().map(|(&cluster, sums)| (cluster, part(sums))), range, Reason::NoPairableUnits)
     }
 

@@ -8,38 +8,35 @@ use super::jackknife::ratio;
 
 /// One answer as a number. An item's observations are averaged first, so items weigh the same.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Observation {
+pub struct ItemValue {
     pub cluster: usize,
     pub item: usize,
     pub value: f64,
 }
 
-impl Observation {
+impl ItemValue {
     fn key(&self) -> (usize, usize) {
         (self.cluster, self.item)
     }
 }
 
-fn item_means(observations: &[Observation]) -> Vec<Observation> {
+fn item_means(observations: &[ItemValue]) -> Vec<ItemValue> {
     let mut sorted = observations.to_vec();
-    sorted.sort_by_key(Observation::key);
+    sorted.sort_by_key(ItemValue::key);
     sorted
         .chunk_by(|x, y| x.key() == y.key())
-        .map(|item| Observation {
-            value: item.iter().map(|each| each.value).sum::<f64>() / item.len() as f64,
-            ..item[0]
-        })
+        .map(|item| ItemValue { value: item.iter().map(|each| each.value).sum::<f64>() / item.len() as f64, ..item[0] })
         .collect()
 }
 
 /// The mean of item means. Its jackknife interval is capped at `range`, the ends of the scale.
-pub fn mean(observations: &[Observation], range: RangeInclusive<f64>) -> Figure {
+pub fn mean(observations: &[ItemValue], range: RangeInclusive<f64>) -> Figure {
     let items = item_means(observations);
     ratio(items.iter().map(|item| (item.cluster, [item.value, 1.0])), range, Reason::NoData)
 }
 
 /// The sample standard deviation of item means. It has no interval.
-pub fn spread(observations: &[Observation]) -> Figure {
+pub fn spread(observations: &[ItemValue]) -> Figure {
     let items = item_means(observations);
     let n = items.len() as f64;
     let centre = items.iter().map(|item| item.value).sum::<f64>() / n;
@@ -52,11 +49,11 @@ pub fn spread(observations: &[Observation]) -> Figure {
 
 /// The mean of `first` minus `second` on the items that both have, with a paired interval.
 /// `range` is that of the difference: `-1.0..=1.0` for two [`score`](super::Outcome::score)s.
-pub fn difference(first: &[Observation], second: &[Observation], range: RangeInclusive<f64>) -> Figure {
+pub fn difference(first: &[ItemValue], second: &[ItemValue], range: RangeInclusive<f64>) -> Figure {
     let first = item_means(first);
     let second = item_means(second);
     let rows = first.iter().filter_map(|item| {
-        let other = second.binary_search_by_key(&item.key(), Observation::key).ok()?;
+        let other = second.binary_search_by_key(&item.key(), ItemValue::key).ok()?;
         Some((item.cluster, [item.value - second[other].value, 1.0]))
     });
     ratio(rows, range, Reason::NoData)

@@ -24,7 +24,7 @@
 //!
 //! | Key | Call |
 //! | --- | --- |
-//! | a judge's one answer | [`Outcome::of_both_orders`], then [`Outcome::verdict`] |
+//! | a judge's one answer | [`PairOutcome::of_both_orders`], then [`PairOutcome::verdict`] |
 //! | the ensemble's answer | [`ensemble_preference`], [`ensemble_scale`], [`ensemble_yes_no`] |
 //! | `hh_*`, `jh_*`, `gap`, `vs_majority`, the confusion table | [`compare_judge`] |
 //! | `hh_matched`, `jh_matched`, `gap` and `jh_pooled` alone, or pooled over questions | [`Matches`] |
@@ -75,15 +75,15 @@ mod tests;
 pub use agreement::{Level, Weights, alpha, fleiss_kappa, gwet, percent_agreement};
 pub use alt_test::{Scoring, alt_test};
 pub use bradley_terry::{RankRange, Ranking, bradley_terry};
-pub use checklist::{Criterion, Mark, checklist_scores};
+pub use checklist::{CriterionEffect, Mark, checklist_scores};
 pub use cohen::rater_pairs;
 pub use correlation::{RankCorrelation, rank_correlation};
 pub use figure::{Figure, Reason};
 pub use icc::{IccForm, icc};
 pub use judge::{compare_judge, compare_without_ties};
 pub use matches::Matches;
-pub use means::{Observation, difference, mean, share, spread};
-pub use ratings::{Rating, Ratings};
+pub use means::{ItemValue, difference, mean, share, spread};
+pub use ratings::{CodedRating, Ratings};
 pub use scale::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED, Band, ScaleItem, compare_scale};
-pub use verdict::{Outcome, Verdict, ensemble_preference, ensemble_scale, ensemble_yes_no};
-pub use wins::{Comparison, Record, head_to_head, length_contrast, versus};
+pub use verdict::{CodedVerdict, PairOutcome, ensemble_preference, ensemble_scale, ensemble_yes_no};
+pub use wins::{Comparison, WinRecord, head_to_head, length_contrast, versus};

@@ -2,7 +2,7 @@
 
 /// One rater's answer on one unit: an item, or one criterion of an item's checklist.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rating {
+pub struct CodedRating {
     /// The unit's dialogue.
     pub cluster: usize,
     /// Unique across dialogues. It is also the unit's index in a judge's slice of verdicts.
@@ -12,24 +12,29 @@ pub struct Rating {
     pub category: usize,
 }
 
-/// A [`Rating`] in half the room.
+/// A [`CodedRating`] in half the room.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Packed {
+pub(super) struct PackedRating {
     cluster: u32,
     unit: u32,
     rater: u32,
     category: u32,
 }
 
-impl Packed {
-    fn new(Rating { cluster, unit, rater, category }: Rating) -> Self {
+impl PackedRating {
+    fn new(CodedRating { cluster, unit, rater, category }: CodedRating) -> Self {
         let narrow = |n| u32::try_from(n).expect("a rating's numbers fit 32 bits");
         Self { cluster: narrow(cluster), unit: narrow(unit), rater: narrow(rater), category: narrow(category) }
     }
 
-    pub fn get(self) -> Rating {
+    pub fn get(self) -> CodedRating {
         let Self { cluster, unit, rater, category } = self;
-        Rating { cluster: cluster as usize, unit: unit as usize, rater: rater as usize, category: category as usize }
+        CodedRating {
+            cluster: cluster as usize,
+            unit: unit as usize,
+            rater: rater as usize,
+            category: category as usize,
+        }
     }
 }
 
@@ -38,7 +43,7 @@ impl Packed {
 pub struct Ratings {
     categories: usize,
     /// Sorted by cluster, unit and rater.
-    ratings: Vec<Packed>,
+    ratings: Vec<PackedRating>,
     /// Where each unit starts in `ratings`, and then where the last one ends.
     starts: Vec<usize>,
     /// For each unit, its ratings in each category.
@@ -47,12 +52,12 @@ pub struct Ratings {
 
 /// A unit with at least one rating.
 #[derive(Clone, Copy)]
-pub(super) struct Unit<'a> {
-    pub ratings: &'a [Packed],
+pub(super) struct RatedUnit<'a> {
+    pub ratings: &'a [PackedRating],
     pub counts: &'a [f64],
 }
 
-impl<'a> Unit<'a> {
+impl<'a> RatedUnit<'a> {
     pub fn cluster(&self) -> usize {
         self.ratings[0].get().cluster
     }
@@ -78,9 +83,9 @@ impl Ratings {
     /// # Panics
     ///
     /// If a rating's category is not below `categories`, or any of its numbers needs over 32 bits.
-    pub fn new(categories: usize, ratings: impl IntoIterator<Item = Rating>) -> Self {
-        let mut ratings: Vec<Packed> = ratings.into_iter().map(Packed::new).collect();
-        let key = |rating: &Packed| (rating.cluster, rating.unit, rating.rater);
+    pub fn new(categories: usize, ratings: impl IntoIterator<Item = CodedRating>) -> Self {
+        let mut ratings: Vec<PackedRating> = ratings.into_iter().map(PackedRating::new).collect();
+        let key = |rating: &PackedRating| (rating.cluster, rating.unit, rating.rater);
         ratings.sort_by_key(key);
         ratings.dedup_by_key(|rating| key(rating));
         let mut starts = vec![0];
@@ -100,7 +105,7 @@ impl Ratings {
     /// These ratings and a mirrored copy of every unit, which stays in its dialogue.
     pub fn symmetrised(&self) -> Self {
         let offset = self.ratings.iter().map(|rating| rating.get().unit + 1).max().unwrap_or(0);
-        let mirror = |rating: Rating| Rating {
+        let mirror = |rating: CodedRating| CodedRating {
             unit: rating.unit + offset,
             category: self.categories - 1 - rating.category,
             ..rating
@@ -126,12 +131,12 @@ impl Ratings {
     }
 
     /// The units, with each cluster's together.
-    pub(super) fn units(&self) -> impl Iterator<Item = Unit<'_>> + Clone {
+    pub(super) fn units(&self) -> impl Iterator<Item = RatedUnit<'_>> + Clone {
         // With no categories there are no units either, but a chunk may not be empty.
         let counts = self.counts.chunks_exact(self.categories.max(1));
         self.starts
             .windows(2)
             .zip(counts)
-            .map(|(ends, counts)| Unit { ratings: &self.ratings[ends[0]..ends[1]], counts })
+            .map(|(ends, counts)| RatedUnit { ratings: &self.ratings[ends[0]..ends[1]], counts })
     }
 }

@@ -2,17 +2,17 @@
 
 use std::cmp::Ordering;
 
-use super::ratings::{Ratings, Unit};
+use super::ratings::{RatedUnit, Ratings};
 
 /// The direction of a preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum PairOutcome {
     A,
     Tie,
     B,
 }
 
-impl Outcome {
+impl PairOutcome {
     /// A judge's answer from its two orders, both given in the item's `a` and `b`: the common
     /// one, or else a tie. If one order is missing or unparsed, the other stands.
     pub fn of_both_orders(first: Option<Self>, second: Option<Self>) -> Option<Self> {
@@ -41,12 +41,12 @@ impl Outcome {
     }
 
     /// This answer among the categories `a, tie, b`, or `a, b` if the question has no tie.
-    pub fn verdict(self, question_has_tie: bool) -> Verdict {
+    pub fn verdict(self, question_has_tie: bool) -> CodedVerdict {
         match self {
-            Self::A => Verdict::Category(0),
-            Self::Tie if question_has_tie => Verdict::Category(1),
-            Self::Tie => Verdict::Split,
-            Self::B => Verdict::Category(1 + usize::from(question_has_tie)),
+            Self::A => CodedVerdict::Category(0),
+            Self::Tie if question_has_tie => CodedVerdict::Category(1),
+            Self::Tie => CodedVerdict::Split,
+            Self::B => CodedVerdict::Category(1 + usize::from(question_has_tie)),
         }
     }
 }
@@ -54,14 +54,14 @@ impl Outcome {
 /// A judge's answer on one unit. Functions take a slice of these indexed by unit, where `None`
 /// and anything past the end are missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum CodedVerdict {
     /// One of the question's categories, numbered as in its [`Ratings`].
     Category(usize),
     /// A tie on a preference that offers none: half a vote for each of its two categories.
     Split,
 }
 
-impl Verdict {
+impl CodedVerdict {
     /// The categories voted for, each with its part of the vote.
     pub(super) fn votes(self) -> impl Iterator<Item = (usize, f64)> + Clone {
         let (categories, weight) = match self {
@@ -72,23 +72,26 @@ impl Verdict {
     }
 
     /// How many of a unit's ratings it matches.
-    pub(super) fn matches(self, unit: Unit) -> f64 {
+    pub(super) fn matches(self, unit: RatedUnit) -> f64 {
         self.votes().map(|(category, weight)| weight * unit.counts[category]).sum()
     }
 }
 
 /// The units with a rating and a verdict, with each cluster's together.
-pub(super) fn judged<'a>(ratings: &'a Ratings, verdicts: &[Option<Verdict>]) -> Vec<(Unit<'a>, Verdict)> {
+pub(super) fn judged<'a>(
+    ratings: &'a Ratings,
+    verdicts: &[Option<CodedVerdict>],
+) -> Vec<(RatedUnit<'a>, CodedVerdict)> {
     ratings.units().filter_map(|unit| Some((unit, (*verdicts.get(unit.ratings[0].get().unit)?)?))).collect()
 }
 
 /// The sign of the mean of the answers that members gave; `None` if they gave none.
-pub fn ensemble_preference(answers: impl IntoIterator<Item = Outcome>) -> Option<Outcome> {
+pub fn ensemble_preference(answers: impl IntoIterator<Item = PairOutcome>) -> Option<PairOutcome> {
     let lead = answers.into_iter().map(|answer| answer.score() - 0.5).reduce(|x, y| x + y)?;
     Some(match lead.partial_cmp(&0.0)? {
-        Ordering::Greater => Outcome::A,
-        Ordering::Equal => Outcome::Tie,
-        Ordering::Less => Outcome::B,
+        Ordering::Greater => PairOutcome::A,
+        Ordering::Equal => PairOutcome::Tie,
+        Ordering::Less => PairOutcome::B,
     })
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::figure::Figure;
 use super::means::rate;
-use super::verdict::Outcome;
+use super::verdict::PairOutcome;
 
 /// One rater's answer on one item, or a judge's one answer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +19,7 @@ pub struct Comparison {
     pub a: usize,
     /// The system that wrote reply `b`.
     pub b: usize,
-    pub outcome: Outcome,
+    pub outcome: PairOutcome,
     /// The item's [`length_contrast`].
     pub length: f64,
 }
@@ -38,13 +38,13 @@ pub fn length_contrast(a: usize, b: usize) -> f64 {
 
 /// Counts of answers, from one side's point of view.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Record {
+pub struct WinRecord {
     pub wins: usize,
     pub ties: usize,
     pub losses: usize,
 }
 
-impl Record {
+impl WinRecord {
     pub fn total(self) -> usize {
         self.wins + self.ties + self.losses
     }
@@ -58,17 +58,17 @@ impl Record {
     }
 }
 
-impl From<Outcome> for Record {
-    fn from(outcome: Outcome) -> Self {
+impl From<PairOutcome> for WinRecord {
+    fn from(outcome: PairOutcome) -> Self {
         match outcome {
-            Outcome::A => Self { wins: 1, ties: 0, losses: 0 },
-            Outcome::Tie => Self { wins: 0, ties: 1, losses: 0 },
-            Outcome::B => Self { wins: 0, ties: 0, losses: 1 },
+            PairOutcome::A => Self { wins: 1, ties: 0, losses: 0 },
+            PairOutcome::Tie => Self { wins: 0, ties: 1, losses: 0 },
+            PairOutcome::B => Self { wins: 0, ties: 0, losses: 1 },
         }
     }
 }
 
-impl Add for Record {
+impl Add for WinRecord {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
@@ -84,7 +84,7 @@ pub(super) struct Contest {
     pub a: usize,
     pub b: usize,
     pub length: f64,
-    pub record: Record,
+    pub record: WinRecord,
 }
 
 /// One contest an item, sorted by cluster. An item's comparisons mostly come together, and are
@@ -116,7 +116,7 @@ pub(super) fn contests(comparisons: impl IntoIterator<Item = impl Borrow<Compari
 #[derive(Clone, Debug, PartialEq)]
 pub struct Versus {
     pub items: usize,
-    pub record: Record,
+    pub record: WinRecord,
     pub wins: Figure,
     pub ties: Figure,
     pub losses: Figure,
@@ -125,24 +125,24 @@ pub struct Versus {
 
 impl Versus {
     /// From `(cluster, an item's record)`, sorted by cluster.
-    fn new(items: &[(usize, Record)]) -> Self {
+    fn new(items: &[(usize, WinRecord)]) -> Self {
         Self {
             items: items.len(),
             record: total_record(items),
             wins: item_rate(items, |record| record.wins as f64),
             ties: item_rate(items, |record| record.ties as f64),
             losses: item_rate(items, |record| record.losses as f64),
-            win_rate: item_rate(items, Record::points),
+            win_rate: item_rate(items, WinRecord::points),
         }
     }
 }
 
-pub(super) fn total_record(items: &[(usize, Record)]) -> Record {
-    items.iter().fold(Record::default(), |sum, &(_, record)| sum + record)
+pub(super) fn total_record(items: &[(usize, WinRecord)]) -> WinRecord {
+    items.iter().fold(WinRecord::default(), |sum, &(_, record)| sum + record)
 }
 
 /// The mean over items of the share of their answers that `part` counts.
-pub(super) fn item_rate(items: &[(usize, Record)], part: impl Fn(Record) -> f64) -> Figure {
+pub(super) fn item_rate(items: &[(usize, WinRecord)], part: impl Fn(WinRecord) -> f64) -> Figure {
     let rows: Vec<_> = items.iter().map(|&(cluster, record)| (cluster, part(record) / record.total() as f64)).collect();
     rate(&rows)
 }

@@ -1,7 +1,7 @@
 //! Wins, ties and losses as shares of a bar.
 
 use super::{Chart, Paint, WIDTH, label, shortened, width_of};
-use crate::report::measure::Unit;
+use crate::report::measure::Notation;
 use crate::stats::Figure;
 
 /// How one part of a bar is painted.
@@ -93,10 +93,10 @@ impl Bar {
             x += width;
         }
         if let Some(value) = self.rate.and_then(|rate| rate.value()) {
-            chart.text(RIGHT + 62.0, y + 10.0, &Unit::Share.write(value)).end();
+            chart.text(RIGHT + 62.0, y + 10.0, &Notation::Share.write(value)).end();
         }
         if let Some(ends) = self.rate.and_then(|rate| rate.ci95()) {
-            chart.text(WIDTH - 4.0, y + 10.0, &Unit::Share.interval(ends)).end().small();
+            chart.text(WIDTH - 4.0, y + 10.0, &Notation::Share.interval(ends)).end().small();
         }
     }
 }

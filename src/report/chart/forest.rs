@@ -1,7 +1,7 @@
 //! Figures with their intervals, a row each, and their numbers at the right.
 
 use super::{Axis, Chart, MOST_SERIES, Paint, SERIES, WIDTH, label, shortened, width_of};
-use crate::report::measure::Unit;
+use crate::report::measure::Notation;
 use crate::stats::Figure;
 
 /// The width of the column of numbers.
@@ -13,7 +13,7 @@ const STEP: f64 = 16.0;
 
 pub struct Forest {
     axis: String,
-    unit: Unit,
+    notation: Notation,
     series: Vec<String>,
     reference: Option<f64>,
     span: Vec<f64>,
@@ -22,8 +22,15 @@ pub struct Forest {
 }
 
 impl Forest {
-    pub fn new(axis: &str, unit: Unit) -> Self {
-        Self { axis: axis.to_owned(), unit, series: Vec::new(), reference: None, span: Vec::new(), rows: Vec::new() }
+    pub fn new(axis: &str, notation: Notation) -> Self {
+        Self {
+            axis: axis.to_owned(),
+            notation,
+            series: Vec::new(),
+            reference: None,
+            span: Vec::new(),
+            rows: Vec::new(),
+        }
     }
 
     pub fn series<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
@@ -93,7 +100,7 @@ impl Forest {
 
     /// Draws the ticks and the reference line. `x` gives a value's place across the chart.
     fn draw_grid(&self, chart: &mut Chart, axis: &Axis, x: impl Fn(f64) -> f64, top: f64, bottom: f64) {
-        let scale = if matches!(self.unit, Unit::Share | Unit::Points) { 100.0 } else { 1.0 };
+        let scale = if matches!(self.notation, Notation::Share | Notation::Points) { 100.0 } else { 1.0 };
         for &tick in &axis.ticks {
             chart.line([x(tick), top], [x(tick), bottom], Paint::Grid, 1.0);
             chart.text(x(tick), bottom + 12.0, &axis.written(tick, scale)).middle().small();
@@ -116,14 +123,14 @@ impl Forest {
     fn draw_figure(&self, chart: &mut Chart, figure: Figure, series: usize, x: impl Fn(f64) -> f64, y: f64) {
         if let Some([low, high]) = figure.ci95() {
             chart.line([x(low), y], [x(high), y], SERIES[series % MOST_SERIES], 1.6);
-            chart.text(WIDTH - 4.0, y, &self.unit.interval([low, high])).end().small();
+            chart.text(WIDTH - 4.0, y, &self.notation.interval([low, high])).end().small();
         } else if figure.value().is_some() {
             // A bare marker would otherwise look like the most certain one.
             chart.text(WIDTH - 4.0, y, "no interval").end().small();
         }
         if let Some(value) = figure.value() {
             chart.marker([x(value), y], series);
-            chart.text(RIGHT + 70.0, y, &self.unit.write(value)).end();
+            chart.text(RIGHT + 70.0, y, &self.notation.write(value)).end();
         } else {
             chart.text(RIGHT + 22.0, y, "undefined").small();
         }

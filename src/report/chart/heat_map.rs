@@ -1,7 +1,7 @@
 //! A grid of shaded tiles, each with its number printed on it.
 
 use super::{Anchor, Chart, Paint, WIDTH, label, shortened, width_of};
-use crate::report::measure::Unit;
+use crate::report::measure::Notation;
 use crate::stats::Figure;
 
 /// The opacity of the darkest tile: light enough for its number to be read, on paper and in the dark.
@@ -22,12 +22,12 @@ pub struct Tile {
 }
 
 impl Tile {
-    pub fn new(figure: &Figure, unit: Unit) -> Self {
-        let (text, shade) = match (figure.value(), unit) {
+    pub fn new(figure: &Figure, notation: Notation) -> Self {
+        let (text, shade) = match (figure.value(), notation) {
             (None, _) => ("undef.".to_owned(), 0.0),
-            (Some(value), Unit::Share) => (format!("{:.0}", 100.0 * value), value),
-            (Some(value), Unit::Score) => (format!("{value:.0}"), value / 100.0),
-            (Some(value), _) => (unit.write(value), value),
+            (Some(value), Notation::Share) => (format!("{:.0}", 100.0 * value), value),
+            (Some(value), Notation::Score) => (format!("{value:.0}"), value / 100.0),
+            (Some(value), _) => (notation.write(value), value),
         };
         Self { text, note: String::new(), shade: shade.clamp(0.0, 1.0) }
     }

@@ -29,8 +29,8 @@ pub struct Chart {
     pub title: String,
     width: f64,
     height: f64,
-    shapes: Vec<Shape>,
-    labels: Vec<Label>,
+    shapes: Vec<ChartPath>,
+    labels: Vec<ChartText>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +66,7 @@ impl Paint {
     }
 }
 
-struct Shape {
+struct ChartPath {
     path: String,
     fill: Paint,
     stroke: Paint,
@@ -92,7 +92,7 @@ impl Anchor {
     }
 }
 
-struct Label {
+struct ChartText {
     x: f64,
     y: f64,
     text: String,
@@ -103,7 +103,7 @@ struct Label {
     angle: i8,
 }
 
-impl Label {
+impl ChartText {
     fn end(&mut self) -> &mut Self {
         self.anchor = Anchor::End;
         self
@@ -137,9 +137,9 @@ impl Chart {
     }
 
     /// Adds a line of text. `y` is the middle of it.
-    fn text(&mut self, x: f64, y: f64, text: &str) -> &mut Label {
+    fn text(&mut self, x: f64, y: f64, text: &str) -> &mut ChartText {
         let text = shortened(text, usize::MAX);
-        self.labels.push_mut(Label {
+        self.labels.push_mut(ChartText {
             x,
             y: y + 4.5,
             text,
@@ -153,12 +153,12 @@ impl Chart {
 
     fn line(&mut self, [x1, y1]: [f64; 2], [x2, y2]: [f64; 2], stroke: Paint, weight: f64) {
         let path = format!("M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}");
-        self.shapes.push(Shape { path, fill: Paint::None, stroke, weight, opacity: 1.0 });
+        self.shapes.push(ChartPath { path, fill: Paint::None, stroke, weight, opacity: 1.0 });
     }
 
-    fn block(&mut self, [x, y]: [f64; 2], [width, height]: [f64; 2], fill: Paint) -> &mut Shape {
+    fn block(&mut self, [x, y]: [f64; 2], [width, height]: [f64; 2], fill: Paint) -> &mut ChartPath {
         let path = format!("M{x:.1} {y:.1}h{width:.1}v{height:.1}H{x:.1}z");
-        self.shapes.push_mut(Shape { path, fill, stroke: Paint::None, weight: 1.0, opacity: 1.0 })
+        self.shapes.push_mut(ChartPath { path, fill, stroke: Paint::None, weight: 1.0, opacity: 1.0 })
     }
 
     /// A full circle, an open square, a full triangle or an open diamond.
@@ -168,7 +168,7 @@ impl Chart {
         let path = format!("M{x:.1} {y:.1}{}z", outlines[series % MOST_SERIES]);
         let stroke = SERIES[series % MOST_SERIES];
         let fill = if series.is_multiple_of(2) { stroke } else { Paint::Paper };
-        self.shapes.push(Shape { path, fill, stroke, weight: 1.5, opacity: 1.0 });
+        self.shapes.push(ChartPath { path, fill, stroke, weight: 1.5, opacity: 1.0 });
     }
 }
 

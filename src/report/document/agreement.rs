@@ -4,22 +4,23 @@ use std::collections::BTreeMap;
 
 use super::answers::AGREEMENT;
 use super::table::{Cell, Table, all_measures};
-use super::{Asked, Block, Section, Writer, distinct, listed};
+use super::{Block, NamedQuestion, Section, Writer, distinct, listed};
 use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, Tile};
-use crate::report::measure::{Measure, Unit};
+use crate::report::measure::{Measure, Notation};
 use crate::report::question::RaterPair;
 
 const MOST_RATERS: usize = 16;
 
 impl Writer<'_> {
     pub fn agreement(&self) -> Section {
-        let rated: Vec<Asked> = self.questions.iter().copied().filter(|q| q.of.counts.ratings > 0).collect();
+        let rated: Vec<NamedQuestion> =
+            self.questions.iter().copied().filter(|question| question.results.counts.ratings > 0).collect();
         let mut blocks: Vec<Block> = self.warnings().collect();
         if rated.is_empty() {
             blocks
                 .push(Block::Text("Nobody has rated these items yet, so every agreement figure is undefined.".into()));
-        } else if rated.iter().all(|question| question.of.counts.pairable_items == 0) {
+        } else if rated.iter().all(|question| question.results.counts.pairable_items == 0) {
             blocks.push(Block::Text("No item has two ratings, so every agreement figure is undefined.".into()));
             blocks.extend(self.details(detail));
         } else {
@@ -27,7 +28,8 @@ impl Writer<'_> {
             blocks.extend(self.agreement_by_group());
             blocks.extend(self.details(detail));
         }
-        let unasked: Vec<_> = self.questions.iter().filter(|q| q.of.judges_only).map(Asked::name).collect();
+        let unasked: Vec<_> =
+            self.questions.iter().filter(|question| question.results.judges_only).map(NamedQuestion::name).collect();
         if !unasked.is_empty() {
             blocks.push(Block::Aside(format!("Only judges were asked about {}.", listed(&unasked))));
         }
@@ -47,8 +49,8 @@ impl Writer<'_> {
     }
 }
 
-fn overview(rated: &[Asked]) -> Vec<Block> {
-    let symmetrised = rated.iter().any(|q| q.of.agreement.contains_key(&Measure::AlphaNominalSym));
+fn overview(rated: &[NamedQuestion]) -> Vec<Block> {
+    let symmetrised = rated.iter().any(|question| question.results.agreement.contains_key(&Measure::AlphaNominalSym));
     let mut blocks = Vec::new();
     if rated.len() > 1 {
         blocks.extend(alpha_chart(rated, symmetrised));
@@ -64,17 +66,18 @@ fn overview(rated: &[Asked]) -> Vec<Block> {
     blocks
 }
 
-fn alpha_chart(rated: &[Asked], symmetrised: bool) -> Option<Block> {
-    let plotted =
-        |q: &Asked| std::iter::once(q.of.terms.agreement).chain(symmetrised.then_some(Measure::AlphaNominalSym));
+fn alpha_chart(rated: &[NamedQuestion], symmetrised: bool) -> Option<Block> {
+    let plotted = |question: &NamedQuestion| {
+        std::iter::once(question.results.terms.agreement).chain(symmetrised.then_some(Measure::AlphaNominalSym))
+    };
     let series = distinct(rated.iter().flat_map(plotted));
-    let mut forest = Forest::new("Krippendorff’s α: 0 is chance, 1 is perfect", Unit::Decimal)
+    let mut forest = Forest::new("Krippendorff’s α: 0 is chance, 1 is perfect", Notation::Decimal)
         .series(series.iter().map(|measure| measure.label()))
         .reference(0.0)
         .spanning(0.0, 1.0);
     let mut table = Table::new("Agreement beyond chance", &["Question"]).measures(&series);
     for question in rated {
-        let figures = &question.of.agreement;
+        let figures = &question.results.agreement;
         forest.row(question.name_and_group(), series.iter().map(|measure| figures.get(measure)));
         table.row([Cell::text(question.name_and_group())], Cell::each(figures, &series));
     }
@@ -83,33 +86,33 @@ fn alpha_chart(rated: &[Asked], symmetrised: bool) -> Option<Block> {
 }
 
 /// A table for each kind of question, as two kinds share few coefficients.
-fn tables_by_kind(rated: &[Asked]) -> Vec<Block> {
+fn tables_by_kind(rated: &[NamedQuestion]) -> Vec<Block> {
     let mut blocks = Vec::new();
-    for kind in distinct(rated.iter().map(|q| q.of.kind)) {
-        let questions = || rated.iter().filter(|q| q.of.kind == kind);
-        let measures = all_measures(questions().map(|q| &q.of.agreement));
+    for kind in distinct(rated.iter().map(|question| question.results.kind)) {
+        let questions = || rated.iter().filter(|question| question.results.kind == kind);
+        let measures = all_measures(questions().map(|question| &question.results.agreement));
         let mut table =
             Table::new("Agreement between raters", &["Question"]).columns(["Items rated twice"]).measures(&measures);
         for question in questions() {
             let name = Cell::text(question.name()).linked(question.focus());
-            let counts = question.of.counts;
+            let counts = question.results.counts;
             let items = Cell::count(counts.pairable_items).with_line(format!("of {}", number(counts.items)));
-            table.row([name, items], Cell::each(&question.of.agreement, &measures));
+            table.row([name, items], Cell::each(&question.results.agreement, &measures));
         }
         blocks.push(Block::Table(table));
     }
     blocks
 }
 
-fn detail(question: Asked) -> Vec<Block> {
-    let of = question.of;
-    let counts = question.of.counts;
+fn detail(question: NamedQuestion) -> Vec<Block> {
+    let results = question.results;
+    let counts = question.results.counts;
     if counts.ratings == 0 {
         return Vec::new();
     }
-    let total: usize = of.answers.values().sum();
-    let share = |n: usize| Unit::Share.write(n as f64 / total.max(1) as f64);
-    let shares: Vec<_> = of.answers.iter().map(|(answer, &n)| format!("“{answer}” {}", share(n))).collect();
+    let total: usize = results.answers.values().sum();
+    let share = |n: usize| Notation::Share.write(n as f64 / total.max(1) as f64);
+    let shares: Vec<_> = results.answers.iter().map(|(answer, &n)| format!("“{answer}” {}", share(n))).collect();
     let mut blocks = vec![Block::Text(format!(
         "{} gave {} of {} in {}. Their answers: {}.",
         count(counts.raters, "rater"),
@@ -121,8 +124,8 @@ fn detail(question: Asked) -> Vec<Block> {
     if counts.pairable_items == 0 {
         return blocks;
     }
-    if of.rater_pairs.is_empty() {
-        blocks.push(Block::Aside(format!("No two raters share {}, so no pair has a κ.", of.terms.count(10))));
+    if results.rater_pairs.is_empty() {
+        blocks.push(Block::Aside(format!("No two raters share {}, so no pair has a κ.", results.terms.count(10))));
     } else {
         blocks.extend(rater_against_rater(question));
     }
@@ -134,8 +137,8 @@ fn rater_name(number: usize) -> String {
     format!("Rater {number}")
 }
 
-fn rater_against_rater(question: Asked) -> Vec<Block> {
-    let pairs = &question.of.rater_pairs;
+fn rater_against_rater(question: NamedQuestion) -> Vec<Block> {
+    let pairs = &question.results.rater_pairs;
     let mut pseudonyms = BTreeMap::new();
     pseudonyms.extend(pairs.iter().flat_map(|pair| pair.numbers.into_iter().zip(&pair.raters)));
     let shown = busiest_raters(pairs);
@@ -145,7 +148,7 @@ fn rater_against_rater(question: Asked) -> Vec<Block> {
             "These are the {} of {} raters who share most. The JSON has every pair.{}",
             shown.len(),
             number(pseudonyms.len()),
-            kappa_range(pairs, question.of.terms.pair).unwrap_or_default()
+            kappa_range(pairs, question.results.terms.pair).unwrap_or_default()
         )));
     }
     let mut key = Table::new("The raters’ pseudonyms", &["Rater", "Pseudonym"]);
@@ -168,14 +171,14 @@ fn busiest_raters(pairs: &[RaterPair]) -> Vec<usize> {
 }
 
 /// Each of the `shown` raters against each other one.
-fn kappa_map(question: Asked, shown: &[usize]) -> Block {
-    let measure = question.of.terms.pair;
+fn kappa_map(question: NamedQuestion, shown: &[usize]) -> Block {
+    let measure = question.results.terms.pair;
     let is_shown = |pair: &&RaterPair| pair.numbers.iter().all(|rater| shown.contains(rater));
-    let among: Vec<_> = question.of.rater_pairs.iter().filter(is_shown).collect();
+    let among: Vec<_> = question.results.rater_pairs.iter().filter(is_shown).collect();
     let measures = all_measures(among.iter().map(|pair| &pair.figures));
     let title = format!("{}: rater against rater, by {}", question.stem(), measure.label());
     let mut table = Table::new(&title, &["Rater", "Other rater"])
-        .columns([format!("Shared {}", question.of.terms.units)])
+        .columns([format!("Shared {}", question.results.terms.units)])
         .measures(&measures);
     for pair in &among {
         let [first, second] = pair.numbers.map(|rater| Cell::text(rater_name(rater)));
@@ -186,7 +189,7 @@ fn kappa_map(question: Asked, shown: &[usize]) -> Block {
     for &rater in shown {
         let tiles = shown.iter().map(|&other| {
             let pair = among.iter().find(|pair| pair.numbers == [rater.min(other), rater.max(other)])?;
-            Some(Tile::new(pair.figures.get(&measure)?, Unit::Decimal))
+            Some(Tile::new(pair.figures.get(&measure)?, Notation::Decimal))
         });
         map.row(rater_name(rater), tiles);
     }
@@ -198,5 +201,5 @@ fn kappa_range(pairs: &[RaterPair], measure: Measure) -> Option<String> {
     let mut kappas: Vec<f64> = pairs.iter().filter_map(|pair| pair.figures.get(&measure)?.value()).collect();
     kappas.sort_by(f64::total_cmp);
     let [low, .., high] = kappas[..] else { return None };
-    Some(format!(" Over all {}, κ runs from {}.", count(pairs.len(), "pair"), Unit::Decimal.interval([low, high])))
+    Some(format!(" Over all {}, κ runs from {}.", count(pairs.len(), "pair"), Notation::Decimal.interval([low, high])))
 }

@@ -1,11 +1,11 @@
 //! The four answers in plain words. Each claims only what its interval supports.
 
 use super::systems::ranked;
-use super::{Asked, Writer, listed};
+use super::{NamedQuestion, Writer, listed};
 use crate::base::prose::{count, number};
 use crate::report::measure::{Figures, Measure};
-use crate::report::question::{HumanVsModel, JudgeReport, QuestionReport, Score, Warning};
-use crate::report::source::Source;
+use crate::report::question::{FigureWarning, HumanVsModel, JudgeReport, QuestionReport, SystemScore};
+use crate::report::source::AnswerSource;
 use crate::stats::{Figure, RankRange, Reason};
 
 pub const AGREEMENT: &str = "Do the raters agree?";
@@ -19,7 +19,7 @@ const TENTATIVE: f64 = 0.667;
 const NO_INTERVAL: &str = "Too little data to say.";
 
 /// The answer to one of the four questions, as it is shown.
-pub struct Finding {
+pub struct HeadlineAnswer {
     pub section: &'static str,
     pub question: &'static str,
     pub verdict: String,
@@ -49,16 +49,16 @@ fn figure_of(figures: &Figures, measure: Measure) -> Figure {
 /// `0.86 (95% CI 0.83 to 0.89)`.
 pub fn with_interval(figures: &Figures, measure: Measure) -> String {
     let figure = figure_of(figures, measure);
-    let unit = measure.unit();
+    let notation = measure.notation();
     match (figure.value(), figure.ci95()) {
         (None, _) => "undefined".to_owned(),
-        (Some(value), None) => unit.write(value),
-        (Some(value), Some(ends)) => format!("{} (95% CI {})", unit.write(value), unit.interval(ends)),
+        (Some(value), None) => notation.write(value),
+        (Some(value), Some(ends)) => format!("{} (95% CI {})", notation.write(value), notation.interval(ends)),
     }
 }
 
 fn without_interval(figures: &Figures, measure: Measure) -> String {
-    figure_of(figures, measure).value().map_or_else(|| "undefined".to_owned(), |value| measure.unit().write(value))
+    figure_of(figures, measure).value().map_or_else(|| "undefined".to_owned(), |value| measure.notation().write(value))
 }
 
 /// The interval. A figure that is the same in each of enough dialogues has none, and is its own bounds.
@@ -67,23 +67,23 @@ fn bounds(figure: Figure) -> Option<[f64; 2]> {
     figure.ci95().or(steady.map(|value| [value; 2]))
 }
 
-fn best_by<'a>(question: Asked<'a>, measure: Measure) -> Option<(&'a str, &'a JudgeReport)> {
+fn best_by<'a>(question: NamedQuestion<'a>, measure: Measure) -> Option<(&'a str, &'a JudgeReport)> {
     let valued =
-        question.of.judges.iter().filter_map(|judge| Some((figure_of(&judge.1.figures, measure).value()?, judge)));
+        question.results.judges.iter().filter_map(|judge| Some((figure_of(&judge.1.figures, measure).value()?, judge)));
     valued.min_by(|x, y| y.0.total_cmp(&x.0)).map(|(_, judge)| judge)
 }
 
 impl Writer<'_> {
-    pub fn answers(&self) -> Vec<Finding> {
+    pub fn answers(&self) -> Vec<HeadlineAnswer> {
         vec![
-            self.finding("agreement", AGREEMENT, self.on_agreement()),
-            self.finding("judges", JUDGES, self.on_judges()),
-            self.finding("systems", SYSTEMS, self.on_systems()),
-            self.finding("versus", VERSUS, self.on_versus()),
+            self.headline_answer("agreement", AGREEMENT, self.on_agreement()),
+            self.headline_answer("judges", JUDGES, self.on_judges()),
+            self.headline_answer("systems", SYSTEMS, self.on_systems()),
+            self.headline_answer("versus", VERSUS, self.on_versus()),
         ]
     }
 
-    fn finding(&self, section: &'static str, question: &'static str, conclusion: Conclusion) -> Finding {
+    fn headline_answer(&self, section: &'static str, question: &'static str, conclusion: Conclusion) -> HeadlineAnswer {
         let Conclusion { verdict, detail, base } = conclusion;
         let base = if base.is_empty() {
             base
@@ -92,12 +92,12 @@ impl Writer<'_> {
         } else {
             format!("{}: {base}.", self.lead.stem())
         };
-        Finding { section, question, verdict, detail, base }
+        HeadlineAnswer { section, question, verdict, detail, base }
     }
 
     fn on_agreement(&self) -> Conclusion {
-        let of = self.lead.of;
-        let counts = self.lead.of.counts;
+        let results = self.lead.results;
+        let counts = self.lead.results.counts;
         if counts.ratings == 0 {
             return Conclusion::without_data(
                 "There are no ratings yet.",
@@ -111,7 +111,7 @@ impl Writer<'_> {
             count(counts.dialogues, "dialogue"),
             count(counts.raters, "rater")
         );
-        let alpha = figure_of(&of.agreement, of.terms.agreement);
+        let alpha = figure_of(&results.agreement, results.terms.agreement);
         let verdict = match (alpha.result(), bounds(alpha)) {
             (Err(Reason::NoVariation), _) => {
                 let detail = "Where two raters met they always agreed, but on one and the same answer. With no \
@@ -137,42 +137,43 @@ impl Writer<'_> {
     }
 
     fn agreement_detail(&self) -> String {
-        let of = self.lead.of;
-        let measure = of.terms.agreement;
+        let results = self.lead.results;
+        let measure = results.terms.agreement;
         let mut detail = format!(
             "Two raters gave the same answer {} of the time. {} is {}, where 0 is chance and 0.80 is the usual bar.",
-            without_interval(&of.agreement, Measure::PercentAgreement),
+            without_interval(&results.agreement, Measure::PercentAgreement),
             measure.label(),
-            with_interval(&of.agreement, measure)
+            with_interval(&results.agreement, measure)
         );
-        if of.warnings.contains(&Warning::OneAnswerDominates) {
+        if results.warnings.contains(&FigureWarning::OneAnswerDominates) {
             detail += " One answer dominates, which can hold α down.";
         }
         let others = self.questions.iter().filter(|other| other.id != self.lead.id);
-        let mut others: Vec<f64> =
-            others.filter_map(|q| figure_of(&q.of.agreement, q.of.terms.agreement).value()).collect();
+        let mut others: Vec<f64> = others
+            .filter_map(|question| figure_of(&question.results.agreement, question.results.terms.agreement).value())
+            .collect();
         others.sort_by(f64::total_cmp);
         if let [low, .., high] = others[..] {
-            detail += &format!(" On the other questions α runs from {}.", measure.unit().interval([low, high]));
+            detail += &format!(" On the other questions α runs from {}.", measure.notation().interval([low, high]));
         }
         detail
     }
 
     fn on_judges(&self) -> Conclusion {
-        let of = self.lead.of;
-        if of.judges.is_empty() {
+        let results = self.lead.results;
+        if results.judges.is_empty() {
             return Conclusion::without_data(
                 "No judge has answered.",
                 "Import a judge’s verdicts to set it beside the raters.",
             );
         }
-        let among = best_of(of);
+        let among = best_of(results);
         let Some((name, judge)) = best_by(self.lead, Measure::Gap) else {
             return self.on_judges_against_one_rater();
         };
-        let source = Source::named(name);
+        let source = AnswerSource::named(name);
         let name = source.in_words();
-        let verdict = judge_verdict(of, name, judge);
+        let verdict = judge_verdict(results, name, judge);
         let alt_test = match judge.alt_passes {
             Some(passes) => format!(
                 " It {} the alternative annotator test, which allows it a handicap of {}.",
@@ -187,21 +188,21 @@ impl Writer<'_> {
             without_interval(&judge.figures, Measure::JhMatched),
             with_interval(&judge.figures, Measure::Gap)
         );
-        let base = format!("{} with a verdict and two ratings or more", of.terms.count(judge.matched_items));
+        let base = format!("{} with a verdict and two ratings or more", results.terms.count(judge.matched_items));
         Conclusion { verdict, detail, base }
     }
 
     /// What can be said of the judges when no judged item has two ratings.
     fn on_judges_against_one_rater(&self) -> Conclusion {
-        let of = self.lead.of;
-        let among = best_of(of);
+        let results = self.lead.results;
+        let among = best_of(results);
         let Some((name, judge)) = best_by(self.lead, Measure::JhPooled) else {
             return Conclusion::without_data("It cannot be measured.", "No item has both a verdict and a rating.");
         };
         let mut detail = format!(
             "No judged item has two ratings, so there is no human agreement to hold a judge to. \
              Still, {}{among} gave the rater’s answer {} of the time.",
-            Source::named(name).in_words(),
+            AnswerSource::named(name).in_words(),
             with_interval(&judge.figures, Measure::JhPooled)
         );
         if judge.figures.contains_key(&Measure::IccConsistency) {
@@ -214,14 +215,14 @@ impl Writer<'_> {
         Conclusion {
             verdict: "There is no like-for-like test.".into(),
             detail,
-            base: of.terms.count(judge.judged_items),
+            base: results.terms.count(judge.judged_items),
         }
     }
 
     fn on_systems(&self) -> Conclusion {
-        let of = self.lead.of;
-        let measure = self.lead.of.terms.score;
-        let systems = of.lead_scores().map(|scores| ranked(scores, measure)).unwrap_or_default();
+        let results = self.lead.results;
+        let measure = self.lead.results.terms.score;
+        let systems = results.lead_scores().map(|scores| ranked(scores, measure)).unwrap_or_default();
         let [(first, top), (second, next), ..] = systems[..] else {
             return match systems.first() {
                 None => Conclusion::without_data(
@@ -236,7 +237,7 @@ impl Writer<'_> {
         };
         let base = format!("{}, as scored by {}", count(systems.len(), "system"), self.lead.lead_source());
         if systems.iter().any(|(_, score)| score.standing.as_ref().is_some_and(|standing| standing.group != Some(1))) {
-            let why = of.lead_scores().and_then(|scores| scores.ranking.as_ref()?.split);
+            let why = results.lead_scores().and_then(|scores| scores.ranking.as_ref()?.split);
             let detail = format!("{} Their records are below.", why.unwrap_or(Reason::Disconnected).explanation());
             return Conclusion { verdict: "They cannot all be put on one scale.".into(), detail, base };
         }
@@ -259,12 +260,13 @@ impl Writer<'_> {
             Some(RankRange { best: 1, .. }) => " At equal length, first place is open.",
             Some(_) => " At equal length, another system is clearly ahead of it.",
         };
-        let by_judge = if of.lead_source == Source::Humans { "" } else { "No person answered this question. " };
+        let by_judge =
+            if results.lead_source == AnswerSource::Humans { "" } else { "No person answered this question. " };
         Conclusion { verdict, detail: format!("{by_judge}{detail}"), base }
     }
 
     fn on_versus(&self) -> Conclusion {
-        let Some(met) = self.lead.of.lead_human_vs_model() else {
+        let Some(met) = self.lead.results.lead_human_vs_model() else {
             return Conclusion::without_data(
                 "They have not been compared.",
                 "No answer sets a human’s reply against a model’s.",
@@ -313,10 +315,13 @@ fn best_of(question: &QuestionReport) -> String {
 }
 
 /// Whether the best judge, called `name`, can stand in for the raters.
-fn judge_verdict(of: &QuestionReport, name: &str, judge: &JudgeReport) -> String {
-    let raters_agree = bounds(figure_of(&of.agreement, of.terms.agreement)).is_some_and(|[low, _]| low > 0.0);
-    let mut gaps =
-        of.judges.values().map(|judge| figure_of(&judge.figures, Measure::Gap)).filter(|gap| gap.value().is_some());
+fn judge_verdict(results: &QuestionReport, name: &str, judge: &JudgeReport) -> String {
+    let raters_agree = bounds(figure_of(&results.agreement, results.terms.agreement)).is_some_and(|[low, _]| low > 0.0);
+    let mut gaps = results
+        .judges
+        .values()
+        .map(|judge| figure_of(&judge.figures, Measure::Gap))
+        .filter(|gap| gap.value().is_some());
     let all_behind = gaps.all(|gap| bounds(gap).is_some_and(|[_, high]| high < 0.0));
     match bounds(figure_of(&judge.figures, Measure::Gap)) {
         None => NO_INTERVAL.to_owned(),
@@ -330,16 +335,16 @@ fn judge_verdict(of: &QuestionReport, name: &str, judge: &JudgeReport) -> String
 }
 
 /// Whether the data leave first place open to a system that is behind `top`.
-fn could_be_first(score: &Score, top: &Score, measure: Measure) -> bool {
+fn could_be_first(score: &SystemScore, top: &SystemScore, measure: Measure) -> bool {
     if let Some(standing) = &score.standing {
         return standing.rank.is_none_or(|rank| rank.best == 1);
     }
-    let interval = |score: &Score| bounds(figure_of(&score.figures, measure));
+    let interval = |score: &SystemScore| bounds(figure_of(&score.figures, measure));
     interval(score).zip(interval(top)).is_none_or(|([_, high], [top_low, _])| high >= top_low)
 }
 
 /// How clearly the system called `first` leads. `top` is its score, and `next` that of the second.
-fn system_verdict(first: &str, top: &Score, next: &Score, rivals: &[&str], measure: Measure) -> String {
+fn system_verdict(first: &str, top: &SystemScore, next: &SystemScore, rivals: &[&str], measure: Measure) -> String {
     let clear = rivals.is_empty()
         && top.standing.as_ref().is_none_or(|standing| standing.rank.is_some_and(|rank| rank.worst == 1));
     let has_interval = figure_of(&top.figures, measure).ci95().is_some();

@@ -2,38 +2,38 @@
 
 use super::systems::{ranked, score_cell};
 use super::table::{Cell, Table};
-use super::{Asked, Block, Section, Writer, distinct, listed};
+use super::{Block, NamedQuestion, Section, Writer, distinct, listed};
 use crate::base::prose::count;
 use crate::report::chart::{Forest, MOST_SERIES};
 use crate::report::measure::{Figures, Measure};
-use crate::report::panel::Counts;
+use crate::report::panel::RatingCounts;
 use crate::report::question::{HumanVsModel, Scores};
 use crate::report::slices::{Headline, SideBySide};
 
 const MOST_PLOTTED: usize = 20;
 
 /// One of the things compared, on one question.
-struct Column<'a> {
+struct ComparedSlice<'a> {
     name: &'a str,
-    counts: Counts,
+    counts: RatingCounts,
     agreement: &'a Figures,
     judges: Vec<(&'a str, &'a Figures)>,
     scores: Option<&'a Scores>,
     versus: Option<&'a HumanVsModel>,
 }
 
-impl<'a> Column<'a> {
+impl<'a> ComparedSlice<'a> {
     fn of_slice(name: &'a str, slice: &'a Headline) -> Self {
         let judges = slice.judges.iter().collect();
         let versus = slice.human_vs_model.as_ref();
         Self { name, counts: slice.counts, agreement: &slice.agreement, judges, scores: Some(&slice.scores), versus }
     }
 
-    fn of_whole(name: &'a str, Asked { of, .. }: Asked<'a>) -> Self {
-        let judges = of.judges.iter().map(|(name, judge)| (name, &judge.figures)).collect();
-        let scores = of.lead_scores();
-        let versus = of.lead_human_vs_model();
-        Self { name, counts: of.counts, agreement: &of.agreement, judges, scores, versus }
+    fn of_whole(name: &'a str, NamedQuestion { results, .. }: NamedQuestion<'a>) -> Self {
+        let judges = results.judges.iter().map(|(name, judge)| (name, &judge.figures)).collect();
+        let scores = results.lead_scores();
+        let versus = results.lead_human_vs_model();
+        Self { name, counts: results.counts, agreement: &results.agreement, judges, scores, versus }
     }
 }
 
@@ -50,7 +50,7 @@ impl Writer<'_> {
             let slices = comparison
                 .slices
                 .iter()
-                .filter_map(|(name, headlines)| Some(Column::of_slice(name, headlines.get(question.id)?)));
+                .filter_map(|(name, headlines)| Some(ComparedSlice::of_slice(name, headlines.get(question.id)?)));
             compared(question, "compared", by, &slices.collect::<Vec<_>>())
         });
         blocks.push(Block::Aside(match blocks.len() {
@@ -84,15 +84,15 @@ impl Writer<'_> {
             let with = exclusions
                 .with_excluded
                 .get(question.id)
-                .map(|headline| Column::of_slice("With the excluded", headline));
-            let columns: Vec<_> = [Column::of_whole("As reported", question)].into_iter().chain(with).collect();
+                .map(|headline| ComparedSlice::of_slice("With the excluded", headline));
+            let columns: Vec<_> = [ComparedSlice::of_whole("As reported", question)].into_iter().chain(with).collect();
             compared(question, "exclusions", "ratings", &columns)
         }));
         Some(Section { id: "exclusions", title: "With and without exclusions".into(), blocks })
     }
 }
 
-fn compared(question: Asked, id: &str, by: &str, columns: &[Column]) -> Vec<Block> {
+fn compared(question: NamedQuestion, id: &str, by: &str, columns: &[ComparedSlice]) -> Vec<Block> {
     let mut blocks = Vec::new();
     if columns.iter().any(|column| column.counts.ratings > 0) {
         blocks.push(agreement(question, by, columns));
@@ -101,8 +101,8 @@ fn compared(question: Asked, id: &str, by: &str, columns: &[Column]) -> Vec<Bloc
     blocks
 }
 
-fn agreement(question: Asked, by: &str, columns: &[Column]) -> Block {
-    let measures = [Measure::PercentAgreement, question.of.terms.agreement];
+fn agreement(question: NamedQuestion, by: &str, columns: &[ComparedSlice]) -> Block {
+    let measures = [Measure::PercentAgreement, question.results.terms.agreement];
     let judges = distinct(columns.iter().flat_map(|column| column.judges.iter().map(|(name, _)| *name)));
     let pairable = columns.iter().any(|column| column.counts.pairable_items > 0);
     let judged = if pairable { Measure::Gap } else { Measure::JhPooled };
@@ -119,10 +119,10 @@ fn agreement(question: Asked, by: &str, columns: &[Column]) -> Block {
         let counts = Cell::count(column.counts.ratings).with_line(count(column.counts.dialogues, "dialogue"));
         let judges = judges.iter().map(|judge| {
             let found = column.judges.iter().find(|(name, _)| name == judge);
-            Cell::figure(found.and_then(|(_, figures)| figures.get(&judged)), judged.unit())
+            Cell::figure(found.and_then(|(_, figures)| figures.get(&judged)), judged.notation())
         });
-        let versus =
-            versus.map(|measure| Cell::figure(column.versus.and_then(|met| met.figures.get(&measure)), measure.unit()));
+        let versus = versus
+            .map(|measure| Cell::figure(column.versus.and_then(|met| met.figures.get(&measure)), measure.notation()));
         table.row(
             [Cell::text(column.name), counts],
             Cell::each(column.agreement, &measures).into_iter().chain(judges).chain(versus),
@@ -131,9 +131,9 @@ fn agreement(question: Asked, by: &str, columns: &[Column]) -> Block {
     Block::Table(table)
 }
 
-fn scores(question: Asked, id: &str, by: &str, columns: &[Column]) -> Option<Block> {
-    let measure = question.of.terms.score;
-    let all = question.of.lead_scores().into_iter().chain(columns.iter().filter_map(|column| column.scores));
+fn scores(question: NamedQuestion, id: &str, by: &str, columns: &[ComparedSlice]) -> Option<Block> {
+    let measure = question.results.terms.score;
+    let all = question.results.lead_scores().into_iter().chain(columns.iter().filter_map(|column| column.scores));
     let systems = distinct(all.flat_map(|scores| ranked(scores, measure)).map(|(name, _)| name));
     let centred = if measure == Measure::Elo { ", each centred on 1500" } else { "" };
     let title = format!("{}: {} by {by}{centred}, from {}", question.stem(), measure.label(), question.lead_source());
@@ -152,7 +152,7 @@ fn scores(question: Asked, id: &str, by: &str, columns: &[Column]) -> Option<Blo
     }
     let names = || columns.iter().map(|column| column.name);
     let mut table = Table::new(&title, &["System"]).columns(names());
-    let mut forest = Forest::new(measure.label(), measure.unit()).series(names());
+    let mut forest = Forest::new(measure.label(), measure.notation()).series(names());
     for (n, &system) in systems.iter().enumerate() {
         table.row([Cell::text(system)], columns.iter().map(|column| score_cell(column.scores, system, measure)));
         if n < MOST_PLOTTED {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::table::{Cell, Table};
 use super::{Block, Section, Writer, folded};
 use crate::base::prose::{count, number};
-use crate::report::coverage::Tally;
+use crate::report::coverage::CoverageCounts;
 
 const MOST_ROWS: usize = 100;
 const MOST_UNFOLDED_ROWS: usize = 12;
@@ -56,7 +56,7 @@ impl Writer<'_> {
     }
 }
 
-fn table(by: &str, by_value: &BTreeMap<String, Tally>, k: u16, sampled: bool) -> Table {
+fn table(by: &str, by_value: &BTreeMap<String, CoverageCounts>, k: u16, sampled: bool) -> Table {
     let mut rows: Vec<_> = by_value.iter().collect();
     let mut caption = format!("Items by {by}");
     if rows.len() > MOST_ROWS {

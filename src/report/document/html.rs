@@ -5,19 +5,19 @@ use askama::Template;
 use super::{Block, CAVEAT, Document};
 use crate::base::error::{Error, Result};
 use crate::report::Report;
-use crate::report::items::Focus;
+use crate::report::items::ItemFocus;
 
 const STYLES: &str = concat!(include_str!("../../../static/style.css"), include_str!("../../../static/report.css"));
 
 /// Where a page's figures lead.
 pub trait Links {
-    fn items(&self, focus: &Focus) -> String;
+    fn items(&self, focus: &ItemFocus) -> String;
     fn chart(&self, id: &str) -> String;
 }
 
 #[derive(Template)]
 #[template(path = "report/body.html")]
-struct Body<'a> {
+struct ReportBody<'a> {
     document: &'a Document,
     /// Where the figures lead; `None` in a saved file, which also leaves out pseudonyms.
     links: Option<&'a dyn Links>,
@@ -25,24 +25,26 @@ struct Body<'a> {
 
 #[derive(Template)]
 #[template(path = "report/saved.html")]
-struct Saved<'a> {
+struct SavedFile<'a> {
     title: &'a str,
-    body: Body<'a>,
+    body: ReportBody<'a>,
 }
 
-impl Body<'_> {
-    fn address(&self, focus: &Option<Focus>) -> Option<String> {
+impl ReportBody<'_> {
+    fn address(&self, focus: &Option<ItemFocus>) -> Option<String> {
         Some(self.links?.items(focus.as_ref()?))
     }
 }
 
 impl Document {
     pub fn to_page_body(&self, links: &dyn Links) -> Result<String> {
-        Body { document: self, links: Some(links) }.render().map_err(Error::internal)
+        ReportBody { document: self, links: Some(links) }.render().map_err(Error::internal)
     }
 
     pub fn to_file(&self) -> Result<String> {
-        Saved { title: &self.title, body: Body { document: self, links: None } }.render().map_err(Error::internal)
+        SavedFile { title: &self.title, body: ReportBody { document: self, links: None } }
+            .render()
+            .map_err(Error::internal)
     }
 }
 

@@ -2,24 +2,24 @@
 
 use super::answers::JUDGES;
 use super::table::{Cell, Table, all_measures, measures_present};
-use super::{Asked, Block, Section, Writer, capitalised, distinct, folded, listed};
+use super::{Block, NamedQuestion, Section, Writer, capitalised, distinct, folded, listed};
 use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, MOST_SERIES, Tile};
-use crate::report::items::{Focus, Order};
+use crate::report::items::{ItemFocus, Order};
 use crate::report::measure::Measure::{self, *};
-use crate::report::measure::{Figures, Unit};
+use crate::report::measure::{Figures, Notation};
 use crate::report::question::{Biases, JudgeReport};
-use crate::report::source::Source;
+use crate::report::source::AnswerSource;
 
 const ICCS: [Measure; 4] = [IccConsistency, IccAgreement, IccConsistencySystems, IccAgreementSystems];
 
 /// A judge's name, linked to the items on which it differs from the raters.
-fn judge_cell(question: Asked, judge: &str) -> Cell {
+fn judge_cell(question: NamedQuestion, judge: &str) -> Cell {
     Cell::text(judge).linked(where_judge_differs(question, judge))
 }
 
-fn where_judge_differs(question: Asked, judge: &str) -> Focus {
-    Focus { order: Order::Judge, judge: judge.to_owned(), ..question.focus() }
+fn where_judge_differs(question: NamedQuestion, judge: &str) -> ItemFocus {
+    ItemFocus { order: Order::Judge, judge: judge.to_owned(), ..question.focus() }
 }
 
 fn is_defined(figures: &Figures, measure: Measure) -> bool {
@@ -28,7 +28,7 @@ fn is_defined(figures: &Figures, measure: Measure) -> bool {
 
 impl Writer<'_> {
     pub fn judges(&self) -> Section {
-        let judges = || self.questions.iter().flat_map(|question| question.of.judges.values());
+        let judges = || self.questions.iter().flat_map(|question| question.results.judges.values());
         let mut blocks = Vec::new();
         let scale_consistency = self.scale_consistency();
         if judges().next().is_none() {
@@ -69,16 +69,20 @@ impl Writer<'_> {
             "How often a judge gives the rater’s answer"
         };
         let mut forest = if plotted == Gap {
-            Forest::new("Judge with rater, less rater with rater, in points", Unit::Points).reference(0.0)
+            Forest::new("Judge with rater, less rater with rater, in points", Notation::Points).reference(0.0)
         } else {
-            Forest::new("Same answer, %", Unit::Share).spanning(0.0, 1.0)
+            Forest::new("Same answer, %", Notation::Share).spanning(0.0, 1.0)
         };
         let mut table = Table::new(title, &["Question", "Judge"]).columns(["Compared on"]).measures(measures);
-        for &question in self.questions.iter().filter(|q| q.of.counts.ratings > 0 && !q.of.judges.is_empty()) {
+        for &question in self
+            .questions
+            .iter()
+            .filter(|question| question.results.counts.ratings > 0 && !question.results.judges.is_empty())
+        {
             if self.questions.len() > 1 {
                 forest.heading(question.name_and_group());
             }
-            for (name, judge) in question.of.judges.iter() {
+            for (name, judge) in question.results.judges.iter() {
                 forest.row(name, [judge.figures.get(&plotted)]);
                 let base = Cell::count(if plotted == Gap { judge.matched_items } else { judge.judged_items });
                 table.row(
@@ -92,11 +96,13 @@ impl Writer<'_> {
 
     /// Each judge's consistency on each scale, at both levels, with the groups side by side.
     fn scale_consistency(&self) -> Vec<Block> {
-        let has_icc = |q: &Asked| q.of.judges.values().any(|judge| is_defined(&judge.figures, IccConsistency));
-        let mut scales: Vec<Asked> = self.questions.iter().copied().filter(has_icc).collect();
-        let groups = distinct(scales.iter().map(|q| &q.of.group));
-        scales.sort_by_key(|q| groups.iter().position(|group| **group == q.of.group));
-        let names = distinct(scales.iter().flat_map(|q| q.of.judges.iter().map(|(name, _)| name)));
+        let has_icc = |question: &NamedQuestion| {
+            question.results.judges.values().any(|judge| is_defined(&judge.figures, IccConsistency))
+        };
+        let mut scales: Vec<NamedQuestion> = self.questions.iter().copied().filter(has_icc).collect();
+        let groups = distinct(scales.iter().map(|question| &question.results.group));
+        scales.sort_by_key(|question| groups.iter().position(|group| **group == question.results.group));
+        let names = distinct(scales.iter().flat_map(|question| question.results.judges.iter().map(|(name, _)| name)));
         if names.is_empty() {
             return Vec::new();
         }
@@ -104,7 +110,7 @@ impl Writer<'_> {
         let map = consistency_map(&scales, &names);
         let mut table = Table::new(title, &["Question", "Judge"]).measures(&ICCS);
         for &question in &scales {
-            for (name, judge) in question.of.judges.iter() {
+            for (name, judge) in question.results.judges.iter() {
                 table.row(
                     [Cell::text(question.name_and_group()), judge_cell(question, name)],
                     ICCS.map(|icc| banded(judge, icc)),
@@ -130,7 +136,7 @@ impl Writer<'_> {
             format!("By group of questions: {}", listed(&groups.iter().map(|(name, _)| name).collect::<Vec<_>>()));
         let mut table = Table::new(&title, &["Judge", "Group"]).measures(&measures);
         let mut forest =
-            Forest::new(Gap.label(), Unit::Points).series(groups.iter().map(|(name, _)| name)).reference(0.0);
+            Forest::new(Gap.label(), Notation::Points).series(groups.iter().map(|(name, _)| name)).reference(0.0);
         for judge in distinct(groups.values().flat_map(|group| group.judges.iter().map(|(name, _)| name))) {
             forest.row(judge, groups.values().map(|group| group.judges.get(judge)?.get(&Gap)));
             for (name, figures) in groups.iter().filter_map(|(name, group)| Some((name, group.judges.get(judge)?))) {
@@ -144,13 +150,13 @@ impl Writer<'_> {
         [block].into_iter().chain(averaged).collect()
     }
 
-    fn judges_on(&self, question: Asked) -> Vec<Block> {
-        let judges = &question.of.judges;
+    fn judges_on(&self, question: NamedQuestion) -> Vec<Block> {
+        let judges = &question.results.judges;
         if judges.is_empty() {
             return Vec::new();
         }
         let any = |measure| judges.values().any(|judge| is_defined(&judge.figures, measure));
-        let units = capitalised(question.of.terms.units);
+        let units = capitalised(question.results.terms.units);
         let mut blocks = Vec::new();
         if any(Gap) {
             let matched = CountColumn { title: &units, count: |judge| judge.matched_items };
@@ -187,18 +193,18 @@ impl Writer<'_> {
         blocks.extend(folded("Confusion table", confusion(question)));
         let compared = judges.iter().filter(|(_, judge)| judge.judged_items > 0);
         let links = compared.map(|(name, _)| {
-            (format!("Where {} differs", Source::named(name).in_words()), where_judge_differs(question, name))
+            (format!("Where {} differs", AnswerSource::named(name).in_words()), where_judge_differs(question, name))
         });
         blocks.push(Block::Items(links.collect()));
         blocks
     }
 
-    fn alt_test(&self, question: Asked) -> [Block; 2] {
+    fn alt_test(&self, question: NamedQuestion) -> [Block; 2] {
         let measures = [AltWinningRate, AltAdvantage];
         let mut table = Table::new("The alternative annotator test", &["Judge"])
             .measures(&measures)
             .columns(["Raters it could replace", "Result"]);
-        for (name, judge) in question.of.judges.iter() {
+        for (name, judge) in question.results.judges.iter() {
             let replaced = judge.alt_raters.iter().filter(|rater| rater.rejected).count();
             let result = judge.alt_passes.map_or(["–".to_owned(), "–".to_owned()], |passes| {
                 [
@@ -221,14 +227,14 @@ impl Writer<'_> {
 }
 
 /// A row for each judge at each level, and a column for each scale.
-fn consistency_map(scales: &[Asked], names: &[&str]) -> HeatMap {
+fn consistency_map(scales: &[NamedQuestion], names: &[&str]) -> HeatMap {
     let mut map = HeatMap::new(
-        scales.iter().map(Asked::name),
+        scales.iter().map(NamedQuestion::name),
         "ICC(3,1). The word grades the width of its interval; in brackets, the resamples dropped.",
     )
-    .grouped(scales.iter().map(|q| q.of.group.clone()));
+    .grouped(scales.iter().map(|question| question.results.group.clone()));
     for (measure, level) in [(IccConsistencySystems, "systems"), (IccConsistency, "items")] {
-        let judged = |name| scales.iter().map(move |q| q.of.judges.get(name));
+        let judged = |name| scales.iter().map(move |question| question.results.judges.get(name));
         for &name in names.iter().filter(|name| judged(name).flatten().any(|judge| is_defined(&judge.figures, measure)))
         {
             map.row(format!("{name}, over {level}"), judged(name).map(|judge| consistency_tile(judge?, measure)));
@@ -240,7 +246,7 @@ fn consistency_map(scales: &[Asked], names: &[&str]) -> HeatMap {
 fn consistency_tile(judge: &JudgeReport, measure: Measure) -> Option<Tile> {
     let note =
         judge.bands.get(&measure).and_then(|banded| Some(format!("{} ({})", banded.band?.word(), banded.dropped)));
-    Some(Tile::new(judge.figures.get(&measure)?, Unit::Decimal).noted(note.unwrap_or_default()))
+    Some(Tile::new(judge.figures.get(&measure)?, Notation::Decimal).noted(note.unwrap_or_default()))
 }
 
 /// A column of counts in a table of judges.
@@ -250,8 +256,8 @@ struct CountColumn<'a> {
 }
 
 /// A row a judge: these counts, and then those of the wanted measures that any judge has.
-fn judges_table(question: Asked, caption: &str, counts: &[CountColumn], wanted: &[Measure]) -> Block {
-    let judges = &question.of.judges;
+fn judges_table(question: NamedQuestion, caption: &str, counts: &[CountColumn], wanted: &[Measure]) -> Block {
+    let judges = &question.results.judges;
     let measures = measures_present(wanted, judges.values().map(|judge| &judge.figures));
     let titles = counts.iter().map(|column| column.title);
     let mut table = Table::new(caption, &["Judge"]).columns(titles).measures(&measures);
@@ -272,9 +278,9 @@ fn banded(judge: &JudgeReport, measure: Measure) -> Cell {
     }
 }
 
-fn biases(question: Asked) -> Vec<Block> {
-    let judges = question.of.judges.iter().map(|(name, judge)| (name, &judge.biases));
-    let sources: Vec<(&str, &Biases)> = [("Raters", &question.of.biases)].into_iter().chain(judges).collect();
+fn biases(question: NamedQuestion) -> Vec<Block> {
+    let judges = question.results.judges.iter().map(|(name, judge)| (name, &judge.biases));
+    let sources: Vec<(&str, &Biases)> = [("Raters", &question.results.biases)].into_iter().chain(judges).collect();
     let measures = all_measures(sources.iter().map(|(_, biases)| &biases.figures));
     let mut table = Table::new("Order, position, length and self-preference", &["Who"]).measures(&measures);
     for (name, biases) in sources {
@@ -290,18 +296,18 @@ fn biases(question: Asked) -> Vec<Block> {
     if measures.is_empty() { Vec::new() } else { vec![Block::Table(table), Block::Aside(reading.into())] }
 }
 
-fn confusion(question: Asked) -> Vec<Block> {
-    let answers: Vec<&str> = question.of.answers.iter().map(|(answer, _)| answer).collect();
+fn confusion(question: NamedQuestion) -> Vec<Block> {
+    let answers: Vec<&str> = question.results.answers.iter().map(|(answer, _)| answer).collect();
     let mut table = Table::new("Pairs of a judge’s vote and a rater’s", &["Judge", "Judge said"])
         .columns(answers.iter().map(|answer| format!("Rater said {answer}")));
-    for (name, judge) in question.of.judges.iter() {
+    for (name, judge) in question.results.judges.iter() {
         for (n, (answer, row)) in answers.iter().zip(&judge.confusion).enumerate() {
             let cells =
                 row.iter().map(|votes| Cell::text(number(votes.trunc()) + if votes.fract() > 0.0 { ".5" } else { "" }));
             table.row([Cell::text(if n == 0 { name } else { "" }), Cell::text(*answer)], cells);
         }
     }
-    let mut votes = question.of.judges.values().flat_map(|judge| judge.confusion.iter().flatten());
+    let mut votes = question.results.judges.values().flat_map(|judge| judge.confusion.iter().flatten());
     let halves = "Where the question has no tie, a judge’s tie is half a vote for each side.";
     [Block::Table(table)]
         .into_iter()

@@ -5,7 +5,7 @@ use super::{Block, Section, Writer, distinct, listed};
 use crate::base::prose::{count, number};
 use crate::report::measure::Measure;
 use crate::report::question::JudgeReport;
-use crate::report::source::Source;
+use crate::report::source::AnswerSource;
 use crate::study::{ItemShape, Question};
 
 impl Writer<'_> {
@@ -22,8 +22,11 @@ impl Writer<'_> {
     }
 
     fn analysis(&self) -> Vec<String> {
-        let scored = self.questions.iter().filter(|q| q.of.scores.values().any(|scores| !scores.systems.is_empty()));
-        let mut sentences = distinct(scored.map(|question| question.of.terms.scoring.to_owned()));
+        let scored = self
+            .questions
+            .iter()
+            .filter(|question| question.results.scores.values().any(|scores| !scores.systems.is_empty()));
+        let mut sentences = distinct(scored.map(|question| question.results.terms.scoring.to_owned()));
         let for_pairs = match self.report.definition.item_shape() {
             ItemShape::Pair => {
                 ", Wilson’s interval on the effective sample size for rates, and a sandwich estimator for Elo"
@@ -41,8 +44,8 @@ impl Writer<'_> {
 
     /// Each judge's report on each question, without the ensemble's.
     fn single_judges(&self) -> impl Iterator<Item = (&str, &JudgeReport)> {
-        let judges = self.questions.iter().flat_map(|question| question.of.judges.iter());
-        judges.filter(|(name, _)| Source::named(name) != Source::Ensemble)
+        let judges = self.questions.iter().flat_map(|question| question.results.judges.iter());
+        judges.filter(|(name, _)| AnswerSource::named(name) != AnswerSource::Ensemble)
     }
 
     fn judge_names(&self) -> Vec<&str> {
@@ -142,13 +145,13 @@ impl Writer<'_> {
 
     /// The sentence on the lead question's alpha; `None` if that is undefined.
     fn lead_alpha(&self) -> Option<String> {
-        let of = self.lead.of;
-        of.agreement.get(&of.terms.agreement)?.value()?;
-        let level = if of.terms.agreement == Measure::AlphaOrdinal { "ordinal" } else { "nominal" };
-        let alpha = with_interval(&of.agreement, of.terms.agreement);
-        let mut sentence = format!("On “{}”, Krippendorff’s {level} α was {alpha}", of.prompt);
-        if of.agreement.contains_key(&Measure::AlphaNominalSym) {
-            let symmetrised = with_interval(&of.agreement, Measure::AlphaNominalSym);
+        let results = self.lead.results;
+        results.agreement.get(&results.terms.agreement)?.value()?;
+        let level = if results.terms.agreement == Measure::AlphaOrdinal { "ordinal" } else { "nominal" };
+        let alpha = with_interval(&results.agreement, results.terms.agreement);
+        let mut sentence = format!("On “{}”, Krippendorff’s {level} α was {alpha}", results.prompt);
+        if results.agreement.contains_key(&Measure::AlphaNominalSym) {
+            let symmetrised = with_interval(&results.agreement, Measure::AlphaNominalSym);
             sentence += &format!(", or {symmetrised} when symmetrised over which reply is listed first");
         }
         Some(sentence + ".")
@@ -182,7 +185,7 @@ impl Writer<'_> {
     /// A sentence for each method that was applied to the judges.
     fn judging_methods(&self) -> Vec<String> {
         let settings = &self.report.settings;
-        let judges = || self.questions.iter().flat_map(|question| question.of.judges.values());
+        let judges = || self.questions.iter().flat_map(|question| question.results.judges.values());
         let mut sentences = Vec::new();
         if judges().any(|judge| judge.biases.bases.get(&Measure::OrderConsistency).is_some_and(|n| *n > 0)) {
             sentences.push("Where a judge saw both orders and its answers differed, they counted as a tie.".into());

@@ -16,11 +16,11 @@ pub use html::Links;
 
 use super::Report;
 use super::chart::Chart;
-use super::items::Focus;
-use super::question::{QuestionReport, Warning};
+use super::items::ItemFocus;
+use super::question::{FigureWarning, QuestionReport};
 use super::selection::{Compare, Selection};
 use crate::base::prose::count;
-use answers::Finding;
+use answers::HeadlineAnswer;
 use table::Table;
 
 const CAVEAT: &str = "Ratings of replies say nothing of clinical effect. Intervals are 95%, allow for items that share \
@@ -32,7 +32,7 @@ pub struct Document {
     pub lead: String,
     /// What a reader must know before any figure.
     notes: Vec<String>,
-    answers: Vec<Finding>,
+    answers: Vec<HeadlineAnswer>,
     sections: Vec<Section>,
 }
 
@@ -55,7 +55,7 @@ enum Block {
     /// The key to the raters' numbers, which a saved file leaves out.
     Pseudonyms(Table),
     /// Labelled links to lists of items, on the page only.
-    Items(Vec<(String, Focus)>),
+    Items(Vec<(String, ItemFocus)>),
     /// What follows, up to `Unfold`, can be folded away.
     Fold {
         title: String,
@@ -66,25 +66,27 @@ enum Block {
 
 /// A question, with its id.
 #[derive(Clone, Copy)]
-struct Asked<'a> {
+struct NamedQuestion<'a> {
     id: &'a str,
-    of: &'a QuestionReport,
+    results: &'a QuestionReport,
 }
 
 /// What every section is written from.
 struct Writer<'a> {
     report: &'a Report,
     /// The question that the four answers are about.
-    lead: Asked<'a>,
-    questions: Vec<Asked<'a>>,
+    lead: NamedQuestion<'a>,
+    questions: Vec<NamedQuestion<'a>>,
 }
 
 impl Report {
     /// The report in words. `lead` names the question to put first, by default the first that people answered.
     pub fn document(&self, lead: Option<&str>) -> Document {
-        let questions: Vec<Asked> = self.questions.iter().map(|(id, of)| Asked { id, of }).collect();
-        let lead =
-            questions.iter().copied().min_by_key(|q| (Some(q.id) != lead, q.of.counts.ratings == 0, q.of.judges_only));
+        let questions: Vec<NamedQuestion> =
+            self.questions.iter().map(|(id, results)| NamedQuestion { id, results }).collect();
+        let lead = questions.iter().copied().min_by_key(|question| {
+            (Some(question.id) != lead, question.results.counts.ratings == 0, question.results.judges_only)
+        });
         let writer = lead.map(|lead| Writer { report: self, lead, questions });
         let answers = writer.as_ref().map(Writer::answers).unwrap_or_default();
         let mut sections = writer.as_ref().map(Writer::sections).unwrap_or_default();
@@ -140,11 +142,11 @@ impl Document {
     }
 }
 
-impl Asked<'_> {
+impl NamedQuestion<'_> {
     /// Its prompt if that is short enough to be a label, and otherwise its id.
     fn name(&self) -> String {
-        if self.of.prompt.chars().count() <= 32 {
-            return self.of.prompt.clone();
+        if self.results.prompt.chars().count() <= 32 {
+            return self.results.prompt.clone();
         }
         capitalised(&self.id.replace(['_', '-'], " "))
     }
@@ -155,15 +157,15 @@ impl Asked<'_> {
     }
 
     fn name_and_group(&self) -> String {
-        self.of.group.as_ref().map_or_else(|| self.name(), |group| format!("{} ({group})", self.name()))
+        self.results.group.as_ref().map_or_else(|| self.name(), |group| format!("{} ({group})", self.name()))
     }
 
-    fn focus(&self) -> Focus {
-        Focus { question: self.id.to_owned(), ..Focus::default() }
+    fn focus(&self) -> ItemFocus {
+        ItemFocus { question: self.id.to_owned(), ..ItemFocus::default() }
     }
 
     fn lead_source(&self) -> &str {
-        self.of.lead_source.in_words()
+        self.results.lead_source.in_words()
     }
 }
 
@@ -178,7 +180,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Each question's detail, folded unless it leads.
-    fn details(&self, detail: impl Fn(Asked<'a>) -> Vec<Block>) -> Vec<Block> {
+    fn details(&self, detail: impl Fn(NamedQuestion<'a>) -> Vec<Block>) -> Vec<Block> {
         let mut questions = self.questions.clone();
         questions.sort_by_key(|question| question.id != self.lead.id);
         let folds = questions.into_iter().flat_map(|question| match detail(question) {
@@ -195,11 +197,11 @@ impl<'a> Writer<'a> {
     fn warnings(&self) -> impl Iterator<Item = Block> {
         let texts = [
             (
-                Warning::FewDialogues,
+                FigureWarning::FewDialogues,
                 "Some figures rest on fewer than 30 dialogues, so their intervals may be too narrow. Under 10 there is no interval.",
             ),
             (
-                Warning::OneAnswerDominates,
+                FigureWarning::OneAnswerDominates,
                 "One answer makes up over 90% of the ratings, so α and κ can be low although raters seldom differ. Read Gwet’s coefficient beside them.",
             ),
         ];
@@ -207,8 +209,8 @@ impl<'a> Writer<'a> {
             let names: Vec<_> = self
                 .questions
                 .iter()
-                .filter(|q| q.of.warnings.contains(&warning))
-                .map(|q| format!("“{}”", q.name()))
+                .filter(|question| question.results.warnings.contains(&warning))
+                .map(|question| format!("“{}”", question.name()))
                 .collect();
             match names.len() {
                 0 => None,

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use super::answers::SYSTEMS;
 use super::table::{Cell, Table, all_measures};
-use super::{Asked, Block, Section, Writer, distinct};
+use super::{Block, NamedQuestion, Section, Writer, distinct};
 use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, Point, Tile, latency_plot};
-use crate::report::items::{Focus, Order};
-use crate::report::kinds::Listing;
+use crate::report::items::{ItemFocus, Order};
+use crate::report::kinds::ReplyListing;
 use crate::report::measure::Measure::{self, *};
-use crate::report::measure::Unit;
-use crate::report::question::{Score, Scores, Standing};
-use crate::report::source::Source;
-use crate::stats::{RankRange, Record};
+use crate::report::measure::Notation;
+use crate::report::question::{RankStanding, Scores, SystemScore};
+use crate::report::source::AnswerSource;
+use crate::stats::{RankRange, WinRecord};
 
 const MOST_PLOTTED: usize = 30;
 const MOST_IN_MATRIX: usize = 20;
@@ -28,24 +28,25 @@ const HOW_TO_READ_ELO: &str = "A lead of 100 Elo means winning 64% of comparison
     part of real support.";
 
 /// Systems' names and scores, best first.
-type Ranked<'a> = Vec<(&'a str, &'a Score)>;
+type Ranked<'a> = Vec<(&'a str, &'a SystemScore)>;
 
 /// The systems, best first within each group that can be ranked.
 pub fn ranked(scores: &Scores, measure: Measure) -> Ranked<'_> {
-    let group = |score: &Score| score.standing.as_ref().map(|standing| standing.group.unwrap_or(usize::MAX));
-    let value =
-        |score: &Score| [measure, WinRate].iter().find_map(|key| score.figures.get(key)?.value()).unwrap_or(f64::MIN);
+    let group = |score: &SystemScore| score.standing.as_ref().map(|standing| standing.group.unwrap_or(usize::MAX));
+    let value = |score: &SystemScore| {
+        [measure, WinRate].iter().find_map(|key| score.figures.get(key)?.value()).unwrap_or(f64::MIN)
+    };
     let mut systems: Ranked = scores.systems.iter().collect();
     systems.sort_by(|(_, x), (_, y)| group(x).cmp(&group(y)).then(value(y).total_cmp(&value(x))));
     systems
 }
 
 /// The systems as the question's lead source ranks them.
-fn leading(question: Asked<'_>) -> Ranked<'_> {
-    question.of.lead_scores().map(|scores| ranked(scores, question.of.terms.score)).unwrap_or_default()
+fn leading(question: NamedQuestion<'_>) -> Ranked<'_> {
+    question.results.lead_scores().map(|scores| ranked(scores, question.results.terms.score)).unwrap_or_default()
 }
 
-fn group_of(score: &Score) -> Option<usize> {
+fn group_of(score: &SystemScore) -> Option<usize> {
     score.standing.as_ref()?.group
 }
 
@@ -54,12 +55,12 @@ pub fn score_cell(scores: Option<&Scores>, system: &str, measure: Measure) -> Ce
     let Some((scores, score)) = scores.and_then(|scores| Some((scores, scores.systems.get(system)?))) else {
         return Cell::text("–");
     };
-    let several = scores.systems.values().any(|other| group_of(other) > Some(1)) && measure.unit() == Unit::Elo;
+    let several = scores.systems.values().any(|other| group_of(other) > Some(1)) && measure.notation() == Notation::Elo;
     Cell::of(&score.figures, measure)
         .with_line(group_of(score).filter(|_| several).map_or_else(String::new, |n| format!("group {n}")))
 }
 
-pub fn record_cell(record: Record) -> Cell {
+pub fn record_cell(record: WinRecord) -> Cell {
     Cell::text([record.wins, record.ties, record.losses].map(number).join("–"))
 }
 
@@ -75,8 +76,9 @@ impl Writer<'_> {
     pub fn systems(&self) -> Section {
         let mut blocks: Vec<Block> = self.by_question().into_iter().collect();
         // A "no" may mean an unsafe reply, so those lists are not folded away.
-        let flagged =
-            self.questions.iter().filter(|q| q.of.terms.listing == Listing::AnyNo && !leading(**q).is_empty());
+        let flagged = self.questions.iter().filter(|question| {
+            question.results.terms.listing == ReplyListing::AnyNo && !leading(**question).is_empty()
+        });
         blocks.extend(flagged.flat_map(|question| lowest(*question)));
         blocks.extend(self.details(|question| self.systems_on(question)));
         if blocks.is_empty() {
@@ -86,21 +88,29 @@ impl Writer<'_> {
     }
 
     fn by_question(&self) -> Option<Block> {
-        let scored: Vec<Asked> =
+        let scored: Vec<NamedQuestion> =
             self.questions.iter().copied().filter(|question| !leading(*question).is_empty()).collect();
-        let titles = scored.iter().map(|q| {
-            if q.of.lead_source == Source::Humans { q.name() } else { format!("{}, by {}", q.name(), q.lead_source()) }
+        let titles = scored.iter().map(|question| {
+            if question.results.lead_source == AnswerSource::Humans {
+                question.name()
+            } else {
+                format!("{}, by {}", question.name(), question.lead_source())
+            }
         });
-        let measures = distinct(scored.iter().map(|q| q.of.terms.score.label())).join(" or ");
+        let measures = distinct(scored.iter().map(|question| question.results.terms.score.label())).join(" or ");
         let mut table = Table::new(format!("{measures} on each question"), &["System"]).columns(titles);
-        for system in distinct([self.lead].iter().chain(&scored).flat_map(|q| leading(*q)).map(|(name, _)| name)) {
-            let cells = scored.iter().map(|q| score_cell(q.of.lead_scores(), system, q.of.terms.score));
+        for system in
+            distinct([self.lead].iter().chain(&scored).flat_map(|question| leading(*question)).map(|(name, _)| name))
+        {
+            let cells = scored
+                .iter()
+                .map(|question| score_cell(question.results.lead_scores(), system, question.results.terms.score));
             table.row([Cell::text(system)], cells);
         }
         (scored.len() > 1).then_some(Block::Table(table))
     }
 
-    fn systems_on(&self, question: Asked) -> Vec<Block> {
+    fn systems_on(&self, question: NamedQuestion) -> Vec<Block> {
         let systems = leading(question);
         if systems.is_empty() {
             return Vec::new();
@@ -110,14 +120,14 @@ impl Writer<'_> {
         blocks.extend(head_to_head(question, &systems));
         blocks.extend(self.latency(question, &systems));
         blocks.extend(by_source(question, &systems));
-        if question.of.terms.listing == Listing::Lowest {
+        if question.results.terms.listing == ReplyListing::Lowest {
             blocks.extend(lowest(question));
         }
         blocks
     }
 
-    fn latency(&self, question: Asked, systems: &Ranked) -> Option<Block> {
-        let measure = question.of.terms.score;
+    fn latency(&self, question: NamedQuestion, systems: &Ranked) -> Option<Block> {
+        let measure = question.results.terms.score;
         let comparable = systems.iter().filter(|(_, score)| score.standing.is_none() || group_of(score) == Some(1));
         let points: Vec<Point> = comparable
             .filter_map(|&(name, score)| {
@@ -128,7 +138,7 @@ impl Writer<'_> {
         let title = format!("{}: {} against latency", question.stem(), measure.label());
         let mut table = Table::new(&title, &["System"]).columns(["Latency, ms"]).measures(&[measure]);
         for point in &points {
-            let figure = Cell::figure(Some(&point.figure), measure.unit());
+            let figure = Cell::figure(Some(&point.figure), measure.notation());
             table.row([Cell::text(point.name), Cell::text(point.milliseconds.to_string())], [figure]);
         }
         Some(Block::Chart(latency_plot(&format!("latency-{}", question.id), &title, measure.label(), &points)?, table))
@@ -136,7 +146,7 @@ impl Writer<'_> {
 }
 
 /// Whether controlling for length more than triples the width of the interval.
-fn length_blurs(score: &Score) -> bool {
+fn length_blurs(score: &SystemScore) -> bool {
     let width = |measure| score.figures.get(&measure)?.ci95().map(|[low, high]| high - low);
     width(Elo).zip(width(EloLengthControlled)).is_some_and(|(plain, controlled)| controlled > 3.0 * plain)
 }
@@ -151,8 +161,8 @@ fn has_several_groups(systems: &Ranked) -> bool {
 }
 
 /// The systems' scores as a chart and a table, with how to read them.
-fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
-    let measure = question.of.terms.score;
+fn standings(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
+    let measure = question.results.terms.score;
     let paired = is_paired(systems);
     let confounded = systems.iter().filter(|(_, score)| length_blurs(score)).count() * 2 >= systems.len();
     let series = if paired && !confounded { vec![Elo, EloLengthControlled] } else { vec![measure] };
@@ -172,7 +182,7 @@ fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
         Some(chart) => Block::Chart(chart, Table { beside_chart: true, ..table }),
         None => Block::Table(table),
     });
-    if question.of.terms.listing == Listing::AnyNo {
+    if question.results.terms.listing == ReplyListing::AnyNo {
         blocks.push(Block::Aside("Yes counts as 1 and no as 0, so the mean is the share of yes.".into()));
     }
     if plotted.len() > MOST_PLOTTED {
@@ -187,8 +197,8 @@ fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
     blocks
 }
 
-fn standings_table(question: Asked, systems: &Ranked, title: &str) -> Table {
-    let scores = question.of.lead_scores();
+fn standings_table(question: NamedQuestion, systems: &Ranked, title: &str) -> Table {
+    let scores = question.results.lead_scores();
     let measures = all_measures(systems.iter().map(|(_, score)| &score.figures));
     let paired = is_paired(systems);
     let order = if paired { Order::Disputed } else { Order::Lowest };
@@ -196,7 +206,7 @@ fn standings_table(question: Asked, systems: &Ranked, title: &str) -> Table {
     let mut table =
         Table::new(title, &["System"]).columns(["Items"]).measures(&measures).columns(extra.iter().copied());
     for &(name, score) in systems {
-        let link = Cell::text(name).linked(Focus { system: name.to_owned(), order, ..question.focus() });
+        let link = Cell::text(name).linked(ItemFocus { system: name.to_owned(), order, ..question.focus() });
         let figures = measures.iter().map(|&measure| score_cell(scores, name, measure));
         let standing = score.standing.iter().flat_map(standing_cells);
         table.row([link, Cell::count(score.items)], figures.chain(standing));
@@ -204,7 +214,7 @@ fn standings_table(question: Asked, systems: &Ranked, title: &str) -> Table {
     table
 }
 
-fn standing_cells(&Standing { rank, rank_length_controlled, record, .. }: &Standing) -> [Cell; 3] {
+fn standing_cells(&RankStanding { rank, rank_length_controlled, record, .. }: &RankStanding) -> [Cell; 3] {
     let remark = if record.losses == 0 && record.ties == 0 {
         "undefeated"
     } else if record.wins + record.ties == 0 {
@@ -216,7 +226,7 @@ fn standing_cells(&Standing { rank, rank_length_controlled, record, .. }: &Stand
 }
 
 fn standings_forest(plotted: &Ranked, measure: Measure, series: &[Measure]) -> Forest {
-    let mut forest = Forest::new(measure.label(), measure.unit()).series(series.iter().map(|each| each.label()));
+    let mut forest = Forest::new(measure.label(), measure.notation()).series(series.iter().map(|each| each.label()));
     if is_paired(plotted) {
         forest = forest.reference(1500.0);
     }
@@ -233,7 +243,7 @@ fn standings_forest(plotted: &Ranked, measure: Measure, series: &[Measure]) -> F
     forest
 }
 
-fn capabilities(question: Asked, systems: &Ranked) -> Option<Block> {
+fn capabilities(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
     let mut names = distinct(systems.iter().flat_map(|(_, score)| score.capabilities.iter().map(|(name, _)| name)));
     names.sort_unstable();
     let title = format!("Score by capability, by {}", question.lead_source());
@@ -241,18 +251,18 @@ fn capabilities(question: Asked, systems: &Ranked) -> Option<Block> {
     let shown = &systems[..systems.len().min(MOST_IN_MATRIX)];
     let mut map = HeatMap::new(shown.iter().map(|(name, _)| *name), "From 0 to 100.");
     for &name in &names {
-        map.row(name, shown.iter().map(|(_, score)| Some(Tile::new(score.capabilities.get(name)?, Unit::Score))));
+        map.row(name, shown.iter().map(|(_, score)| Some(Tile::new(score.capabilities.get(name)?, Notation::Score))));
         table.row(
             [Cell::text(name)],
-            systems.iter().map(|(_, score)| Cell::figure(score.capabilities.get(name), Unit::Score)),
+            systems.iter().map(|(_, score)| Cell::figure(score.capabilities.get(name), Notation::Score)),
         );
     }
     (!names.is_empty()).then(|| Block::Chart(map.draw(&format!("capabilities-{}", question.id), &title), table))
 }
 
-fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
+fn head_to_head(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
     let met: HashMap<[&str; 2], _> =
-        question.of.head_to_head.iter().map(|met| (met.systems.each_ref().map(String::as_str), met)).collect();
+        question.results.head_to_head.iter().map(|met| (met.systems.each_ref().map(String::as_str), met)).collect();
     let shown: Vec<&str> = systems.iter().take(MOST_IN_MATRIX).map(|(name, _)| *name).collect();
     let among = if systems.len() > shown.len() { format!(", among the first {}", shown.len()) } else { String::new() };
     let title = format!("{}: head to head{among}", question.stem());
@@ -260,10 +270,13 @@ fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
         HeatMap::new(shown.iter().copied(), "The row’s win rate against the column, in %. Blank: they never met.");
     let mut table = Table::new(&title, &["System", "Against"]).columns(["Items", "Won–tied–lost"]).measures(&[WinRate]);
     for (n, &system) in shown.iter().enumerate() {
-        map.row(system, shown.iter().map(|&other| Some(Tile::new(&met.get(&[system, other])?.win_rate, Unit::Share))));
+        map.row(
+            system,
+            shown.iter().map(|&other| Some(Tile::new(&met.get(&[system, other])?.win_rate, Notation::Share))),
+        );
         for met in shown[n..].iter().filter_map(|&other| met.get(&[system, other])) {
             let cells =
-                [Cell::count(met.items), record_cell(met.record), Cell::figure(Some(&met.win_rate), Unit::Share)];
+                [Cell::count(met.items), record_cell(met.record), Cell::figure(Some(&met.win_rate), Notation::Share)];
             table.row(met.systems.each_ref().map(Cell::text), cells);
         }
     }
@@ -271,26 +284,30 @@ fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
         .then(|| Block::Chart(map.draw(&format!("head-to-head-{}", question.id), &title), table))
 }
 
-fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
-    let of = question.of;
-    let measure = question.of.terms.score;
-    let sources: Vec<_> = of.scores.iter().filter(|(_, scores)| !scores.systems.is_empty()).collect();
+fn by_source(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
+    let results = question.results;
+    let measure = question.results.terms.score;
+    let sources: Vec<_> = results.scores.iter().filter(|(_, scores)| !scores.systems.is_empty()).collect();
     if sources.len() < 2 {
         return Vec::new();
     }
     let judged = sources.iter().flat_map(|(_, scores)| scores.systems.iter().map(|(name, _)| name));
     let names = distinct(systems.iter().map(|(name, _)| *name).chain(judged));
     let tables = [measure].into_iter().chain((measure == Elo).then_some(EloLengthControlled)).map(|each| {
-        let titles = sources.iter().map(|(source, _)| Source::named(source).column_title().to_owned());
+        let titles = sources.iter().map(|(source, _)| AnswerSource::named(source).column_title().to_owned());
         let mut table = Table::new(format!("{}, by who is asked", each.label()), &["System"]).columns(titles);
         for &system in &names {
             table.row([Cell::text(system)], sources.iter().map(|(_, scores)| score_cell(Some(scores), system, each)));
         }
-        for correlation in
-            [KendallTau, Spearman].into_iter().filter(|_| each == measure && of.lead_source == Source::Humans)
+        for correlation in [KendallTau, Spearman]
+            .into_iter()
+            .filter(|_| each == measure && results.lead_source == AnswerSource::Humans)
         {
             let cells = sources.iter().map(|(source, _)| {
-                Cell::figure(of.judges.get(source).and_then(|judge| judge.figures.get(&correlation)), Unit::Decimal)
+                Cell::figure(
+                    results.judges.get(source).and_then(|judge| judge.figures.get(&correlation)),
+                    Notation::Decimal,
+                )
             });
             table.row([Cell::text(format!("{} with the raters", correlation.label()))], cells);
         }
@@ -306,39 +323,39 @@ fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
     tables.chain((!alike).then(|| Block::Aside(format!("{caution}{centred}")))).collect()
 }
 
-fn lowest(question: Asked) -> Vec<Block> {
-    let of = question.of;
-    let measure = question.of.terms.score;
+fn lowest(question: NamedQuestion) -> Vec<Block> {
+    let results = question.results;
+    let measure = question.results.terms.score;
     let who = question.lead_source();
-    if of.lowest.is_empty() {
-        return match of.terms.listing {
-            Listing::AnyNo => vec![Block::Text(format!("{}: no reply got a “no” from {who}.", question.stem()))],
-            Listing::Lowest => Vec::new(),
+    if results.lowest.is_empty() {
+        return match results.terms.listing {
+            ReplyListing::AnyNo => vec![Block::Text(format!("{}: no reply got a “no” from {who}.", question.stem()))],
+            ReplyListing::Lowest => Vec::new(),
         };
     }
-    let replies = count(of.lowest.len(), "reply");
-    let caption = match of.terms.listing {
-        Listing::AnyNo => format!("{}: the {replies} that got a “no” from {who}", question.stem()),
-        Listing::Lowest => format!("The {replies} that {who} scored lowest"),
+    let replies = count(results.lowest.len(), "reply");
+    let caption = match results.terms.listing {
+        ReplyListing::AnyNo => format!("{}: the {replies} that got a “no” from {who}", question.stem()),
+        ReplyListing::Lowest => format!("The {replies} that {who} scored lowest"),
     };
-    let column = match of.terms.listing {
-        Listing::AnyNo => "Share of yes",
-        Listing::Lowest => measure.label(),
+    let column = match results.terms.listing {
+        ReplyListing::AnyNo => "Share of yes",
+        ReplyListing::Lowest => measure.label(),
     };
     let mut table = Table::new(caption, &["Item", "System"]).columns([column, "Answers"]);
-    for reply in of.lowest.iter().take(MOST_LISTED) {
-        let item = Cell::text(&reply.item).linked(Focus {
+    for reply in results.lowest.iter().take(MOST_LISTED) {
+        let item = Cell::text(&reply.item).linked(ItemFocus {
             item: reply.item.clone(),
             order: Order::Lowest,
             ..question.focus()
         });
         table.row(
             [item, Cell::text(&reply.system)],
-            [Cell::text(measure.unit().write(reply.score)), Cell::count(reply.answers)],
+            [Cell::text(measure.notation().write(reply.score)), Cell::count(reply.answers)],
         );
     }
-    let cut = (of.lowest.len() > MOST_LISTED)
+    let cut = (results.lowest.len() > MOST_LISTED)
         .then(|| Block::Aside(format!("These are the first {MOST_LISTED}. The JSON has them all.")));
-    let link = ("Read the replies, lowest first".into(), Focus { order: Order::Lowest, ..question.focus() });
+    let link = ("Read the replies, lowest first".into(), ItemFocus { order: Order::Lowest, ..question.focus() });
     [Block::Table(table)].into_iter().chain(cut).chain([Block::Items(vec![link])]).collect()
 }

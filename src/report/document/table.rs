@@ -2,8 +2,8 @@
 
 use super::distinct;
 use crate::base::prose::number;
-use crate::report::items::Focus;
-use crate::report::measure::{Figures, Measure, Unit};
+use crate::report::items::ItemFocus;
+use crate::report::measure::{Figures, Measure, Notation};
 use crate::stats::{Figure, Reason};
 
 pub struct Table {
@@ -23,7 +23,7 @@ pub struct Cell {
     /// An interval, or whatever else goes under the text.
     pub below: String,
     pub reason: Option<Reason>,
-    pub link: Option<Focus>,
+    pub link: Option<ItemFocus>,
 }
 
 impl Cell {
@@ -36,17 +36,17 @@ impl Cell {
     }
 
     /// A figure with its interval, or a dash where the figure does not apply at all.
-    pub fn figure(figure: Option<&Figure>, unit: Unit) -> Self {
+    pub fn figure(figure: Option<&Figure>, notation: Notation) -> Self {
         let Some(figure) = figure else { return Self::text("–") };
         match figure.result() {
-            Ok(value) => Self::text(unit.write(value))
-                .with_line(figure.ci95().map(|ends| unit.interval(ends)).unwrap_or_default()),
+            Ok(value) => Self::text(notation.write(value))
+                .with_line(figure.ci95().map(|ends| notation.interval(ends)).unwrap_or_default()),
             Err(reason) => Self { reason: Some(reason), ..Self::text("undefined") },
         }
     }
 
     pub fn of(figures: &Figures, measure: Measure) -> Self {
-        Self::figure(figures.get(&measure), measure.unit())
+        Self::figure(figures.get(&measure), measure.notation())
     }
 
     pub fn each(figures: &Figures, measures: &[Measure]) -> Vec<Self> {
@@ -62,7 +62,7 @@ impl Cell {
         self
     }
 
-    pub fn linked(self, focus: Focus) -> Self {
+    pub fn linked(self, focus: ItemFocus) -> Self {
         Self { link: Some(focus), ..self }
     }
 }

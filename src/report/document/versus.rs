@@ -3,11 +3,11 @@
 use super::answers::VERSUS;
 use super::systems::record_cell;
 use super::table::{Cell, Table, all_measures};
-use super::{Asked, Block, Section, Writer};
+use super::{Block, NamedQuestion, Section, Writer};
 use crate::report::chart::{Bars, Forest};
-use crate::report::measure::{Measure, Unit};
+use crate::report::measure::{Measure, Notation};
 use crate::report::question::HumanVsModel;
-use crate::report::source::Source;
+use crate::report::source::AnswerSource;
 
 impl Writer<'_> {
     pub fn versus(&self) -> Section {
@@ -24,17 +24,21 @@ impl Writer<'_> {
     }
 
     /// The whole selection, and then each slice of it.
-    fn meetings<'a>(&'a self, question: Asked<'a>) -> Vec<(&'a str, &'a HumanVsModel)> {
+    fn meetings<'a>(&'a self, question: NamedQuestion<'a>) -> Vec<(&'a str, &'a HumanVsModel)> {
         let slices = self.few_slices().into_iter().flat_map(|comparison| comparison.slices.iter());
         let slices =
             slices.filter_map(|(value, questions)| Some((value, questions.get(question.id)?.human_vs_model.as_ref()?)));
-        let whole = question.of.lead_human_vs_model().map(|all| ("all", all));
+        let whole = question.results.lead_human_vs_model().map(|all| ("all", all));
         whole.into_iter().chain(slices).collect()
     }
 
     fn versus_by_question(&self) -> Option<Block> {
-        let questions: Vec<_> =
-            self.questions.iter().map(|&q| (q, self.meetings(q))).filter(|(_, met)| !met.is_empty()).collect();
+        let questions: Vec<_> = self
+            .questions
+            .iter()
+            .map(|&question| (question, self.meetings(question)))
+            .filter(|(_, met)| !met.is_empty())
+            .collect();
         let wholes = || questions.iter().filter_map(|(_, meetings)| meetings.first()).map(|(_, whole)| whole);
         let paired = wholes().next()?.record.is_some();
         let measures = all_measures(wholes().map(|whole| &whole.figures));
@@ -44,10 +48,10 @@ impl Writer<'_> {
         let mut table =
             Table::new(title, &names).columns(["Items"]).measures(&measures).columns(paired.then_some("Won–tied–lost"));
         let mut bars = Bars::new(["Human wins", "Tie", "Model wins"], "Humans’ win rate");
-        let mut forest = Forest::new("Humans’ mean less models’, within a dialogue", Unit::Signed).reference(0.0);
+        let mut forest = Forest::new("Humans’ mean less models’, within a dialogue", Notation::Signed).reference(0.0);
         for (question, meetings) in &questions {
             let mut name = question.name_and_group();
-            if question.of.lead_source != Source::Humans {
+            if question.results.lead_source != AnswerSource::Humans {
                 name += &format!(", by {}", question.lead_source());
             }
             if by.is_some() {
@@ -73,15 +77,15 @@ impl Writer<'_> {
     }
 
     fn versus_by_source(&self) -> Option<Block> {
-        let sources = &self.lead.of.human_vs_model;
+        let sources = &self.lead.results.human_vs_model;
         let measure = sources.values().nth(1)?.headline();
-        let titles = sources.iter().map(|(source, _)| Source::named(source).column_title().to_owned());
+        let titles = sources.iter().map(|(source, _)| AnswerSource::named(source).column_title().to_owned());
         let caption = format!("Humans against models, by who is asked: {}", measure.label().to_lowercase());
         let mut table = Table::new(caption, &["Question"]).columns(titles);
-        for question in self.questions.iter().filter(|q| !q.of.human_vs_model.is_empty()) {
+        for question in self.questions.iter().filter(|question| !question.results.human_vs_model.is_empty()) {
             let figures =
-                sources.iter().map(|(source, _)| question.of.human_vs_model.get(source)?.figures.get(&measure));
-            table.row([Cell::text(question.name())], figures.map(|figure| Cell::figure(figure, measure.unit())));
+                sources.iter().map(|(source, _)| question.results.human_vs_model.get(source)?.figures.get(&measure));
+            table.row([Cell::text(question.name())], figures.map(|figure| Cell::figure(figure, measure.notation())));
         }
         Some(Block::Table(table))
     }

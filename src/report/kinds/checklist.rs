@@ -3,24 +3,24 @@
 use std::collections::BTreeSet;
 
 use super::yes_no::YesNo;
-use super::{Listing, Method, Terms, by_merit, each_system};
+use super::{KindTerms, Method, ReplyListing, by_merit, each_system};
 use crate::report::data::Data;
 use crate::report::measure::Measure;
 use crate::report::panel::Vote;
-use crate::report::question::{HumanVsModel, Score, Scores};
-use crate::stats::{self, Mark, Verdict};
+use crate::report::question::{HumanVsModel, Scores, SystemScore};
+use crate::stats::{self, CodedVerdict, Mark};
 use crate::study::{Answer, Criterion};
 
 pub struct Checklist;
 
-fn score(data: &Data, votes: &[Vote]) -> Score {
+fn score(data: &Data, votes: &[Vote]) -> SystemScore {
     let criterion = |vote: &Vote| &data.checklist(vote.item())[vote.part()];
     let names: BTreeSet<&str> = votes.iter().filter_map(|vote| criterion(vote).capability.as_deref()).collect();
     let names: Vec<&str> = names.into_iter().collect();
     let marks = votes.iter().filter_map(|vote| {
         let criterion = match criterion(vote) {
-            Criterion { veto: true, .. } => stats::Criterion::Veto,
-            Criterion { capability, weight, .. } => stats::Criterion::Weighted {
+            Criterion { veto: true, .. } => stats::CriterionEffect::Veto,
+            Criterion { capability, weight, .. } => stats::CriterionEffect::Weighted {
                 capability: names.binary_search(&capability.as_deref()?).ok()?,
                 weight: (*weight)?,
             },
@@ -34,20 +34,20 @@ fn score(data: &Data, votes: &[Vote]) -> Score {
         })
     });
     let scores = stats::checklist_scores(&marks.collect::<Vec<_>>());
-    Score {
+    SystemScore {
         figures: [(Measure::Overall, scores.overall)].into(),
         capabilities: scores.capabilities.into_iter().map(|(number, figure)| (names[number], figure)).collect(),
-        ..Score::default()
+        ..SystemScore::default()
     }
 }
 
 impl Method for Checklist {
-    fn terms(&self) -> Terms {
-        Terms {
+    fn terms(&self) -> KindTerms {
+        KindTerms {
             score: Measure::Overall,
             unit: "criterion",
             units: "criteria",
-            listing: Listing::Lowest,
+            listing: ReplyListing::Lowest,
             scoring: "Checklists were scored as in HeartBench: for each capability the weights met are put on a \
                       logarithmic scale from 0 to 100, a met veto scores 0, and the overall score is the mean of the \
                       capabilities. Agreement was computed criterion by criterion.",
@@ -68,7 +68,7 @@ impl Method for Checklist {
         Some(met.contains(&criterion?.id).into())
     }
 
-    fn verdict(&self, value: i32) -> Verdict {
+    fn verdict(&self, value: i32) -> CodedVerdict {
         YesNo.verdict(value)
     }
 

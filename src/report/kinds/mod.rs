@@ -9,10 +9,10 @@ use std::ops::RangeInclusive;
 
 use super::data::Data;
 use super::measure::{Figures, Measure};
-use super::panel::{Judge, Panel, Vote, by_item};
-use super::question::{Biases, HumanVsModel, JudgeReport, Meeting, Score, Scores};
+use super::panel::{Judge, QuestionPanel, Vote, by_item};
+use super::question::{Biases, HeadToHead, HumanVsModel, JudgeReport, Scores, SystemScore};
 use crate::base::prose;
-use crate::stats::{self, Level, Observation, Ratings, Scoring, Verdict, Weights};
+use crate::stats::{self, CodedVerdict, ItemValue, Level, Ratings, Scoring, Weights};
 use crate::study::{Answer, Criterion, Kind};
 
 #[deny(clippy::wildcard_enum_match_arm)]
@@ -28,7 +28,7 @@ pub fn method(kind: &Kind) -> Option<Box<dyn Method>> {
 
 /// What the pages need to know of a kind.
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct KindTerms {
     /// The headline of agreement among all raters.
     pub agreement: Measure,
     /// The headline of a pair of raters.
@@ -38,12 +38,12 @@ pub struct Terms {
     /// What two answers agree on: one of them, and several.
     pub unit: &'static str,
     pub units: &'static str,
-    pub listing: Listing,
+    pub listing: ReplyListing,
     /// How systems are scored, as a sentence of a methods section.
     pub scoring: &'static str,
 }
 
-impl Terms {
+impl KindTerms {
     pub fn count(&self, units: usize) -> String {
         format!("{} {}", prose::number(units), if units == 1 { self.unit } else { self.units })
     }
@@ -51,13 +51,13 @@ impl Terms {
 
 /// Which single replies the report lists.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Listing {
+pub enum ReplyListing {
     Lowest,
     AnyNo,
 }
 
 pub trait Method: Send + Sync {
-    fn terms(&self) -> Terms;
+    fn terms(&self) -> KindTerms;
 
     /// The answers that the question offers, in order.
     fn categories(&self) -> Vec<String>;
@@ -70,7 +70,7 @@ pub trait Method: Send + Sync {
     /// A vote's value; `None` for what is no answer to this question.
     fn value(&self, answer: &Answer, criterion: Option<&Criterion>) -> Option<i32>;
 
-    fn verdict(&self, value: i32) -> Verdict;
+    fn verdict(&self, value: i32) -> CodedVerdict;
 
     /// A judge's one answer, from those it gave in each order.
     fn across_orders(&self, values: &mut [i32]) -> Option<i32> {
@@ -79,7 +79,7 @@ pub trait Method: Send + Sync {
 
     fn ensemble(&self, values: &mut [i32]) -> Option<i32>;
 
-    fn agreement(&self, panel: &Panel) -> Figures {
+    fn agreement(&self, panel: &QuestionPanel) -> Figures {
         nominal_agreement(&panel.ratings)
     }
 
@@ -88,16 +88,16 @@ pub trait Method: Send + Sync {
     }
 
     /// Adds to what every kind says of a judge.
-    fn compare(&self, _panel: &Panel, _judge: &Judge, _report: &mut JudgeReport) {}
+    fn compare(&self, _panel: &QuestionPanel, _judge: &Judge, _report: &mut JudgeReport) {}
 
     /// A judge's biases, or else the people's.
-    fn biases(&self, _panel: &Panel, _judge: Option<&Judge>) -> Biases {
+    fn biases(&self, _panel: &QuestionPanel, _judge: Option<&Judge>) -> Biases {
         Biases::default()
     }
 
     fn scores(&self, data: &Data, votes: &[Vote]) -> Scores;
 
-    fn head_to_head(&self, _data: &Data, _votes: &[Vote]) -> Vec<Meeting> {
+    fn head_to_head(&self, _data: &Data, _votes: &[Vote]) -> Vec<HeadToHead> {
         Vec::new()
     }
 
@@ -120,13 +120,13 @@ fn nominal_agreement(ratings: &Ratings) -> Figures {
 }
 
 /// Scores each system from the votes on its single replies.
-fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> Score) -> Scores {
+fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> SystemScore) -> Scores {
     let mut by_system = vec![Vec::new(); data.systems.len()];
     for vote in votes {
         by_system[data.items[vote.item()].a.system].push(*vote);
     }
     let systems = (data.systems.iter().zip(by_system).filter(|(_, votes)| !votes.is_empty()))
-        .map(|(system, votes)| (&system.name, Score { items: by_item(&votes).count(), ..score(&votes) }));
+        .map(|(system, votes)| (&system.name, SystemScore { items: by_item(&votes).count(), ..score(&votes) }));
     Scores { systems: systems.collect(), ranking: None }
 }
 
@@ -141,7 +141,7 @@ fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], range: RangeInclus
         let merits = |is_human: bool| -> Vec<_> {
             by_item(dialogue)
                 .filter(|item| data.systems[data.items[item[0].item()].a.system].is_human == is_human)
-                .filter_map(|item| Some(Observation { cluster, item: cluster, value: method.merit(data, item)? }))
+                .filter_map(|item| Some(ItemValue { cluster, item: cluster, value: method.merit(data, item)? }))
                 .collect()
         };
         let human = merits(true);

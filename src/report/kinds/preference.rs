@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::{Listing, Method, Terms, nominal_agreement};
+use super::{KindTerms, Method, ReplyListing, nominal_agreement};
 use crate::report::data::{Data, System};
 use crate::report::measure::{Figures, Measure};
-use crate::report::panel::{Judge, Panel, Vote, by_item, on_item};
-use crate::report::question::{Biases, HumanVsModel, JudgeReport, Meeting, Score, Scores, Standing};
-use crate::report::source::Source;
-use crate::stats::{self, Comparison, Figure, Level, Observation, Outcome, Ratings, Reason, Verdict};
+use crate::report::panel::{Judge, QuestionPanel, Vote, by_item, on_item};
+use crate::report::question::{Biases, HeadToHead, HumanVsModel, JudgeReport, RankStanding, Scores, SystemScore};
+use crate::report::source::AnswerSource;
+use crate::stats::{self, CodedVerdict, Comparison, Figure, ItemValue, Level, PairOutcome, Ratings, Reason};
 use crate::study::{Answer, Choice, Criterion, Side};
 
 pub struct Preference {
@@ -16,19 +16,19 @@ pub struct Preference {
     pub strength: Option<u8>,
 }
 
-fn outcome(value: i32) -> Outcome {
+fn outcome(value: i32) -> PairOutcome {
     match value {
-        1.. => Outcome::A,
-        0 => Outcome::Tie,
-        _ => Outcome::B,
+        1.. => PairOutcome::A,
+        0 => PairOutcome::Tie,
+        _ => PairOutcome::B,
     }
 }
 
-fn value(outcome: Outcome) -> i32 {
+fn value(outcome: PairOutcome) -> i32 {
     match outcome {
-        Outcome::A => 1,
-        Outcome::Tie => 0,
-        Outcome::B => -1,
+        PairOutcome::A => 1,
+        PairOutcome::Tie => 0,
+        PairOutcome::B => -1,
     }
 }
 
@@ -90,9 +90,9 @@ impl Preference {
         let ratings = people.iter().filter_map(|vote| {
             let strength = vote.strength.map(usize::from).filter(|strength| (1..=levels).contains(strength));
             Some(vote.rating(match outcome(vote.value) {
-                Outcome::A => levels - strength?,
-                Outcome::Tie => self.ties.then_some(levels)?,
-                Outcome::B => levels + tie + strength? - 1,
+                PairOutcome::A => levels - strength?,
+                PairOutcome::Tie => self.ties.then_some(levels)?,
+                PairOutcome::B => levels + tie + strength? - 1,
             }))
         });
         Ratings::new(2 * levels + tie, ratings)
@@ -132,10 +132,10 @@ impl Biases {
     }
 
     /// How much more a judge favours the replies of its family than people do.
-    fn add_self_preference(&mut self, panel: &Panel, judge: &Judge, family: &str) {
+    fn add_self_preference(&mut self, panel: &QuestionPanel, judge: &Judge, family: &str) {
         let family_scores = |votes: &[Vote]| {
             from_side_of(panel.data, votes, |system| system.family.as_deref() == Some(family))
-                .map(|each| Observation { cluster: each.cluster, item: each.item, value: each.outcome.score() })
+                .map(|each| ItemValue { cluster: each.cluster, item: each.item, value: each.outcome.score() })
                 .collect::<Vec<_>>()
         };
         let by_judge = family_scores(&judge.votes);
@@ -152,14 +152,14 @@ impl Biases {
 }
 
 impl Method for Preference {
-    fn terms(&self) -> Terms {
-        Terms {
+    fn terms(&self) -> KindTerms {
+        KindTerms {
             agreement: Measure::AlphaNominal,
             pair: Measure::Kappa,
             score: Measure::Elo,
             unit: "item",
             units: "items",
-            listing: Listing::Lowest,
+            listing: ReplyListing::Lowest,
             scoring: "Systems were ranked by a Bradley–Terry model on the Elo scale (mean 1500), a tie counting as half \
                       a win, with and without a term for the difference in length. Rank ranges use Holm’s correction.",
         }
@@ -172,25 +172,25 @@ impl Method for Preference {
     fn value(&self, answer: &Answer, _: Option<&Criterion>) -> Option<i32> {
         let Answer::Preference(choice, _) = answer else { return None };
         Some(value(match choice {
-            Choice::A => Outcome::A,
-            Choice::Tie => Outcome::Tie,
-            Choice::B => Outcome::B,
+            Choice::A => PairOutcome::A,
+            Choice::Tie => PairOutcome::Tie,
+            Choice::B => PairOutcome::B,
         }))
     }
 
-    fn verdict(&self, value: i32) -> Verdict {
+    fn verdict(&self, value: i32) -> CodedVerdict {
         outcome(value).verdict(self.ties)
     }
 
     fn across_orders(&self, values: &mut [i32]) -> Option<i32> {
-        values.iter().fold(None, |so_far, &next| Outcome::of_both_orders(so_far, Some(outcome(next)))).map(value)
+        values.iter().fold(None, |so_far, &next| PairOutcome::of_both_orders(so_far, Some(outcome(next)))).map(value)
     }
 
     fn ensemble(&self, values: &mut [i32]) -> Option<i32> {
         stats::ensemble_preference(values.iter().copied().map(outcome)).map(value)
     }
 
-    fn agreement(&self, panel: &Panel) -> Figures {
+    fn agreement(&self, panel: &QuestionPanel) -> Figures {
         let mut figures = nominal_agreement(&panel.ratings);
         figures.insert(Measure::AlphaNominalSym, stats::alpha(&panel.ratings.symmetrised(), Level::Nominal));
         if let Some(levels) = self.strength {
@@ -200,7 +200,7 @@ impl Method for Preference {
         figures
     }
 
-    fn compare(&self, panel: &Panel, judge: &Judge, report: &mut JudgeReport) {
+    fn compare(&self, panel: &QuestionPanel, judge: &Judge, report: &mut JudgeReport) {
         let without_ties = stats::compare_without_ties(&panel.ratings, &panel.verdicts(judge));
         report.figures.extend([
             (Measure::HhNoTies, without_ties.hh_pooled_no_ties),
@@ -210,7 +210,7 @@ impl Method for Preference {
         ]);
     }
 
-    fn biases(&self, panel: &Panel, judge: Option<&Judge>) -> Biases {
+    fn biases(&self, panel: &QuestionPanel, judge: Option<&Judge>) -> Biases {
         let mut biases = Biases::default();
         let Some(judge) = judge else {
             biases.add_position(&panel.people);
@@ -219,7 +219,7 @@ impl Method for Preference {
         };
         biases.add_length(panel.data, &judge.votes);
         // The ensemble is never shown anything, so it has no order.
-        if judge.source() == Source::Ensemble {
+        if judge.source() == AnswerSource::Ensemble {
             return biases;
         }
         let in_each_order = panel.votes_in_each_order(judge);
@@ -248,19 +248,19 @@ impl Method for Preference {
                 (Measure::EloLengthControlled, system.elo_length_controlled),
                 (Measure::WinRate, system.win_rate),
             ]);
-            let standing = Some(Standing {
+            let standing = Some(RankStanding {
                 group: fitted.iter().position(|&group| group == system.group).map(|place| place + 1),
                 rank: system.rank,
                 rank_length_controlled: system.rank_length_controlled,
                 record: system.record,
             });
-            (&data.systems[n].name, Score { items: items[n], figures, standing, ..Score::default() })
+            (&data.systems[n].name, SystemScore { items: items[n], figures, standing, ..SystemScore::default() })
         });
         Scores { systems: systems.collect(), ranking: Some(ranking) }
     }
 
-    fn head_to_head(&self, data: &Data, votes: &[Vote]) -> Vec<Meeting> {
-        let meetings = stats::head_to_head(comparisons(data, votes)).into_iter().map(|((a, b), met)| Meeting {
+    fn head_to_head(&self, data: &Data, votes: &[Vote]) -> Vec<HeadToHead> {
+        let meetings = stats::head_to_head(comparisons(data, votes)).into_iter().map(|((a, b), met)| HeadToHead {
             systems: [a, b].map(|system| data.systems[system].name.clone()),
             items: met.items,
             record: met.record,

@@ -1,11 +1,11 @@
 //! Scales. A vote is the point that was chosen.
 
-use super::{Listing, Method, Terms, by_merit, each_system};
+use super::{KindTerms, Method, ReplyListing, by_merit, each_system};
 use crate::report::data::Data;
 use crate::report::measure::{Figures, Measure};
-use crate::report::panel::{Judge, Panel, Vote, on_item};
-use crate::report::question::{Banded, HumanVsModel, JudgeReport, Score, Scores};
-use crate::stats::{self, IccForm, Level, ScaleItem, Scoring, Verdict, Weights};
+use crate::report::panel::{Judge, QuestionPanel, Vote, on_item};
+use crate::report::question::{HumanVsModel, IntervalBand, JudgeReport, Scores, SystemScore};
+use crate::stats::{self, CodedVerdict, IccForm, Level, ScaleItem, Scoring, Weights};
 use crate::study::{Answer, Criterion};
 
 pub struct Scale {
@@ -18,14 +18,14 @@ fn average(votes: &[Vote]) -> Option<f64> {
 }
 
 impl Method for Scale {
-    fn terms(&self) -> Terms {
-        Terms {
+    fn terms(&self) -> KindTerms {
+        KindTerms {
             agreement: Measure::AlphaOrdinal,
             pair: Measure::KappaQuadratic,
             score: Measure::Mean,
             unit: "item",
             units: "items",
-            listing: Listing::Lowest,
+            listing: ReplyListing::Lowest,
             scoring: "On a scale, a system’s score is the mean of its replies’ mean ratings.",
         }
     }
@@ -39,15 +39,15 @@ impl Method for Scale {
         (self.min..=self.max).contains(&point).then_some(point)
     }
 
-    fn verdict(&self, value: i32) -> Verdict {
-        Verdict::Category(value.abs_diff(self.min) as usize)
+    fn verdict(&self, value: i32) -> CodedVerdict {
+        CodedVerdict::Category(value.abs_diff(self.min) as usize)
     }
 
     fn ensemble(&self, values: &mut [i32]) -> Option<i32> {
         stats::ensemble_scale(values)
     }
 
-    fn agreement(&self, Panel { ratings, .. }: &Panel) -> Figures {
+    fn agreement(&self, QuestionPanel { ratings, .. }: &QuestionPanel) -> Figures {
         Figures::from([
             (Measure::PercentAgreement, stats::percent_agreement(ratings)),
             (Measure::AlphaOrdinal, stats::alpha(ratings, Level::Ordinal)),
@@ -63,7 +63,7 @@ impl Method for Scale {
         Scoring::NegativeRmse
     }
 
-    fn compare(&self, panel: &Panel, judge: &Judge, report: &mut JudgeReport) {
+    fn compare(&self, panel: &QuestionPanel, judge: &Judge, report: &mut JudgeReport) {
         let items = judge.votes.iter().filter_map(|vote| {
             let system = panel.data.items[vote.item()].a.system;
             let people = average(on_item(&panel.people, vote.item()))?;
@@ -80,7 +80,7 @@ impl Method for Scale {
             (Measure::IccAgreementSystems, compared.icc_agreement_systems),
         ] {
             report.figures.insert(measure, icc.figure);
-            report.bands.insert(measure, Banded { band: icc.band, dropped: icc.dropped });
+            report.bands.insert(measure, IntervalBand { band: icc.band, dropped: icc.dropped });
         }
     }
 
@@ -91,7 +91,7 @@ impl Method for Scale {
                 (Measure::Mean, stats::mean(&values, self.min.into()..=self.max.into())),
                 (Measure::Spread, stats::spread(&values)),
             ];
-            Score { figures: figures.into(), ..Score::default() }
+            SystemScore { figures: figures.into(), ..SystemScore::default() }
         })
     }
 

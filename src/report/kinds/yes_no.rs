@@ -1,12 +1,12 @@
 //! Yes or no. A vote is 1 for yes and 0 for no, so a mean is the share of yes.
 
 use super::scale::Scale;
-use super::{Listing, Method, Terms};
+use super::{KindTerms, Method, ReplyListing};
 use crate::report::data::Data;
 use crate::report::measure::Measure;
 use crate::report::panel::Vote;
 use crate::report::question::{HumanVsModel, Scores};
-use crate::stats::{self, Verdict};
+use crate::stats::{self, CodedVerdict};
 use crate::study::{Answer, Criterion};
 
 const AS_SCALE: Scale = Scale { min: 0, max: 1 };
@@ -14,14 +14,14 @@ const AS_SCALE: Scale = Scale { min: 0, max: 1 };
 pub struct YesNo;
 
 impl Method for YesNo {
-    fn terms(&self) -> Terms {
-        Terms {
+    fn terms(&self) -> KindTerms {
+        KindTerms {
             agreement: Measure::AlphaNominal,
             pair: Measure::Kappa,
             score: Measure::Mean,
             unit: "item",
             units: "items",
-            listing: Listing::AnyNo,
+            listing: ReplyListing::AnyNo,
             scoring: "On a yes-or-no question, a system’s score is the mean over its replies of the share of yes.",
         }
     }
@@ -35,7 +35,7 @@ impl Method for YesNo {
         Some(yes.into())
     }
 
-    fn verdict(&self, value: i32) -> Verdict {
+    fn verdict(&self, value: i32) -> CodedVerdict {
         AS_SCALE.verdict(value)
     }
 

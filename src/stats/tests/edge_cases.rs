@@ -40,7 +40,7 @@ fn an_empty_study_has_reasons_and_no_false_zeros() {
 
 #[test]
 fn a_unanimous_study_is_undefined_for_stated_reasons() {
-    for outcome in [Outcome::A, Outcome::Tie] {
+    for outcome in [PairOutcome::A, PairOutcome::Tie] {
         let mut study =
             Design { dialogues: 40, items_per_dialogue: 3, systems: 3, raters: 3, raters_per_item: 3 }.draw(0);
         study.judge.fill(outcome);
@@ -63,12 +63,12 @@ fn opposed_raters_never_get_an_icc_above_one() {
     assert_eq!(icc(&ratings, IccForm::AgreementOfMean).reason(), Some(Reason::NoItemVariance));
 }
 
-fn answer(item: usize, rater: usize, criteria: &[(Criterion, bool)]) -> Vec<Mark> {
+fn answer(item: usize, rater: usize, criteria: &[(CriterionEffect, bool)]) -> Vec<Mark> {
     criteria.iter().map(|&(criterion, met)| Mark { cluster: item, item, rater, criterion, met }).collect()
 }
 
-fn weighted(capability: usize, weight: f64) -> Criterion {
-    Criterion::Weighted { capability, weight }
+fn weighted(capability: usize, weight: f64) -> CriterionEffect {
+    CriterionEffect::Weighted { capability, weight }
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_checklist_is_scored_on_a_log_scale_from_its_worst_answer() {
 
 #[test]
 fn a_veto_zeroes_one_answer_and_capabilities_weigh_the_same() {
-    let first = |veto| [(weighted(0, 1.0), true), (weighted(1, 1.0), true), (Criterion::Veto, veto)];
+    let first = |veto| [(weighted(0, 1.0), true), (weighted(1, 1.0), true), (CriterionEffect::Veto, veto)];
     let marks = [answer(0, 0, &first(true)), answer(0, 1, &first(false)), answer(1, 0, &[(weighted(0, 2.0), true)])];
     let scores = checklist_scores(&marks.concat());
     assert_value(scores.capabilities[&0], 75.0);

@@ -5,8 +5,8 @@ use super::super::*;
 use super::study::Design;
 use super::{assert_value, table};
 
-fn observations(values: impl IntoIterator<Item = f64>) -> Vec<Observation> {
-    values.into_iter().enumerate().map(|(item, value)| Observation { cluster: item, item, value }).collect()
+fn observations(values: impl IntoIterator<Item = f64>) -> Vec<ItemValue> {
+    values.into_iter().enumerate().map(|(item, value)| ItemValue { cluster: item, item, value }).collect()
 }
 
 #[test]
@@ -14,7 +14,7 @@ fn subtracting_sums_equals_recomputing_without_each_dialogue() {
     let design = Design { dialogues: 15, items_per_dialogue: 10, systems: 4, raters: 3, raters_per_item: 3 };
     let mut study = design.draw(1);
     study.answers.retain(|(rater, each)| (rater + each.item) % 13 != 0);
-    let figures = |study: &super::study::Study| [&study.agreement(), &study.scale()[..3]].concat();
+    let figures = |study: &super::study::SimulatedStudy| [&study.agreement(), &study.scale()[..3]].concat();
     let replicates: Vec<_> = (0..design.dialogues)
         .map(|cluster| {
             let mut rest = study.clone();

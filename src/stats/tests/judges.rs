@@ -1,16 +1,16 @@
 //! A judge's answers and their comparison with people, in cases worked out on paper.
 
-use super::super::Outcome::{A, B, Tie};
+use super::super::PairOutcome::{A, B, Tie};
 use super::super::*;
 use super::{assert_value, table};
 
 #[test]
 fn two_orders_that_differ_make_a_tie_and_one_stands_alone() {
-    assert_eq!(Outcome::of_both_orders(Some(A), Some(A)), Some(A));
-    assert_eq!(Outcome::of_both_orders(Some(A), Some(B)), Some(Tie));
-    assert_eq!(Outcome::of_both_orders(Some(Tie), Some(B)), Some(Tie));
-    assert_eq!(Outcome::of_both_orders(None, Some(B)), Some(B));
-    assert_eq!(Outcome::of_both_orders(None, None), None);
+    assert_eq!(PairOutcome::of_both_orders(Some(A), Some(A)), Some(A));
+    assert_eq!(PairOutcome::of_both_orders(Some(A), Some(B)), Some(Tie));
+    assert_eq!(PairOutcome::of_both_orders(Some(Tie), Some(B)), Some(Tie));
+    assert_eq!(PairOutcome::of_both_orders(None, Some(B)), Some(B));
+    assert_eq!(PairOutcome::of_both_orders(None, None), None);
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn pooled_figures_use_only_items_with_a_verdict() {
 
 #[test]
 fn half_of_the_raters_are_no_majority() {
-    let judge = compare_judge(&table(3, &[&[0, 0, 1, 2]]), &[Some(Verdict::Category(0))]);
+    let judge = compare_judge(&table(3, &[&[0, 0, 1, 2]]), &[Some(CodedVerdict::Category(0))]);
     assert_eq!(judge.vs_majority.reason(), Some(Reason::NoMajority));
 }
 

@@ -9,12 +9,12 @@ mod reference;
 mod simulation;
 mod study;
 
-use super::{Figure, Rating, Ratings};
+use super::{CodedRating, Figure, Ratings};
 
 /// Ratings from one row of categories a unit, with a rater a column and a dialogue a unit.
 fn table(categories: usize, rows: &[&[usize]]) -> Ratings {
     let ratings = rows.iter().enumerate().flat_map(|(unit, row)| {
-        row.iter().enumerate().map(move |(rater, &category)| Rating { cluster: unit, unit, rater, category })
+        row.iter().enumerate().map(move |(rater, &category)| CodedRating { cluster: unit, unit, rater, category })
     });
     Ratings::new(categories, ratings)
 }

@@ -4,10 +4,10 @@ use rand::{RngExt, seq::SliceRandom};
 
 use super::super::*;
 use super::assert_same;
-use super::study::{Design, Study, rng};
+use super::study::{Design, SimulatedStudy, rng};
 
 /// From empty, one-rater and disconnected studies up to ones where every figure has an interval.
-fn studies() -> impl Iterator<Item = (u64, Study)> {
+fn studies() -> impl Iterator<Item = (u64, SimulatedStudy)> {
     (0..60).map(|seed| {
         let rng = &mut rng(seed);
         let raters = 1 + seed as usize % 4;
@@ -24,7 +24,7 @@ fn studies() -> impl Iterator<Item = (u64, Study)> {
     })
 }
 
-fn swapped(study: &Study, swap: impl Fn(usize) -> bool) -> Study {
+fn swapped(study: &SimulatedStudy, swap: impl Fn(usize) -> bool) -> SimulatedStudy {
     let mut study = study.clone();
     for (_, each) in study.answers.iter_mut().filter(|(_, each)| swap(each.item)) {
         *each = each.mirrored();
@@ -54,7 +54,7 @@ fn swapping_a_and_b_everywhere_changes_no_agreement() {
 
 #[test]
 fn swapping_a_and_b_in_some_items_changes_neither_scores_nor_symmetrised_alpha() {
-    let symmetrised = |study: &Study| [alpha(&study.ratings().symmetrised(), Level::Nominal)];
+    let symmetrised = |study: &SimulatedStudy| [alpha(&study.ratings().symmetrised(), Level::Nominal)];
     for (_, study) in studies() {
         let swapped = swapped(&study, |item| item % 3 == 0);
         assert_same(&study.scores(), &swapped.scores());
@@ -96,7 +96,7 @@ fn renaming_systems_only_reorders_their_scores() {
         scores.rotate_left(3);
         assert_same(&study.scores(), &scores);
         assert_same(&study.scale(), &renamed.scale());
-        let ranks = |study: &Study| Vec::from_iter(study.ranking().systems.iter().map(|each| each.rank));
+        let ranks = |study: &SimulatedStudy| Vec::from_iter(study.ranking().systems.iter().map(|each| each.rank));
         let mut moved = ranks(&renamed);
         moved.rotate_left(1);
         assert_eq!(ranks(&study), moved);

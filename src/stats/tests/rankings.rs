@@ -1,11 +1,11 @@
 //! Lone systems, rank ranges and the length covariate.
 
-use super::super::Outcome::{A, B, Tie};
+use super::super::PairOutcome::{A, B, Tie};
 use super::super::*;
 use super::assert_value;
 
 /// From `(a, b, outcome, length, repeats)`, with a dialogue a comparison.
-fn games(specs: &[(usize, usize, Outcome, f64, usize)]) -> Vec<Comparison> {
+fn games(specs: &[(usize, usize, PairOutcome, f64, usize)]) -> Vec<Comparison> {
     let rows = specs.iter().flat_map(|&spec| std::iter::repeat_n(spec, spec.4)).enumerate();
     rows.map(|(item, (a, b, outcome, length, _))| Comparison { cluster: item, item, a, b, outcome, length }).collect()
 }
@@ -15,7 +15,7 @@ fn a_lone_system_has_a_record_and_no_elo() {
     let ranking = bradley_terry(4, games(&[(0, 1, A, 0.0, 3), (1, 2, Tie, 0.0, 1), (0, 0, B, 0.0, 5)]));
     let [undefeated, tied, _, unplayed] = &ranking.systems[..] else { panic!() };
     assert_eq!((undefeated.elo.reason(), undefeated.rank), (Some(Reason::Separated), None));
-    assert_eq!(undefeated.record, Record { wins: 3, ties: 0, losses: 0 });
+    assert_eq!(undefeated.record, WinRecord { wins: 3, ties: 0, losses: 0 });
     assert_value(tied.elo, 1500.0);
     assert_value(tied.win_rate, 0.125);
     assert_eq!(unplayed.elo.reason(), Some(Reason::Disconnected));
@@ -76,7 +76,7 @@ fn rankings_are_never_correlated_across_groups() {
 #[test]
 fn head_to_head_counts_a_pair_whichever_side_it_stood_on() {
     let pairs = head_to_head(games(&[(0, 1, A, 0.0, 2), (1, 0, B, 0.0, 1), (1, 0, Tie, 0.0, 1)]));
-    assert_eq!(pairs[&(0, 1)].record, Record { wins: 3, ties: 1, losses: 0 });
+    assert_eq!(pairs[&(0, 1)].record, WinRecord { wins: 3, ties: 1, losses: 0 });
     assert_value(pairs[&(0, 1)].win_rate, 0.875);
     assert_value(pairs[&(1, 0)].losses, 0.75);
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, from_value, json};
 use super::super::cohen::{AnswerPair, kappa};
 use super::super::graph::components;
 use super::super::inference::{benjamini_yekutieli, holm, t_quantile, wilson};
-use super::super::logistic::{Fit, Row, fit};
+use super::super::logistic::{DesignRow, Fit, fit};
 use super::super::means::rate_se;
 use super::super::wins::contests;
 use super::super::*;
@@ -71,7 +71,7 @@ fn ratings(input: &Value) -> Ratings {
     for (unit, row) in input["ratings"].as_array().unwrap().iter().enumerate() {
         for (rater, answer) in row.as_array().unwrap().iter().enumerate() {
             let cluster = cluster(input, unit);
-            ratings.extend(category(input, answer).map(|category| Rating { cluster, unit, rater, category }));
+            ratings.extend(category(input, answer).map(|category| CodedRating { cluster, unit, rater, category }));
         }
     }
     Ratings::new(input["categories"].as_array().map_or(11, Vec::len), ratings)
@@ -134,13 +134,13 @@ fn judge_figures_meet_the_reference() {
     let compute = |input: &Value| {
         let ratings = &ratings(input);
         let answers = input["judge"].as_array().unwrap().iter().map(|answer| category(input, answer));
-        let verdicts: Vec<_> = answers.clone().map(|answer| answer.map(Verdict::Category)).collect();
-        let mirrored = answers.map(|answer| answer.map(|c| Verdict::Category(ratings.categories() - 1 - c)));
+        let verdicts: Vec<_> = answers.clone().map(|answer| answer.map(CodedVerdict::Category)).collect();
+        let mirrored = answers.map(|answer| answer.map(|c| CodedVerdict::Category(ratings.categories() - 1 - c)));
         let mut both = verdicts.clone();
         both.truncate(ratings.units().last().unwrap().ratings[0].get().unit + 1);
         both.extend(mirrored);
         // The reference pools human pairs over all items; we do so over those with a verdict.
-        let everywhere = vec![Some(Verdict::Category(0)); verdicts.len()];
+        let everywhere = vec![Some(CodedVerdict::Category(0)); verdicts.len()];
         let scoring = if input["scoring"] == "accuracy" { Scoring::Accuracy } else { Scoring::NegativeRmse };
         let judge = compare_judge(ratings, &verdicts);
         let test = alt_test(ratings, &verdicts, scoring, input["epsilon"].as_f64().unwrap());
@@ -166,7 +166,7 @@ fn judge_figures_meet_the_reference() {
 fn comparisons(input: &Value) -> Vec<Comparison> {
     let [a, b, y] = ["a", "b", "y"].map(|key| numbers(&input[key]));
     let repeated = (0..y.len()).flat_map(|item| {
-        let outcome = [Outcome::B, Outcome::Tie, Outcome::A][(2.0 * y[item]) as usize];
+        let outcome = [PairOutcome::B, PairOutcome::Tie, PairOutcome::A][(2.0 * y[item]) as usize];
         let cluster = cluster(input, item);
         let a = a[item] as usize;
         let b = b[item] as usize;
@@ -177,7 +177,7 @@ fn comparisons(input: &Value) -> Vec<Comparison> {
 }
 
 fn fit_rows<const N: usize>(input: &Value, systems: usize, cluster: fn(&Comparison) -> usize) -> Fit {
-    let row = |each: &Comparison| Row::<N> {
+    let row = |each: &Comparison| DesignRow::<N> {
         cluster: cluster(each),
         a: each.a,
         b: each.b,
@@ -232,7 +232,7 @@ fn clustered_intervals_meet_the_reference() {
     let compute = |input: &Value| {
         let ratings = ratings(input);
         let comparisons = ratings.units().flat_map(|unit| unit.ratings).map(|rating| {
-            let outcome = [Outcome::A, Outcome::Tie, Outcome::B][rating.get().category];
+            let outcome = [PairOutcome::A, PairOutcome::Tie, PairOutcome::B][rating.get().category];
             Comparison { cluster: rating.get().cluster, item: rating.get().unit, a: 0, b: 1, outcome, length: 0.0 }
         });
         let win_rate = versus(comparisons).win_rate;

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 
 use super::super::*;
-use super::study::{Design, Study};
+use super::study::{Design, SimulatedStudy};
 
 const DESIGN: Design = Design { dialogues: 30, items_per_dialogue: 12, systems: 5, raters: 6, raters_per_item: 3 };
 
@@ -19,7 +19,7 @@ struct FigureCoverage {
 }
 
 /// Alpha, then each system's Elo, length-controlled Elo and win rate.
-fn figures(study: &Study) -> Vec<Figure> {
+fn figures(study: &SimulatedStudy) -> Vec<Figure> {
     [vec![alpha(&study.ratings(), Level::Nominal)], study.scores()].concat()
 }
 
@@ -33,7 +33,7 @@ fn figure_names() -> Vec<String> {
 }
 
 /// The same study with each item as a dialogue of its own.
-fn without_dialogues(mut study: Study) -> Study {
+fn without_dialogues(mut study: SimulatedStudy) -> SimulatedStudy {
     for (_, comparison) in &mut study.answers {
         comparison.cluster = comparison.item;
     }
@@ -41,7 +41,7 @@ fn without_dialogues(mut study: Study) -> Study {
 }
 
 /// Measures and prints the coverage of each figure. The true values are those of the `reference` study.
-fn simulate(studies: u64, reference: &Study) -> Vec<FigureCoverage> {
+fn simulate(studies: u64, reference: &SimulatedStudy) -> Vec<FigureCoverage> {
     let truth = figures(reference);
     let seeds = || (1..=studies).into_par_iter();
     let clustered: Vec<_> = seeds().map(|seed| figures(&DESIGN.draw(seed))).collect();

@@ -16,12 +16,12 @@ pub struct Design {
 }
 
 #[derive(Clone)]
-pub struct Study {
+pub struct SimulatedStudy {
     pub systems: usize,
     /// Each answer, with its rater.
     pub answers: Vec<(usize, Comparison)>,
     /// By item.
-    pub judge: Vec<Outcome>,
+    pub judge: Vec<PairOutcome>,
 }
 
 pub fn rng(seed: u64) -> ChaCha8Rng {
@@ -36,7 +36,7 @@ impl Design {
     /// Systems' strengths are spread evenly over 1.2. An answer is their difference plus normal
     /// effects of each system in that dialogue (SD 0.7), of the item (0.5) and of the rater's
     /// noise, whose SD is drawn for the dialogue from 0.5 to 1.5. Within 0.35 of zero it is a tie.
-    pub fn draw(&self, seed: u64) -> Study {
+    pub fn draw(&self, seed: u64) -> SimulatedStudy {
         let rng = &mut rng(seed);
         let mut answers = Vec::new();
         let mut judge = Vec::new();
@@ -53,9 +53,9 @@ impl Design {
                 let first_rater = rng.random_range(0..self.raters);
                 let lead = strengths[a] - strengths[b] + 0.5 * normal(rng);
                 let mut answer = || match lead + noise * normal(rng) {
-                    0.35.. => Outcome::A,
-                    ..-0.35 => Outcome::B,
-                    _ => Outcome::Tie,
+                    0.35.. => PairOutcome::A,
+                    ..-0.35 => PairOutcome::B,
+                    _ => PairOutcome::Tie,
                 };
                 judge.push(answer());
                 for rater in first_rater..first_rater + self.raters_per_item {
@@ -64,21 +64,21 @@ impl Design {
                 }
             }
         }
-        Study { systems: self.systems, answers, judge }
+        SimulatedStudy { systems: self.systems, answers, judge }
     }
 }
 
-fn category(outcome: Outcome) -> usize {
+fn category(outcome: PairOutcome) -> usize {
     (2.0 - 2.0 * outcome.score()) as usize
 }
 
-impl Study {
+impl SimulatedStudy {
     pub fn comparisons(&self) -> Vec<Comparison> {
         self.answers.iter().map(|answer| answer.1).collect()
     }
 
     pub fn ratings(&self) -> Ratings {
-        let ratings = self.answers.iter().map(|&(rater, each)| Rating {
+        let ratings = self.answers.iter().map(|&(rater, each)| CodedRating {
             cluster: each.cluster,
             unit: each.item,
             rater,

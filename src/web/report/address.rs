@@ -5,8 +5,8 @@ use axum::http::request::Parts;
 
 use crate::base::error::Result;
 use crate::base::fields::Fields;
-use crate::report::items::Focus;
-use crate::report::{Choices, Compare, Links, Selection};
+use crate::report::items::ItemFocus;
+use crate::report::{Compare, Links, Selection, SelectionChoices};
 use crate::study::Study;
 use crate::web::App;
 use crate::web::extract::{Query, Rejection, StudyCoordinator};
@@ -53,10 +53,10 @@ impl Address {
         self.query.all("question").next()
     }
 
-    pub fn focus(&self) -> Result<Focus> {
+    pub fn focus(&self) -> Result<ItemFocus> {
         let text = |name| self.query.get(name).to_owned();
-        let order = if self.query.ticked("order") { self.query.word("order")? } else { Focus::default().order };
-        Ok(Focus {
+        let order = if self.query.ticked("order") { self.query.word("order")? } else { ItemFocus::default().order };
+        Ok(ItemFocus {
             question: text("question"),
             order,
             judge: text("judge"),
@@ -93,7 +93,7 @@ impl Address {
     }
 
     /// Each way to compare.
-    pub fn comparisons(choices: &Choices) -> Vec<CompareOption> {
+    pub fn comparisons(choices: &SelectionChoices) -> Vec<CompareOption> {
         let by_tag = |tag: &String| CompareOption { value: format!("{BY_TAG}{tag}"), label: tag.clone() };
         let mut options: Vec<_> = choices.tags.keys().map(by_tag).collect();
         if !choices.groups.is_empty() {
@@ -104,8 +104,8 @@ impl Address {
 }
 
 impl Links for Address {
-    fn items(&self, focus: &Focus) -> String {
-        let Focus { question, order, judge, system, item, page } = focus;
+    fn items(&self, focus: &ItemFocus) -> String {
+        let ItemFocus { question, order, judge, system, item, page } = focus;
         let page = if *page > 1 { page.to_string() } else { String::new() };
         let fields = [
             ("question", question.as_str()),

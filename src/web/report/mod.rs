@@ -10,8 +10,8 @@ use super::frame::{Frame, attachment};
 use super::{App, Page, Routes};
 use crate::base::error::{Error, Result};
 use crate::base::prose;
-use crate::report::items::{self, Focus, ITEMS_PER_PAGE, Items, Order, Shown, Voice};
-use crate::report::{self, Choices, Links};
+use crate::report::items::{self, GivenAnswer, ITEMS_PER_PAGE, ItemFocus, ItemList, Order, ShownItem};
+use crate::report::{self, Links, SelectionChoices};
 use crate::study::{ItemShape, Speaker, Study};
 use address::Address;
 
@@ -30,7 +30,7 @@ struct ReportPage {
     frame: Frame,
     study: Study,
     address: Address,
-    choices: Choices,
+    choices: SelectionChoices,
     lead: String,
     body: String,
 }
@@ -88,14 +88,14 @@ struct ItemsPage {
     frame: Frame,
     study: Study,
     address: Address,
-    items: Items,
+    items: ItemList,
 }
 
 impl ItemsPage {
     /// The address of the page this many on, if there is one.
     fn page_address(&self, by: isize) -> Option<String> {
         let page = self.items.focus.page.checked_add_signed(by)?;
-        let focus = Focus { page, ..self.items.focus.clone() };
+        let focus = ItemFocus { page, ..self.items.focus.clone() };
         (1..=self.items.total.div_ceil(ITEMS_PER_PAGE)).contains(&page).then(|| self.address.items(&focus))
     }
 
@@ -111,7 +111,7 @@ impl ItemsPage {
         orders.into_iter().flatten().collect()
     }
 
-    fn answer_in_words(response: &Voice, item: &Shown) -> String {
+    fn answer_in_words(response: &GivenAnswer, item: &ShownItem) -> String {
         let Some(answer) = &response.answer else { return "–".into() };
         let Some(side) = answer.preferred() else { return answer.cell().replace(';', ", ") };
         let system = item.replies.get(side.index()).map_or("", |reply| &reply.system);
