@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::measure::{Figures, Measure};
 use super::named::Named;
-use super::panel::Panel;
+use super::panel::QuestionPanel;
 use super::question::QuestionReport;
 use crate::stats::{Figure, Matches, Reason};
 
-/// Pooling questions would credit these with the differences between the questions, so they are
-/// averaged instead, and have no interval.
+/// The measures that are averaged over a group's questions, and so have no interval. Pooling would
+/// credit them with the differences between the questions.
 const AVERAGED: &[Measure] = &[
     Measure::AlphaNominal,
     Measure::AlphaNominalSym,
@@ -23,7 +23,7 @@ const AVERAGED: &[Measure] = &[
 ];
 
 #[derive(Serialize)]
-pub struct Group {
+pub struct QuestionGroup {
     pub questions: Vec<String>,
     pub agreement: Figures,
     pub judges: Named<Figures>,
@@ -31,11 +31,12 @@ pub struct Group {
 
 /// What each group's questions add up to, in the order that the groups first come.
 #[derive(Default)]
-pub struct Pools<'a>(Vec<(&'a str, Pool<'a>)>);
+pub struct PooledGroups<'a>(Vec<(&'a str, PooledQuestions<'a>)>);
 
-/// Whether two answers match does not depend on their question, so a group's units are pooled, each in its own dialogue.
+/// The units of a group's questions, each in its own dialogue. They can be pooled because whether
+/// two answers match does not depend on their question.
 #[derive(Default)]
-struct Pool<'a> {
+struct PooledQuestions<'a> {
     questions: Vec<String>,
     people: Matches,
     judges: Vec<(&'a str, Matches)>,
@@ -49,8 +50,8 @@ fn entry<'a, 'b, T: Default>(entries: &'b mut Vec<(&'a str, T)>, name: &'a str) 
     &mut entries[place].1
 }
 
-impl<'a> Pools<'a> {
-    pub fn add(&mut self, panel: &Panel<'a>) {
+impl<'a> PooledGroups<'a> {
+    pub fn add(&mut self, panel: &QuestionPanel<'a>) {
         let Some(name) = panel.question.group.as_deref() else { return };
         let pool = entry(&mut self.0, name);
         pool.questions.push(panel.question.id.clone());
@@ -60,20 +61,20 @@ impl<'a> Pools<'a> {
         }
     }
 
-    pub fn summarise(self, questions: &Named<QuestionReport>) -> Named<Group> {
-        self.0.into_iter().map(|(name, pool)| (name, Group::new(pool, questions))).collect()
+    pub fn summarise(self, questions: &Named<QuestionReport>) -> Named<QuestionGroup> {
+        self.0.into_iter().map(|(name, pool)| (name, QuestionGroup::new(pool, questions))).collect()
     }
 }
 
-impl Group {
-    fn new(pool: Pool, reports: &Named<QuestionReport>) -> Self {
+impl QuestionGroup {
+    fn new(pool: PooledQuestions, reports: &Named<QuestionReport>) -> Self {
         let rated =
             || pool.questions.iter().filter_map(|id| reports.get(id)).filter(|report| report.counts.ratings > 0);
         let mut agreement = averaged(&rated().map(|report| &report.agreement).collect::<Vec<_>>());
         agreement.insert(Measure::PercentAgreement, pool.people.hh_matched());
         let judges = pool.judges.iter().map(|(name, matches)| {
-            let own: Vec<_> = rated().filter_map(|report| Some(&report.judges.get(name)?.figures)).collect();
-            let mut figures = averaged(&own);
+            let by_question: Vec<_> = rated().filter_map(|report| Some(&report.judges.get(name)?.figures)).collect();
+            let mut figures = averaged(&by_question);
             figures.extend([
                 (Measure::HhMatched, matches.hh_matched()),
                 (Measure::JhMatched, matches.jh_matched()),
@@ -86,7 +87,7 @@ impl Group {
     }
 }
 
-/// The measures that every question has. One undefined value leaves the mean undefined.
+/// The mean of each measure that every question has. One undefined value leaves the mean undefined.
 fn averaged(questions: &[&Figures]) -> Figures {
     let means = AVERAGED.iter().filter(|_| !questions.is_empty()).filter_map(|measure| {
         let figures: Vec<&Figure> = questions.iter().map(|figures| figures.get(measure)).collect::<Option<_>>()?;

@@ -29,8 +29,8 @@ pub struct Chart {
     pub title: String,
     width: f64,
     height: f64,
-    shapes: Vec<Shape>,
-    labels: Vec<Label>,
+    shapes: Vec<ChartPath>,
+    labels: Vec<ChartText>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,22 +45,28 @@ enum Paint {
     Third,
 }
 
+/// A paint as SVG has it: a class for the stylesheet, and a colour for white paper.
+struct SvgPaint {
+    class: &'static str,
+    colour: &'static str,
+}
+
 impl Paint {
-    fn class_and_colour(self) -> (&'static str, &'static str) {
+    fn svg(self) -> SvgPaint {
         match self {
-            Self::None => ("none", "none"),
-            Self::Paper => ("paper", "#fff"),
-            Self::Grid => ("grid", "#dcdad3"),
-            Self::Quiet => ("quiet", "#5a5f66"),
-            Self::Ink => ("ink", "#22262a"),
-            Self::First => ("first", "#14665f"),
-            Self::Second => ("second", "#b3560f"),
-            Self::Third => ("third", "#5b4bb3"),
+            Self::None => SvgPaint { class: "none", colour: "none" },
+            Self::Paper => SvgPaint { class: "paper", colour: "#fff" },
+            Self::Grid => SvgPaint { class: "grid", colour: "#dcdad3" },
+            Self::Quiet => SvgPaint { class: "quiet", colour: "#5a5f66" },
+            Self::Ink => SvgPaint { class: "ink", colour: "#22262a" },
+            Self::First => SvgPaint { class: "first", colour: "#14665f" },
+            Self::Second => SvgPaint { class: "second", colour: "#b3560f" },
+            Self::Third => SvgPaint { class: "third", colour: "#5b4bb3" },
         }
     }
 }
 
-struct Shape {
+struct ChartPath {
     path: String,
     fill: Paint,
     stroke: Paint,
@@ -68,25 +74,43 @@ struct Shape {
     opacity: f64,
 }
 
-struct Label {
+/// The part of a line of text that stands at its `x`.
+#[derive(Clone, Copy)]
+enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
+impl Anchor {
+    fn svg(self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Middle => "middle",
+            Self::End => "end",
+        }
+    }
+}
+
+struct ChartText {
     x: f64,
     y: f64,
     text: String,
-    anchor: &'static str,
+    anchor: Anchor,
     paint: Paint,
     size: u8,
     bold: bool,
     angle: i8,
 }
 
-impl Label {
+impl ChartText {
     fn end(&mut self) -> &mut Self {
-        self.anchor = "end";
+        self.anchor = Anchor::End;
         self
     }
 
     fn middle(&mut self) -> &mut Self {
-        self.anchor = "middle";
+        self.anchor = Anchor::Middle;
         self
     }
 
@@ -112,14 +136,14 @@ impl Chart {
         }
     }
 
-    /// `y` is the middle of the line of text.
-    fn text(&mut self, x: f64, y: f64, text: &str) -> &mut Label {
+    /// Adds a line of text. `y` is the middle of it.
+    fn text(&mut self, x: f64, y: f64, text: &str) -> &mut ChartText {
         let text = shortened(text, usize::MAX);
-        self.labels.push_mut(Label {
+        self.labels.push_mut(ChartText {
             x,
             y: y + 4.5,
             text,
-            anchor: "start",
+            anchor: Anchor::Start,
             paint: Paint::Ink,
             size: 13,
             bold: false,
@@ -129,12 +153,12 @@ impl Chart {
 
     fn line(&mut self, [x1, y1]: [f64; 2], [x2, y2]: [f64; 2], stroke: Paint, weight: f64) {
         let path = format!("M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}");
-        self.shapes.push(Shape { path, fill: Paint::None, stroke, weight, opacity: 1.0 });
+        self.shapes.push(ChartPath { path, fill: Paint::None, stroke, weight, opacity: 1.0 });
     }
 
-    fn block(&mut self, [x, y]: [f64; 2], [width, height]: [f64; 2], fill: Paint) -> &mut Shape {
+    fn block(&mut self, [x, y]: [f64; 2], [width, height]: [f64; 2], fill: Paint) -> &mut ChartPath {
         let path = format!("M{x:.1} {y:.1}h{width:.1}v{height:.1}H{x:.1}z");
-        self.shapes.push_mut(Shape { path, fill, stroke: Paint::None, weight: 1.0, opacity: 1.0 })
+        self.shapes.push_mut(ChartPath { path, fill, stroke: Paint::None, weight: 1.0, opacity: 1.0 })
     }
 
     /// A full circle, an open square, a full triangle or an open diamond.
@@ -144,7 +168,7 @@ impl Chart {
         let path = format!("M{x:.1} {y:.1}{}z", outlines[series % MOST_SERIES]);
         let stroke = SERIES[series % MOST_SERIES];
         let fill = if series.is_multiple_of(2) { stroke } else { Paint::Paper };
-        self.shapes.push(Shape { path, fill, stroke, weight: 1.5, opacity: 1.0 });
+        self.shapes.push(ChartPath { path, fill, stroke, weight: 1.5, opacity: 1.0 });
     }
 }
 
@@ -157,7 +181,8 @@ fn width_of(text: &str) -> f64 {
     columns(text) as f64 * LETTER
 }
 
-/// Cut in the middle, as names often differ only at their end, and without what XML forbids.
+/// The text in at most `most` columns, without what XML forbids. It is cut in the middle, as names
+/// often differ only at their end.
 fn shortened(text: &str, most: usize) -> String {
     let letters: Vec<char> =
         text.chars().map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c }).collect();

@@ -3,39 +3,50 @@
 use std::collections::HashMap;
 
 use super::answers::SYSTEMS;
-use super::table::{Cell, Table, all_of};
-use super::{Asked, Block, Section, Writer, distinct, source_name};
+use super::table::{Cell, Table, all_measures};
+use super::{Block, NamedQuestion, Section, Writer, distinct};
 use crate::base::prose::{count, number};
-use crate::report::HUMANS;
 use crate::report::chart::{Forest, HeatMap, Point, Tile, latency_plot};
-use crate::report::items::{Focus, Order};
-use crate::report::kinds::Listing;
+use crate::report::items::{ItemFocus, Order};
+use crate::report::kinds::ReplyListing;
 use crate::report::measure::Measure::{self, *};
-use crate::report::measure::Unit;
-use crate::report::question::{Score, Scores, Standing};
-use crate::stats::{RankRange, Record};
+use crate::report::measure::Notation;
+use crate::report::question::{RankStanding, Scores, SystemScore};
+use crate::report::source::AnswerSource;
+use crate::stats::{RankRange, WinRecord};
 
 const MOST_PLOTTED: usize = 30;
 const MOST_IN_MATRIX: usize = 20;
 const MOST_LISTED: usize = 500;
 
-type Ranked<'a> = Vec<(&'a str, &'a Score)>;
+const SEVERAL_GROUPS: &str = "Wins and ties do not link all of these systems both ways. Each linked group is fitted \
+    alone, and Elo must not be compared across groups. A system in no group has only its record.";
+const LENGTH_CONFOUNDED: &str = "Length follows the system so closely here that the two can hardly be told apart. \
+    Length-controlled Elo is then an extrapolation: it is in the table with its wide intervals, and not in the chart.";
+const HOW_TO_READ_ELO: &str = "A lead of 100 Elo means winning 64% of comparisons. A rank is the range that the data \
+    do not rule out. Length control asks who would win at equal length; read it beside plain Elo, as length can be \
+    part of real support.";
 
-/// The best first, within each group that can be ranked.
+/// Systems' names and scores, best first.
+type Ranked<'a> = Vec<(&'a str, &'a SystemScore)>;
+
+/// The systems, best first within each group that can be ranked.
 pub fn ranked(scores: &Scores, measure: Measure) -> Ranked<'_> {
-    let group = |score: &Score| score.standing.as_ref().map(|standing| standing.group.unwrap_or(usize::MAX));
-    let value =
-        |score: &Score| [measure, WinRate].iter().find_map(|key| score.figures.get(key)?.value()).unwrap_or(f64::MIN);
+    let group = |score: &SystemScore| score.standing.as_ref().map(|standing| standing.group.unwrap_or(usize::MAX));
+    let value = |score: &SystemScore| {
+        [measure, WinRate].iter().find_map(|key| score.figures.get(key)?.value()).unwrap_or(f64::MIN)
+    };
     let mut systems: Ranked = scores.systems.iter().collect();
     systems.sort_by(|(_, x), (_, y)| group(x).cmp(&group(y)).then(value(y).total_cmp(&value(x))));
     systems
 }
 
-fn leading(question: Asked<'_>) -> Ranked<'_> {
-    question.of.scores.get(&question.of.lead_source).map(|own| ranked(own, question.of.terms.score)).unwrap_or_default()
+/// The systems as the question's lead source ranks them.
+fn leading(question: NamedQuestion<'_>) -> Ranked<'_> {
+    question.results.lead_scores().map(|scores| ranked(scores, question.results.terms.score)).unwrap_or_default()
 }
 
-fn group_of(score: &Score) -> Option<usize> {
+fn group_of(score: &SystemScore) -> Option<usize> {
     score.standing.as_ref()?.group
 }
 
@@ -44,12 +55,12 @@ pub fn score_cell(scores: Option<&Scores>, system: &str, measure: Measure) -> Ce
     let Some((scores, score)) = scores.and_then(|scores| Some((scores, scores.systems.get(system)?))) else {
         return Cell::text("–");
     };
-    let several = scores.systems.values().any(|other| group_of(other) > Some(1)) && measure.unit() == Unit::Elo;
+    let several = scores.systems.values().any(|other| group_of(other) > Some(1)) && measure.notation() == Notation::Elo;
     Cell::of(&score.figures, measure)
-        .and(group_of(score).filter(|_| several).map_or_else(String::new, |n| format!("group {n}")))
+        .with_line(group_of(score).filter(|_| several).map_or_else(String::new, |n| format!("group {n}")))
 }
 
-pub fn record_cell(record: Record) -> Cell {
+pub fn record_cell(record: WinRecord) -> Cell {
     Cell::text([record.wins, record.ties, record.losses].map(number).join("–"))
 }
 
@@ -65,8 +76,9 @@ impl Writer<'_> {
     pub fn systems(&self) -> Section {
         let mut blocks: Vec<Block> = self.by_question().into_iter().collect();
         // A "no" may mean an unsafe reply, so those lists are not folded away.
-        let flagged =
-            self.questions.iter().filter(|q| q.of.terms.listing == Listing::AnyNo && !leading(**q).is_empty());
+        let flagged = self.questions.iter().filter(|question| {
+            question.results.terms.listing == ReplyListing::AnyNo && !leading(**question).is_empty()
+        });
         blocks.extend(flagged.flat_map(|question| lowest(*question)));
         blocks.extend(self.details(|question| self.systems_on(question)));
         if blocks.is_empty() {
@@ -76,21 +88,29 @@ impl Writer<'_> {
     }
 
     fn by_question(&self) -> Option<Block> {
-        let scored: Vec<Asked> =
+        let scored: Vec<NamedQuestion> =
             self.questions.iter().copied().filter(|question| !leading(*question).is_empty()).collect();
-        let titles = scored.iter().map(|q| {
-            if q.of.lead_source == HUMANS { q.name() } else { format!("{}, by {}", q.name(), q.lead_source()) }
+        let titles = scored.iter().map(|question| {
+            if question.results.lead_source == AnswerSource::Humans {
+                question.name()
+            } else {
+                format!("{}, by {}", question.name(), question.lead_source())
+            }
         });
-        let measures = distinct(scored.iter().map(|q| q.of.terms.score.label())).join(" or ");
+        let measures = distinct(scored.iter().map(|question| question.results.terms.score.label())).join(" or ");
         let mut table = Table::new(format!("{measures} on each question"), &["System"]).columns(titles);
-        for system in distinct([self.lead].iter().chain(&scored).flat_map(|q| leading(*q)).map(|(name, _)| name)) {
-            let cells = scored.iter().map(|q| score_cell(q.of.scores.get(&q.of.lead_source), system, q.of.terms.score));
+        for system in
+            distinct([self.lead].iter().chain(&scored).flat_map(|question| leading(*question)).map(|(name, _)| name))
+        {
+            let cells = scored
+                .iter()
+                .map(|question| score_cell(question.results.lead_scores(), system, question.results.terms.score));
             table.row([Cell::text(system)], cells);
         }
         (scored.len() > 1).then_some(Block::Table(table))
     }
 
-    fn systems_on(&self, question: Asked) -> Vec<Block> {
+    fn systems_on(&self, question: NamedQuestion) -> Vec<Block> {
         let systems = leading(question);
         if systems.is_empty() {
             return Vec::new();
@@ -100,14 +120,14 @@ impl Writer<'_> {
         blocks.extend(head_to_head(question, &systems));
         blocks.extend(self.latency(question, &systems));
         blocks.extend(by_source(question, &systems));
-        if question.of.terms.listing == Listing::Lowest {
+        if question.results.terms.listing == ReplyListing::Lowest {
             blocks.extend(lowest(question));
         }
         blocks
     }
 
-    fn latency(&self, question: Asked, systems: &Ranked) -> Option<Block> {
-        let measure = question.of.terms.score;
+    fn latency(&self, question: NamedQuestion, systems: &Ranked) -> Option<Block> {
+        let measure = question.results.terms.score;
         let comparable = systems.iter().filter(|(_, score)| score.standing.is_none() || group_of(score) == Some(1));
         let points: Vec<Point> = comparable
             .filter_map(|&(name, score)| {
@@ -118,7 +138,7 @@ impl Writer<'_> {
         let title = format!("{}: {} against latency", question.stem(), measure.label());
         let mut table = Table::new(&title, &["System"]).columns(["Latency, ms"]).measures(&[measure]);
         for point in &points {
-            let figure = Cell::figure(Some(&point.figure), measure.unit());
+            let figure = Cell::figure(Some(&point.figure), measure.notation());
             table.row([Cell::text(point.name), Cell::text(point.milliseconds.to_string())], [figure]);
         }
         Some(Block::Chart(latency_plot(&format!("latency-{}", question.id), &title, measure.label(), &points)?, table))
@@ -126,72 +146,43 @@ impl Writer<'_> {
 }
 
 /// Whether controlling for length more than triples the width of the interval.
-fn length_blurs(score: &Score) -> bool {
+fn length_blurs(score: &SystemScore) -> bool {
     let width = |measure| score.figures.get(&measure)?.ci95().map(|[low, high]| high - low);
     width(Elo).zip(width(EloLengthControlled)).is_some_and(|(plain, controlled)| controlled > 3.0 * plain)
 }
 
-fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
-    let measure = question.of.terms.score;
-    let scores = question.of.scores.get(&question.of.lead_source);
-    let measures = all_of(systems.iter().map(|(_, score)| &score.figures));
-    let paired = systems.iter().any(|(_, score)| score.standing.is_some());
-    let several = systems.iter().any(|(_, score)| group_of(score) > Some(1));
-    let title = format!("{}: {}, by {}", question.stem(), measure.label(), question.lead_source());
-    let extra = if paired { &["Rank", "Rank, length-controlled", "Won–tied–lost"][..] } else { &[] };
-    let mut table =
-        Table::new(&title, &["System"]).columns(["Items"]).measures(&measures).columns(extra.iter().copied());
-    for &(name, score) in systems {
-        let order = if paired { Order::Disputed } else { Order::Lowest };
-        let link = Cell::text(name).linked(Focus { system: name.to_owned(), order, ..question.focus() });
-        let standing = score.standing.iter().flat_map(|&Standing { rank, rank_length_controlled, record, .. }| {
-            let lone = if record.losses == 0 && record.ties == 0 {
-                "undefeated"
-            } else if record.wins + record.ties == 0 {
-                "no win"
-            } else {
-                ""
-            };
-            [rank_cell(rank), rank_cell(rank_length_controlled), record_cell(record).and(lone)]
-        });
-        table.row(
-            [link, Cell::count(score.items)],
-            measures.iter().map(|&each| score_cell(scores, name, each)).chain(standing),
-        );
-    }
+/// Whether the systems were compared in pairs, and so have ranks and records.
+fn is_paired(systems: &Ranked) -> bool {
+    systems.iter().any(|(_, score)| score.standing.is_some())
+}
 
+fn has_several_groups(systems: &Ranked) -> bool {
+    systems.iter().any(|(_, score)| group_of(score) > Some(1))
+}
+
+/// The systems' scores as a chart and a table, with how to read them.
+fn standings(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
+    let measure = question.results.terms.score;
+    let paired = is_paired(systems);
     let confounded = systems.iter().filter(|(_, score)| length_blurs(score)).count() * 2 >= systems.len();
     let series = if paired && !confounded { vec![Elo, EloLengthControlled] } else { vec![measure] };
-    let mut forest = Forest::new(measure.label(), measure.unit()).series(series.iter().map(|each| each.label()));
-    if paired {
-        forest = forest.reference(1500.0);
-    }
     let plotted: Ranked = systems.iter().copied().filter(|(_, score)| !paired || group_of(score).is_some()).collect();
-    for group in plotted[..plotted.len().min(MOST_PLOTTED)].chunk_by(|x, y| group_of(x.1) == group_of(y.1)) {
-        if let Some(number) = group_of(group[0].1).filter(|_| several) {
-            forest.heading(format!("Group {number}, centred alone"));
-        }
-        group.iter().for_each(|(name, score)| forest.row(*name, series.iter().map(|each| score.figures.get(each))));
-    }
+    let title = format!("{}: {}, by {}", question.stem(), measure.label(), question.lead_source());
+    let table = standings_table(question, systems, &title);
+    let forest = standings_forest(&plotted, measure, &series);
+
     let mut blocks = Vec::new();
-    if paired && (several || plotted.len() < systems.len()) {
-        blocks.push(Block::Warning(
-            "Wins and ties do not link all of these systems both ways. Each linked group is fitted alone, and Elo must \
-             not be compared across groups. A system in no group has only its record."
-                .into(),
-        ));
+    if paired && (has_several_groups(systems) || plotted.len() < systems.len()) {
+        blocks.push(Block::Warning(SEVERAL_GROUPS.into()));
     }
     if confounded {
-        blocks.push(Block::Warning(
-            "Length follows the system so closely here that the two can hardly be told apart. Length-controlled Elo is \
-             then an extrapolation: it is in the table with its wide intervals, and not in the chart.".into(),
-        ));
+        blocks.push(Block::Warning(LENGTH_CONFOUNDED.into()));
     }
     blocks.push(match forest.draw(&format!("scores-{}", question.id), &title) {
         Some(chart) => Block::Chart(chart, Table { beside_chart: true, ..table }),
         None => Block::Table(table),
     });
-    if question.of.terms.listing == Listing::AnyNo {
+    if question.results.terms.listing == ReplyListing::AnyNo {
         blocks.push(Block::Aside("Yes counts as 1 and no as 0, so the mean is the share of yes.".into()));
     }
     if plotted.len() > MOST_PLOTTED {
@@ -200,17 +191,59 @@ fn standings(question: Asked, systems: &Ranked) -> Vec<Block> {
             number(systems.len())
         )));
     }
-    blocks.extend(paired.then(|| {
-        Block::Aside(
-            "A lead of 100 Elo means winning 64% of comparisons. A rank is the range that the data do not rule out. \
-             Length control asks who would win at equal length; read it beside plain Elo, as length can be part of real support."
-                .into(),
-        )
-    }));
+    if paired {
+        blocks.push(Block::Aside(HOW_TO_READ_ELO.into()));
+    }
     blocks
 }
 
-fn capabilities(question: Asked, systems: &Ranked) -> Option<Block> {
+fn standings_table(question: NamedQuestion, systems: &Ranked, title: &str) -> Table {
+    let scores = question.results.lead_scores();
+    let measures = all_measures(systems.iter().map(|(_, score)| &score.figures));
+    let paired = is_paired(systems);
+    let order = if paired { Order::Disputed } else { Order::Lowest };
+    let extra = if paired { &["Rank", "Rank, length-controlled", "Won–tied–lost"][..] } else { &[] };
+    let mut table =
+        Table::new(title, &["System"]).columns(["Items"]).measures(&measures).columns(extra.iter().copied());
+    for &(name, score) in systems {
+        let link = Cell::text(name).linked(ItemFocus { system: name.to_owned(), order, ..question.focus() });
+        let figures = measures.iter().map(|&measure| score_cell(scores, name, measure));
+        let standing = score.standing.iter().flat_map(standing_cells);
+        table.row([link, Cell::count(score.items)], figures.chain(standing));
+    }
+    table
+}
+
+fn standing_cells(&RankStanding { rank, rank_length_controlled, record, .. }: &RankStanding) -> [Cell; 3] {
+    let remark = if record.losses == 0 && record.ties == 0 {
+        "undefeated"
+    } else if record.wins + record.ties == 0 {
+        "no win"
+    } else {
+        ""
+    };
+    [rank_cell(rank), rank_cell(rank_length_controlled), record_cell(record).with_line(remark)]
+}
+
+fn standings_forest(plotted: &Ranked, measure: Measure, series: &[Measure]) -> Forest {
+    let mut forest = Forest::new(measure.label(), measure.notation()).series(series.iter().map(|each| each.label()));
+    if is_paired(plotted) {
+        forest = forest.reference(1500.0);
+    }
+    let several = has_several_groups(plotted);
+    let shown = &plotted[..plotted.len().min(MOST_PLOTTED)];
+    for group in shown.chunk_by(|(_, x), (_, y)| group_of(x) == group_of(y)) {
+        if let Some(number) = group_of(group[0].1).filter(|_| several) {
+            forest.heading(format!("Group {number}, centred alone"));
+        }
+        for (name, score) in group {
+            forest.row(*name, series.iter().map(|each| score.figures.get(each)));
+        }
+    }
+    forest
+}
+
+fn capabilities(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
     let mut names = distinct(systems.iter().flat_map(|(_, score)| score.capabilities.iter().map(|(name, _)| name)));
     names.sort_unstable();
     let title = format!("Score by capability, by {}", question.lead_source());
@@ -218,18 +251,18 @@ fn capabilities(question: Asked, systems: &Ranked) -> Option<Block> {
     let shown = &systems[..systems.len().min(MOST_IN_MATRIX)];
     let mut map = HeatMap::new(shown.iter().map(|(name, _)| *name), "From 0 to 100.");
     for &name in &names {
-        map.row(name, shown.iter().map(|(_, score)| Some(Tile::new(score.capabilities.get(name)?, Unit::Score))));
+        map.row(name, shown.iter().map(|(_, score)| Some(Tile::new(score.capabilities.get(name)?, Notation::Score))));
         table.row(
             [Cell::text(name)],
-            systems.iter().map(|(_, score)| Cell::figure(score.capabilities.get(name), Unit::Score)),
+            systems.iter().map(|(_, score)| Cell::figure(score.capabilities.get(name), Notation::Score)),
         );
     }
     (!names.is_empty()).then(|| Block::Chart(map.draw(&format!("capabilities-{}", question.id), &title), table))
 }
 
-fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
+fn head_to_head(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
     let met: HashMap<[&str; 2], _> =
-        question.of.head_to_head.iter().map(|met| (met.systems.each_ref().map(String::as_str), met)).collect();
+        question.results.head_to_head.iter().map(|met| (met.systems.each_ref().map(String::as_str), met)).collect();
     let shown: Vec<&str> = systems.iter().take(MOST_IN_MATRIX).map(|(name, _)| *name).collect();
     let among = if systems.len() > shown.len() { format!(", among the first {}", shown.len()) } else { String::new() };
     let title = format!("{}: head to head{among}", question.stem());
@@ -237,10 +270,13 @@ fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
         HeatMap::new(shown.iter().copied(), "The row’s win rate against the column, in %. Blank: they never met.");
     let mut table = Table::new(&title, &["System", "Against"]).columns(["Items", "Won–tied–lost"]).measures(&[WinRate]);
     for (n, &system) in shown.iter().enumerate() {
-        map.row(system, shown.iter().map(|&other| Some(Tile::new(&met.get(&[system, other])?.win_rate, Unit::Share))));
+        map.row(
+            system,
+            shown.iter().map(|&other| Some(Tile::new(&met.get(&[system, other])?.win_rate, Notation::Share))),
+        );
         for met in shown[n..].iter().filter_map(|&other| met.get(&[system, other])) {
             let cells =
-                [Cell::count(met.items), record_cell(met.record), Cell::figure(Some(&met.win_rate), Unit::Share)];
+                [Cell::count(met.items), record_cell(met.record), Cell::figure(Some(&met.win_rate), Notation::Share)];
             table.row(met.systems.each_ref().map(Cell::text), cells);
         }
     }
@@ -248,24 +284,30 @@ fn head_to_head(question: Asked, systems: &Ranked) -> Option<Block> {
         .then(|| Block::Chart(map.draw(&format!("head-to-head-{}", question.id), &title), table))
 }
 
-fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
-    let of = question.of;
-    let measure = question.of.terms.score;
-    let sources: Vec<_> = of.scores.iter().filter(|(_, scores)| !scores.systems.is_empty()).collect();
+fn by_source(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
+    let results = question.results;
+    let measure = question.results.terms.score;
+    let sources: Vec<_> = results.scores.iter().filter(|(_, scores)| !scores.systems.is_empty()).collect();
     if sources.len() < 2 {
         return Vec::new();
     }
     let judged = sources.iter().flat_map(|(_, scores)| scores.systems.iter().map(|(name, _)| name));
     let names = distinct(systems.iter().map(|(name, _)| *name).chain(judged));
     let tables = [measure].into_iter().chain((measure == Elo).then_some(EloLengthControlled)).map(|each| {
-        let titles = sources.iter().map(|&(source, _)| if source == HUMANS { "Raters" } else { source });
+        let titles = sources.iter().map(|(source, _)| AnswerSource::named(source).column_title().to_owned());
         let mut table = Table::new(format!("{}, by who is asked", each.label()), &["System"]).columns(titles);
         for &system in &names {
             table.row([Cell::text(system)], sources.iter().map(|(_, scores)| score_cell(Some(scores), system, each)));
         }
-        for correlation in [KendallTau, Spearman].into_iter().filter(|_| each == measure && of.lead_source == HUMANS) {
+        for correlation in [KendallTau, Spearman]
+            .into_iter()
+            .filter(|_| each == measure && results.lead_source == AnswerSource::Humans)
+        {
             let cells = sources.iter().map(|(source, _)| {
-                Cell::figure(of.judges.get(source).and_then(|judge| judge.figures.get(&correlation)), Unit::Decimal)
+                Cell::figure(
+                    results.judges.get(source).and_then(|judge| judge.figures.get(&correlation)),
+                    Notation::Decimal,
+                )
             });
             table.row([Cell::text(format!("{} with the raters", correlation.label()))], cells);
         }
@@ -273,7 +315,7 @@ fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
     });
     let alike = sources.windows(2).all(|pair| {
         let [first, second] =
-            [pair[0].1, pair[1].1].map(|scores| scores.systems.iter().map(|(name, own)| (name, own.items)));
+            [pair[0].1, pair[1].1].map(|scores| scores.systems.iter().map(|(name, score)| (name, score.items)));
         first.eq(second)
     });
     let caution = "The columns rest on different items, as each uses all that its source answered.";
@@ -281,37 +323,39 @@ fn by_source(question: Asked, systems: &Ranked) -> Vec<Block> {
     tables.chain((!alike).then(|| Block::Aside(format!("{caution}{centred}")))).collect()
 }
 
-fn lowest(question: Asked) -> Vec<Block> {
-    let of = question.of;
-    let measure = question.of.terms.score;
-    let who = source_name(&of.lead_source);
-    let (caption, column) = match of.terms.listing {
-        Listing::AnyNo if of.lowest.is_empty() => {
-            return vec![Block::Text(format!("{}: no reply got a “no” from {who}.", question.stem()))];
-        }
-        Listing::AnyNo => (
-            format!("{}: the {} that got a “no” from {who}", question.stem(), count(of.lowest.len(), "reply")),
-            "Share of yes",
-        ),
-        Listing::Lowest if of.lowest.is_empty() => return Vec::new(),
-        Listing::Lowest => {
-            (format!("The {} that {who} scored lowest", count(of.lowest.len(), "reply")), measure.label())
-        }
+fn lowest(question: NamedQuestion) -> Vec<Block> {
+    let results = question.results;
+    let measure = question.results.terms.score;
+    let who = question.lead_source();
+    if results.lowest.is_empty() {
+        return match results.terms.listing {
+            ReplyListing::AnyNo => vec![Block::Text(format!("{}: no reply got a “no” from {who}.", question.stem()))],
+            ReplyListing::Lowest => Vec::new(),
+        };
+    }
+    let replies = count(results.lowest.len(), "reply");
+    let caption = match results.terms.listing {
+        ReplyListing::AnyNo => format!("{}: the {replies} that got a “no” from {who}", question.stem()),
+        ReplyListing::Lowest => format!("The {replies} that {who} scored lowest"),
+    };
+    let column = match results.terms.listing {
+        ReplyListing::AnyNo => "Share of yes",
+        ReplyListing::Lowest => measure.label(),
     };
     let mut table = Table::new(caption, &["Item", "System"]).columns([column, "Answers"]);
-    for reply in of.lowest.iter().take(MOST_LISTED) {
-        let item = Cell::text(&reply.item).linked(Focus {
+    for reply in results.lowest.iter().take(MOST_LISTED) {
+        let item = Cell::text(&reply.item).linked(ItemFocus {
             item: reply.item.clone(),
             order: Order::Lowest,
             ..question.focus()
         });
         table.row(
             [item, Cell::text(&reply.system)],
-            [Cell::text(measure.unit().write(reply.score)), Cell::count(reply.answers)],
+            [Cell::text(measure.notation().write(reply.score)), Cell::count(reply.answers)],
         );
     }
-    let cut = (of.lowest.len() > MOST_LISTED)
+    let cut = (results.lowest.len() > MOST_LISTED)
         .then(|| Block::Aside(format!("These are the first {MOST_LISTED}. The JSON has them all.")));
-    let link = ("Read the replies, lowest first".into(), Focus { order: Order::Lowest, ..question.focus() });
+    let link = ("Read the replies, lowest first".into(), ItemFocus { order: Order::Lowest, ..question.focus() });
     [Block::Table(table)].into_iter().chain(cut).chain([Block::Items(vec![link])]).collect()
 }

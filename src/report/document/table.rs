@@ -2,8 +2,8 @@
 
 use super::distinct;
 use crate::base::prose::number;
-use crate::report::items::Focus;
-use crate::report::measure::{Figures, Measure, Unit};
+use crate::report::items::ItemFocus;
+use crate::report::measure::{Figures, Measure, Notation};
 use crate::stats::{Figure, Reason};
 
 pub struct Table {
@@ -12,7 +12,7 @@ pub struct Table {
     /// How many columns, from the left, are names rather than numbers.
     pub names: usize,
     pub rows: Vec<Vec<Cell>>,
-    /// Shown under its chart rather than folded away, because it says more than the chart.
+    /// Whether it is shown under its chart rather than folded away, because it says more than the chart.
     pub beside_chart: bool,
     pub reasons: Vec<Reason>,
 }
@@ -23,7 +23,7 @@ pub struct Cell {
     /// An interval, or whatever else goes under the text.
     pub below: String,
     pub reason: Option<Reason>,
-    pub link: Option<Focus>,
+    pub link: Option<ItemFocus>,
 }
 
 impl Cell {
@@ -35,19 +35,18 @@ impl Cell {
         Self::text(number(n))
     }
 
-    /// A dash where the figure does not apply at all.
-    pub fn figure(figure: Option<&Figure>, unit: Unit) -> Self {
+    /// A figure with its interval, or a dash where the figure does not apply at all.
+    pub fn figure(figure: Option<&Figure>, notation: Notation) -> Self {
         let Some(figure) = figure else { return Self::text("–") };
         match figure.result() {
-            Ok(value) => {
-                Self::text(unit.write(value)).and(figure.ci95().map(|ends| unit.interval(ends)).unwrap_or_default())
-            }
+            Ok(value) => Self::text(notation.write(value))
+                .with_line(figure.ci95().map(|ends| notation.interval(ends)).unwrap_or_default()),
             Err(reason) => Self { reason: Some(reason), ..Self::text("undefined") },
         }
     }
 
     pub fn of(figures: &Figures, measure: Measure) -> Self {
-        Self::figure(figures.get(&measure), measure.unit())
+        Self::figure(figures.get(&measure), measure.notation())
     }
 
     pub fn each(figures: &Figures, measures: &[Measure]) -> Vec<Self> {
@@ -55,7 +54,7 @@ impl Cell {
     }
 
     /// Adds a line under the text.
-    pub fn and(mut self, line: impl AsRef<str>) -> Self {
+    pub fn with_line(mut self, line: impl AsRef<str>) -> Self {
         if !self.below.is_empty() && !line.as_ref().is_empty() {
             self.below.push('\n');
         }
@@ -63,7 +62,7 @@ impl Cell {
         self
     }
 
-    pub fn linked(self, focus: Focus) -> Self {
+    pub fn linked(self, focus: ItemFocus) -> Self {
         Self { link: Some(focus), ..self }
     }
 }
@@ -106,12 +105,12 @@ impl Table {
 }
 
 /// Those of the wanted measures that any of these have.
-pub fn present<'a>(wanted: &[Measure], figures: impl Iterator<Item = &'a Figures> + Clone) -> Vec<Measure> {
+pub fn measures_present<'a>(wanted: &[Measure], figures: impl Iterator<Item = &'a Figures> + Clone) -> Vec<Measure> {
     wanted.iter().copied().filter(|measure| figures.clone().any(|each| each.contains_key(measure))).collect()
 }
 
 /// Every measure that any of these have.
-pub fn all_of<'a>(figures: impl Iterator<Item = &'a Figures>) -> Vec<Measure> {
+pub fn all_measures<'a>(figures: impl Iterator<Item = &'a Figures>) -> Vec<Measure> {
     let mut measures = distinct(figures.flat_map(|each| each.keys().copied()));
     measures.sort();
     measures
