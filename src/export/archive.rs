@@ -10,6 +10,11 @@ use zip::write::{SimpleFileOptions, StreamWriter};
 
 use crate::base::error::{Error, Result};
 
+/// Deflate's level, from 1 to 9. A low one, for speed.
+pub const COMPRESSION_LEVEL: u8 = 2;
+pub const BUFFER_BYTES: usize = 64 << 10;
+
+/// A file in the archive.
 pub struct Entry {
     pub path: String,
     pub bytes: u64,
@@ -29,8 +34,9 @@ pub struct Archive<W: Write> {
     entries: Vec<Entry>,
 }
 
+/// A guard that silences the output when it is dropped.
+///
 /// A `ZipWriter` that is dropped writes its directory, which would make half a bundle look whole.
-/// Dropping this first silences the output.
 struct CutOff(Rc<Cell<bool>>);
 
 impl Drop for CutOff {
@@ -39,6 +45,7 @@ impl Drop for CutOff {
     }
 }
 
+/// Where the zip's bytes go, with the checksum of them all.
 struct Output<W: Write> {
     inner: BufWriter<W>,
     hash: Sha256,
@@ -59,6 +66,7 @@ impl<W: Write> Write for Output<W> {
     }
 }
 
+/// The error for a part of the bundle that could not be written.
 pub fn broken(error: impl std::fmt::Display) -> Error {
     Error::Internal(format!("The export broke off: {error}"))
 }
@@ -66,14 +74,14 @@ pub fn broken(error: impl std::fmt::Display) -> Error {
 impl<W: Write> Archive<W> {
     pub fn new(output: W) -> Self {
         let cut_off = Rc::new(Cell::new(false));
-        let output =
-            Output { inner: BufWriter::with_capacity(64 << 10, output), hash: Sha256::new(), cut_off: cut_off.clone() };
+        let inner = BufWriter::with_capacity(BUFFER_BYTES, output);
+        let output = Output { inner, hash: Sha256::new(), cut_off: cut_off.clone() };
         Self { _cut_off: CutOff(cut_off), zip: ZipWriter::new_stream(output), entries: Vec::new() }
     }
 
     /// Begins a file. What is written to the archive from now on is its content.
     pub fn start(&mut self, path: &str) -> Result<&mut Self> {
-        let options = SimpleFileOptions::default().large_file(true).compression_level(Some(2));
+        let options = SimpleFileOptions::default().large_file(true).compression_level(Some(COMPRESSION_LEVEL.into()));
         self.zip.start_file(path, options).map_err(broken)?;
         self.entries.push(Entry { path: path.to_owned(), bytes: 0, hash: Sha256::new() });
         Ok(self)

@@ -1,154 +1,190 @@
 //! The Excel workbook. Text goes into text cells, which are never formulas.
 //!
-//! Each row is deflated as it comes. rust_xlsxwriter cannot do that: it keeps a sheet in memory, or in a
-//! temporary file of some 500 bytes a row.
+//! Memory holds one row. The rows before it wait, as plain XML, in an unnamed temporary file for each sheet.
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Seek};
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::LazyLock;
 
-use askama::Template;
-use regex::{Captures, Regex};
+use regex::Regex;
+use rust_xlsxwriter::{ColNum, DocProperties, ExcelDateTime, Format, RowNum, Worksheet, XlsxError};
 use serde_json::Value;
 
-use super::spool::Spool;
+use super::archive::COMPRESSION_LEVEL;
 
-/// Excel's limits, and a zip's.
-const ROWS_A_SHEET: usize = 1_048_576;
+/// Excel's limit, with the header.
+const ROWS_A_SHEET: RowNum = 1_048_576;
+/// A sheet of 4 GB needs a kind of zip that Excel may refuse.
 const BYTES_A_SHEET: usize = 3 << 30;
+/// Excel's limit, in UTF-16 units.
 const LONGEST_CELL: usize = 32_767;
 const CUT: &str = " [cut to fit Excel; the CSV has it all]";
 
-const SHEET_START: &str = include_str!("../../templates/workbook/sheet-start.xml");
-const SHEET_END: &str = "</sheetData></worksheet>";
-
-#[derive(Template)]
-#[template(path = "workbook/content-types.xml")]
-struct ContentTypes<'a>(&'a [String]);
-
-#[derive(Template)]
-#[template(path = "workbook/workbook.xml")]
-struct SheetNames<'a>(&'a [String]);
-
-#[derive(Template)]
-#[template(path = "workbook/relationships.xml")]
-struct Relationships<'a>(&'a [String]);
-
 pub struct Workbook {
-    zip: Spool,
-    sheets: Vec<String>,
+    book: rust_xlsxwriter::Workbook,
+    sheet: CurrentSheet,
+}
+
+/// The sheet that rows go to, which is the workbook's last.
+#[derive(Default)]
+struct CurrentSheet {
     table: &'static str,
     columns: Vec<&'static str>,
-    /// A table that outgrows a sheet goes on in the next.
+    /// Which of its table's sheets this is, from 1.
     part: u32,
-    /// In the sheet so far.
-    rows: usize,
-    bytes: usize,
+    rows: RowNum,
+    estimated_bytes: usize,
+}
+
+impl CurrentSheet {
+    fn name(&self) -> String {
+        if self.part == 1 { self.table.to_owned() } else { format!("{} {}", self.table, self.part) }
+    }
+
+    fn is_full(&self) -> bool {
+        self.rows == ROWS_A_SHEET || self.estimated_bytes > BYTES_A_SHEET
+    }
 }
 
 impl Workbook {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { zip: Spool::new()?, sheets: Vec::new(), table: "", columns: Vec::new(), part: 0, rows: 0, bytes: 0 })
+        // A fixed date in place of the time of day, so that the same tables give the same checksum.
+        let created = ExcelDateTime::from_ymd(1980, 1, 1).map_err(io::Error::other)?;
+        let mut book = rust_xlsxwriter::Workbook::new();
+        book.set_properties(&DocProperties::new().set_creation_datetime(&created));
+        book.set_zip_compression_level(COMPRESSION_LEVEL);
+        Ok(Self { book, sheet: CurrentSheet::default() })
     }
 
+    /// Begins a table, on a new sheet.
     pub fn start(&mut self, table: &'static str, columns: &[&'static str]) -> io::Result<()> {
-        self.table = table;
-        self.columns = columns.to_vec();
-        self.part = 0;
-        self.add_sheet()
+        self.sheet = CurrentSheet { table, columns: columns.to_vec(), ..CurrentSheet::default() };
+        catching_write_failures(|| self.add_sheet())
     }
 
-    fn add_sheet(&mut self) -> io::Result<()> {
-        self.end_sheet()?;
-        self.part = self.part + 1;
-        self.rows = 0;
-        self.bytes = 0;
-        self.sheets.push(if self.part == 1 { self.table.to_owned() } else { format!("{} {}", self.table, self.part) });
-        self.add(&format!("xl/worksheets/sheet{}.xml", self.sheets.len()), SHEET_START)?;
-        self.write_row(&self.columns.iter().map(|&name| (name, name)).collect(), r#" s="1""#)
-    }
-
-    fn end_sheet(&mut self) -> io::Result<()> {
-        if self.sheets.is_empty() { Ok(()) } else { self.zip.write_all(SHEET_END.as_bytes()) }
-    }
-
-    fn add(&mut self, path: &str, xml: &str) -> io::Result<()> {
-        self.zip.start(path, false)?;
-        self.zip.write_all(xml.as_bytes())
-    }
-
+    /// Writes an object's values under the columns of their names. A table that outgrows a sheet goes on in the next.
     pub fn row(&mut self, row: &Value) -> io::Result<()> {
-        if self.rows == ROWS_A_SHEET || self.bytes > BYTES_A_SHEET {
-            self.add_sheet()?;
-        }
-        self.write_row(row, "")
+        catching_write_failures(|| {
+            if self.sheet.is_full() {
+                self.add_sheet()?;
+            }
+            self.write_row(row)
+        })
     }
 
-    fn write_row(&mut self, row: &Value, style: &str) -> io::Result<()> {
-        self.rows += 1;
-        let mut xml = Vec::with_capacity(1024);
-        let number = self.rows.to_string();
-        write!(xml, r#"<row r="{number}">"#)?;
-        for (column, &name) in self.columns.iter().enumerate() {
-            let (start, value, end) = match &row[name] {
-                Value::String(text) => (r#" t="inlineStr"><is><t xml:space="preserve">"#, cell(text), "</t></is></c>"),
-                Value::Number(number) => ("><v>", number.to_string().into(), "</v></c>"),
-                Value::Bool(value) => (r#" t="b"><v>"#, if *value { "1" } else { "0" }.into(), "</v></c>"),
-                _ => continue,
-            };
-            xml.extend(br#"<c r=""#);
-            letters(column, &mut xml);
-            [&number, "\"", style, start, &value, end].iter().for_each(|piece| xml.extend(piece.as_bytes()));
-        }
-        xml.extend(b"</row>");
-        self.bytes += xml.len();
-        self.zip.write_all(&xml)
-    }
-
+    /// Returns the workbook in an unnamed temporary file, ready to be read.
     pub fn finish(mut self) -> io::Result<File> {
-        self.end_sheet()?;
-        let sheets = std::mem::take(&mut self.sheets);
-        let failed = askama::Error::into_io_error;
-        self.add("[Content_Types].xml", &ContentTypes(&sheets).render().map_err(failed)?)?;
-        self.add("_rels/.rels", include_str!("../../templates/workbook/package.xml"))?;
-        self.add("xl/workbook.xml", &SheetNames(&sheets).render().map_err(failed)?)?;
-        self.add("xl/_rels/workbook.xml.rels", &Relationships(&sheets).render().map_err(failed)?)?;
-        self.add("xl/styles.xml", include_str!("../../templates/workbook/styles.xml"))?;
-        self.zip.into_zip()
+        let mut file = tempfile::tempfile()?;
+        catching_write_failures(|| self.book.save_to_writer(&mut file))?;
+        file.rewind()?;
+        Ok(file)
     }
-}
 
-/// A column's name, from `A` for 0.
-fn letters(column: usize, xml: &mut Vec<u8>) {
-    if column >= 26 {
-        letters(column / 26 - 1, xml);
-    }
-    xml.push(b'A' + (column % 26) as u8);
-}
-
-fn cell(text: &str) -> Cow<'_, str> {
-    if text.len() > LONGEST_CELL && text.encode_utf16().count() > LONGEST_CELL {
-        let start: String = text.chars().take((LONGEST_CELL - CUT.len()) / 2).collect();
-        return (escaped(&start).into_owned() + CUT).into();
-    }
-    escaped(text)
-}
-
-/// What XML cannot hold is written `_xHHHH_`, and so is the `_` of a text that could be taken for that.
-fn escaped(text: &str) -> Cow<'_, str> {
-    static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[&<>\x00-\x08\x0B-\x1F\x{FFFE}\x{FFFF}]|_x[0-9A-Fa-f]{4}").expect("the tests compile it")
-    });
-    SPECIAL.replace_all(text, |found: &Captures<'_>| match &found[0] {
-        "&" => "&amp;".to_owned(),
-        "<" => "&lt;".to_owned(),
-        ">" => "&gt;".to_owned(),
-        other => {
-            let mut characters = other.chars();
-            format!("_x{:04X}_{}", characters.next().map_or(0, u32::from), characters.as_str())
+    fn add_sheet(&mut self) -> Result<(), XlsxError> {
+        self.sheet.part += 1;
+        self.sheet.rows = 1;
+        self.sheet.estimated_bytes = 0;
+        let worksheet = self.book.add_worksheet_with_constant_memory()?;
+        worksheet.set_name(self.sheet.name())?;
+        worksheet.set_freeze_panes(1, 0)?;
+        let bold = Format::new().set_bold();
+        for (column, &name) in (0..).zip(&self.sheet.columns) {
+            worksheet.write_string_with_format(0, column, name, &bold)?;
         }
-    })
+        Ok(())
+    }
+
+    fn write_row(&mut self, row: &Value) -> Result<(), XlsxError> {
+        let worksheet = self.book.worksheets_mut().last_mut().expect("a table is started before its rows");
+        for (column, &name) in (0..).zip(&self.sheet.columns) {
+            let value = &row[name];
+            Cell { worksheet, row: self.sheet.rows, column }.write(value)?;
+            self.sheet.estimated_bytes += estimated_bytes(value);
+        }
+        self.sheet.rows += 1;
+        Ok(())
+    }
+}
+
+/// Runs a call to rust_xlsxwriter, which panics when it cannot write to a sheet's temporary file.
+fn catching_write_failures(call: impl FnOnce() -> Result<(), XlsxError>) -> io::Result<()> {
+    match panic::catch_unwind(AssertUnwindSafe(call)) {
+        Ok(result) => result.map_err(io::Error::other),
+        Err(_) => Err(io::Error::other(format!(
+            "the workbook could not be written. Check that {} has room, or leave the workbook out.",
+            std::env::temp_dir().display()
+        ))),
+    }
+}
+
+/// A high estimate of a cell's size in XML, since the library does not say how much it has written.
+fn estimated_bytes(value: &Value) -> usize {
+    const MARKUP: usize = 80;
+    const LONGEST_ESCAPE: usize = "_x0001_".len();
+    MARKUP + value.as_str().map_or(0, |text| text.len() * LONGEST_ESCAPE)
+}
+
+struct Cell<'a> {
+    worksheet: &'a mut Worksheet,
+    row: RowNum,
+    column: ColNum,
+}
+
+impl Cell<'_> {
+    fn write(&mut self, value: &Value) -> Result<(), XlsxError> {
+        if let Some(text) = value.as_str() {
+            self.write_text_cut_to_fit(text)?;
+        } else if let Some(number) = value.as_f64() {
+            self.worksheet.write_number(self.row, self.column, number)?;
+        } else if let Some(boolean) = value.as_bool() {
+            self.worksheet.write_boolean(self.row, self.column, boolean)?;
+        }
+        Ok(())
+    }
+
+    fn write_text_cut_to_fit(&mut self, text: &str) -> Result<(), XlsxError> {
+        // This many fit even if each takes two units. A text in runs may need fewer, as its markup is counted too.
+        let mut characters_kept = (LONGEST_CELL - CUT.len()) / 2;
+        let mut outcome = self.write_text(text);
+        while let Err(XlsxError::MaxStringLengthExceeded) = outcome {
+            let start: String = text.chars().take(characters_kept).collect();
+            outcome = self.write_text(&(start + CUT));
+            characters_kept /= 2;
+        }
+        outcome
+    }
+
+    fn write_text(&mut self, text: &str) -> Result<(), XlsxError> {
+        if FALSE_ESCAPE.is_match(text) {
+            let plain = Format::default();
+            let runs: Vec<_> = split_at_false_escapes(text).into_iter().map(|run| (&plain, run)).collect();
+            self.worksheet.write_rich_string(self.row, self.column, &runs)?;
+        } else {
+            self.worksheet.write_string(self.row, self.column, text)?;
+        }
+        Ok(())
+    }
+}
+
+/// Text such as `_x0041`, and then a character that XML cannot hold.
+///
+/// The library writes that character as `_xHHHH_`, whose first `_` completes `_x0041_`, which is read as `A`.
+static FALSE_ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"_x[0-9A-Fa-f]{4}[\x00-\x08\x0B-\x1F\x{FFFE}\x{FFFF}]").expect("the tests compile it")
+});
+
+/// Splits a text into runs that are safe to write. A cell's runs are read one by one, and shown as one text.
+fn split_at_false_escapes(text: &str) -> Vec<&str> {
+    let mut runs = Vec::new();
+    let mut start = 0;
+    for found in FALSE_ESCAPE.find_iter(text) {
+        let end = found.start() + "_x0041".len();
+        runs.push(&text[start..end]);
+        start = end;
+    }
+    runs.push(&text[start..]);
+    runs
 }
 
 #[cfg(test)]
@@ -187,8 +223,9 @@ mod tests {
 
     #[test]
     fn a_table_that_outgrows_its_sheet_goes_on_in_the_next_under_its_headings() {
-        let sheets = read_back(&[json!({"x": 1}), json!({"x": 2})], |book| book.rows = ROWS_A_SHEET - 1);
-        assert_eq!((sheets[0].1.len(), &sheets[0].1[ROWS_A_SHEET - 1][0]), (ROWS_A_SHEET, &Data::Float(1.0)));
+        let sheets = read_back(&[json!({"x": 1}), json!({"x": 2})], |book| book.sheet.rows = ROWS_A_SHEET - 1);
+        let most_rows = ROWS_A_SHEET as usize;
+        assert_eq!((sheets[0].1.len(), &sheets[0].1[most_rows - 1][0]), (most_rows, &Data::Float(1.0)));
         let text = |text: &str| Data::String(text.into());
         assert_eq!(
             sheets[1],
@@ -197,9 +234,37 @@ mod tests {
     }
 
     #[test]
-    fn columns_are_named_as_in_excel() {
-        let mut names = Vec::new();
-        [0, 25, 26, 701, 702].into_iter().for_each(|column| letters(column, &mut names));
-        assert_eq!(names, b"AZAAZZAAA");
+    fn a_sheet_also_ends_before_it_is_too_large_for_a_plain_zip() {
+        let sheets = read_back(&[json!({"x": 1}), json!({"x": 2})], |book| book.sheet.estimated_bytes = BYTES_A_SHEET);
+        assert_eq!(sheets[0].1[1][0], Data::Float(1.0));
+        assert_eq!(sheets[1].1[1][0], Data::Float(2.0));
+    }
+
+    #[test]
+    fn what_looks_like_an_escape_comes_back_whatever_follows_it() {
+        for next in ('\0'..=' ').chain(['_', '\u{FFFE}', '\u{FFFF}']) {
+            let text = format!(" _x0041{next}_x005F_x000d{next} ");
+            let sheets = read_back(&[json!({"x": text})], |_| {});
+            assert_eq!(sheets[0].1[1][0], Data::String(text));
+        }
+    }
+
+    #[test]
+    fn a_text_of_more_runs_than_fit_says_that_it_was_cut() {
+        let text = "_x0041\r".repeat(1000);
+        let sheets = read_back(&[json!({"x": text})], |_| {});
+        let cell = sheets[0].1[1][0].to_string();
+        assert!(text.starts_with(cell.strip_suffix(CUT).unwrap()));
+    }
+
+    #[test]
+    fn the_header_is_bold_and_frozen() {
+        let mut book = Workbook::new().unwrap();
+        book.start("table", &["x"]).unwrap();
+        let mut zip = zip::ZipArchive::new(book.finish().unwrap()).unwrap();
+        let sheet = io::read_to_string(zip.by_name("xl/worksheets/sheet1.xml").unwrap()).unwrap();
+        let styles = io::read_to_string(zip.by_name("xl/styles.xml").unwrap()).unwrap();
+        assert!(sheet.contains(r#"<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>"#));
+        assert!(sheet.contains(r#"<c r="A1" s="1""#) && styles.contains("<b/>"));
     }
 }
