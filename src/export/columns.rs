@@ -3,6 +3,7 @@
 pub struct Table {
     pub name: &'static str,
     pub about: &'static str,
+    /// The columns in order, in lists that tables share.
     parts: &'static [&'static [Column]],
 }
 

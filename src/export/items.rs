@@ -29,9 +29,7 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
     )
     .fetch(conn);
     while let Some(row) = rows.try_next().await? {
-        let spelled = |answers: Answers| answers.into_iter().map(|(id, answer)| (id, answer.cell().into())).collect();
-        let pairs =
-            row.pairs.0.into_iter().map(|(pair, expected)| PairRecord { expected: expected.map(spelled), ..pair });
+        let pairs = row.pairs.0.into_iter().map(|(pair, expected)| with_expected_answers(pair, expected));
         let mut record = DialogueRecord {
             id: row.name,
             tags: row.tags.0,
@@ -44,13 +42,20 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
             replies: row.replies.0,
             pairs: Some(pairs.collect()),
         };
-        if purpose == Purpose::Release && !record.shareable.unwrap_or(study.definition.shareable) {
+        let shareable = record.shareable.unwrap_or(study.definition.shareable);
+        if purpose == Purpose::Release && !shareable {
             withhold(&mut record);
         }
         serde_json::to_writer(&mut output, &record).map_err(broken)?;
         output.write_all(b"\n").map_err(broken)?;
     }
     output.flush().map_err(broken)
+}
+
+/// Adds a check item's expected answers, spelled as they are in a file.
+fn with_expected_answers(pair: PairRecord, expected: Option<Answers>) -> PairRecord {
+    let spelled = |answers: Answers| answers.into_iter().map(|(id, answer)| (id, answer.cell().into())).collect();
+    PairRecord { expected: expected.map(spelled), ..pair }
 }
 
 /// Takes out every text, and leaves the ids and systems that the ratings refer to.
