@@ -2,11 +2,12 @@
 
 use sqlx::PgConnection;
 
-use super::Purpose;
+use super::{BundleOptions, Purpose, WorkbookChoice};
 use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::study::Study;
 
+/// Lines for the Export page, the command and the data card.
 pub struct Contents {
     pub included: Vec<String>,
     /// Each with its reason.
@@ -17,9 +18,34 @@ pub struct Contents {
     pub models: Vec<String>,
 }
 
-pub async fn of(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Result<Contents> {
+pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) -> Result<Contents> {
+    let counts = bundle_counts(conn, study, options.purpose).await?;
+    Ok(Contents {
+        included: included(&counts),
+        left_out: left_out(&counts, options),
+        models: models(conn, study).await?,
+        sources: sources(conn, study).await?,
+    })
+}
+
+/// How much of a study is in a bundle, and how much is not. "Private" is without consent to a release.
+struct BundleCounts {
+    counted_ratings: i64,
+    uncounted_ratings: i64,
+    raters: i64,
+    ratings_with_words: i64,
+    ratings_with_words_withheld: i64,
+    private_ratings: i64,
+    private_raters: i64,
+    dialogues_with_text: i64,
+    dialogues_withheld: i64,
+    verdicts: i64,
+    erased_raters: i64,
+}
+
+async fn bundle_counts(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Result<BundleCounts> {
     let release = purpose == Purpose::Release;
-    let n = sqlx::query!(
+    let query = sqlx::query!(
         r#"with inside as (
              select count(*) filter (where left_out is null) as counted, count(*) as ratings,
                     count(distinct participant_id) as raters,
@@ -43,72 +69,96 @@ pub async fn of(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Res
         study.definition.shareable,
         &study.definition.text_questions()
     );
-    let n = n.fetch_one(&mut *conn).await?;
-    let included = [
-        (true, format!("{} by {}", count(n.counted, "counted rating"), count(n.raters, "rater"))),
-        (
-            n.uncounted > 0,
-            format!(
-                "{} that the report does not count, in their own file with the reason",
-                count(n.uncounted, "rating")
-            ),
-        ),
-        (n.written > 0, format!("The written answers of {}", count(n.written, "rating"))),
-        (n.verdicts > 0, format!("{} by judges", count(n.verdicts, "verdict"))),
-        (n.dialogues > 0, format!("The text of {}", count(n.dialogues, "dialogue"))),
-    ];
-    let left_out = [
-        (
-            n.private_ratings > 0,
-            format!(
-                "{} by {} who did not agree to a release",
-                count(n.private_ratings, "rating"),
-                count(n.private_raters, "rater")
-            ),
-        ),
-        (
-            n.unwritten > 0,
-            format!(
-                "The written answers of {}: the rater did not agree to be quoted or has corrected them, or the dialogue is not shareable",
-                count(n.unwritten, "rating")
-            ),
-        ),
-        (
-            n.withheld > 0,
-            format!(
-                "The text of {} not marked shareable, and all that raters and judges wrote about them",
-                count(n.withheld, "dialogue")
-            ),
-        ),
-        (n.erased > 0, format!("Everything by {} who had their data erased", count(n.erased, "rater"))),
-        (release, "Times of day: a release gives the day alone".into()),
-        (true, "Account names, Prolific ids and the names of imported raters, which no export holds".into()),
-    ];
-    let sources = sqlx::query!(
+    let row = query.fetch_one(conn).await?;
+    Ok(BundleCounts {
+        counted_ratings: row.counted,
+        uncounted_ratings: row.uncounted,
+        raters: row.raters,
+        ratings_with_words: row.written,
+        ratings_with_words_withheld: row.unwritten,
+        private_ratings: row.private_ratings,
+        private_raters: row.private_raters,
+        dialogues_with_text: row.dialogues,
+        dialogues_withheld: row.withheld,
+        verdicts: row.verdicts,
+        erased_raters: row.erased,
+    })
+}
+
+fn included(counts: &BundleCounts) -> Vec<String> {
+    let ratings = count(counts.counted_ratings, "counted rating");
+    let raters = count(counts.raters, "rater");
+    let mut lines = vec![format!("{ratings} by {raters}")];
+    if counts.uncounted_ratings > 0 {
+        let ratings = count(counts.uncounted_ratings, "rating");
+        lines.push(format!("{ratings} that the report does not count, in their own file with the reason"));
+    }
+    if counts.ratings_with_words > 0 {
+        lines.push(format!("The written answers of {}", count(counts.ratings_with_words, "rating")));
+    }
+    if counts.verdicts > 0 {
+        lines.push(format!("{} by judges", count(counts.verdicts, "verdict")));
+    }
+    if counts.dialogues_with_text > 0 {
+        lines.push(format!("The text of {}", count(counts.dialogues_with_text, "dialogue")));
+    }
+    lines
+}
+
+fn left_out(counts: &BundleCounts, options: BundleOptions) -> Vec<String> {
+    let mut lines = Vec::new();
+    if counts.private_ratings > 0 {
+        let ratings = count(counts.private_ratings, "rating");
+        let raters = count(counts.private_raters, "rater");
+        lines.push(format!("{ratings} by {raters} who did not agree to a release"));
+    }
+    if counts.ratings_with_words_withheld > 0 {
+        let ratings = count(counts.ratings_with_words_withheld, "rating");
+        lines.push(format!(
+            "The written answers of {ratings}: the rater did not agree to be quoted or has corrected them, \
+             or the dialogue is not shareable"
+        ));
+    }
+    if counts.dialogues_withheld > 0 {
+        let dialogues = count(counts.dialogues_withheld, "dialogue");
+        lines.push(format!(
+            "The text of {dialogues} not marked shareable, and all that raters and judges wrote about them"
+        ));
+    }
+    if counts.erased_raters > 0 {
+        lines.push(format!("Everything by {} who had their data erased", count(counts.erased_raters, "rater")));
+    }
+    if options.purpose == Purpose::Release {
+        lines.push("Times of day: a release gives the day alone".into());
+    }
+    lines.push("Account names, Prolific ids and the names of imported raters, which no export holds".into());
+    if options.workbook == WorkbookChoice::LeftOut {
+        lines.push("The Excel workbook, as was asked: the CSV and JSON Lines files hold the same tables".into());
+    }
+    lines
+}
+
+async fn sources(conn: &mut PgConnection, study: &Study) -> Result<Vec<String>> {
+    let query = sqlx::query!(
         r#"select source, licence, count(*) as "n!" from dialogue where study_id = $1 group by 1, 2 order by 3 desc, 1, 2 limit 50"#,
         study.id
     );
-    let stated = |text: Option<String>| text.unwrap_or_else(|| "not stated".into());
-    let models = sqlx::query_scalar!(
+    let mut lines = Vec::new();
+    for row in query.fetch_all(conn).await? {
+        let dialogues = count(row.n, "dialogue");
+        let source = row.source.as_deref().unwrap_or("not stated");
+        let licence = row.licence.as_deref().unwrap_or("not stated");
+        lines.push(format!("{dialogues}. Source: {source}. Licence: {licence}."));
+    }
+    Ok(lines)
+}
+
+async fn models(conn: &mut PgConnection, study: &Study) -> Result<Vec<String>> {
+    let query = sqlx::query_scalar!(
         r#"select format('The %s `%s` is `%s`, with the settings `%s` and a prompt whose SHA-256 is `%s`.',
                          role, name, model, settings, prompt_sha256) as "line!"
            from model_setup where study_id = $1 order by role, name"#,
         study.id
     );
-    let models = models.fetch_all(&mut *conn).await?;
-    let sources = sources.fetch_all(conn).await?.into_iter();
-    Ok(Contents {
-        included: applying(included),
-        left_out: applying(left_out),
-        models,
-        sources: sources
-            .map(|s| {
-                format!("{}. Source: {}. Licence: {}.", count(s.n, "dialogue"), stated(s.source), stated(s.licence))
-            })
-            .collect(),
-    })
-}
-
-fn applying(lines: impl IntoIterator<Item = (bool, String)>) -> Vec<String> {
-    lines.into_iter().filter_map(|(applies, line)| applies.then_some(line)).collect()
+    Ok(query.fetch_all(conn).await?)
 }

@@ -5,10 +5,10 @@ use std::io::Write;
 use askama::Template;
 use serde_json::{Value, json};
 
-use super::Purpose;
 use super::archive::{Archive, Entry, broken};
-use super::columns::{GUARDED, TABLES};
+use super::columns::{GUARDED, TABLES, Table};
 use super::contents::Contents;
+use super::{BundleOptions, Purpose, WorkbookChoice};
 use crate::base::error::Result;
 use crate::study::{ItemShape, Study};
 
@@ -17,6 +17,7 @@ use crate::study::{ItemShape, Study};
 struct DataCard<'a> {
     study: &'a Study,
     purpose: Purpose,
+    workbook: WorkbookChoice,
     contents: &'a Contents,
     today: String,
 }
@@ -27,21 +28,35 @@ struct Codebook<'a> {
     study: &'a Study,
 }
 
-/// These come last, as they describe the files before them.
-pub fn write(study: &Study, purpose: Purpose, contents: &Contents, archive: &mut Archive<impl Write>) -> Result<()> {
+/// Adds the four documents. They come last in the bundle, as they describe the files before them.
+pub fn write(
+    study: &Study,
+    options: BundleOptions,
+    contents: &Contents,
+    archive: &mut Archive<impl Write>,
+) -> Result<()> {
     let today = chrono::Utc::now().date_naive().to_string();
-    archive.add("README.md", DataCard { study, purpose, contents, today }.render().map_err(broken)?)?;
+    let data_card = DataCard { study, purpose: options.purpose, workbook: options.workbook, contents, today };
+    archive.add("README.md", data_card.render().map_err(broken)?)?;
     archive.add("codebook.md", Codebook { study }.render().map_err(broken)?)?;
+    archive.add("datapackage.json", data_package(study, options.purpose, archive.entries()))?;
+    archive.add("SHA256SUMS", checksums(archive.entries()))
+}
+
+fn checksums(entries: &[Entry]) -> String {
+    entries.iter().map(|entry| format!("{}  {}\n", entry.sha256(), entry.path)).collect()
+}
+
+fn data_package(study: &Study, purpose: Purpose, entries: &[Entry]) -> String {
     let package = json!({
         "name": format!("{}-{purpose}", study.slug()),
         "title": study.title(),
-        "resources": archive.entries().iter().map(resource).collect::<Vec<_>>(),
+        "resources": entries.iter().map(resource).collect::<Vec<_>>(),
     });
-    archive.add("datapackage.json", format!("{package:#}\n"))?;
-    let sums: String = archive.entries().iter().map(|entry| format!("{}  {}\n", entry.sha256(), entry.path)).collect();
-    archive.add("SHA256SUMS", sums)
+    format!("{package:#}\n")
 }
 
+/// A file's entry in the data package.
 fn resource(entry: &Entry) -> Value {
     let mut resource = json!({
         "name": entry.path.to_lowercase().replace(['/', '.'], "-"),
@@ -51,19 +66,20 @@ fn resource(entry: &Entry) -> Value {
         "hash": format!("sha256:{}", entry.sha256()),
     });
     if let Some(table) = TABLES.iter().find(|table| entry.path.strip_suffix(".csv") == Some(table.name)) {
-        let fields =
-            table.columns().chain([&GUARDED]).map(|c| json!({"name": c.name, "type": c.kind, "description": c.about}));
-        for (key, value) in [
-            ("name", json!(table.name)),
-            ("type", json!("table")),
-            ("description", json!(table.about)),
-            ("format", json!("csv")),
-            ("encoding", json!("utf-8")),
-            ("dialect", json!({"csv": {"delimiter": ",", "quoteChar": "\"", "doubleQuote": true}})),
-            ("schema", json!({"fields": fields.collect::<Vec<_>>()})),
-        ] {
-            resource[key] = value;
-        }
+        describe_as_table(&mut resource, table);
     }
     resource
+}
+
+fn describe_as_table(resource: &mut Value, table: &Table) {
+    let columns = table.columns().chain([&GUARDED]);
+    let fields: Vec<Value> =
+        columns.map(|column| json!({"name": column.name, "type": column.kind, "description": column.about})).collect();
+    resource["name"] = json!(table.name);
+    resource["type"] = json!("table");
+    resource["description"] = json!(table.about);
+    resource["format"] = json!("csv");
+    resource["encoding"] = json!("utf-8");
+    resource["dialect"] = json!({"csv": {"delimiter": ",", "quoteChar": "\"", "doubleQuote": true}});
+    resource["schema"] = json!({"fields": fields});
 }

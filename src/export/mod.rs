@@ -13,7 +13,7 @@ mod workbook;
 
 use std::io::Write;
 
-use sqlx::PgPool;
+use sqlx::{PgConnection, PgPool};
 use tokio::runtime::Handle;
 
 use crate::base::error::{Error, Result};
@@ -38,12 +38,24 @@ impl Purpose {
     }
 }
 
+word_enum!(
+    /// Whether a bundle holds `tables.xlsx`. The words are those of the query parameter `workbook`.
+    WorkbookChoice { Included = "true", LeftOut = "false" }
+);
+
+/// What an admin chooses about a bundle.
+#[derive(Clone, Copy)]
+pub struct BundleOptions {
+    pub purpose: Purpose,
+    pub workbook: WorkbookChoice,
+}
+
 /// Writes the bundle and returns its SHA-256. If this fails, what was written is not a valid zip.
 pub async fn write(
     db: &PgPool,
     actor: &Actor,
     study: &Study,
-    purpose: Purpose,
+    options: BundleOptions,
     output: impl Write + Send + 'static,
 ) -> Result<String> {
     let db = db.clone();
@@ -51,37 +63,54 @@ pub async fn write(
     let slug = study.slug().to_owned();
     let runtime = Handle::current();
     // Compressing takes a core and writing may block, so the whole job has a thread of its own.
-    machine::in_background(move || runtime.block_on(write_bundle(&db, &actor, &slug, purpose, output))).await?
+    machine::in_background(move || runtime.block_on(write_bundle(&db, &actor, &slug, options, output))).await?
 }
 
-async fn write_bundle(db: &PgPool, actor: &Actor, slug: &str, purpose: Purpose, output: impl Write) -> Result<String> {
+async fn write_bundle(
+    db: &PgPool,
+    actor: &Actor,
+    slug: &str,
+    options: BundleOptions,
+    output: impl Write,
+) -> Result<String> {
+    let purpose = options.purpose;
     let mut snapshot = db::snapshot(db).await?;
     let conn = &mut *snapshot;
     let study = study::find(&mut *conn, slug).await?;
-    let contents = contents::of(conn, &study, purpose).await?;
+    let contents = contents::of(conn, &study, options).await?;
     let raters = rows::raters(conn, &study, purpose).await?;
     let export_id = history::begin(db, actor, &study, purpose, &raters).await?;
 
     let mut archive = Archive::new(output);
     archive.add("study.toml", study.definition.to_toml()?)?;
     items::write(conn, &study, purpose, archive.start("items.jsonl")?).await?;
-    tables::write_all(conn, &study, purpose, &raters, &mut archive).await?;
-    for form in consent_forms::all(&mut *conn, &study).await? {
-        archive.add(&format!("consent/version-{}.md", form.version), form.text)?;
-    }
-    let instructions =
-        sqlx::query!("select version, text from instructions where study_id = $1 order by version", study.id);
-    for row in instructions.fetch_all(&mut *conn).await? {
-        archive.add(&format!("instructions/version-{}.md", row.version), row.text)?;
-    }
+    tables::write_all(conn, &study, options, &raters, &mut archive).await?;
+    write_what_raters_read(conn, &study, &mut archive).await?;
     let selection = Selection { scope: Some(purpose.scope()), ..Selection::default() };
     let report = report::compute(conn, &study, &selection).await?;
     drop(snapshot);
     archive.add("report.json", serde_json::to_string_pretty(&report).map_err(Error::internal)?)?;
     archive.add("report.html", report.to_html()?)?;
-    documents::write(&study, purpose, &contents, &mut archive)?;
+    documents::write(&study, options, &contents, &mut archive)?;
 
     let sha256 = archive.finish()?;
     history::finish(db, export_id, &sha256).await?;
     Ok(sha256)
+}
+
+/// Adds every version of the consent form and of the instructions.
+async fn write_what_raters_read(
+    conn: &mut PgConnection,
+    study: &Study,
+    archive: &mut Archive<impl Write>,
+) -> Result<()> {
+    for form in consent_forms::all(&mut *conn, study).await? {
+        archive.add(&format!("consent/version-{}.md", form.version), form.text)?;
+    }
+    let instructions =
+        sqlx::query!("select version, text from instructions where study_id = $1 order by version", study.id);
+    for row in instructions.fetch_all(conn).await? {
+        archive.add(&format!("instructions/version-{}.md", row.version), row.text)?;
+    }
+    Ok(())
 }

@@ -11,8 +11,10 @@ use sqlx::types::Json;
 
 use super::Purpose;
 use crate::base::error::{Error, Result};
+use crate::people::consent::Scope;
 use crate::study::{Answers, Study};
 
+/// Takes each row of a table in turn, as an object with a key for each column.
 pub type Emit<'a> = &'a mut dyn FnMut(&Value) -> Result<()>;
 
 /// A rater in the bundle, with the scopes that it relies on.
@@ -21,13 +23,45 @@ pub struct Included {
     pub scopes: Vec<String>,
 }
 
-fn time(at: DateTime<Utc>, purpose: Purpose) -> String {
-    at.format(if purpose == Purpose::Release { "%Y-%m-%d" } else { "%Y-%m-%dT%H:%M:%SZ" }).to_string()
+/// The two tables of ratings: those that the report counts, and all the others.
+#[derive(Clone, Copy, PartialEq)]
+pub enum WhichRatings {
+    Counted,
+    LeftOut,
+}
+
+/// Whether the answers to text questions go into the bundle.
+#[derive(Clone, Copy, PartialEq)]
+enum WrittenAnswers {
+    Shared,
+    Withheld,
+}
+
+/// A time, as exactly as this purpose may know it.
+fn time_for(purpose: Purpose, at: DateTime<Utc>) -> String {
+    let format = match purpose {
+        Purpose::Analysis => "%Y-%m-%dT%H:%M:%SZ",
+        Purpose::Release => "%Y-%m-%d",
+    };
+    at.format(format).to_string()
+}
+
+fn unless_empty(text: String) -> Option<String> {
+    if text.is_empty() { None } else { Some(text) }
 }
 
 /// Emits `row` once for each answer, in the order of the questions.
-fn emit_answers(study: &Study, mut row: Value, answers: &Answers, with_words: bool, emit: Emit<'_>) -> Result<()> {
-    for question in study.definition.questions.iter().filter(|question| with_words || !question.is_text()) {
+fn emit_answers(
+    study: &Study,
+    mut row: Value,
+    answers: &Answers,
+    written: WrittenAnswers,
+    emit: Emit<'_>,
+) -> Result<()> {
+    for question in &study.definition.questions {
+        if question.is_text() && written == WrittenAnswers::Withheld {
+            continue;
+        }
         let Some(answer) = answers.get(&question.id) else { continue };
         row["question"] = json!(question.id);
         row["answer"] = answer.json_cell();
@@ -47,23 +81,30 @@ pub async fn raters(conn: &mut PgConnection, study: &Study, purpose: Purpose) ->
         study.definition.shareable,
         &study.definition.text_questions()
     );
-    let included = |id: i64, quoted: bool| {
-        let quote = (quoted && purpose == Purpose::Release).then_some(crate::people::consent::Scope::Quote);
-        Included { id, scopes: [purpose.scope()].into_iter().chain(quote).map(|scope| scope.to_string()).collect() }
-    };
-    Ok(raters.fetch_all(conn).await?.into_iter().map(|row| included(row.id, row.quoted)).collect())
+    let mut included = Vec::new();
+    for rater in raters.fetch_all(conn).await? {
+        let mut scopes = vec![purpose.scope().to_string()];
+        if rater.quoted && purpose == Purpose::Release {
+            scopes.push(Scope::Quote.to_string());
+        }
+        included.push(Included { id: rater.id, scopes });
+    }
+    Ok(included)
 }
 
-/// The counted ratings, or all the others. They are ordered by item, which tells nothing of when they were made.
+/// Emits one table of ratings. They are ordered by item, which tells nothing of when they were made.
 pub async fn ratings(
     conn: &mut PgConnection,
     study: &Study,
     purpose: Purpose,
-    counted: bool,
+    which: WhichRatings,
     emit: Emit<'_>,
 ) -> Result<()> {
-    let notes =
-        if counted || purpose == Purpose::Release { HashMap::new() } else { exclusion_notes(conn, study).await? };
+    let counted = which == WhichRatings::Counted;
+    let notes = match (which, purpose) {
+        (WhichRatings::LeftOut, Purpose::Analysis) => exclusion_notes(conn, study).await?,
+        _ => HashMap::new(),
+    };
     let mut rows = sqlx::query!(
         r#"select i.name as item, p.pseudonym, p.group_name, d.name as dialogue, a.system as system_a, b.system as "system_b?",
                   r.shown_first, r.answers as "answers!: Json<Answers>", r.words as "words!", r.seconds, r.version,
@@ -80,15 +121,27 @@ pub async fn ratings(
         counted
     )
     .fetch(conn);
-    while let Some(r) = rows.try_next().await? {
+    while let Some(rating) = rows.try_next().await? {
+        let is_excluded = rating.left_out.as_deref() == Some("excluded");
+        let note = if is_excluded { notes.get(&rating.participant_id) } else { None };
         let row = json!({
-            "item": r.item, "rater": r.pseudonym, "shown_first": r.shown_first, "dialogue": r.dialogue,
-            "system_a": r.system_a, "system_b": r.system_b, "group": Some(r.group_name).filter(|group| !group.is_empty()),
-            "seconds": r.seconds.map(|seconds| (seconds * 10.0).round() / 10.0), "consent_version": r.form_version,
-            "instructions_version": r.instructions_version, "rated_at": time(r.created_at, purpose),
-            "version": r.version, "reason": r.left_out, "note": notes.get(&r.participant_id).filter(|_| r.left_out.as_deref() == Some("excluded")),
+            "item": rating.item,
+            "rater": rating.pseudonym,
+            "shown_first": rating.shown_first,
+            "dialogue": rating.dialogue,
+            "system_a": rating.system_a,
+            "system_b": rating.system_b,
+            "group": unless_empty(rating.group_name),
+            "seconds": rating.seconds.map(|seconds| (seconds * 10.0).round() / 10.0),
+            "consent_version": rating.form_version,
+            "instructions_version": rating.instructions_version,
+            "rated_at": time_for(purpose, rating.created_at),
+            "version": rating.version,
+            "reason": rating.left_out,
+            "note": note,
         });
-        emit_answers(study, row, &r.answers, r.words, emit)?;
+        let written = if rating.words { WrittenAnswers::Shared } else { WrittenAnswers::Withheld };
+        emit_answers(study, row, &rating.answers, written, emit)?;
     }
     Ok(())
 }
@@ -105,15 +158,19 @@ async fn exclusion_notes(conn: &mut PgConnection, study: &Study) -> Result<HashM
     );
     let mut scrubbed = HashMap::new();
     for row in notes.fetch_all(conn).await? {
-        let mut note = row.note;
-        for name in row.names {
-            let pattern = Regex::new(&format!(r"(?i)\b{{start-half}}{}\b{{end-half}}", regex::escape(&name)))
-                .map_err(Error::internal)?;
-            note = pattern.replace_all(&note, "[name]").into_owned();
-        }
-        scrubbed.insert(row.id, note);
+        scrubbed.insert(row.id, without_names(row.note, &row.names)?);
     }
     Ok(scrubbed)
+}
+
+/// Puts `[name]` in place of each of these names, where it stands as a word of its own.
+fn without_names(mut note: String, names: &[String]) -> Result<String> {
+    for name in names {
+        let pattern = format!(r"(?i)\b{{start-half}}{}\b{{end-half}}", regex::escape(name));
+        let pattern = Regex::new(&pattern).map_err(Error::internal)?;
+        note = pattern.replace_all(&note, "[name]").into_owned();
+    }
+    Ok(note)
 }
 
 pub async fn verdicts(conn: &mut PgConnection, study: &Study, purpose: Purpose, emit: Emit<'_>) -> Result<()> {
@@ -126,13 +183,19 @@ pub async fn verdicts(conn: &mut PgConnection, study: &Study, purpose: Purpose, 
         study.id
     )
     .fetch(conn);
-    while let Some(v) = rows.try_next().await? {
-        let with_words = purpose == Purpose::Analysis || v.shareable.unwrap_or(study.definition.shareable);
+    while let Some(verdict) = rows.try_next().await? {
+        let shareable = verdict.shareable.unwrap_or(study.definition.shareable);
+        let written =
+            if purpose == Purpose::Analysis || shareable { WrittenAnswers::Shared } else { WrittenAnswers::Withheld };
         let row = json!({
-            "item": v.item, "judge": v.judge, "shown_first": v.shown_first, "dialogue": v.dialogue,
-            "system_a": v.system_a, "system_b": v.system_b,
+            "item": verdict.item,
+            "judge": verdict.judge,
+            "shown_first": verdict.shown_first,
+            "dialogue": verdict.dialogue,
+            "system_a": verdict.system_a,
+            "system_b": verdict.system_b,
         });
-        emit_answers(study, row, &v.answers, with_words, emit)?;
+        emit_answers(study, row, &verdict.answers, written, emit)?;
     }
     Ok(())
 }
@@ -144,11 +207,18 @@ pub async fn consents(conn: &mut PgConnection, raters: &[Included], purpose: Pur
            from participant p join consent c on c.id = p.consent_id where p.id = any($1) order by p.pseudonym"#,
         &raters.iter().map(|rater| rater.id).collect::<Vec<_>>()
     );
-    for c in rows.fetch_all(conn).await? {
+    for consent in rows.fetch_all(conn).await? {
         emit(&json!({
-            "rater": c.pseudonym, "form_version": c.form_version, "scopes": c.scopes.join(";"),
-            "consented_at": time(c.at, purpose), "form_sha256": c.form_sha256, "adult": c.adult, "method": c.method,
-            "basis": c.basis, "group": Some(c.group_name).filter(|group| !group.is_empty()), "withdrawn": c.withdrawn,
+            "rater": consent.pseudonym,
+            "form_version": consent.form_version,
+            "scopes": consent.scopes.join(";"),
+            "consented_at": time_for(purpose, consent.at),
+            "form_sha256": consent.form_sha256,
+            "adult": consent.adult,
+            "method": consent.method,
+            "basis": consent.basis,
+            "group": unless_empty(consent.group_name),
+            "withdrawn": consent.withdrawn,
         }))?;
     }
     Ok(())

@@ -1,37 +1,32 @@
-//! Where a file waits for its turn in the bundle, since a zip takes one at a time.
+//! An unnamed temporary file, in which a file waits for its turn in the bundle, since a zip takes one at a time.
 //!
-//! It waits deflated, in an unnamed temporary file. As plain text a study of HEART's size takes hundreds of
-//! megabytes, and raters' commits stall when the system writes those to the disk.
+//! It waits deflated. As plain text a study of HEART's size takes hundreds of megabytes, and raters' commits
+//! stall when the system writes those to the disk.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 
-use zip::write::SimpleFileOptions;
-use zip::{ZipArchive, ZipWriter};
+use flate2::Compression;
+use flate2::read::DeflateDecoder;
+use flate2::write::DeflateEncoder;
 
-/// A zip, which is written to in small pieces.
-pub struct Spool(BufWriter<ZipWriter<BufWriter<File>>>);
+use super::archive::{BUFFER_BYTES, COMPRESSION_LEVEL};
+
+pub struct Spool(BufWriter<DeflateEncoder<File>>);
 
 impl Spool {
     pub fn new() -> io::Result<Self> {
-        Ok(Self(BufWriter::with_capacity(64 << 10, ZipWriter::new(BufWriter::new(tempfile::tempfile()?)))))
+        let encoder = DeflateEncoder::new(tempfile::tempfile()?, Compression::new(COMPRESSION_LEVEL.into()));
+        Ok(Self(BufWriter::with_capacity(BUFFER_BYTES, encoder)))
     }
 
-    /// Begins a file of under 4 GB, or else one that is `large`, which Excel may refuse.
-    pub fn start(&mut self, path: &str, large: bool) -> io::Result<()> {
-        self.0.flush()?;
-        let options = SimpleFileOptions::default().large_file(large).compression_level(Some(2));
-        Ok(self.0.get_mut().start_file(path, options)?)
-    }
-
-    pub fn into_zip(self) -> io::Result<File> {
-        let mut file = self.0.into_inner().map_err(|error| error.into_error())?.finish()?.into_inner()?;
+    /// Copies out all that was written.
+    pub fn copy_to(self, output: &mut impl Write) -> io::Result<()> {
+        let encoder = self.0.into_inner().map_err(|error| error.into_error())?;
+        let mut file = encoder.finish()?;
         file.rewind()?;
-        Ok(file)
-    }
-
-    pub fn unpack_first(self, output: &mut impl Write) -> io::Result<()> {
-        io::copy(&mut ZipArchive::new(self.into_zip()?)?.by_index(0)?, output).map(drop)
+        io::copy(&mut DeflateDecoder::new(file), output)?;
+        Ok(())
     }
 }
 

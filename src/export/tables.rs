@@ -1,4 +1,4 @@
-//! Each table three times over: as CSV, as JSON Lines, and as a sheet of the workbook.
+//! Each table as CSV, as JSON Lines and, unless the workbook is left out, as a sheet of that.
 
 use std::io::{self, Write};
 
@@ -6,12 +6,12 @@ use serde::Serializer;
 use serde_json::Value;
 use sqlx::PgConnection;
 
-use super::Purpose;
 use super::archive::{Archive, broken};
 use super::columns::{CONSENT, LEFT_OUT, RATINGS, Table, VERDICTS};
-use super::rows::{self, Emit, Included};
+use super::rows::{self, Emit, Included, WhichRatings};
 use super::spool::Spool;
 use super::workbook::Workbook;
+use super::{BundleOptions, WorkbookChoice};
 use crate::base::error::Result;
 use crate::base::sheet::Sheet;
 use crate::study::Study;
@@ -19,39 +19,67 @@ use crate::study::Study;
 pub async fn write_all(
     conn: &mut PgConnection,
     study: &Study,
-    purpose: Purpose,
+    options: BundleOptions,
     raters: &[Included],
     archive: &mut Archive<impl Write>,
 ) -> Result<()> {
-    let mut book = Workbook::new().map_err(broken)?;
-    write(archive, &mut book, &RATINGS, async |emit| rows::ratings(conn, study, purpose, true, emit).await).await?;
-    write(archive, &mut book, &LEFT_OUT, async |emit| rows::ratings(conn, study, purpose, false, emit).await).await?;
-    write(archive, &mut book, &VERDICTS, async |emit| rows::verdicts(conn, study, purpose, emit).await).await?;
-    write(archive, &mut book, &CONSENT, async |emit| rows::consents(conn, raters, purpose, emit).await).await?;
-    io::copy(&mut book.finish().map_err(broken)?, archive.start("tables.xlsx")?).map(drop).map_err(broken)
+    let purpose = options.purpose;
+    let mut writer = TableWriter::new(archive, options.workbook)?;
+    writer.write(&RATINGS, async |emit| rows::ratings(conn, study, purpose, WhichRatings::Counted, emit).await).await?;
+    writer
+        .write(&LEFT_OUT, async |emit| rows::ratings(conn, study, purpose, WhichRatings::LeftOut, emit).await)
+        .await?;
+    writer.write(&VERDICTS, async |emit| rows::verdicts(conn, study, purpose, emit).await).await?;
+    writer.write(&CONSENT, async |emit| rows::consents(conn, raters, purpose, emit).await).await?;
+    writer.finish()
 }
 
-async fn write(
-    archive: &mut Archive<impl Write>,
-    book: &mut Workbook,
-    table: &Table,
-    rows: impl AsyncFnOnce(Emit<'_>) -> Result<()>,
-) -> Result<()> {
-    let names = table.names();
-    let mut lines = Spool::new().map_err(broken)?;
-    let path = format!("{}.jsonl", table.name);
-    lines.start(&path, true).map_err(broken)?;
-    let mut sheet = Sheet::new(archive.start(&format!("{}.csv", table.name))?, &names)?;
-    book.start(table.name, &names).map_err(broken)?;
-    rows(&mut |row: &Value| {
-        sheet.row(row)?;
-        book.row(row).map_err(broken)?;
-        serde_json::Serializer::new(&mut lines)
-            .collect_map(names.iter().map(|&name| (name, &row[name])))
-            .map_err(broken)?;
-        lines.write_all(b"\n").map_err(broken)
-    })
-    .await?;
-    sheet.finish()?;
-    lines.unpack_first(archive.start(&path)?).map_err(broken)
+/// Writes tables in every format at once, so that their rows are read from the database only once.
+struct TableWriter<'a, W: Write> {
+    archive: &'a mut Archive<W>,
+    workbook: Option<Workbook>,
+}
+
+impl<'a, W: Write> TableWriter<'a, W> {
+    fn new(archive: &'a mut Archive<W>, choice: WorkbookChoice) -> Result<Self> {
+        let workbook = match choice {
+            WorkbookChoice::Included => Some(Workbook::new().map_err(broken)?),
+            WorkbookChoice::LeftOut => None,
+        };
+        Ok(Self { archive, workbook })
+    }
+
+    async fn write(&mut self, table: &Table, emit_rows: impl AsyncFnOnce(Emit<'_>) -> Result<()>) -> Result<()> {
+        let columns = table.names();
+        let mut json_lines = Spool::new().map_err(broken)?;
+        let mut csv = Sheet::new(self.archive.start(&format!("{}.csv", table.name))?, &columns)?;
+        if let Some(workbook) = &mut self.workbook {
+            workbook.start(table.name, &columns).map_err(broken)?;
+        }
+        emit_rows(&mut |row: &Value| {
+            csv.row(row)?;
+            if let Some(workbook) = &mut self.workbook {
+                workbook.row(row).map_err(broken)?;
+            }
+            write_json_line(&mut json_lines, &columns, row).map_err(broken)
+        })
+        .await?;
+        csv.finish()?;
+        json_lines.copy_to(self.archive.start(&format!("{}.jsonl", table.name))?).map_err(broken)
+    }
+
+    /// Adds the workbook, if there is one, to the archive.
+    fn finish(self) -> Result<()> {
+        if let Some(workbook) = self.workbook {
+            let mut file = workbook.finish().map_err(broken)?;
+            io::copy(&mut file, self.archive.start("tables.xlsx")?).map_err(broken)?;
+        }
+        Ok(())
+    }
+}
+
+fn write_json_line(output: &mut impl Write, columns: &[&str], row: &Value) -> io::Result<()> {
+    let cells = columns.iter().map(|&column| (column, &row[column]));
+    serde_json::Serializer::new(&mut *output).collect_map(cells)?;
+    output.write_all(b"\n")
 }

@@ -182,3 +182,23 @@ async fn results_are_those_that_the_commands_give() {
     }
     assert_eq!(json(&script.get("/studies/pilot/exports").await)[1]["made_by"], "root");
 }
+
+#[tokio::test]
+async fn an_export_holds_the_workbook_unless_it_is_switched_off() {
+    let app = App::with_pilot(2, 1).await;
+    let script = Script::of(&app, "root", "admin");
+    let export = async |query: &str| script.get(&format!("/studies/pilot/export?purpose=analysis{query}")).await;
+    for query in ["", "&workbook=true"] {
+        assert!(unzip(&export(query).await.bytes).contains_key("tables.xlsx"), "{query}");
+    }
+    for query in ["&workbook=false", "&workbook=False"] {
+        assert!(!unzip(&export(query).await.bytes).contains_key("tables.xlsx"), "{query}");
+    }
+    refusal(export("&workbook=no").await, 422, "`workbook`");
+
+    let document = json(&script.get("/openapi.json").await);
+    let parameters = document["paths"]["/studies/{slug}/export"]["get"]["parameters"].as_array().unwrap();
+    let workbook = parameters.iter().find(|parameter| parameter["name"] == "workbook").unwrap();
+    assert_eq!(workbook["schema"]["type"], "boolean");
+    assert_ne!(workbook["required"], true);
+}

@@ -6,7 +6,8 @@ use axum::response::{IntoResponse, Response};
 
 use super::Answer;
 use super::extract::{StudyAdmin, Team, check_names, switch};
-use crate::base::error::Error;
+use crate::base::error::{Result, invalid};
+use crate::base::fields::Fields;
 use crate::export::Purpose;
 use crate::export::history::{self, Record};
 use crate::queue::progress::{self, Progress};
@@ -40,25 +41,40 @@ pub async fn show_progress(State(app): State<App>, Team(who): Team) -> Answer<Js
     responses((status = OK, description = "The report", body = ref("#/components/schemas/Report"), content_type = "application/json")))]
 pub async fn show_report(State(app): State<App>, Team(who): Team, Query(query): Query) -> Answer<Response> {
     check_names(&query, &["where", "group", "compare", "compare_groups"])?;
-    let given = |name| query.all(name).next().map(String::from);
-    let compare = match (given("compare"), switch(&query, "compare_groups")?) {
-        (Some(_), true) => Err(Error::Invalid("Give `compare` or `compare_groups`, not both.".into()))?,
-        (tag, groups) => tag.map(Compare::Tag).or(groups.then_some(Compare::RaterGroups)),
-    };
-    let mut selection = Selection { group: given("group"), compare, ..Selection::default() };
-    query.all("where").try_for_each(|condition| selection.narrow(condition))?;
+    let selection = selection_in(&query)?;
     Ok(report::write(&app.db, &who.study, selection, |report| Ok(Json(report).into_response())).await?)
+}
+
+/// The ratings that a query asks to have reported, and what it asks to have compared.
+fn selection_in(query: &Fields) -> Result<Selection> {
+    let group = query.all("group").next().map(String::from);
+    let compared_tag = query.all("compare").next().map(String::from);
+    let compare = match (compared_tag, switch(query, "compare_groups")?) {
+        (Some(_), true) => invalid!("Give `compare` or `compare_groups`, not both."),
+        (Some(tag), false) => Some(Compare::Tag(tag)),
+        (None, true) => Some(Compare::RaterGroups),
+        (None, false) => None,
+    };
+    let mut selection = Selection { group, compare, ..Selection::default() };
+    for condition in query.all("where") {
+        selection.narrow(condition)?;
+    }
+    Ok(selection)
 }
 
 /// Download the consented bundle (admins)
 ///
 /// Each download is recorded. If it fails midway the connection is cut, and what arrived is not a valid zip.
 #[utoipa::path(get, path = "/studies/{slug}/export", tag = "results", operation_id = "export",
-    params(("purpose" = inline(Purpose), Query, description = "`analysis` is for the study team, and `release` for the public")),
+    params(
+        ("purpose" = inline(Purpose), Query, description = "`analysis` is for the study team, and `release` for the public"),
+        ("workbook" = Option<bool>, Query, nullable = false, description = "`false` leaves out `tables.xlsx`, which is in the bundle by default"),
+    ),
     responses((status = OK, description = "The bundle", content_type = "application/zip")))]
 pub async fn export(State(app): State<App>, StudyAdmin(who): StudyAdmin, Query(query): Query) -> Answer<Response> {
-    check_names(&query, &["purpose"])?;
-    Ok(admin::export::bundle(app, who, query.word("purpose")?).await?)
+    check_names(&query, &["purpose", "workbook"])?;
+    let options = admin::export::bundle_options(&query)?;
+    Ok(admin::export::bundle(app, who, options).await?)
 }
 
 /// The exports made so far, newest first (admins)
