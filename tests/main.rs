@@ -9,6 +9,7 @@ mod checks;
 mod consent;
 mod export;
 mod faults;
+mod forms;
 mod import;
 mod judges;
 mod operating;
