@@ -12,7 +12,7 @@ use crate::base::prose::{count, number, printable, quoted};
 use crate::db::audit::Actor;
 use crate::db::ids::ImportId;
 use crate::import::blinding::{self, Audit};
-use crate::import::{self, Found, Options, Outcome, Source, What, history};
+use crate::import::{self, Found, ImportOutcome, Options, Source, What, history};
 use crate::people::consent::Scope;
 use crate::people::consent::decisions::Basis;
 use crate::study;
@@ -133,8 +133,11 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
     }
     if let Some(id) = outcome.id {
         eprintln!("To take this back: blindpair import undo {} {id}", study.slug());
-        let audit =
-            if outcome.summary.kind == import::Kind::Items { blinding::brief(db, &study).await? } else { Vec::new() };
+        let audit = if outcome.summary.kind == import::ImportKind::Items {
+            blinding::brief(db, &study).await?
+        } else {
+            Vec::new()
+        };
         if !audit.is_empty() {
             eprintln!("The blinding audit, at /studies/{}/blinding:\n  {}", study.slug(), audit.join("\n  "));
         }
@@ -158,7 +161,7 @@ fn progress_bar(files: &[PathBuf]) -> ProgressBar {
     bar
 }
 
-fn refusal(outcome: Outcome) -> Error {
+fn refusal(outcome: ImportOutcome) -> Error {
     if !outcome.has_good_rows() {
         return Error::Import(outcome.problems);
     }
@@ -166,7 +169,7 @@ fn refusal(outcome: Outcome) -> Error {
 }
 
 /// All but the result, which alone goes to standard output.
-fn remarks(outcome: &Outcome) -> Vec<String> {
+fn remarks(outcome: &ImportOutcome) -> Vec<String> {
     let mut lines: Vec<String> = outcome.files.iter().flat_map(describe).collect();
     if outcome.summary.dry_run {
         for sample in &outcome.samples {

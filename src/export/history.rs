@@ -8,12 +8,13 @@ use super::rows::Included;
 use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::db::audit::{Actor, Event, Topic};
+use crate::db::column;
 use crate::db::ids::ExportId;
 use crate::study::Study;
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 #[schema(as = Export)]
-pub struct Record {
+pub struct ExportRecord {
     #[schema(value_type = i64)]
     pub id: ExportId,
     pub purpose: Purpose,
@@ -33,7 +34,6 @@ pub(super) async fn begin(
     purpose: Purpose,
     raters: &[Included],
 ) -> Result<ExportId> {
-    let (ids, scopes): (Vec<i64>, Vec<String>) = raters.iter().map(|rater| (rater.id, rater.scopes.join(","))).unzip();
     let mut tx = db.begin().await?;
     let id = sqlx::query_scalar!(
         r#"with made as (insert into export (study_id, purpose, made_by) values ($1, $2, $3) returning id),
@@ -43,8 +43,8 @@ pub(super) async fn begin(
         study.id.0,
         purpose.as_str(),
         actor.name,
-        &ids,
-        &scopes
+        column(raters, |rater| rater.id) as _,
+        column(raters, |rater| rater.scopes.join(",")) as _
     );
     let id = id.fetch_one(&mut *tx).await?;
     let detail = format!("Export {id}, for {purpose}, with {}", count(raters.len(), "rater"));
@@ -59,9 +59,9 @@ pub(super) async fn finish(db: &PgPool, id: ExportId, sha256: &str) -> Result<()
 }
 
 /// The study's exports, newest first.
-pub async fn of(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<Record>> {
+pub async fn of(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<ExportRecord>> {
     let records = sqlx::query_as!(
-        Record,
+        ExportRecord,
         r#"select id as "id: ExportId", purpose as "purpose: Purpose", made_by, made_at, sha256,
                   (select count(*) from export_participant where export_id = e.id) as "raters!",
                   array(select pseudonym from outdated_export where export_id = e.id order by 1) as "outdated_for!"

@@ -108,7 +108,7 @@ async fn write_what_raters_read(
         archive.add(&format!("consent/version-{}.md", form.version), form.text)?;
     }
     let instructions =
-        sqlx::query!("select version, text from instructions where study_id = $1 order by version", study.id);
+        sqlx::query!("select version, text from instructions where study_id = $1 order by version", study.id.0);
     for row in instructions.fetch_all(conn).await? {
         archive.add(&format!("instructions/version-{}.md", row.version), row.text)?;
     }

@@ -11,6 +11,8 @@ use sqlx::types::Json;
 
 use super::Purpose;
 use crate::base::error::{Error, Result};
+use crate::db::column;
+use crate::db::ids::ParticipantId;
 use crate::people::consent::Scope;
 use crate::study::{Answers, Study};
 
@@ -19,7 +21,7 @@ pub type Emit<'a> = &'a mut dyn FnMut(&Value) -> Result<()>;
 
 /// A rater in the bundle, with the scopes that it relies on.
 pub struct Included {
-    pub id: i64,
+    pub id: ParticipantId,
     pub scopes: Vec<String>,
 }
 
@@ -73,7 +75,7 @@ fn emit_answers(
 
 pub async fn raters(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Result<Vec<Included>> {
     let raters = sqlx::query!(
-        r#"select participant_id as "id!", bool_or(words and answers ?| $4) as "quoted!"
+        r#"select participant_id as "id!: ParticipantId", bool_or(words and answers ?| $4) as "quoted!"
            from exportable_rating($1, $2, $3) where answers - $4::text[] <> '{}' or (words and answers <> '{}')
            group by participant_id"#,
         study.id.0,
@@ -109,7 +111,7 @@ pub async fn ratings(
         r#"select i.name as item, p.pseudonym, p.group_name, d.name as dialogue, a.system as system_a, b.system as "system_b?",
                   r.shown_first, r.answers as "answers!: Json<Answers>", r.words as "words!", r.seconds, r.version,
                   r.instructions_version, r.created_at as "created_at!", r.left_out, c.form_version,
-                  r.participant_id as "participant_id!"
+                  r.participant_id as "participant_id!: ParticipantId"
            from exportable_rating($1, $2, $3) r
            join participant p on p.id = r.participant_id join consent c on c.id = r.consent_id
            join item i on i.id = r.item_id join dialogue d on d.id = i.dialogue_id
@@ -147,11 +149,11 @@ pub async fn ratings(
 }
 
 /// Why each excluded rater was, without any name that the coordinator let slip into the reason.
-async fn exclusion_notes(conn: &mut PgConnection, study: &Study) -> Result<HashMap<i64, String>> {
+async fn exclusion_notes(conn: &mut PgConnection, study: &Study) -> Result<HashMap<ParticipantId, String>> {
     let notes = sqlx::query!(
         r#"with names as (
              select name from account union select coalesce(imported_name, prolific_id) from participant where study_id = $1)
-           select id, exclusion as "note!",
+           select id as "id: ParticipantId", exclusion as "note!",
                   array(select name from names where strpos(lower(exclusion), lower(name)) > 0 order by length(name) desc) as "names!"
            from participant where study_id = $1 and exclusion is not null"#,
         study.id.0
@@ -205,7 +207,7 @@ pub async fn consents(conn: &mut PgConnection, raters: &[Included], purpose: Pur
         r#"select p.pseudonym, p.group_name, p.withdrawal is not null as "withdrawn!", c.form_version, c.form_sha256,
                   c.scopes, c.at, c.adult, c.method, c.basis
            from participant p join consent c on c.id = p.consent_id where p.id = any($1) order by p.pseudonym"#,
-        &raters.iter().map(|rater| rater.id).collect::<Vec<_>>()
+        column(raters, |rater| rater.id) as _
     );
     for consent in rows.fetch_all(conn).await? {
         emit(&json!({

@@ -5,7 +5,7 @@ use tokio::task::JoinHandle;
 
 use super::read::{Context, Found, Reader, Sink};
 use super::records::{Entry, LabelRecord, Read};
-use super::{Outcome, Source};
+use super::{ImportOutcome, Source};
 use crate::base::error::Result;
 use crate::base::problems::{Place, Problems};
 
@@ -76,7 +76,7 @@ impl<T: Record> Batches<T> {
         Self { receiver, reader }
     }
 
-    pub async fn next(&mut self, outcome: &mut Outcome) -> Result<Option<Vec<(Place, T)>>> {
+    pub async fn next(&mut self, outcome: &mut ImportOutcome) -> Result<Option<Vec<(Place, T)>>> {
         let Some(batch) = self.receiver.recv().await else {
             // A reader that died half-way must not pass for the end of the file.
             let (found, mut warnings) = (&mut self.reader).await?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 use sqlx::{PgConnection, PgPool};
 
-use super::Kind;
+use super::ImportKind;
 use crate::base::error::{Result, invalid};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{ImportId, ItemId, ParticipantId};
@@ -20,13 +20,13 @@ use crate::tasks::rating;
 pub struct PastImport {
     #[schema(value_type = i64)]
     pub id: ImportId,
-    pub kind: Kind,
+    pub kind: ImportKind,
     pub made_by: String,
     pub made_at: DateTime<Utc>,
     pub headline: String,
 }
 
-pub(super) async fn begin(conn: &mut PgConnection, actor: &Actor, study: &Study, kind: Kind) -> Result<ImportId> {
+pub(super) async fn begin(conn: &mut PgConnection, actor: &Actor, study: &Study, kind: ImportKind) -> Result<ImportId> {
     let added = sqlx::query_scalar!(
         r#"insert into import_run (study_id, kind, made_by) values ($1, $2, $3) returning id as "id: ImportId""#,
         study.id.0,
@@ -45,7 +45,7 @@ pub(super) async fn finish(conn: &mut PgConnection, id: ImportId, headline: &str
 pub async fn list(db: &PgPool, study: &Study, most: i64) -> Result<Vec<PastImport>> {
     let past = sqlx::query_as!(
         PastImport,
-        r#"select id as "id: ImportId", kind as "kind: Kind", made_by, made_at, headline from import_run
+        r#"select id as "id: ImportId", kind as "kind: ImportKind", made_by, made_at, headline from import_run
            where study_id = $1 order by id desc limit $2"#,
         study.id.0,
         most
@@ -58,7 +58,7 @@ pub async fn undo(db: &PgPool, actor: &Actor, study: &Study, id: ImportId) -> Re
     let mut tx = db.begin().await?;
     study::lock(&mut tx, study.slug()).await?;
     let found = sqlx::query!(
-        r#"delete from import_run where study_id = $1 and id = $2 returning kind as "kind: Kind", headline"#,
+        r#"delete from import_run where study_id = $1 and id = $2 returning kind as "kind: ImportKind", headline"#,
         study.id.0,
         id.0
     );
@@ -67,7 +67,7 @@ pub async fn undo(db: &PgPool, actor: &Actor, study: &Study, id: ImportId) -> Re
     };
     // Waits for the leases and submits under way, so that the checks below see them.
     places::rewind_all(&mut tx, study.id).await?;
-    if import.kind == Kind::Items {
+    if import.kind == ImportKind::Items {
         undo_items(&mut tx, study, id).await?;
     } else {
         undo_labels(&mut tx, study, id).await?;

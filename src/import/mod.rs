@@ -16,7 +16,7 @@ pub mod uploads;
 use sqlx::{PgConnection, PgPool};
 
 pub use options::Options;
-pub use preview::{Outcome, Sample};
+pub use preview::{ImportOutcome, Sample};
 pub use read::{Found, FoundColumn, column_key};
 pub use source::Source;
 pub use summary::Summary;
@@ -34,9 +34,9 @@ use store::{ItemStore, LabelStore};
 
 const FINDINGS_PREVIEWED: i64 = 5;
 
-word_enum!(#[derive(Default)] Kind { #[default] Items = "items", Verdicts = "verdicts", Ratings = "ratings" });
+word_enum!(#[derive(Default)] #[schema(as = Kind)] ImportKind { #[default] Items = "items", Verdicts = "verdicts", Ratings = "ratings" });
 
-impl Kind {
+impl ImportKind {
     /// Who gives its answers.
     pub fn by(self) -> &'static str {
         if self == Self::Verdicts { "judge" } else { "rater" }
@@ -51,11 +51,11 @@ pub enum What {
 }
 
 impl What {
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> ImportKind {
         match self {
-            Self::Items => Kind::Items,
-            Self::Verdicts => Kind::Verdicts,
-            Self::Ratings(_) => Kind::Ratings,
+            Self::Items => ImportKind::Items,
+            Self::Verdicts => ImportKind::Verdicts,
+            Self::Ratings(_) => ImportKind::Ratings,
         }
     }
 }
@@ -80,17 +80,17 @@ pub async fn attempt(
     what: What,
     sources: Vec<Source>,
     options: &Options,
-) -> Result<Outcome> {
+) -> Result<ImportOutcome> {
     let mut tx = db.begin().await?;
     let study = study::lock(&mut tx, study.slug()).await?;
     let kind = what.kind();
     // A dry run's rows are never committed, so it need not use up a number.
     let id = if options.dry_run { ImportId(0) } else { history::begin(&mut tx, actor, &study, kind).await? };
     let context = reading_context(&study, kind, options);
-    let mut outcome = Outcome { summary: Summary::new(kind, options.dry_run), ..Outcome::default() };
+    let mut outcome = ImportOutcome { summary: Summary::new(kind, options.dry_run), ..ImportOutcome::default() };
     match kind {
-        Kind::Items => store_items(&mut tx, &study, id, Batches::start(sources, context), &mut outcome).await?,
-        Kind::Verdicts | Kind::Ratings => {
+        ImportKind::Items => store_items(&mut tx, &study, id, Batches::start(sources, context), &mut outcome).await?,
+        ImportKind::Verdicts | ImportKind::Ratings => {
             let store = LabelStore::new(actor, &study, id, what, options);
             store_labels(&mut tx, store, Batches::start(sources, context), &mut outcome).await?;
         }
@@ -107,10 +107,10 @@ pub async fn attempt(
         uploads::keep_until_commit(&mut tx, upload).await?;
     }
     tx.commit().await?;
-    Ok(Outcome { id: Some(id), ..outcome })
+    Ok(ImportOutcome { id: Some(id), ..outcome })
 }
 
-fn reading_context(study: &Study, kind: Kind, options: &Options) -> read::Context {
+fn reading_context(study: &Study, kind: ImportKind, options: &Options) -> read::Context {
     let definition = &study.definition;
     read::Context {
         kind,
@@ -128,7 +128,7 @@ async fn store_items(
     study: &Study,
     id: ImportId,
     mut batches: Batches<Entry>,
-    outcome: &mut Outcome,
+    outcome: &mut ImportOutcome,
 ) -> Result<()> {
     let mut store = ItemStore::new(conn, study, id).await?;
     while let Some(batch) = batches.next(outcome).await? {
@@ -147,7 +147,7 @@ async fn store_labels(
     conn: &mut PgConnection,
     mut store: LabelStore<'_>,
     mut batches: Batches<LabelRecord>,
-    outcome: &mut Outcome,
+    outcome: &mut ImportOutcome,
 ) -> Result<()> {
     while let Some(batch) = batches.next(outcome).await? {
         store.add(conn, batch, &mut outcome.summary, &mut outcome.problems).await?;
@@ -159,7 +159,7 @@ async fn store_labels(
 }
 
 /// Refuses a mapping of a column that no file has. A mistyped one would otherwise leave the guess standing, unnoticed.
-fn check_mapped_columns(options: &Options, outcome: &mut Outcome) {
+fn check_mapped_columns(options: &Options, outcome: &mut ImportOutcome) {
     let Some(first) = outcome.files.first() else { return };
     let columns = || outcome.files.iter().flat_map(|file| &file.columns);
     for key in options.roles.keys().filter(|key| columns().all(|column| column_key(&column.name) != **key)) {

@@ -15,7 +15,7 @@ use crate::study::Turn;
 const SAMPLES: i64 = 3;
 
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub struct ImportOutcome {
     /// What the good rows add.
     pub summary: Summary,
     pub problems: Problems,
@@ -33,7 +33,7 @@ pub struct Outcome {
     pub audit: Option<Audit>,
 }
 
-impl Outcome {
+impl ImportOutcome {
     /// Puts the problems in order once all is read, and decides whether they keep the import from being stored.
     pub(super) fn conclude(&mut self, options: &Options) {
         self.problems.sort();

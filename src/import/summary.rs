@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Kind;
+use super::ImportKind;
 use crate::base::problems::Problems;
 use crate::base::prose::count;
 
@@ -10,7 +10,7 @@ use crate::base::prose::count;
 pub struct Summary {
     /// `items`, `verdicts` or `ratings`.
     #[schema(value_type = String)]
-    pub kind: Kind,
+    pub kind: ImportKind,
     pub dry_run: bool,
     pub dialogues: u64,
     pub replies: u64,
@@ -42,7 +42,7 @@ pub fn words(text: &str) -> usize {
 }
 
 impl Summary {
-    pub(super) fn new(kind: Kind, dry_run: bool) -> Self {
+    pub(super) fn new(kind: ImportKind, dry_run: bool) -> Self {
         Self { kind, dry_run, ..Self::default() }
     }
 
@@ -55,14 +55,14 @@ impl Summary {
         let answers = count(self.answers, "answer");
         match self.kind {
             _ if !self.adds_anything() => format!("{verb} nothing."),
-            Kind::Items => format!(
+            ImportKind::Items => format!(
                 "{verb} {}, {} and {}.",
                 count(self.dialogues, "dialogue"),
                 count(self.replies, "reply"),
                 count(self.items, "item")
             ),
-            Kind::Verdicts => format!("{verb} {} with {answers}.", count(self.labels, "verdict")),
-            Kind::Ratings => format!(
+            ImportKind::Verdicts => format!("{verb} {} with {answers}.", count(self.labels, "verdict")),
+            ImportKind::Ratings => format!(
                 "{verb} {} with {answers}, and {}.",
                 count(self.labels, "rating"),
                 count(self.new_raters, "rater")
@@ -91,7 +91,7 @@ impl Summary {
             ));
         }
         if self.unchanged > 0 {
-            let noun = if self.kind == Kind::Items { "dialogue" } else { "answer" };
+            let noun = if self.kind == ImportKind::Items { "dialogue" } else { "answer" };
             lines.push(format!("Already stored: {}.", count(self.unchanged, noun)));
         }
         lines

@@ -9,7 +9,7 @@ use sqlx::{PgConnection, PgPool};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::blinding::Audit;
-use super::{Found, Outcome, Sample};
+use super::{Found, ImportOutcome, Sample};
 use crate::base::error::{Error, Result};
 use crate::base::problems::Problems;
 use crate::base::prose::count;
@@ -20,7 +20,7 @@ const CHUNK_BYTES: u64 = 1 << 20;
 
 /// How the last piece of work ended.
 #[derive(Serialize, Deserialize)]
-pub enum Report {
+pub enum WorkReport {
     Checked(Box<Preview>),
     Stored(String),
     Failed(String),
@@ -39,8 +39,8 @@ pub struct Preview {
     pub audit: Option<Audit>,
 }
 
-impl From<Outcome> for Report {
-    fn from(mut outcome: Outcome) -> Self {
+impl From<ImportOutcome> for WorkReport {
+    fn from(mut outcome: ImportOutcome) -> Self {
         if !outcome.summary.dry_run && !outcome.refused {
             let left_out = Some(outcome.problems.total).filter(|&n| n > 0);
             let left_out = left_out.map(|n| format!("Left out {}.", count(n, "bad row")));
@@ -49,7 +49,7 @@ impl From<Outcome> for Report {
         outcome.summary.dry_run = true;
         let sentences = outcome.summary.sentences();
         let has_good_rows = outcome.has_good_rows();
-        let Outcome { summary, problems, files, unclear_answers, examples, samples, audit, .. } = outcome;
+        let ImportOutcome { summary, problems, files, unclear_answers, examples, samples, audit, .. } = outcome;
         let warnings = summary.warnings;
         let preview =
             Preview { sentences, has_good_rows, problems, warnings, files, unclear_answers, examples, samples, audit };
@@ -61,7 +61,7 @@ pub struct Upload {
     pub id: UploadId,
     pub choices: String,
     /// How the last work ended. It is `None` while that goes on.
-    pub report: Option<Report>,
+    pub report: Option<WorkReport>,
     pub percent_read: i64,
 }
 
@@ -103,7 +103,7 @@ pub async fn find(db: &PgPool, study: &Study, id: UploadId) -> Result<Option<Upl
     );
     Ok(found.fetch_optional(db).await?.map(|row| {
         let report = row.report.and_then(|report| serde_json::from_str(&report).ok());
-        let broke_off = || Report::Failed("The work on these files broke off. Check them again.".into());
+        let broke_off = || WorkReport::Failed("The work on these files broke off. Check them again.".into());
         let report = (!row.working).then(|| report.unwrap_or_else(broke_off));
         Upload { id, choices: row.choices, report, percent_read: row.percent_read }
     }))
@@ -135,7 +135,7 @@ pub async fn note_progress(db: &PgPool, id: UploadId, bytes_read: u64) -> Result
 }
 
 /// Records how the work ended. Of a used upload only the notice stays, for the page that is waiting on it.
-pub async fn finish(db: &PgPool, id: UploadId, report: &Report) -> Result<()> {
+pub async fn finish(db: &PgPool, id: UploadId, report: &WorkReport) -> Result<()> {
     sqlx::query!(
         "with chunks as (delete from upload_chunk where upload_id = $1 and $3)
          update upload set working_at = null, report = $2, files = case when $3 then '{}' else files end,
@@ -143,7 +143,7 @@ pub async fn finish(db: &PgPool, id: UploadId, report: &Report) -> Result<()> {
          where id = $1",
         id.0,
         serde_json::to_string(report).map_err(Error::internal)?,
-        matches!(report, Report::Stored(_))
+        matches!(report, WorkReport::Stored(_))
     )
     .execute(db)
     .await?;

@@ -10,8 +10,8 @@ use tokio::task::JoinHandle;
 use crate::base::error::{Error, Result};
 use crate::db::audit::Actor;
 use crate::db::ids::UploadId;
-use crate::import::uploads::{self, Report};
-use crate::import::{self, Options, Outcome, Source, What};
+use crate::import::uploads::{self, WorkReport};
+use crate::import::{self, ImportOutcome, Options, Source, What};
 use crate::study::Study;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -45,16 +45,16 @@ impl UploadJob {
         };
         let report = match outcome {
             Ok(outcome) => outcome.into(),
-            Err(Error::Invalid(why)) => Report::Failed(why),
+            Err(Error::Invalid(why)) => WorkReport::Failed(why),
             Err(error) => {
                 tracing::error!("{error}");
-                Report::Failed("The server could not finish this. Check the files again.".into())
+                WorkReport::Failed("The server could not finish this. Check the files again.".into())
             }
         };
         uploads::finish(db, id, &report).await
     }
 
-    async fn import(self, db: &PgPool, names: Vec<String>, bytes_read: &Arc<AtomicU64>) -> Result<Outcome> {
+    async fn import(self, db: &PgPool, names: Vec<String>, bytes_read: &Arc<AtomicU64>) -> Result<ImportOutcome> {
         let mut sources = Vec::new();
         for (number, name) in (0..).zip(names) {
             let bytes_read = bytes_read.clone();

@@ -14,7 +14,7 @@ use crate::base::word_enum::word_enum;
 /// reasoning.
 const MOST_BYTES: usize = 64 << 20;
 
-word_enum!(Outcome {
+word_enum!(CallOutcome {
     Complete = "complete",
     CutOff = "cut_off",
     Refused = "refused",
@@ -52,7 +52,7 @@ pub struct Completion {
     /// All that the model wrote, with any `<think>` block.
     pub raw: String,
     /// Why it is not complete.
-    pub shortfall: Option<Outcome>,
+    pub shortfall: Option<CallOutcome>,
     pub served_model: Option<String>,
     pub prompt_tokens: Option<u32>,
     pub completion_tokens: Option<u32>,
@@ -65,7 +65,7 @@ pub struct Completion {
 
 impl Completion {
     pub fn refused(why: String) -> Self {
-        Self { raw: why, shortfall: Some(Outcome::Refused), ..Self::default() }
+        Self { raw: why, shortfall: Some(CallOutcome::Refused), ..Self::default() }
     }
 
     /// The answer without the thinking that some servers leave in front of it.
@@ -163,15 +163,15 @@ impl Completion {
         }
         if let Some(refusal) = filled_text(&message["refusal"]) {
             self.raw += refusal;
-            self.shortfall = Some(Outcome::Refused);
+            self.shortfall = Some(CallOutcome::Refused);
         }
     }
 
     fn finish(&mut self, reason: &str) -> Result<(), Fault> {
         self.finished = true;
         match reason {
-            "length" | "model_length" => self.shortfall = Some(Outcome::CutOff),
-            "content_filter" => self.shortfall = Some(Outcome::Refused),
+            "length" | "model_length" => self.shortfall = Some(CallOutcome::CutOff),
+            "content_filter" => self.shortfall = Some(CallOutcome::Refused),
             "error" | "abort" => return Err(Fault::passing("an answer that the server gave up on")),
             _ => {}
         }

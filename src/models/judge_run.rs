@@ -5,7 +5,7 @@ use sqlx::types::Json;
 use tokio::sync::Mutex;
 
 use super::client::{Failure, Request};
-use super::completion::{Completion, Outcome};
+use super::completion::{CallOutcome, Completion};
 use super::prompt::{Material, Prompt};
 use super::run::{self, Call, Called, Caller, Plan};
 use super::setup::{self, ModelRole, Setup, sha256};
@@ -108,7 +108,7 @@ async fn load(db: &PgPool, model: &Model, call: &Call) -> Result<Option<(Materia
 
 struct Verdict {
     answers: Answers,
-    outcome: Outcome,
+    outcome: CallOutcome,
     messages_sha256: String,
     earlier: Vec<Completion>,
     last: Completion,
@@ -125,8 +125,8 @@ async fn ask(db: &PgPool, study: &Study, caller: &Caller<'_>, call: &Call) -> Re
         };
         let last = caller.client.complete(&request).await?;
         let read = || answer::read(last.text(), &asked, call.shown_first.unwrap_or(Side::A), &checklist);
-        let (answers, outcome) = match last.shortfall.map_or_else(|| read().ok_or(Outcome::Unreadable), Err) {
-            Ok(answers) => (answers, Outcome::Complete),
+        let (answers, outcome) = match last.shortfall.map_or_else(|| read().ok_or(CallOutcome::Unreadable), Err) {
+            Ok(answers) => (answers, CallOutcome::Complete),
             Err(_) if earlier.len() + 1 < ATTEMPTS => {
                 earlier.push(last);
                 continue;

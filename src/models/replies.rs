@@ -8,7 +8,7 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 use super::client::{Failure, Request};
-use super::completion::Outcome;
+use super::completion::CallOutcome;
 use super::run::{self, Call, Called, Caller, Plan};
 use super::setup::{self, ModelRole, Setup};
 use super::{Finished, Model, Run};
@@ -121,7 +121,7 @@ async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failur
         caller.setup_id.0,
         call.dialogue.0,
         reply.served_model,
-        reply.shortfall.unwrap_or(Outcome::Complete).as_str(),
+        reply.shortfall.unwrap_or(CallOutcome::Complete).as_str(),
         reply.text(),
         reply.prompt_tokens.map(i64::from),
         reply.completion_tokens.map(i64::from),

@@ -8,6 +8,7 @@ use sqlx::types::Json;
 
 use super::load::StudyRows;
 use crate::base::error::{Error, Result};
+use crate::db::ids::{DialogueId, ItemId};
 use crate::study::{Answer, Criterion, Definition, Side, SystemKind, Tags};
 
 pub struct Data {
@@ -32,7 +33,7 @@ pub struct Data {
 }
 
 pub struct Dialogue {
-    pub id: i64,
+    pub id: DialogueId,
     pub name: String,
     pub tags: Json<Tags>,
     pub checklist: Json<Vec<Criterion>>,
@@ -45,7 +46,7 @@ pub struct System {
 }
 
 pub struct Item {
-    pub id: i64,
+    pub id: ItemId,
     pub name: String,
     pub dialogue: usize,
     pub a: Reply,

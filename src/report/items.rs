@@ -12,6 +12,7 @@ use super::source::AnswerSource;
 use super::worker::{LoadedStudy, ReportPermit};
 use crate::base::error::{Error, Result};
 use crate::base::word_enum::word_enum;
+use crate::db::ids::ItemId;
 use crate::stats::CodedVerdict;
 use crate::study::{Answer, Answers, Criterion, Question, Side, Study, Tags, Turn as Spoken};
 
@@ -92,7 +93,7 @@ pub struct GivenAnswer {
 
 /// An item with its place in the order.
 struct PlacedItem {
-    id: i64,
+    id: ItemId,
     /// What the items are sorted by, lowest first.
     sort_key: f64,
     /// Why it has this place, in words.
@@ -210,15 +211,15 @@ async fn read(
     question: &Question,
     placed: Vec<PlacedItem>,
 ) -> Result<Vec<ShownItem>> {
-    let ids: Vec<i64> = placed.iter().map(|item| item.id).collect();
+    let ids: Vec<ItemId> = placed.iter().map(|item| item.id).collect();
     let texts = sqlx::query!(
-        r#"select i.id as "id!", i.name as "name!", d.tags as "tags!: Json<Tags>", d.turns as "turns!: Json<Vec<Spoken>>",
+        r#"select i.id as "id!: ItemId", i.name as "name!", d.tags as "tags!: Json<Tags>", d.turns as "turns!: Json<Vec<Spoken>>",
                   d.checklist as "checklist!: Json<Vec<Criterion>>", a.system as "system_a!", a.text as "text_a!",
                   b.system as "system_b?", b.text as "text_b?", i.purged as "purged!"
            from item i join dialogue d on d.id = i.dialogue_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.id = any ($1)"#,
-        &ids
+        &ids as _
     );
     let mut texts: HashMap<_, _> = texts.fetch_all(&mut *conn).await?.into_iter().map(|row| (row.id, row)).collect();
     let mut answers = read_answers(conn, study, selection, question, &ids).await?;
@@ -252,22 +253,22 @@ async fn read_answers(
     study: &Study,
     selection: &Selection,
     question: &Question,
-    ids: &[i64],
-) -> Result<HashMap<i64, Vec<GivenAnswer>>> {
+    ids: &[ItemId],
+) -> Result<HashMap<ItemId, Vec<GivenAnswer>>> {
     let query = sqlx::query!(
-        r#"select item_id as "item_id!", pseudonym as "name!", false as "is_judge!",
+        r#"select item_id as "item_id!: ItemId", pseudonym as "name!", false as "is_judge!",
                   shown_first as "shown_first: Side", answers as "answers!: Json<Answers>"
            from counted_rating
            where item_id = any ($1) and ($2::text is null or group_name = $2) and ($3::text is null or $3 = any (scopes))
            union all
            select item_id, judge, true, shown_first, answers from verdict where item_id = any ($1)
            order by 3, 2, 4"#,
-        &ids,
+        &ids as _,
         selection.group,
         selection.scope.map(|scope| scope.as_str())
     );
     let text_questions = study.definition.text_questions();
-    let mut by_item = HashMap::<i64, Vec<GivenAnswer>>::new();
+    let mut by_item = HashMap::<ItemId, Vec<GivenAnswer>>::new();
     for row in query.fetch_all(conn).await? {
         let answer = row.answers.get(&question.id).cloned();
         let written = text_questions.iter().filter_map(|id| row.answers.get(id));

@@ -11,6 +11,7 @@ use sqlx::types::Json;
 
 use super::data::{AnswerRow, Dialogue, Item, Rater, Reply};
 use crate::base::error::Result;
+use crate::db::ids::{DialogueId, ItemId};
 use crate::people::consent::Scope;
 use crate::people::topics;
 use crate::study::{Criterion, Definition, Side, Study, Tags};
@@ -49,7 +50,7 @@ impl Numbering {
 }
 
 /// Each item's number, by its row id.
-type ItemNumbers = HashMap<i64, u32>;
+type ItemNumbers = HashMap<ItemId, u32>;
 
 pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) -> Result<StudyRows> {
     let scope = scope.unwrap_or(Scope::TakePart).as_str();
@@ -64,7 +65,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
     let skips = read_skips(conn, study, scope, &item_at).await?;
     let opt_outs = topics::counts(conn, study, scope).await?;
     Ok(StudyRows {
-        definition: study.definition.0.clone(),
+        definition: study.definition.clone(),
         dialogues,
         items,
         systems: systems.texts(),
@@ -91,13 +92,13 @@ async fn read_ratings(
     let mut raters = Vec::new();
     let mut ratings = Vec::new();
     let query = sqlx::query!(
-        r#"select item_id as "item_id!", pseudonym as "pseudonym!", group_name as "group_name!",
+        r#"select item_id as "item_id!: ItemId", pseudonym as "pseudonym!", group_name as "group_name!",
                   shown_first as "shown_first: Side",
                   (case when answers ?| $2 then answers - $2 else answers end)::text as "answers!",
                   left_out is not null as "excluded!", assignment_id is null as "imported!"
            from consented_rating
            where study_id = $1 and $3 = any (scopes) and (left_out is null or left_out = 'excluded')"#,
-        study.id,
+        study.id.0,
         &texts,
         scope
     );
@@ -124,10 +125,10 @@ async fn read_verdicts(
     let texts = study.definition.text_questions();
     let mut verdicts = Vec::new();
     let query = sqlx::query!(
-        r#"select item_id, judge, shown_first as "shown_first: Side",
+        r#"select item_id as "item_id: ItemId", judge, shown_first as "shown_first: Side",
                   (case when answers ?| $2 then answers - $2 else answers end)::text as "answers!"
            from verdict where study_id = $1"#,
-        study.id,
+        study.id.0,
         &texts
     );
     let mut rows = query.fetch(&mut *conn);
@@ -148,10 +149,10 @@ async fn read_skips(
     item_at: &ItemNumbers,
 ) -> Result<HashMap<usize, Vec<String>>> {
     let query = sqlx::query!(
-        "select a.item_id, p.group_name
+        r#"select a.item_id as "item_id: ItemId", p.group_name
          from participant p join consent c on c.id = p.consent_id join assignment a on a.participant_id = p.id
-         where p.study_id = $1 and a.state = 'skipped' and $2 = any (c.scopes)",
-        study.id,
+         where p.study_id = $1 and a.state = 'skipped' and $2 = any (c.scopes)"#,
+        study.id.0,
         scope
     );
     let mut skips = HashMap::<usize, Vec<String>>::new();
@@ -167,9 +168,9 @@ async fn read_skips(
 async fn read_dialogues(conn: &mut PgConnection, study: &Study) -> Result<Vec<Dialogue>> {
     let dialogues = sqlx::query_as!(
         Dialogue,
-        r#"select id, name, tags as "tags: Json<Tags>", checklist as "checklist: Json<Vec<Criterion>>"
+        r#"select id as "id: _", name, tags as "tags: Json<Tags>", checklist as "checklist: Json<Vec<Criterion>>"
            from dialogue d where study_id = $1 and exists (select from item where dialogue_id = d.id and role = 'study')"#,
-        study.id
+        study.id.0
     );
     let mut dialogues = dialogues.fetch_all(&mut *conn).await?;
     dialogues.sort_by(|x, y| x.name.cmp(&y.name));
@@ -183,15 +184,16 @@ async fn read_items(
     dialogues: &[Dialogue],
     systems: &mut Numbering,
 ) -> Result<Vec<Item>> {
-    let dialogue_at: HashMap<i64, usize> = dialogues.iter().map(|dialogue| dialogue.id).zip(0..).collect();
+    let dialogue_at: HashMap<DialogueId, usize> = dialogues.iter().map(|dialogue| dialogue.id).zip(0..).collect();
 
     let query = sqlx::query!(
-        r#"select i.id, i.name, i.dialogue_id, a.system as system_a, b.system as "system_b?",
+        r#"select i.id as "id: ItemId", i.name, i.dialogue_id as "dialogue_id: DialogueId",
+                  a.system as system_a, b.system as "system_b?",
                   case when not a.purged then a.chars end as chars_a, case when not b.purged then b.chars end as chars_b,
                   i.judges_only, i.retired_at is not null as "retired!"
            from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 and i.role = 'study'"#,
-        study.id
+        study.id.0
     );
     let mut reply =
         |system, chars: Option<i32>| Reply { system: systems.of(system) as usize, chars: chars.map(i32::unsigned_abs) };

@@ -89,7 +89,7 @@ impl Definition {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::study::Kind;
+    use crate::study::QuestionKind;
 
     fn read(rest: &str) -> Result<Definition, String> {
         let text = format!("slug = \"s\"\ntitle = \"T\"\n{rest}");
@@ -100,7 +100,7 @@ mod tests {
     fn an_entry_changes_only_the_keys_it_gives() {
         let study = read("preset = \"heart\"\n[[questions]]\nid = \"overall\"\nties = true").unwrap();
         assert_eq!(study.questions.len(), 7);
-        assert_eq!(study.questions[0].kind, Kind::Preference { ties: true, strength: Some(5) });
+        assert_eq!(study.questions[0].kind, QuestionKind::Preference { ties: true, strength: Some(5) });
     }
 
     #[test]

@@ -22,7 +22,7 @@ pub use definition::{ConsentText, Definition, OptOutTopic, SystemKind, Task, che
 pub use dialogues::{Criterion, Speaker, Tags, Turn};
 pub use file::StudyFile;
 pub use items::{ItemRole, ItemShape, NamedItem};
-pub use kinds::{Answer, Answers, Choice, Kind, KindName, ScreenChoice, Side};
+pub use kinds::{Answer, Answers, Choice, KindName, QuestionKind, ScreenChoice, Side};
 pub use pairing::{Candidate, Pairing, Sampler};
 pub use questions::{Question, QuestionEntry};
 

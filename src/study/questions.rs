@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, KindName};
+use super::{KindName, QuestionKind};
 use crate::base::prose::quoted;
 
 /// Columns of ratings and verdicts files, which a question's own column would clash with.
@@ -12,7 +12,7 @@ const RESERVED: &[&str] = &["item", "rater", "judge", "question", "answer", "str
 #[serde(try_from = "QuestionEntry", into = "QuestionEntry")]
 pub struct Question {
     pub id: String,
-    pub kind: Kind,
+    pub kind: QuestionKind,
     pub prompt: String,
     pub help: Option<String>,
     pub group: Option<String>,

@@ -7,7 +7,7 @@ use super::layout::Layout;
 use super::table::FileRow;
 use super::{ColumnRole, Context};
 use crate::base::prose::count;
-use crate::import::Kind;
+use crate::import::ImportKind;
 
 pub const WORKBOOK: &str = "Excel";
 const EXAMPLE_CHARS: usize = 90;
@@ -70,7 +70,7 @@ impl FoundColumn {
     }
 
     /// The roles that it can be given, each with its word and its label.
-    pub fn choices(&self, kind: Kind, questions: &[crate::study::Question]) -> Vec<(String, String)> {
+    pub fn choices(&self, kind: ImportKind, questions: &[crate::study::Question]) -> Vec<(String, String)> {
         let mut roles: Vec<ColumnRole> = ColumnRole::plain().collect();
         roles.insert(4, ColumnRole::ReplyBy(self.system.clone()));
         for question in questions {
@@ -80,8 +80,9 @@ impl FoundColumn {
             }
         }
         roles.retain(|role| match (kind, role) {
-            (Kind::Items, _) => !role.is_of_labels(),
-            (Kind::Verdicts, ColumnRole::Rater | ColumnRole::Group) | (Kind::Ratings, ColumnRole::Judge) => false,
+            (ImportKind::Items, _) => !role.is_of_labels(),
+            (ImportKind::Verdicts, ColumnRole::Rater | ColumnRole::Group)
+            | (ImportKind::Ratings, ColumnRole::Judge) => false,
             _ => !role.is_of_items(),
         });
         roles.into_iter().map(|role| (role.to_string(), role.label())).collect()

@@ -5,7 +5,7 @@ use super::datasets::DatasetFormat;
 use super::roles::ColumnRole;
 use super::table::{Cell, Column, Columns, FileRow, column_key};
 use crate::base::prose::quoted;
-use crate::import::Kind;
+use crate::import::ImportKind;
 use crate::import::summary::words;
 use crate::study::ItemShape;
 
@@ -74,7 +74,7 @@ pub fn roles(columns: &Columns, sample: &[&FileRow], context: &Context) -> Guess
     let given = columns.list.iter().map(|column| context.options.roles.get(&column.key).cloned());
     let doubts = vec![None; columns.list.len()];
     let mut guesser = Guesser { columns, sample, context, roles: given.collect(), doubts };
-    if context.kind == Kind::Items {
+    if context.kind == ImportKind::Items {
         guesser.for_items()
     } else {
         guesser.for_labels()
@@ -299,7 +299,7 @@ impl Guesser<'_> {
     }
 
     fn assign_judge_or_rater(&mut self) {
-        if self.context.kind == Kind::Verdicts {
+        if self.context.kind == ImportKind::Verdicts {
             self.assign(&ColumnRole::Judge, JUDGES);
         } else {
             // Arena calls its voters judges. Elsewhere a judge is a model, and must not pass for a person.

@@ -7,7 +7,7 @@ use super::roles::ColumnRole;
 use super::table::{Cell, Column, Columns, FileRow, HOLDS_NUL};
 use crate::base::problems::{Place, Problem};
 use crate::base::prose::{either, quoted};
-use crate::import::Kind;
+use crate::import::ImportKind;
 use crate::import::records::check_name;
 
 const SPREADSHEET_ERRORS: &[&str] = &["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!", "#SPILL!"];
@@ -53,13 +53,13 @@ impl Layout {
         self.find(role).is_some()
     }
 
-    pub fn describe(&self, kind: Kind) -> &'static str {
+    pub fn describe(&self, kind: ImportKind) -> &'static str {
         let any = |wanted: fn(&ColumnRole) -> bool| self.each().any(|(_, role)| wanted(role));
         self.dataset.name().unwrap_or(match kind {
-            Kind::Items if self.has(&ColumnRole::ReplyA) => "a row a pair",
-            Kind::Items if self.has(&ColumnRole::Reply) => "a row a reply",
-            Kind::Items if any(|role| matches!(role, ColumnRole::ReplyBy(_))) => "a column a system",
-            Kind::Items => "a row a dialogue",
+            ImportKind::Items if self.has(&ColumnRole::ReplyA) => "a row a pair",
+            ImportKind::Items if self.has(&ColumnRole::Reply) => "a row a reply",
+            ImportKind::Items if any(|role| matches!(role, ColumnRole::ReplyBy(_))) => "a column a system",
+            ImportKind::Items => "a row a dialogue",
             _ if any(|role| matches!(role, ColumnRole::AnswerTo(_))) => "a column a question",
             _ => "a row an answer",
         })
@@ -69,7 +69,7 @@ impl Layout {
     pub fn open_questions(&self, header: &Place, context: &Context) -> Vec<Problem> {
         let mut questions = self.unclear_columns(header, context);
         questions.extend(self.missing_halves_of_pairs(header, context.kind));
-        if context.kind == Kind::Items {
+        if context.kind == ImportKind::Items {
             questions.extend(self.missing_for_items(header));
         } else {
             questions.extend(self.missing_for_labels(header, context));
@@ -99,10 +99,10 @@ impl Layout {
         questions
     }
 
-    fn missing_halves_of_pairs(&self, header: &Place, kind: Kind) -> Vec<Problem> {
+    fn missing_halves_of_pairs(&self, header: &Place, kind: ImportKind) -> Vec<Problem> {
         let mut questions = Vec::new();
         // Answers that give their item's id need neither half.
-        if kind != Kind::Items && self.has(&ColumnRole::Item) {
+        if kind != ImportKind::Items && self.has(&ColumnRole::Item) {
             return questions;
         }
         for [a, b] in [[ColumnRole::ReplyA, ColumnRole::ReplyB], [ColumnRole::SystemA, ColumnRole::SystemB]] {
@@ -163,8 +163,8 @@ impl Layout {
         self.has(&ColumnRole::Conversation) || self.dataset == DatasetFormat::Arena
     }
 
-    pub fn judge_or_rater_column(&self, kind: Kind) -> Option<usize> {
-        self.find(if kind == Kind::Verdicts { &ColumnRole::Judge } else { &ColumnRole::Rater })
+    pub fn judge_or_rater_column(&self, kind: ImportKind) -> Option<usize> {
+        self.find(if kind == ImportKind::Verdicts { &ColumnRole::Judge } else { &ColumnRole::Rater })
     }
 }
 

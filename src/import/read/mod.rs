@@ -30,7 +30,7 @@ pub use roles::ColumnRole;
 pub use table::column_key;
 
 use super::records::{Entry, LabelRecord, Read};
-use super::{Kind, Options, Source};
+use super::{ImportKind, Options, Source};
 use crate::base::problems::{Place, Problem, Problems};
 use crate::study::ItemShape;
 use decode::DetectedEncoding;
@@ -42,7 +42,7 @@ const RECORDS_TRIED_AS_OURS: usize = 3;
 
 /// What the readers know of the study and of the user's choices.
 pub struct Context {
-    pub kind: Kind,
+    pub kind: ImportKind,
     pub options: Options,
     pub shape: ItemShape,
     pub questions: Vec<String>,

@@ -13,16 +13,16 @@ use super::panel::{Judge, QuestionPanel, Vote, by_item};
 use super::question::{Biases, HeadToHead, HumanVsModel, JudgeReport, Scores, SystemScore};
 use crate::base::prose;
 use crate::stats::{self, CodedVerdict, ItemValue, Level, Ratings, Scoring, Weights};
-use crate::study::{Answer, Criterion, Kind};
+use crate::study::{Answer, Criterion, QuestionKind};
 
 #[deny(clippy::wildcard_enum_match_arm)]
-pub fn method(kind: &Kind) -> Option<Box<dyn Method>> {
+pub fn method(kind: &QuestionKind) -> Option<Box<dyn Method>> {
     Some(match *kind {
-        Kind::Preference { ties, strength } => Box::new(preference::Preference { ties, strength }),
-        Kind::Scale { min, max, .. } => Box::new(scale::Scale { min, max }),
-        Kind::YesNo => Box::new(yes_no::YesNo),
-        Kind::Checklist => Box::new(checklist::Checklist),
-        Kind::Text => return None,
+        QuestionKind::Preference { ties, strength } => Box::new(preference::Preference { ties, strength }),
+        QuestionKind::Scale { min, max, .. } => Box::new(scale::Scale { min, max }),
+        QuestionKind::YesNo => Box::new(yes_no::YesNo),
+        QuestionKind::Checklist => Box::new(checklist::Checklist),
+        QuestionKind::Text => return None,
     })
 }
 

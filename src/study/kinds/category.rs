@@ -1,8 +1,8 @@
 //! Answers as one of a few numbered categories, which is how the quality board compares raters.
 
-use super::{Answer, Choice, Kind, ScreenChoice, Side};
+use super::{Answer, Choice, QuestionKind, ScreenChoice, Side};
 
-impl Kind {
+impl QuestionKind {
     /// How many different answers there are, if they are few.
     pub fn category_count(&self) -> Option<usize> {
         match self {

@@ -1,6 +1,6 @@
 //! Answers as files spell them.
 
-use super::{Answer, Choice, Kind};
+use super::{Answer, Choice, QuestionKind};
 use crate::base::prose::quoted;
 use crate::study::{Criterion, Question};
 
@@ -28,7 +28,7 @@ impl Meaning {
     }
 }
 
-impl Kind {
+impl QuestionKind {
     pub fn spelling(&self) -> Spelling {
         match self {
             Self::Preference { .. } => Spelling::Reply,
@@ -61,22 +61,22 @@ impl Question {
         let word = cell.trim().to_lowercase();
         let refuse = |takes: &str| format!("{} is no answer to `{}`. Use {takes}.", quoted(cell), self.id);
         match &self.kind {
-            Kind::Preference { ties, strength: levels } => {
+            QuestionKind::Preference { ties, strength: levels } => {
                 let choice = word.parse().ok().filter(|choice| *ties || *choice != Choice::Tie);
                 let choice = choice.ok_or_else(|| refuse(if *ties { "`a`, `b` or `tie`" } else { "`a` or `b`" }))?;
                 Ok(Answer::Preference(choice, self.read_strength(choice, strength, *levels)?))
             }
-            Kind::Scale { min, max, .. } => whole_number(&word)
+            QuestionKind::Scale { min, max, .. } => whole_number(&word)
                 .filter(|value| (min..=max).contains(&value))
                 .map(Answer::Scale)
                 .ok_or_else(|| refuse(&format!("a whole number from {min} to {max}"))),
-            Kind::YesNo => match word.as_str() {
+            QuestionKind::YesNo => match word.as_str() {
                 "yes" | "true" => Ok(Answer::YesNo(true)),
                 "no" | "false" => Ok(Answer::YesNo(false)),
                 _ => Err(refuse("`yes` or `no`")),
             },
-            Kind::Checklist if word == "none" => Ok(Answer::Checklist(Vec::new())),
-            Kind::Checklist => {
+            QuestionKind::Checklist if word == "none" => Ok(Answer::Checklist(Vec::new())),
+            QuestionKind::Checklist => {
                 let met: Vec<&str> = cell.split(';').map(str::trim).collect();
                 if let Some(unknown) = met.iter().find(|id| checklist.iter().all(|c| c.id != **id)) {
                     return Err(format!(
@@ -87,7 +87,7 @@ impl Question {
                 let in_order = checklist.iter().filter(|c| met.contains(&c.id.as_str()));
                 Ok(Answer::Checklist(in_order.map(|c| c.id.clone()).collect()))
             }
-            Kind::Text => Ok(Answer::Text(cell.to_owned())),
+            QuestionKind::Text => Ok(Answer::Text(cell.to_owned())),
         }
     }
 

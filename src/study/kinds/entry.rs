@@ -1,20 +1,20 @@
 //! The keys of a `[[questions]]` entry that belong to one kind.
 
-use super::{Kind, KindName};
+use super::{KindName, QuestionKind};
 use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::study::QuestionEntry;
 
 impl QuestionEntry {
     /// Takes the kind and its keys out of this entry, and refuses the keys of other kinds.
-    pub(in crate::study) fn take_kind(&mut self) -> Result<Kind, &'static str> {
+    pub(in crate::study) fn take_kind(&mut self) -> Result<QuestionKind, &'static str> {
         let kind = match self.kind.ok_or("It has no `kind`. Add one, such as \"preference\" or \"text\".")? {
             KindName::Preference => {
                 let strength = self.strength.take().filter(|&levels| levels > 0);
                 if strength.is_some_and(|levels| !(2..=9).contains(&levels)) {
                     return Err("Give `strength` from 2 to 9 levels, or 0 for none.");
                 }
-                Kind::Preference { ties: self.ties.take().unwrap_or(true), strength }
+                QuestionKind::Preference { ties: self.ties.take().unwrap_or(true), strength }
             }
             KindName::Scale => {
                 let (min, max) = self.min.take().zip(self.max.take()).ok_or("A scale needs `min` and `max`.")?;
@@ -26,11 +26,11 @@ impl QuestionEntry {
                 if !anchors.is_empty() && anchors.len() as i64 != points {
                     return Err("Give `anchors` one description for each point from `min` to `max`.");
                 }
-                Kind::Scale { min, max, anchors }
+                QuestionKind::Scale { min, max, anchors }
             }
-            KindName::YesNo => Kind::YesNo,
-            KindName::Checklist => Kind::Checklist,
-            KindName::Text => Kind::Text,
+            KindName::YesNo => QuestionKind::YesNo,
+            KindName::Checklist => QuestionKind::Checklist,
+            KindName::Text => QuestionKind::Text,
         };
         if self.ties.is_some() || self.strength.is_some() {
             return Err("Only a preference has `ties` and `strength`. Remove them.");
@@ -41,14 +41,14 @@ impl QuestionEntry {
         Ok(kind)
     }
 
-    pub(in crate::study) fn with_keys_of(self, kind: Kind) -> Self {
+    pub(in crate::study) fn with_keys_of(self, kind: QuestionKind) -> Self {
         match kind {
-            Kind::Preference { ties, strength } => Self { ties: Some(ties), strength, ..self },
-            Kind::Scale { min, max, anchors } => {
+            QuestionKind::Preference { ties, strength } => Self { ties: Some(ties), strength, ..self },
+            QuestionKind::Scale { min, max, anchors } => {
                 let anchors = (!anchors.is_empty()).then_some(anchors);
                 Self { min: Some(min), max: Some(max), anchors, ..self }
             }
-            Kind::YesNo | Kind::Checklist | Kind::Text => self,
+            QuestionKind::YesNo | QuestionKind::Checklist | QuestionKind::Text => self,
         }
     }
 

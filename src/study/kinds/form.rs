@@ -1,6 +1,6 @@
 //! Answers as the fields of the rating form, which hold places on the screen and no imported id.
 
-use super::{Answer, Choice, Kind, ScreenChoice, Side};
+use super::{Answer, Choice, QuestionKind, ScreenChoice, Side};
 use crate::base::fields::Fields;
 use crate::base::language::Language;
 use crate::study::{Criterion, Question};
@@ -39,7 +39,7 @@ impl Screen<'_> {
             return Ok(None);
         }
         let answer = match question.kind {
-            Kind::Preference { strength: levels, .. } => {
+            QuestionKind::Preference { strength: levels, .. } => {
                 let choice = sent.parse::<ScreenChoice>().map_err(|_| Fault::NotAnOption)?.unblind(self.shown_first);
                 let has_strength = levels.is_some() && choice != Choice::Tie;
                 let strength = if has_strength { fields.get(&format!("{name}.strength")) } else { "" };
@@ -48,21 +48,21 @@ impl Screen<'_> {
                 }
                 question.read(choice.as_str(), strength, self.checklist)
             }
-            Kind::Checklist if fields.has(&name, "none") => match fields.all(&name).count() {
+            QuestionKind::Checklist if fields.has(&name, "none") => match fields.all(&name).count() {
                 1 => Ok(Answer::Checklist(Vec::new())),
                 _ => return Err(Fault::NoneAndSome),
             },
-            Kind::Checklist => {
+            QuestionKind::Checklist => {
                 let id = |number| Some(numbered(self.checklist, number)?.id.as_str());
                 let met: Vec<&str> = fields.all(&name).map(id).collect::<Option<_>>().ok_or(Fault::NotAnOption)?;
                 question.read(&met.join(";"), "", self.checklist)
             }
-            Kind::Text if sent.contains('\0') => return Err(Fault::Nul),
-            Kind::Text => match fields.text(&name) {
+            QuestionKind::Text if sent.contains('\0') => return Err(Fault::Nul),
+            QuestionKind::Text => match fields.text(&name) {
                 text if text.chars().count() > LONGEST_TEXT => return Err(Fault::TooLong),
                 text => Ok(Answer::Text(text)),
             },
-            Kind::Scale { .. } | Kind::YesNo => question.read(sent, "", self.checklist),
+            QuestionKind::Scale { .. } | QuestionKind::YesNo => question.read(sent, "", self.checklist),
         };
         answer.map(Some).map_err(|_| Fault::NotAnOption)
     }
@@ -89,10 +89,12 @@ impl Screen<'_> {
 pub fn in_words(question: &Question, fields: &Fields, criteria: &[String], language: Language) -> String {
     let name = format!("q.{}", question.id);
     let words = fields.all(&name).filter_map(|value| match question.kind {
-        Kind::Text => None,
-        Kind::Scale { .. } => Some(value.to_owned()),
-        Kind::Checklist if value != "none" => numbered(criteria, value).cloned(),
-        Kind::Checklist | Kind::Preference { .. } | Kind::YesNo => Some(language.say(&format!("option-{value}"))),
+        QuestionKind::Text => None,
+        QuestionKind::Scale { .. } => Some(value.to_owned()),
+        QuestionKind::Checklist if value != "none" => numbered(criteria, value).cloned(),
+        QuestionKind::Checklist | QuestionKind::Preference { .. } | QuestionKind::YesNo => {
+            Some(language.say(&format!("option-{value}")))
+        }
     });
     words.collect::<Vec<_>>().join("; ")
 }

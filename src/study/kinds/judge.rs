@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::form::{Screen, numbered};
-use super::{Answer, Choice, Kind, ScreenChoice};
+use super::{Answer, Choice, QuestionKind, ScreenChoice};
 use crate::study::Question;
 
 /// A key of the verdict, with what it takes in words and as a JSON schema.
@@ -25,21 +25,21 @@ fn one_of_numbers(from: i64, to: i64) -> Value {
 pub fn keys(question: &Question, criteria: usize) -> impl Iterator<Item = VerdictKey> + use<> {
     let key = |takes: &str, schema| VerdictKey { name: question.id.clone(), takes: takes.to_owned(), schema };
     let answer = match question.kind {
-        Kind::Preference { ties: true, .. } => {
+        QuestionKind::Preference { ties: true, .. } => {
             key(r#""first" or "second" for that reply, or "tie""#, one_of_words(&["first", "second", "tie"]))
         }
-        Kind::Preference { ties: false, .. } => {
+        QuestionKind::Preference { ties: false, .. } => {
             key(r#""first" or "second" for that reply; there is no tie"#, one_of_words(&["first", "second"]))
         }
-        Kind::Scale { min, max, .. } => {
+        QuestionKind::Scale { min, max, .. } => {
             key(&format!("a whole number from {min} to {max}"), one_of_numbers(min.into(), max.into()))
         }
-        Kind::YesNo => key(r#""yes" or "no""#, one_of_words(&["yes", "no"])),
-        Kind::Checklist => key(
+        QuestionKind::YesNo => key(r#""yes" or "no""#, one_of_words(&["yes", "no"])),
+        QuestionKind::Checklist => key(
             "a list of the numbers of the criteria that the reply meets, or [] for none",
             json!({"type": "array", "items": one_of_numbers(1, criteria as i64)}),
         ),
-        Kind::Text => key("a short text", json!({"type": "string"})),
+        QuestionKind::Text => key("a short text", json!({"type": "string"})),
     };
     let for_a_tie = if question.kind.allows_tie() { "; 1 for a tie" } else { "" };
     let strength = question.kind.strength_levels().map(|levels| VerdictKey {
@@ -51,12 +51,14 @@ pub fn keys(question: &Question, criteria: usize) -> impl Iterator<Item = Verdic
 }
 
 /// The lines of a prompt that say what a kind's options mean.
-pub fn option_lines(kind: &Kind) -> Vec<String> {
+pub fn option_lines(kind: &QuestionKind) -> Vec<String> {
     match kind {
-        Kind::Scale { min, max, anchors } => {
+        QuestionKind::Scale { min, max, anchors } => {
             (*min..=*max).zip(anchors).map(|(point, anchor)| format!("{point} = {anchor}")).collect()
         }
-        Kind::Preference { .. } | Kind::YesNo | Kind::Checklist | Kind::Text => Vec::new(),
+        QuestionKind::Preference { .. } | QuestionKind::YesNo | QuestionKind::Checklist | QuestionKind::Text => {
+            Vec::new()
+        }
     }
 }
 
@@ -65,20 +67,20 @@ pub fn read(question: &Question, given: &Value, strength: &Value, screen: Screen
     let cell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     let checklist = screen.checklist;
     let answer = match question.kind {
-        Kind::Preference { strength: levels, .. } => {
+        QuestionKind::Preference { strength: levels, .. } => {
             let choice = given.as_str()?.parse::<ScreenChoice>().ok()?.unblind(screen.shown_first);
             let has_strength = levels.is_some() && choice != Choice::Tie && !strength.is_null();
             let strength = if has_strength { cell(strength) } else { String::new() };
             question.read(choice.as_str(), &strength, checklist)
         }
-        Kind::Checklist => {
+        QuestionKind::Checklist => {
             let id = |number: &Value| Some(numbered(checklist, &cell(number))?.id.as_str());
             let met: Vec<&str> = given.as_array()?.iter().map(id).collect::<Option<_>>()?;
             let met = if met.is_empty() { "none".into() } else { met.join(";") };
             question.read(&met, "", checklist)
         }
-        Kind::Text => question.read(&given.as_str()?.replace('\0', "\u{fffd}"), "", checklist),
-        Kind::Scale { .. } | Kind::YesNo => question.read(&cell(given), "", checklist),
+        QuestionKind::Text => question.read(&given.as_str()?.replace('\0', "\u{fffd}"), "", checklist),
+        QuestionKind::Scale { .. } | QuestionKind::YesNo => question.read(&cell(given), "", checklist),
     };
     answer.ok()
 }

@@ -20,7 +20,7 @@ use crate::base::word_enum::word_enum;
 
 /// A question's kind, with that kind's settings.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Kind {
+pub enum QuestionKind {
     /// A choice between two replies. With `strength`, a decisive answer also has a level from 1 to that number.
     Preference {
         ties: bool,
@@ -45,7 +45,7 @@ word_enum!(KindName {
     Text = "text",
 });
 
-impl Kind {
+impl QuestionKind {
     pub fn name(&self) -> KindName {
         match self {
             Self::Preference { .. } => KindName::Preference,

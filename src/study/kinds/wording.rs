@@ -1,6 +1,6 @@
 //! How each kind is described to raters, and to those who read a report or a bundle.
 
-use super::Kind;
+use super::QuestionKind;
 
 /// A line of the instructions that explains some keys.
 #[derive(Clone, Copy, PartialEq)]
@@ -11,7 +11,7 @@ pub enum KeyHint {
     Space,
 }
 
-impl Kind {
+impl QuestionKind {
     pub fn key_hints(&self) -> &'static [KeyHint] {
         match self {
             Self::Preference { .. } => &[KeyHint::Digits, KeyHint::Same],

@@ -36,7 +36,7 @@ struct ExportPage {
     frame: Frame,
     study: Study,
     bundles: Vec<OfferedBundle>,
-    history: Vec<history::Record>,
+    history: Vec<history::ExportRecord>,
 }
 
 struct OfferedBundle {

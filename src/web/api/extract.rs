@@ -6,7 +6,7 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use serde::de::DeserializeOwned;
 
-use super::{Answer, Failure};
+use super::{ApiResult, Failure};
 use crate::accounts::{Account, tokens};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::fields::Fields;
@@ -17,12 +17,12 @@ use crate::web::extract::{StudyCoordinator, path_part};
 
 /// The owner of the request's token.
 #[derive(Clone)]
-pub struct Caller(pub Account);
+pub struct TokenOwner(pub Account);
 
-impl FromRequestParts<App> for Caller {
+impl FromRequestParts<App> for TokenOwner {
     type Rejection = Failure;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
         let refuse = |why| Failure::new(StatusCode::UNAUTHORIZED, why);
         let sent = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let Some((_, secret)) = sent.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
@@ -43,9 +43,9 @@ pub struct Staff(pub Account);
 impl FromRequestParts<App> for Staff {
     type Rejection = Failure;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
-        match Caller::from_request_parts(parts, app).await? {
-            Caller(account) if account.runs_studies() => Ok(Self(account)),
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
+        match TokenOwner::from_request_parts(parts, app).await? {
+            TokenOwner(account) if account.runs_studies() => Ok(Self(account)),
             _ => {
                 Err(Error::Forbidden("This is for coordinators. Use a coordinator's or an admin's token.".into())
                     .into())
@@ -60,7 +60,7 @@ pub struct Team(pub StudyCoordinator);
 impl FromRequestParts<App> for Team {
     type Rejection = Failure;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
         let Staff(account) = Staff::from_request_parts(parts, app).await?;
         // A slug that is not UTF-8 names no study.
         let slug = path_part(parts, "slug").await.unwrap_or_else(|_| char::REPLACEMENT_CHARACTER.into());
@@ -77,7 +77,7 @@ pub struct StudyAdmin(pub StudyCoordinator);
 impl FromRequestParts<App> for StudyAdmin {
     type Rejection = Failure;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> ApiResult<Self> {
         match Team::from_request_parts(parts, app).await? {
             Team(who) if who.actor.is_admin => Ok(Self(who)),
             _ => Err(Error::Forbidden("Exports are for admins. Use an admin's token.".into()).into()),
@@ -86,12 +86,12 @@ impl FromRequestParts<App> for StudyAdmin {
 }
 
 /// A body that has been read, with its media type.
-pub struct Sent {
+pub struct RequestBody {
     pub kind: String,
     pub bytes: Bytes,
 }
 
-impl FromRequest<App> for Sent {
+impl FromRequest<App> for RequestBody {
     type Rejection = <Bytes as FromRequest<App>>::Rejection;
 
     async fn from_request(request: Request, app: &App) -> Result<Self, Self::Rejection> {
@@ -103,8 +103,8 @@ impl FromRequest<App> for Sent {
     }
 }
 
-impl Sent {
-    pub fn json<T: DeserializeOwned>(&self) -> Answer<T> {
+impl RequestBody {
+    pub fn json<T: DeserializeOwned>(&self) -> ApiResult<T> {
         if self.kind != "application/json" {
             return Err(Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Send `Content-Type: application/json`."));
         }

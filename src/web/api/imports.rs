@@ -9,7 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::extract::{Team, check_names, switch};
-use super::{Answer, Failure};
+use super::{ApiResult, Failure};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::fields::Fields;
 use crate::base::problems::Problems;
@@ -17,7 +17,7 @@ use crate::base::prose::quoted;
 use crate::db::audit::Actor;
 use crate::db::ids::ImportId;
 use crate::import::history::{self, PastImport};
-use crate::import::{self, Kind, Options, Source, Summary, What};
+use crate::import::{self, ImportKind, Options, Source, Summary, What};
 use crate::people::consent::decisions::Basis;
 use crate::web::extract::Query;
 use crate::web::import::upload;
@@ -48,7 +48,7 @@ pub fn routes() -> Routes {
 /// The imports so far, newest first
 #[utoipa::path(get, path = "/studies/{slug}/imports", tag = "imports", operation_id = "list_imports",
     responses((status = OK, description = "The imports", body = [PastImport])))]
-pub async fn list(State(app): State<App>, Team(who): Team) -> Answer<Json<Vec<PastImport>>> {
+pub async fn list(State(app): State<App>, Team(who): Team) -> ApiResult<Json<Vec<PastImport>>> {
     Ok(Json(history::list(&app.db, &who.study, i64::MAX).await?))
 }
 
@@ -74,7 +74,7 @@ pub async fn create(
     Team(who): Team,
     Query(query): Query,
     form: Result<Multipart, MultipartRejection>,
-) -> Answer<Json<Imported>> {
+) -> ApiResult<Json<Imported>> {
     let form =
         form.map_err(|_| Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Send the files as multipart/form-data."))?;
     let (mut fields, files) = upload::receive(form).await?;
@@ -100,7 +100,7 @@ fn choices(actor: &Actor, fields: &Fields) -> Result<(What, Options)> {
             None => invalid!("`{name}` is {}. Join its two parts with `=`.", quoted(text)),
         })
     };
-    let kind: Kind = fields.word("kind")?;
+    let kind: ImportKind = fields.word("kind")?;
     let mut options = Options::default();
     options.dry_run = switch(fields, "dry_run")?;
     options.skip_bad_rows = switch(fields, "skip_bad_rows")?;
@@ -111,9 +111,9 @@ fn choices(actor: &Actor, fields: &Fields) -> Result<(What, Options)> {
     fields.all("encoding").try_for_each(|label| options.set_encoding(label))?;
     fields.all(kind.by()).try_for_each(|name| options.set_by(name))?;
     let what = match kind {
-        Kind::Items => What::Items,
-        Kind::Verdicts => What::Verdicts,
-        Kind::Ratings => What::Ratings(Basis::new(actor, fields.get("consent_basis"), &fields.words("scopes")?)?),
+        ImportKind::Items => What::Items,
+        ImportKind::Verdicts => What::Verdicts,
+        ImportKind::Ratings => What::Ratings(Basis::new(actor, fields.get("consent_basis"), &fields.words("scopes")?)?),
     };
     Ok((what, options))
 }

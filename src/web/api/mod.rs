@@ -20,11 +20,11 @@ pub use failure::dress_rejection;
 use super::{App, Routes};
 use crate::accounts::Role;
 use crate::base::error::Error;
-use extract::Caller;
+use extract::TokenOwner;
 use failure::Failure;
 
 /// What every handler returns.
-type Answer<T> = Result<T, Failure>;
+type ApiResult<T> = Result<T, Failure>;
 
 fn routes() -> Routes {
     [Routes::default().get("/api/v1/me", me), studies::routes(), imports::routes(), results::routes()]
@@ -49,6 +49,6 @@ struct Owner {
 
 /// The account that the token acts as
 #[utoipa::path(get, path = "/me", tag = "account", operation_id = "get_account", responses((status = OK, description = "The token's owner", body = Owner)))]
-async fn me(Caller(account): Caller) -> Json<Owner> {
+async fn me(TokenOwner(account): TokenOwner) -> Json<Owner> {
     Json(Owner { name: account.name, role: account.role })
 }

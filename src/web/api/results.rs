@@ -4,12 +4,12 @@ use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 
-use super::Answer;
+use super::ApiResult;
 use super::extract::{StudyAdmin, Team, check_names, switch};
 use crate::base::error::{Result, invalid};
 use crate::base::fields::Fields;
 use crate::export::Purpose;
-use crate::export::history::{self, Record};
+use crate::export::history::{self, ExportRecord};
 use crate::queue::progress::{self, Progress};
 use crate::report::{self, Compare, Selection};
 use crate::web::extract::Query;
@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
 /// How far the rating has got, and what stands in its way
 #[utoipa::path(get, path = "/studies/{slug}/progress", tag = "results", operation_id = "get_progress",
     responses((status = OK, description = "The counts", body = Progress)))]
-pub async fn show_progress(State(app): State<App>, Team(who): Team) -> Answer<Json<Progress>> {
+pub async fn show_progress(State(app): State<App>, Team(who): Team) -> ApiResult<Json<Progress>> {
     Ok(Json(progress::of(&app.db, &who.study).await?))
 }
 
@@ -39,7 +39,7 @@ pub async fn show_progress(State(app): State<App>, Team(who): Team) -> Answer<Js
         ("compare_groups" = Option<bool>, Query, nullable = false, description = "Set the groups of raters side by side"),
     ),
     responses((status = OK, description = "The report", body = ref("#/components/schemas/Report"), content_type = "application/json")))]
-pub async fn show_report(State(app): State<App>, Team(who): Team, Query(query): Query) -> Answer<Response> {
+pub async fn show_report(State(app): State<App>, Team(who): Team, Query(query): Query) -> ApiResult<Response> {
     check_names(&query, &["where", "group", "compare", "compare_groups"])?;
     let selection = selection_in(&query)?;
     Ok(report::write(&app.db, &who.study, selection, |report| Ok(Json(report).into_response())).await?)
@@ -71,7 +71,7 @@ fn selection_in(query: &Fields) -> Result<Selection> {
         ("workbook" = Option<bool>, Query, nullable = false, description = "`false` leaves out `tables.xlsx`, which is in the bundle by default"),
     ),
     responses((status = OK, description = "The bundle", content_type = "application/zip")))]
-pub async fn export(State(app): State<App>, StudyAdmin(who): StudyAdmin, Query(query): Query) -> Answer<Response> {
+pub async fn export(State(app): State<App>, StudyAdmin(who): StudyAdmin, Query(query): Query) -> ApiResult<Response> {
     check_names(&query, &["purpose", "workbook"])?;
     let options = admin::export::bundle_options(&query)?;
     Ok(admin::export::bundle(app, who, options).await?)
@@ -79,7 +79,10 @@ pub async fn export(State(app): State<App>, StudyAdmin(who): StudyAdmin, Query(q
 
 /// The exports made so far, newest first (admins)
 #[utoipa::path(get, path = "/studies/{slug}/exports", tag = "results", operation_id = "list_exports",
-    responses((status = OK, description = "The exports", body = [Record])))]
-pub async fn earlier_exports(State(app): State<App>, StudyAdmin(who): StudyAdmin) -> Answer<Json<Vec<Record>>> {
+    responses((status = OK, description = "The exports", body = [ExportRecord])))]
+pub async fn earlier_exports(
+    State(app): State<App>,
+    StudyAdmin(who): StudyAdmin,
+) -> ApiResult<Json<Vec<ExportRecord>>> {
     Ok(Json(history::of(&app.db, &who.study).await?))
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::Answer;
-use super::extract::{Sent, Staff, Team};
+use super::ApiResult;
+use super::extract::{RequestBody, Staff, Team};
 use crate::base::error::Error;
 use crate::manage::edit;
 use crate::study::{self, Definition, Listed, NamedItem, StudyFile};
@@ -60,7 +60,7 @@ pub struct StudyKeys {
 }
 
 /// The study file in a body. JSON goes by way of TOML, so that both mean exactly the same.
-fn study_file(sent: &Sent) -> Answer<StudyFile> {
+fn study_file(sent: &RequestBody) -> ApiResult<StudyFile> {
     if sent.kind == "application/toml" {
         let text = str::from_utf8(&sent.bytes).map_err(|_| Error::Invalid("The body is not UTF-8 text.".into()))?;
         return Ok(StudyFile::parse(FILE_NAME, text)?);
@@ -96,7 +96,7 @@ fn without_nulls(value: Value) -> Value {
 /// The studies that the caller runs, newest first
 #[utoipa::path(get, path = "/studies", tag = "studies", operation_id = "list_studies",
     responses((status = OK, description = "The studies", body = [Listed])))]
-pub async fn list(State(app): State<App>, Staff(account): Staff) -> Answer<Json<Vec<Listed>>> {
+pub async fn list(State(app): State<App>, Staff(account): Staff) -> ApiResult<Json<Vec<Listed>>> {
     Ok(Json(study::run_by(&app.db, &account).await?))
 }
 
@@ -107,8 +107,8 @@ pub async fn list(State(app): State<App>, Staff(account): Staff) -> Answer<Json<
 pub async fn create(
     State(app): State<App>,
     Staff(account): Staff,
-    sent: Sent,
-) -> Answer<(StatusCode, [(HeaderName, String); 1], Json<Study>)> {
+    sent: RequestBody,
+) -> ApiResult<(StatusCode, [(HeaderName, String); 1], Json<Study>)> {
     let study = edit::create(&app.db, &account.actor(), study_file(&sent)?.resolve(&[])?).await?;
     Ok((StatusCode::CREATED, [(header::LOCATION, format!("/api/v1/studies/{}", study.slug()))], shown(study)))
 }
@@ -126,7 +126,7 @@ pub async fn show(Team(who): Team) -> Json<Study> {
 #[utoipa::path(put, path = "/studies/{slug}", tag = "studies", operation_id = "update_study",
     request_body(content((StudyKeys = "application/json"), (String = "application/toml"))),
     responses((status = OK, description = "The study as it now is", body = Study)))]
-pub async fn update(State(app): State<App>, Team(who): Team, sent: Sent) -> Answer<Json<Study>> {
+pub async fn update(State(app): State<App>, Team(who): Team, sent: RequestBody) -> ApiResult<Json<Study>> {
     Ok(shown(edit::update_from_file(&app.db, &who.actor, &who.study, study_file(&sent)?).await?))
 }
 
@@ -139,7 +139,7 @@ pub struct NewState {
 /// Open, pause or close a study
 #[utoipa::path(put, path = "/studies/{slug}/state", tag = "studies", operation_id = "set_state", request_body = NewState,
     responses((status = OK, description = "The study as it now is", body = Study)))]
-pub async fn set_state(State(app): State<App>, Team(who): Team, sent: Sent) -> Answer<Json<Study>> {
+pub async fn set_state(State(app): State<App>, Team(who): Team, sent: RequestBody) -> ApiResult<Json<Study>> {
     edit::set_state(&app.db, &who.actor, &who.study, sent.json::<NewState>()?.state).await?;
     Ok(shown(study::find(&app.db, who.study.slug()).await?))
 }
@@ -147,6 +147,6 @@ pub async fn set_state(State(app): State<App>, Team(who): Team, sent: Sent) -> A
 /// The items, by the ids that files of ratings and verdicts use
 #[utoipa::path(get, path = "/studies/{slug}/items", tag = "studies", operation_id = "list_items",
     responses((status = OK, description = "Every item, in the order of import", body = [NamedItem])))]
-pub async fn items(State(app): State<App>, Team(who): Team) -> Answer<Json<Vec<NamedItem>>> {
+pub async fn items(State(app): State<App>, Team(who): Team) -> ApiResult<Json<Vec<NamedItem>>> {
     Ok(Json(study::items::named(&app.db, &who.study).await?))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::db::audit::Actor;
-use crate::import::{Kind, Options, What};
+use crate::import::{ImportKind, Options, What};
 use crate::people::consent::decisions::Basis;
 
 /// The meaning of a spelling that is no answer. An empty meaning is one that is not chosen yet.
@@ -75,15 +75,15 @@ impl Choices {
         new
     }
 
-    pub fn kind(&self) -> Result<Kind> {
+    pub fn kind(&self) -> Result<ImportKind> {
         Fields(vec![("what".into(), self.get("what").into())]).word("what")
     }
 
     pub fn what(&self, actor: &Actor) -> Result<What> {
         Ok(match self.kind()? {
-            Kind::Items => What::Items,
-            Kind::Verdicts => What::Verdicts,
-            Kind::Ratings => {
+            ImportKind::Items => What::Items,
+            ImportKind::Verdicts => What::Verdicts,
+            ImportKind::Ratings => {
                 let scopes = self.get("scopes").split_terminator(',').map(|scope| ("scope".into(), scope.into()));
                 What::Ratings(Basis::new(actor, self.get("consent_basis"), &Fields(scopes.collect()).words("scope")?)?)
             }

@@ -14,8 +14,8 @@ use crate::base::error::Result;
 use crate::base::prose;
 use crate::db::ids::UploadId;
 use crate::import::blinding::CAVEAT;
-use crate::import::uploads::{self, Preview, Report, Upload};
-use crate::import::{FoundColumn, Kind, column_key};
+use crate::import::uploads::{self, Preview, Upload, WorkReport};
+use crate::import::{FoundColumn, ImportKind, column_key};
 use crate::jobs::upload::UploadJob;
 use crate::study::kinds::Meaning;
 use crate::study::{ItemShape, Speaker, Study};
@@ -55,7 +55,7 @@ struct PreviewPage {
     frame: Frame,
     study: Study,
     id: UploadId,
-    kind: Kind,
+    kind: ImportKind,
     choices: Choices,
     preview: Preview,
 }
@@ -83,7 +83,7 @@ impl PreviewPage {
             ItemShape::Pair => false,
             ItemShape::Single => !self.has_column("item"),
         };
-        let wanted = self.kind == Kind::Items || finds_item_by_system;
+        let wanted = self.kind == ImportKind::Items || finds_item_by_system;
         let columns = self.columns();
         !self.choices.get("system").is_empty()
             || self.preview.problems.listed.iter().any(|problem| problem.message.contains("--system"))
@@ -104,7 +104,7 @@ impl PreviewPage {
                 all.push(meaning);
             }
         }
-        all.extend((self.kind == Kind::Verdicts).then(|| Meaning::new("unparsed", "An unreadable verdict")));
+        all.extend((self.kind == ImportKind::Verdicts).then(|| Meaning::new("unparsed", "An unreadable verdict")));
         all.push(Meaning::new(NO_ANSWER, "No answer"));
         all
     }
@@ -132,9 +132,9 @@ async fn show(
     let Some(mut upload) = find(&app, &who, &id).await? else { return done(&who.path("/import"), GONE) };
     let (preview, error) = match upload.report.take() {
         None => return Ok(([(REFRESH, "1")], WorkingPage { frame, study: who.study, upload }).into_response()),
-        Some(Report::Stored(notice)) => return done(&who.path("/import"), notice),
-        Some(Report::Failed(why)) => (Preview::default(), Some(why)),
-        Some(Report::Checked(preview)) => (*preview, None),
+        Some(WorkReport::Stored(notice)) => return done(&who.path("/import"), notice),
+        Some(WorkReport::Failed(why)) => (Preview::default(), Some(why)),
+        Some(WorkReport::Checked(preview)) => (*preview, None),
     };
     let choices = Choices::decode(&upload.choices);
     let frame = Frame { error: frame.error.or(error), ..frame };
@@ -149,7 +149,7 @@ async fn act(
     Posted(form): Posted,
 ) -> Page {
     let Some(upload) = find(&app, &who, &path.1).await? else { return done(&who.path("/import"), GONE) };
-    if let Some(Report::Stored(notice)) = upload.report {
+    if let Some(WorkReport::Stored(notice)) = upload.report {
         return done(&who.path("/import"), notice);
     }
     let previewed = Choices::decode(&upload.choices);

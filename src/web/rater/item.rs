@@ -6,7 +6,7 @@ use askama_web::WebTemplate;
 use super::Heading;
 use crate::base::fields::Fields;
 use crate::study::kinds::form::{self, Fault, LONGEST_TEXT};
-use crate::study::{Kind, Question, Study};
+use crate::study::{Question, QuestionKind, Study};
 use crate::tasks::flags::{LONGEST_NOTE, Reason};
 use crate::tasks::rating::correction;
 use crate::tasks::rating::feedback::Feedback;

@@ -10,7 +10,7 @@ use std::io::Cursor;
 use super::{Context, Found, Reader};
 use crate::base::problems::Problems;
 use crate::import::records::{DialogueRecord, LabelRecord, Read};
-use crate::import::{Kind, Options, Source};
+use crate::import::{ImportKind, Options, Source};
 
 struct Reading<T> {
     records: Vec<T>,
@@ -20,7 +20,7 @@ struct Reading<T> {
 }
 
 fn read<T>(
-    kind: Kind,
+    kind: ImportKind,
     bytes: &[u8],
     options: Options,
     run: impl FnOnce(Reader<'_>, Source, &mut dyn FnMut(Read<T>) -> bool) -> Found,
@@ -45,7 +45,7 @@ fn read<T>(
 
 fn items_with(bytes: impl AsRef<[u8]>, options: Options) -> Reading<DialogueRecord> {
     let Reading { records, problems, warnings, found } =
-        read(Kind::Items, bytes.as_ref(), options, |reader, source, sink| reader.dialogues(source, sink));
+        read(ImportKind::Items, bytes.as_ref(), options, |reader, source, sink| reader.dialogues(source, sink));
     Reading { records: records.into_iter().map(|entry| entry.record).collect(), problems, warnings, found }
 }
 
@@ -54,7 +54,7 @@ fn items(bytes: impl AsRef<[u8]>) -> Reading<DialogueRecord> {
 }
 
 fn verdicts(bytes: impl AsRef<[u8]>) -> Reading<LabelRecord> {
-    read(Kind::Verdicts, bytes.as_ref(), Options::default(), |reader, source, sink| reader.labels(source, sink))
+    read(ImportKind::Verdicts, bytes.as_ref(), Options::default(), |reader, source, sink| reader.labels(source, sink))
 }
 
 impl Reading<DialogueRecord> {
