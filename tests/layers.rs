@@ -238,7 +238,8 @@ fn each_kind_of_breach_is_found() {
         ),
         ("src/queue/new.rs", "\"update rating set answers = '{}'\"", "writes `rating`, which belongs to `tasks`"),
     ] {
-        let mut files = source();
+        let mut files = Files::from([("src/export/mod.rs".into(), "use crate::report;".into())]);
+        assert_eq!(all_faults(&files), Vec::<String>::new());
         files.insert(path.into(), text.into());
         let faults = all_faults(&files);
         assert!(faults.iter().any(|found| found.contains(fault)), "{text} in {path}: {faults:?}");

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use super::{open_database, say, unfinished_file};
 use crate::base::config::Config;
 use crate::base::error::{Error, Result};
-use crate::db::backup::{self, Backup};
+use crate::db::backup::{Backup, Source};
+use crate::manage::retention;
 
 #[derive(clap::Args)]
 pub struct BackupArgs {
@@ -23,7 +24,12 @@ pub struct RestoreArgs {
 
 pub async fn backup(config: &Config, BackupArgs { out }: BackupArgs) -> Result<()> {
     let (file, unnamed) = unfinished_file(&out)?;
-    let manifest = backup::write(config, &file).await?;
+    let source = Source::open(config).await?;
+    // Text that is past its retention period must not live on in the file.
+    if let Some(pool) = source.pool() {
+        retention::enforce(&pool).await?;
+    }
+    let manifest = source.write(&file).await?;
     file.sync_all().map_err(|error| Error::file(&out, error))?;
     unnamed.persist(&out).map_err(|error| Error::file(&out, error.error))?;
     say(format_args!("Wrote {}, with {}.", out.display(), manifest.contents()))

@@ -13,7 +13,7 @@ use std::io::{BufWriter, Write};
 use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
-use sqlx::{Connection, PgConnection};
+use sqlx::{Connection, PgConnection, PgPool};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -24,7 +24,6 @@ use super::{Connected, connect, pool};
 use crate::base::config::Config;
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::count;
-use crate::manage::retention;
 use catalog::CatalogTable;
 
 const MANIFEST: &str = "backup.json";
@@ -68,17 +67,32 @@ fn entry_name(table: &CatalogTable) -> String {
     format!("tables/{}.tsv", table.name)
 }
 
-/// Writes a backup. The database is not upgraded, so a new version of the program can save it before it upgrades.
-pub async fn write(config: &Config, file: &File) -> Result<Manifest> {
-    let Connected { mut conn, options, cluster: _running } = connect(config).await?;
-    sqlx::raw_sql(SETTINGS).execute(&mut conn).await?;
-    match schema::applied(&mut conn).await?.last() {
+/// A database that is about to be backed up.
+/// It is not upgraded, so a new version of the program can save it before it upgrades.
+pub struct Source {
+    connected: Connected,
+    has_current_schema: bool,
+}
+
+impl Source {
+    pub async fn open(config: &Config) -> Result<Self> {
+        let mut connected = connect(config).await?;
+        sqlx::raw_sql(SETTINGS).execute(&mut connected.conn).await?;
         // An empty backup from a mistyped setting would go unnoticed until it was needed.
-        None => invalid!("This database has never been used by blindpair. Check DATABASE_URL or BLINDPAIR_DATA_DIR."),
-        Some(last) if last.version == schema::current() => retention::enforce(&pool(&options, 1, SETTINGS)).await?,
-        Some(_) => {}
+        let Some(last) = schema::applied(&mut connected.conn).await?.pop() else {
+            invalid!("This database has never been used by blindpair. Check DATABASE_URL or BLINDPAIR_DATA_DIR.")
+        };
+        Ok(Self { connected, has_current_schema: last.version == schema::current() })
     }
-    write_snapshot(&mut conn, file).await
+
+    /// A pool for this program's own queries, unless the schema is too old for them.
+    pub fn pool(&self) -> Option<PgPool> {
+        self.has_current_schema.then(|| pool(&self.connected.options, 1, SETTINGS))
+    }
+
+    pub async fn write(mut self, file: &File) -> Result<Manifest> {
+        write_snapshot(&mut self.connected.conn, file).await
+    }
 }
 
 async fn write_snapshot(conn: &mut PgConnection, file: &File) -> Result<Manifest> {
