@@ -1,3 +1,16 @@
+alter table participant
+  -- Prolific's `STUDY_ID`. Each batch of places there has its own, and takes bonuses for its own raters alone.
+  add prolific_study text,
+  -- The skips that count towards a Prolific rater's limit: not of practice or qualification, nor flagged as distressing.
+  add counted_skips int not null default 0,
+  -- They failed the qualification once, and were given it again.
+  add on_second_try boolean not null default false;
+update participant p set counted_skips = (
+  select count(*) from assignment a join item i on i.id = a.item_id
+  where a.participant_id = p.id and a.state = 'skipped' and i.role not in ('practice', 'qualification')
+    and not exists (select from flag where item_id = i.id and participant_id = p.id and reason = 'distressing'))
+where skips > 0;
+
 -- A participant's place in the queue. Their first lease makes the row, and it holds only hints.
 create table queue_place (
   participant_id bigint primary key references participant on delete cascade,
@@ -58,8 +71,12 @@ select p.id, p.study_id, p.pseudonym, p.consent_id, c.form_version as consent_ve
          case when p.consent_id is not null and coalesce(c.form_version, 0) < s.consent_required_from then 'outdated_consent' end,
          case when coalesce(p.instructions_read, 0) < s.instructions_version then 'instructions_unread' end,
          case when p.feedback_due is not null then 'feedback_unread' end
-       ], null) as obstacles
-from participant p join study s on s.id = p.study_id left join consent c on c.id = p.consent_id;
+       ], null) as obstacles,
+       limits.most_skips - p.counted_skips as skips_left, limits.attention_failures as attention_limit, p.on_second_try
+from participant p
+cross join lateral (select * from study where id = p.study_id offset 0) s
+left join consent c on c.id = p.consent_id
+left join lateral (select * from prolific where study_id = p.study_id and p.quota is not null offset 0) limits on true;
 
 -- `Assignment`, with its texts in the order of the screen, and the answers that the participant has given on its item.
 -- `offset 0` keeps each join a probe of an index, even in a plan that was made while the tables were nearly empty.
@@ -69,7 +86,10 @@ select a.id, a.participant_id, a.item_id, a.state, date_part('epoch', a.expires_
        a.shown_first, i.role, i.expected, d.turns, d.checklist,
        (select text from reply where id = case a.shown_first when 'a' then i.reply_a else i.reply_b end) as first,
        (select text from reply where id = case a.shown_first when 'a' then i.reply_b else i.reply_a end) as second,
-       (select answers from rating where participant_id = a.participant_id and item_id = a.item_id and not superseded) as answers
+       i.retired_at is not null as retired,
+       -- A first try at the qualification is superseded, and still answers a repeat of its own form.
+       (select answers from rating where item_id = a.item_id and participant_id = a.participant_id
+          and (not superseded or assignment_id = a.id) order by version desc limit 1) as answers
 from assignment a
 cross join lateral (select * from item where id = a.item_id offset 0) i
 cross join lateral (select * from dialogue where id = a.dialogue_id offset 0) d;
@@ -92,6 +112,23 @@ select p.id, p.study_id, p.opt_outs, p.prolific_id, state.items_done
 from participant p join participant_state state using (id) left join account a on a.id = p.account_id
 where (a.disabled is false or p.prolific_id is not null)
   and not state.obstacles && '{ended,withdrawn,stopped,declined,declined_earlier_form}';
+
+-- As before, but that a first try at the qualification is not called a corrected rating.
+create or replace view consented_rating as
+select r.id, r.study_id, r.item_id, r.participant_id, r.consent_id, r.assignment_id, r.version,
+       r.shown_first, r.answers, r.seconds, r.correct, r.instructions_version, r.created_at,
+       p.pseudonym, p.group_name, c.scopes,
+       case when r.superseded and i.role <> 'qualification' then 'corrected'
+            when r.after_end then 'after_end'
+            when i.role <> 'study' then i.role
+            when i.retired_at is not null then 'retired'
+            when p.exclusion is not null then 'excluded'
+            when r.surplus then 'surplus'
+       end as left_out
+from rating r
+join participant p on p.id = r.participant_id
+join consent c on c.id = p.consent_id
+join item i on i.id = r.item_id;
 
 -- Adds one item to a participant's work. An item that was open for five minutes counts as a break.
 create function credit_work(
@@ -145,9 +182,11 @@ begin
   end if;
 
   insert into rating (study_id, item_id, participant_id, consent_id, assignment_id, shown_first, answers, correct,
-                      seconds, instructions_version, surplus, after_end)
+                      seconds, instructions_version, surplus, after_end, version)
   values (who.study_id, done.item_id, rater, who.consent_id, assigned, done.shown_first, answers, correct,
-          done.seconds, done.instructions_version, timing <> 'in_time' and done.role = 'study', timing = 'after_end');
+          done.seconds, done.instructions_version, timing <> 'in_time' and done.role = 'study', timing = 'after_end',
+          case when done.role = 'qualification'
+            then (select count(*) + 1 from rating where item_id = done.item_id and participant_id = rater) else 1 end);
   if timing <> 'after_end' then
     perform credit_work(
       rater => rater, warm_up => done.role in ('practice', 'qualification'), seconds => done.seconds,

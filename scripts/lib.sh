@@ -140,6 +140,23 @@ have_chromium() {
         [ -d /Applications/Chromium.app ] || [ -d "/Applications/Google Chrome.app" ]
 }
 
+need_firefox() {
+    have firefox || have firefox-esr || [ -d /Applications/Firefox.app ] ||
+        install_packages Firefox firefox-esr firefox "--cask firefox"
+    # Debian has no package of its driver.
+    local tools=${CARGO_TARGET_DIR:-$PWD/target}/tools
+    PATH=$PATH:$tools/bin
+    if ! have geckodriver; then
+        say "Building Firefox's driver: cargo install geckodriver"
+        cargo install --quiet --locked --debug --root "$tools" geckodriver
+    fi
+}
+
+need_pgbouncer() {
+    PATH=$PATH:/usr/sbin
+    have pgbouncer || install_packages PgBouncer pgbouncer pgbouncer pgbouncer
+}
+
 need_nginx() {
     # Debian keeps it off an ordinary user's PATH.
     PATH=$PATH:/usr/sbin

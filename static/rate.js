@@ -1,4 +1,5 @@
 // Adds keys, a saved draft and a safer submit to the rating form, which works without them.
+/* global drafts */
 (() => {
   "use strict";
 
@@ -10,7 +11,9 @@
   const stops = [.../** @type {NodeListOf<HTMLElement>} */ (form.querySelectorAll("[data-stop]"))];
   const assignment = String(new FormData(form).get("assignment"));
   // A correction has a draft of its own, so the next item's is still there after it.
-  const draftKey = form.action;
+  const draftKey = `${form.action} ${assignment}`;
+  /** The main pointer is a finger, so the keyboard is on the screen and Return starts a new line. */
+  const onTouchScreen = matchMedia("(hover: none) and (pointer: coarse)").matches;
   let current = 0;
   let sending = false;
 
@@ -20,35 +23,43 @@
   /** @param {HTMLInputElement} control */
   const isFilled = (control) => (control.type === "textarea" ? control.value.trim() !== "" : control.checked);
 
-  /**
-   * Storage can be blocked or full, and the form must work all the same.
-   * @template T
-   * @param {() => T} action
-   */
-  function tryStorage(action) {
-    try {
-      return action();
-    } catch {
-      return null;
-    }
-  }
+  const entered = [.../** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll('[name^="q."], :is(input, textarea)[name^="flag"]'))];
 
-  // The draft lives as long as the tab, so nothing is left behind on a shared computer.
+  /** @returns {[string, string][]} */
+  const entries = () => entered.filter(isFilled).map((control) => [control.name, control.value]);
+
+  /** What the server has, or has just refused. Only what differs from it is a draft. */
+  const asServed = JSON.stringify(entries());
+
   function saveDraft() {
-    const answers = controls(form).filter(isFilled).map((control) => [control.name, control.value]);
-    tryStorage(() => sessionStorage.setItem(draftKey, JSON.stringify({ assignment, answers })));
+    if (form.method !== "post" || JSON.stringify(entries()) === asServed) drafts.remove(draftKey);
+    else drafts.save(draftKey, entries());
   }
 
+  /** A draft holds the whole form, so what it lacks was unticked or cleared. */
   function restoreDraft() {
-    /** @type {{assignment: string, answers: [string, string][]} | null} */
-    const draft = tryStorage(() => JSON.parse(sessionStorage.getItem(draftKey) ?? "null"));
-    if (draft?.assignment !== assignment) return;
-    for (const [name, value] of draft.answers) {
-      for (const control of controls(form).filter((control) => control.name === name)) {
-        if (control.type === "textarea") control.value = value;
-        else if (control.value === value) control.checked = true;
-      }
+    const draft = drafts.read(draftKey);
+    if (!draft) return;
+    for (const control of entered) {
+      const values = draft.filter(([name]) => name === control.name).map(([, value]) => value);
+      if (control.type === "textarea") control.value = values[0] ?? "";
+      else control.checked = values.includes(control.value);
     }
+    document.getElementById("restored")?.removeAttribute("hidden");
+  }
+
+  /**
+   * A button that shows while a pane cuts its content off, and scrolls it on.
+   * @param {HTMLElement} pane
+   * @param {string | undefined} label
+   */
+  function overflowCue(pane, label) {
+    const cue = Object.assign(document.createElement("button"), { type: "button", className: "more", textContent: label });
+    const update = () => (cue.hidden = pane.scrollHeight - pane.scrollTop - pane.clientHeight < 16);
+    cue.addEventListener("click", () => pane.scrollBy({ top: pane.clientHeight * 0.7 }));
+    pane.addEventListener("scroll", update);
+    new ResizeObserver(update).observe(pane);
+    return cue;
   }
 
   /**
@@ -85,17 +96,48 @@
     element("trouble").hidden = false;
   }
 
+  /**
+   * Enter on a reason chooses it and closes the panel. It would otherwise submit the form.
+   * @param {KeyboardEvent} event
+   */
+  function onFlagKey(event) {
+    if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    event.target.click();
+    element("flag-panel").hidePopover();
+  }
+
+  /**
+   * @param {KeyboardEvent} event
+   * @param {HTMLElement} target
+   */
+  function onEnter(event, target) {
+    const box = target instanceof HTMLTextAreaElement ? target : null;
+    if (event.shiftKey || target.closest("a, button, summary") || (box && (onTouchScreen || !form.contains(box)))) return;
+    event.preventDefault();
+    if (event.repeat) return;
+    const skip = document.getElementById("skip");
+    // The keys move on to the text box by themselves, so the S of a skip lands there.
+    if (skip && box?.value.toLowerCase() === "s") {
+      box.value = "";
+      saveDraft();
+      skip.focus();
+      complain(form.dataset.skipAgain ?? "");
+    } else {
+      form.requestSubmit(element("submit"));
+    }
+  }
+
   /** @param {KeyboardEvent} event */
   function onKey(event) {
     // Enter also confirms a word in an input method. Safari reports that only as key code 229.
     if (event.isComposing || event.keyCode === 229 || event.altKey || !keysOn.checked) return;
-    if (document.querySelector(":popover-open")) return;
+    if (sending || document.querySelector(":popover-open")) return;
     const target = /** @type {HTMLElement} */ (event.target);
     const typing = target instanceof HTMLTextAreaElement;
     if (event.key === "Enter") {
-      if (event.shiftKey || target.closest("a, button, summary") || (typing && !form.contains(target))) return;
-      event.preventDefault();
-      if (!event.repeat) form.requestSubmit(element("submit"));
+      onEnter(event, target);
       return;
     }
     if (event.ctrlKey || event.metaKey || (target.closest("form") ?? form) !== form) return;
@@ -124,8 +166,8 @@
 
   /** @param {SubmitEvent} event */
   async function onSubmit(event) {
-    if (event.submitter?.hasAttribute("data-skips")) return;
-    const missing = stops.filter(isMissing);
+    const button = /** @type {HTMLButtonElement} */ (event.submitter ?? element("submit"));
+    const missing = button.hasAttribute("data-skips") ? [] : stops.filter(isMissing);
     if (missing.length > 0) {
       event.preventDefault();
       for (const stop of missing) stop.closest(".question")?.classList.add("faulty");
@@ -135,20 +177,37 @@
     }
     if (form.method !== "post") return;
     event.preventDefault();
-    if (sending) return;
-    sending = true;
+    if (!sending) await send(button);
+  }
+
+  /** @param {boolean} now */
+  function showSending(now) {
+    sending = now;
+    // What was entered now would not be in the rating.
+    for (const stop of stops) stop.inert = now;
+    element("saving").textContent = now ? (form.dataset.saving ?? "") : "";
+    element("saving").hidden = !now;
+    element("trouble").hidden = true;
+  }
+
+  /** @param {HTMLButtonElement} button */
+  async function send(button) {
+    const action = button.hasAttribute("formaction") ? button.formAction : form.action;
+    const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
+    /** @type {HTMLElement | null} */ (form.querySelector(":popover-open"))?.hidePopover();
+    showSending(true);
     try {
-      const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
-      const reply = await fetch(form.action, { method: "POST", body, redirect: "manual", signal: AbortSignal.timeout(20000) });
+      const reply = await fetch(action, { method: "POST", body, redirect: "manual", signal: AbortSignal.timeout(75000) });
       if (reply.type === "opaqueredirect") {
-        tryStorage(() => sessionStorage.removeItem(draftKey));
+        drafts.remove(draftKey);
         location.replace(form.dataset.next ?? "");
-      } else {
-        // The server has something to say. A repeat is harmless, and shows its page.
-        HTMLFormElement.prototype.submit.call(form);
+        return;
       }
+      // The server has something to say. A repeat is harmless, and shows its page.
+      form.removeEventListener("submit", onSubmit);
+      form.requestSubmit(button);
     } catch {
-      sending = false;
+      showSending(false);
       complain(form.dataset.connectionLost ?? "");
     }
   }
@@ -166,10 +225,17 @@
   });
   form.addEventListener("submit", onSubmit);
   document.addEventListener("keydown", onKey);
-  keysOn.addEventListener("change", () => tryStorage(() => localStorage.setItem("keys", keysOn.checked ? "on" : "off")));
+  element("flag-panel").addEventListener("keydown", onFlagKey);
+  document.getElementById("cancel")?.addEventListener("click", () => drafts.remove(draftKey));
+  keysOn.addEventListener("change", () => drafts.attempt(() => localStorage.setItem("keys", keysOn.checked ? "on" : "off")));
 
-  keysOn.checked = tryStorage(() => localStorage.getItem("keys")) !== "off";
+  keysOn.checked = drafts.attempt(() => localStorage.getItem("keys")) !== "off";
   element("keys").hidden = false;
   restoreDraft();
-  if (keysOn.checked) goTo(Math.max(0, stops.findIndex(isMissing)), 1, true);
+  for (const reply of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-side]"))) {
+    reply.after(overflowCue(reply, form.dataset.more));
+  }
+  element("foot").prepend(overflowCue(form, form.dataset.moreQuestions));
+  // On a touch screen the ring of the focus would look like a choice.
+  if (keysOn.checked && !onTouchScreen) goTo(Math.max(0, stops.findIndex(isMissing)), 1, true);
 })();

@@ -155,3 +155,44 @@ async fn a_rating_that_meets_a_database_fault_is_held_and_can_be_sent_again() {
     rater.submit(&held, "next", &[]).await.at_step("item");
     assert_eq!(app.count("counted_rating").await, 1);
 }
+
+#[tokio::test]
+async fn the_log_knows_a_raters_account_by_its_number_and_a_token_by_its_label() {
+    let app = App::start().await;
+    let admin = app.user("root", "admin").await;
+    app.user("some-person", "rater").await;
+    for role in ["coordinator", "rater"] {
+        admin.post("/accounts/some-person", &[("action", "role"), ("role", role)]).await.expect(200);
+    }
+    assert_eq!(app.tables_holding("some-person").await, ["account"]);
+    let events = admin.get("/accounts/some-person").await.attributes("main a[href^='/audit']", "href");
+    assert_eq!(admin.get(&events[0]).await.says("from rater to coordinator").texts("tbody tr").len(), 3);
+    app.run("token create root --label nightly");
+    app.run("token revoke 1");
+    assert_eq!(app.run("audit --text nightly").lines().count(), 2);
+}
+
+#[tokio::test]
+async fn a_promotion_and_an_enrolment_at_once_leave_no_admin_who_can_rate() {
+    let app = App::with_pilot(1, 1).await;
+    let admin = app.user("root", "admin").await;
+    app.user("r1", "rater").await;
+    app.user("r2", "rater").await;
+    let enrolment = app
+        .holding("insert into participant (study_id, account_id, pseudonym) select 1, id, 'R-1' from account where name = 'r1'")
+        .await;
+    tokio::join!(admin.post("/accounts/r1", &[("action", "role"), ("role", "admin")]), async {
+        app.until_waiting(1).await;
+        enrolment.commit().await.unwrap();
+    });
+    let promotion = app.holding("update account set role = 'admin' where name = 'r2'").await;
+    let (refused, ()) = tokio::join!(admin.post("/studies/pilot/raters", &[("names", "r2")]), async {
+        app.until_waiting(1).await;
+        promotion.commit().await.unwrap();
+    });
+    refused.expect(422).says("has been able to see");
+    assert_eq!(
+        (app.count("account where role = 'admin'").await, app.count("participant where not removed").await),
+        (3, 0)
+    );
+}

@@ -1,6 +1,7 @@
 //! The product from outside: the built binary, real Postgres and, in `browser`, real Chromium.
 
 mod accounts;
+mod apart;
 mod api;
 mod blinding;
 mod browser;
@@ -8,17 +9,22 @@ mod care;
 mod checks;
 mod consent;
 mod export;
+mod fairness;
 mod faults;
+mod flags;
 mod forms;
 mod import;
 mod judges;
 mod layers;
+mod notices;
+mod old_tabs;
 mod operating;
 mod pools;
 mod privacy;
 mod prolific;
 mod quality;
 mod queue;
+mod release;
 mod report;
 mod routes;
 mod studies;

@@ -21,20 +21,20 @@ pub fn filled(link: &str, id: &str, session: &str) -> String {
     link.replace("{{%PROLIFIC_PID%}}", id).replace("{{%STUDY_ID%}}", "s1").replace("{{%SESSION_ID%}}", session)
 }
 
-async fn arrive(app: &App, link: &str, id: &str, session: &str) -> (Client, Page) {
+pub async fn arrive(app: &App, link: &str, id: &str, session: &str) -> (Client, Page) {
     let client = app.nobody();
     let page = client.submit(&client.get(&filled(link, id, session)).await, "next", &[]).await;
     (client, page)
 }
 
-async fn at_work(app: &App, link: &str, id: &str) -> (Client, Page) {
+pub async fn at_work(app: &App, link: &str, id: &str) -> (Client, Page) {
     let (client, _) = arrive(app, link, id, "first").await;
     let page = client.begin(&["take_part"]).await;
     (client, page)
 }
 
 #[track_caller]
-fn has_code(page: &Page, code: &str) {
+pub fn has_code(page: &Page, code: &str) {
     assert_eq!(page.texts("#code"), [code], "{}", page.text());
     assert_eq!(
         page.attributes("main .primary", "href"),
@@ -119,6 +119,8 @@ async fn each_other_ending_has_its_own_code_or_a_request_to_return() {
     has_code(&declining.get("/studies/pilot/agree").await, "DECLINED");
 
     let (unqualified, item) = at_work(&app, &link, "p2").await;
+    let instructions = unqualified.rate_wrongly(&item).await.at_step("instructions");
+    let item = unqualified.submit(&instructions, "next", &[]).await;
     has_code(&unqualified.rate_wrongly(&item).await, "UNQUALIFIED");
 
     let (inattentive, item) = at_work(&app, &link, "p3").await;

@@ -1,7 +1,6 @@
 //! Submitting while the login, the rater, the study or the lease changes, and on several servers.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::json;
@@ -16,13 +15,6 @@ async fn at_work(app: &App, name: &str) -> (Client, Page) {
     let (rater, item) = app.rater(name).await;
     let item = rater.rate(&item).await.at_step("item");
     (rater, item)
-}
-
-async fn until_waiting(app: &App, sessions: i64) {
-    while app.count("pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'").await < sessions
-    {
-        tokio::time::sleep(Duration::from_millis(10)).await;
-    }
 }
 
 #[tokio::test]
@@ -114,9 +106,9 @@ async fn a_submit_that_waited_for_a_change_of_questions_is_read_against_the_new_
     let mut held = app.db.begin().await.unwrap();
     sqlx::query("select from participant for update").execute(&mut *held).await.unwrap();
     let mut update = app.command().args(["study", "update", "pilot.toml"]).spawn().unwrap();
-    until_waiting(&app, 1).await;
+    app.until_waiting(1).await;
     let (page, ()) = tokio::join!(rater.rate(&item), async {
-        until_waiting(&app, 2).await;
+        app.until_waiting(2).await;
         held.rollback().await.unwrap();
     });
     assert!(update.wait().unwrap().success());
@@ -216,7 +208,7 @@ async fn a_change_between_a_submits_read_and_its_write_holds_for_that_submit() {
         let mut held = app.db.begin().await.unwrap();
         sqlx::query("select from participant for update").execute(&mut *held).await.unwrap();
         let (page, ()) = tokio::join!(rater.rate(&item), async {
-            until_waiting(&app, 1).await;
+            app.until_waiting(1).await;
             sqlx::raw_sql(change).execute(&mut *held).await.unwrap();
             held.commit().await.unwrap();
         });
@@ -239,7 +231,7 @@ async fn a_lease_that_is_taken_back_between_a_submits_read_and_its_write_gives_n
         .await
         .unwrap();
     let (page, ()) = tokio::join!(slow.rate(&item), async {
-        until_waiting(&app, 1).await;
+        app.until_waiting(1).await;
         app.expire_leases().await;
         other.rate(&other.begin(&["take_part"]).await.at_step("item")).await;
         held.rollback().await.unwrap();

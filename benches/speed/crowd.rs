@@ -18,7 +18,7 @@ const PERIOD: Duration = Duration::from_secs(30);
 
 /// Each rater rates once in every `pace` while `going_on`. A cycle is timed from when it was due,
 /// so a stall counts against every cycle that it delays.
-async fn paced(raters: &mut [Rater], pace: Duration, going_on: impl Fn() -> bool) -> Vec<Duration> {
+pub async fn paced(raters: &mut [Rater], pace: Duration, going_on: impl Fn() -> bool) -> Vec<Duration> {
     let start = Instant::now();
     let gap = pace / raters.len() as u32;
     let going_on = &going_on;

@@ -1,5 +1,6 @@
 //! Drives a release build from outside, over HTTP on loopback and with fsync on. See docs/performance.md.
 
+mod apart;
 mod bulk;
 mod crowd;
 mod cycles;
@@ -26,6 +27,8 @@ enum Scenario {
     Endgame,
     /// 1,000 raters, while reports, imports and exports run
     Crowd,
+    /// One study's raters, while another is imported into, changed, previewed and reported on
+    Apart,
     /// 200 people logging in at once
     Logins,
     /// 10,000 pairs of 2 KB
@@ -70,6 +73,7 @@ async fn main() -> ExitCode {
             Scenario::Scale => cycles::against_size(&postgres).await,
             Scenario::Endgame => endgame::run(&postgres).await,
             Scenario::Crowd => crowd::beside_long_work(&postgres).await,
+            Scenario::Apart => apart::run(&postgres).await,
             Scenario::Logins => crowd::logins(&postgres).await,
             Scenario::Import => bulk::import(&postgres).await,
             Scenario::Report => bulk::report(&postgres).await,

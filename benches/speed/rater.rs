@@ -8,13 +8,12 @@ use reqwest::{RequestBuilder, Response};
 use crate::site::PASSWORD;
 use crate::synthetic::QUESTIONS;
 
-const RATE: &str = "/studies/bench/rate";
-
 pub struct Rater {
     http: reqwest::Client,
     /// The server that pages come from, and the one that forms go to.
     page_server: String,
     form_server: String,
+    study: &'static str,
     cookie: String,
     assignment: Option<String>,
 }
@@ -30,18 +29,32 @@ fn field<'a>(page: &'a str, name: &str) -> Option<&'a str> {
 
 impl Rater {
     pub async fn log_in(url: &str, name: &str) -> Self {
+        Self::enter(url, "/login", &[("username", name), ("password", PASSWORD)]).await
+    }
+
+    /// Sends a form that logs someone in.
+    pub async fn enter(url: &str, path: &str, fields: &[(&str, &str)]) -> Self {
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
         let http = http.pool_idle_timeout(Duration::from_secs(20)).build().unwrap();
         let mut rater = Self {
             http,
             page_server: url.to_owned(),
             form_server: url.to_owned(),
+            study: "bench",
             cookie: String::new(),
             assignment: None,
         };
-        let response = rater.post("/login", &[("username", name), ("password", PASSWORD)]).await;
+        let response = rater.post(path, fields).await;
         rater.cookie = response.headers()[SET_COOKIE].to_str().unwrap().split(';').next().unwrap().to_owned();
         rater
+    }
+
+    pub fn in_study(self, study: &'static str) -> Self {
+        Self { study, ..self }
+    }
+
+    fn path(&self, page: &str) -> String {
+        format!("/studies/{}/{page}", self.study)
     }
 
     /// Sends forms to another server from now on, so that no two requests in a row meet the same one.
@@ -59,23 +72,23 @@ impl Rater {
         self.send(self.http.get(format!("{}{path}", self.page_server)), 200).await
     }
 
-    async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Response {
+    pub async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Response {
         self.send(self.http.post(format!("{}{path}", self.form_server)).form(fields), 303).await
     }
 
     async fn page(&self) -> String {
-        String::from_utf8(self.get(RATE).await.bytes().await.unwrap().into()).unwrap()
+        String::from_utf8(self.get(&self.path("rate")).await.bytes().await.unwrap().into()).unwrap()
     }
 
     /// Consents and reads the instructions, opting out of the topics at these places in the study's list.
     pub async fn begin(&self, topics: &[&str]) {
         let page = self.page().await;
         let agreed = [("form", field(&page, "form").unwrap()), ("adult", "yes"), ("scope", "take_part")];
-        self.post("/studies/bench/agree", &agreed).await;
+        self.post(&self.path("agree"), &agreed).await;
         let page = self.page().await;
         let mut read = vec![("version", field(&page, "version").unwrap())];
         read.extend(topics.iter().map(|topic| ("topic", *topic)));
-        self.post("/studies/bench/instructions", &read).await;
+        self.post(&self.path("instructions"), &read).await;
     }
 
     /// Loads the next step, and returns its name.
@@ -91,7 +104,7 @@ impl Rater {
         let names = QUESTIONS.map(|id| format!("q.{id}"));
         let answers = names.iter().map(|name| (name.as_str(), if rand::random() { "first" } else { "second" }));
         let fields: Vec<_> = answers.chain([("q.overall.strength", "3"), ("assignment", &assignment)]).collect();
-        self.post(RATE, &fields).await;
+        self.post(&self.path("rate"), &fields).await;
         self.load().await
     }
 }

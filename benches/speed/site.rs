@@ -102,6 +102,15 @@ impl Site {
 
     /// Runs a command line, split at spaces, from its start to its exit.
     pub async fn run(&self, line: &str) -> Cost {
+        self.run_to_end(line, true).await
+    }
+
+    /// The same for a command that must fail.
+    pub async fn refuse(&self, line: &str) -> Cost {
+        self.run_to_end(line, false).await
+    }
+
+    async fn run_to_end(&self, line: &str, succeeds: bool) -> Cost {
         let errors = tempfile::NamedTempFile::new().unwrap();
         let mut command = self.command(line);
         let start = Instant::now();
@@ -116,7 +125,7 @@ impl Site {
                 None => tokio::time::sleep(Duration::from_millis(5)).await,
             }
         };
-        assert!(status.success(), "`{line}` failed: {}", std::fs::read_to_string(errors).unwrap());
+        assert_eq!(status.success(), succeeds, "`{line}`: {}", std::fs::read_to_string(errors).unwrap());
         Cost { seconds: start.elapsed().as_secs_f64(), megabytes }
     }
 

@@ -136,7 +136,14 @@ pub async fn find(db: &PgPool, token: &str) -> Result<Option<Login>> {
 
 /// Starts the login's idle time again. It is called for a `stale` one, and so at most once a minute.
 pub async fn note_use(db: &PgPool, token: &str) -> Result<()> {
-    sqlx::query!("update login set last_seen_at = now() where token_hash = $1", token::hash(token)).execute(db).await?;
+    // Another of their requests may be doing the same.
+    sqlx::query!(
+        "update login set last_seen_at = now()
+         where token_hash = (select token_hash from login where token_hash = $1 for no key update skip locked)",
+        token::hash(token)
+    )
+    .execute(db)
+    .await?;
     Ok(())
 }
 

@@ -36,11 +36,16 @@ impl Account {
         Actor { name: self.name.clone(), account_id: Some(self.id), is_admin: self.is_admin() }
     }
 
+    /// How the audit log refers to the account, such as `A-000017`.
+    pub fn number(&self) -> String {
+        format!("A-{:06}", self.id.0)
+    }
+
     /// An event about this account. The log never holds a rater's name.
     fn event(&self, what: &str) -> Event<'static> {
         let whose = match self.role {
-            Role::Rater => "a rater's account".to_owned(),
-            role => format!("the {role} account {}", self.name),
+            Role::Rater => format!("the rater account {}", self.number()),
+            role => format!("the {role} account {} ({})", self.name, self.number()),
         };
         Event::new(Topic::Account, format!("{what} {whose}"))
     }
@@ -160,7 +165,7 @@ pub async fn set_role(db: &PgPool, actor: &Actor, account: &Account, role: Role)
     let mut tx = db.begin().await?;
     keep_an_admin(&mut tx, account).await?;
     sqlx::query!("update account set role = $2 where id = $1", account.id.0, role.as_str()).execute(&mut *tx).await?;
-    let detail = format!("Changed the role of {} from {} to {role}", account.name, account.role);
+    let detail = format!("Changed the role of the account {} from {} to {role}", account.number(), account.role);
     Event::new(Topic::Account, detail).record(&mut tx, actor).await?;
     Ok(tx.commit().await?)
 }

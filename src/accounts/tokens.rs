@@ -59,7 +59,7 @@ pub async fn create(db: &PgPool, actor: &Actor, owner: &Account, label: &str, da
     let Some(id) = id.fetch_optional(&mut *tx).await? else {
         invalid!("There is already a token {}. Choose another label, or revoke that token.", quoted(label));
     };
-    owner.event(&format!("Made API token {id} for")).record(&mut tx, actor).await?;
+    owner.event(&format!("Made API token {id}, {}, for", quoted(label))).record(&mut tx, actor).await?;
     tx.commit().await?;
     Ok(secret)
 }
@@ -80,16 +80,16 @@ pub async fn list(db: &PgPool, actor: &Actor) -> Result<Vec<Token>> {
 /// Ends a token, and returns whether [`list`] had it.
 pub async fn revoke(db: &PgPool, actor: &Actor, id: TokenId) -> Result<bool> {
     let mut tx = db.begin().await?;
-    let owner = sqlx::query_as!(
-        Account,
+    let revoked = sqlx::query!(
         r#"delete from api_token t using account a where a.id = t.account_id and t.id = $1 and ($2 or a.id = $3)
-           returning a.id as "id: AccountId", a.name, a.role as "role: Role", a.disabled"#,
+           returning a.id as "id: AccountId", a.name, a.role as "role: Role", a.disabled, t.label"#,
         id.0,
         actor.is_admin,
         actor.account_id as _
     );
-    let Some(owner) = owner.fetch_optional(&mut *tx).await? else { return Ok(false) };
-    owner.event(&format!("Revoked API token {id} of")).record(&mut tx, actor).await?;
+    let Some(row) = revoked.fetch_optional(&mut *tx).await? else { return Ok(false) };
+    let owner = Account { id: row.id, name: row.name, role: row.role, disabled: row.disabled };
+    owner.event(&format!("Revoked API token {id}, {}, of", quoted(&row.label))).record(&mut tx, actor).await?;
     tx.commit().await?;
     Ok(true)
 }
@@ -108,8 +108,9 @@ pub async fn owner_of(db: &PgPool, secret: &str) -> Result<Option<Account>> {
              select t.id as token_id, a.id, a.name, a.role, a.disabled from api_token t join account a on a.id = t.account_id
              where t.token_hash = $1 and not a.disabled and t.expires_at <= now() is not true),
            used as (
-             update api_token t set last_used_at = now() from live
-             where t.id = token_id and t.last_used_at > now() - interval '1 minute' is not true)
+             update api_token set last_used_at = now() where id = (
+               select t.id from api_token t join live on t.id = token_id
+               where t.last_used_at > now() - interval '1 minute' is not true for no key update of t skip locked))
            select id as "id: AccountId", name, role as "role: Role", disabled from live"#,
         token::hash(secret)
     );

@@ -17,8 +17,22 @@ pub enum Error {
     /// A refusal that raters meet, and so is translated.
     #[error("{}", .1.say(Language::English))]
     Told(Refusal, Phrase),
+    /// A form clashes with a change made since it was opened. It is shown again, as if opened on `opened`.
+    #[error("{message}")]
+    Outdated { message: String, opened: String },
     #[error("{0}")]
     Import(Problems),
+    /// A lock was not given in time, or two transactions waited for each other. Nothing was stored.
+    #[error("Other work holds what this needs, so nothing was changed. Try again.")]
+    Busy,
+    #[error(
+        "A disk is full, so nothing was stored. Make room for the database and in the temporary folder, and try again."
+    )]
+    DiskFull,
+    #[error("The database took too long, and the work was called off. Try again when it is less busy.")]
+    TooSlow,
+    #[error("The database has stopped answering. Check that Postgres is running, and try again.")]
+    Silent,
     #[error("The database cannot be reached: {0}")]
     Unavailable(sqlx::Error),
     #[error("The database refused: {}", without_values(.0))]
@@ -55,6 +69,16 @@ impl Error {
         Self::Internal(error.to_string())
     }
 
+    /// The error of a temporary file.
+    pub fn temporary_file(error: std::io::Error) -> Self {
+        if error.kind() == std::io::ErrorKind::StorageFull { Self::DiskFull } else { Self::internal(error) }
+    }
+
+    /// Whether it is the machine's trouble, in words that name no study's data and that staff can act on.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Busy | Self::DiskFull | Self::TooSlow | Self::Silent)
+    }
+
     pub fn say(&self, language: Language) -> String {
         match self {
             Self::Told(_, phrase) => phrase.say(language),
@@ -86,7 +110,13 @@ impl From<sqlx::Error> for Error {
         {
             // The trigger words this one for the user.
             Self::Invalid(raised.message().to_owned())
-        } else if lost || code.starts_with("08") || code.starts_with("57P") || code == "40P01" {
+        } else if matches!(&*code, "55P03" | "40P01") {
+            Self::Busy
+        } else if code == "53100" {
+            Self::DiskFull
+        } else if code == "57014" {
+            Self::TooSlow
+        } else if lost || code.starts_with("08") || code.starts_with("57P") {
             Self::Unavailable(error)
         } else {
             Self::Database(error)

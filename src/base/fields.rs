@@ -22,6 +22,12 @@ impl Fields {
         self.all(name).next().unwrap_or_default()
     }
 
+    /// Gives the field this one value.
+    pub fn set(&mut self, name: &str, value: String) {
+        self.0.retain(|(key, _)| key != name);
+        self.0.push((name.to_owned(), value));
+    }
+
     pub fn has(&self, name: &str, value: &str) -> bool {
         self.all(name).any(|sent| sent == value)
     }

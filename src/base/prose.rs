@@ -69,6 +69,16 @@ pub fn either<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
+/// `` `a`, `b` and 3 more ``: the first few names of a list.
+pub fn some_of(names: &[String]) -> String {
+    const NAMED: usize = 10;
+    let named: Vec<String> = names.iter().take(NAMED).map(|name| quoted(name)).collect();
+    match names.len().saturating_sub(NAMED) {
+        0 => named.join(", "),
+        more => format!("{} and {} more", named.join(", "), number(more)),
+    }
+}
+
 /// The known word that is closest to a mistyped one.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.chars().take(100).flat_map(char::to_lowercase).collect();

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use super::{open_database, say, unfinished_file};
+use super::{open_database, say, unfinished};
 use crate::base::config::Config;
 use crate::base::error::{Error, Result};
 use crate::db::backup::{Backup, Source};
@@ -23,7 +23,7 @@ pub struct RestoreArgs {
 }
 
 pub async fn backup(config: &Config, BackupArgs { out }: BackupArgs) -> Result<()> {
-    let (file, unnamed) = unfinished_file(&out)?;
+    let (file, unnamed) = unfinished::file_beside(&out)?;
     let source = Source::open(config).await?;
     // Text that is past its retention period must not live on in the file.
     if let Some(pool) = source.pool() {

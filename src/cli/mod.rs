@@ -2,6 +2,7 @@
 
 mod audit;
 mod backup;
+mod confirm;
 mod export;
 mod import;
 mod models;
@@ -9,12 +10,14 @@ mod report;
 mod serve;
 mod study;
 mod token;
+mod unfinished;
 mod user;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use sqlx::PgPool;
 
 use crate::base::config::Config;
 use crate::base::error::{Error, Result};
@@ -85,27 +88,38 @@ fn start(command: Command) -> Result<()> {
     let audience = if matches!(command, Command::Serve(_)) { Audience::Server } else { Audience::Person };
     let _log = logging::start(audience, std::io::stderr)?;
     crate::base::tls::install_provider();
-    tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(dispatch(command))
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::internal)?;
+    let outcome = runtime.block_on(dispatch(command));
+    if matches!(outcome, Err(Error::Silent)) {
+        // A thread may still be waiting for the database, and dropping the runtime would wait for that thread.
+        std::mem::forget(runtime);
+    }
+    outcome
 }
 
 async fn dispatch(command: Command) -> Result<()> {
     let config = Config::from_env()?;
-    let open = || open_database(&config);
     match command {
         Command::Serve(args) => serve::serve(&config, args).await,
         Command::Demo(args) => serve::demo(&config, args).await,
         Command::Backup(args) => backup::backup(&config, args).await,
         Command::Restore(args) => backup::restore(&config, args).await,
-        Command::Token(command) => token::run(&open().await?.pool, command).await,
-        Command::User(command) => user::run(&open().await?.pool, command).await,
-        Command::Study(command) => study::run(&open().await?.pool, command).await,
-        Command::Export(args) => export::run(&open().await?.pool, args).await,
-        Command::Judge(command) => models::judge(&open().await?.pool, command).await,
-        Command::Replies(command) => models::replies(&open().await?.pool, command).await,
-        Command::Audit(args) => audit::run(&open().await?.pool, args).await,
-        Command::Report(args) => report::run(&open().await?.pool, args).await,
-        Command::Import(command) => import::run(&open().await?.pool, command).await,
+        Command::Token(command) => on_database(&config, async |db| token::run(db, command).await).await,
+        Command::User(command) => on_database(&config, async |db| user::run(db, command).await).await,
+        Command::Study(command) => on_database(&config, async |db| study::run(db, command).await).await,
+        Command::Export(args) => on_database(&config, async |db| export::run(db, args).await).await,
+        Command::Judge(command) => on_database(&config, async |db| models::judge(db, command).await).await,
+        Command::Replies(command) => on_database(&config, async |db| models::replies(db, command).await).await,
+        Command::Audit(args) => on_database(&config, async |db| audit::run(db, args).await).await,
+        Command::Report(args) => on_database(&config, async |db| report::run(db, args).await).await,
+        Command::Import(command) => on_database(&config, async |db| import::run(db, command).await).await,
     }
+}
+
+/// Runs a command, and gives it up if the database stops answering.
+async fn on_database(config: &Config, command: impl AsyncFnOnce(&PgPool) -> Result<()>) -> Result<()> {
+    let database = open_database(config).await?;
+    database.pulse().unless_silent(command(&database.pool)).await?
 }
 
 /// Opens the database and catches up on retention, since no server may have been running when a period ended.
@@ -127,10 +141,4 @@ fn read_text(path: &std::path::Path) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
     String::from_utf8(bytes)
         .map_err(|_| Error::Invalid(format!("{} is not UTF-8 text. Save it as UTF-8.", path.display())))
-}
-
-/// A file beside `path` that only its owner can read. Persist it there once it is whole.
-fn unfinished_file(path: &std::path::Path) -> Result<(std::fs::File, tempfile::TempPath)> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-    Ok(tempfile::NamedTempFile::new_in(folder).map_err(|error| Error::file(folder, error.kind()))?.into_parts())
 }

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use sqlx::PgPool;
 
+use super::confirm::Confirmation;
 use super::{read_text, say};
 use crate::base::error::{Error, Result};
 use crate::base::prose::{self, count, number};
 use crate::base::sheet::Sheet;
 use crate::db::audit::Actor;
-use crate::manage::{edit, purge, withdrawal};
+use crate::manage::{edit, purge, update, withdrawal};
 use crate::people::consent::Method;
 use crate::people::enrolment;
 use crate::people::participants::{self, Withdrawal};
@@ -20,8 +21,13 @@ use crate::study::{self, State, StudyFile};
 pub enum Command {
     /// Create a draft study from a study file
     Create { file: PathBuf },
-    /// Change the study that a study file names
-    Update { file: PathBuf },
+    /// Change the study that a study file names, and print the changes
+    Update {
+        file: PathBuf,
+        /// Only print what would change
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// List the studies
     List,
     /// Print a study's file
@@ -55,14 +61,18 @@ pub enum Command {
         /// What becomes of their ratings: keep or erase
         #[arg(long)]
         data: Withdrawal,
+        #[command(flatten)]
+        confirmation: Confirmation,
     },
-    /// Destroy a dialogue's text and all that was written about it
+    /// Destroy a dialogue's text and all that was written about it, in the study and its copies
     Purge {
         slug: String,
         dialogue: String,
         /// Only this reply of the dialogue
         #[arg(long)]
         reply: Option<String>,
+        #[command(flatten)]
+        confirmation: Confirmation,
     },
     /// Delete a study with all of its data
     Delete {
@@ -87,12 +97,7 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
                 study.slug()
             ))
         }
-        Command::Update { file } => {
-            let file = parse(&file)?;
-            let study = study::find(db, file.slug()).await?;
-            edit::update_from_file(db, &actor, &study, file).await?;
-            say(format_args!("Updated the study {}.", study.slug()))
-        }
+        Command::Update { file, dry_run } => update_study(db, &actor, parse(&file)?, dry_run).await,
         Command::List => {
             study::all(db).await?.iter().try_for_each(|s| say(format_args!("{}\t{}\t{}", s.slug, s.state, s.title)))
         }
@@ -109,15 +114,22 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
         Command::Open { slug } => set_state(&slug, State::Open).await,
         Command::Pause { slug } => set_state(&slug, State::Paused).await,
         Command::Close { slug } => set_state(&slug, State::Closed).await,
-        Command::Withdraw { slug, rater, data } => {
+        Command::Withdraw { slug, rater: name, data, confirmation } => {
             let study = study::find(db, &slug).await?;
-            let rater = participants::named(db, &study, &rater).await?;
+            let rater = participants::named(db, &study, &name).await?;
+            if !confirmation.allows(&withdrawal::preview(db, &name, rater.id, data).await?)? {
+                return Ok(());
+            }
             withdrawal::withdraw(db, &actor, &study, rater.id, data, Method::Admin).await?;
             say(withdrawal::outcome(db, rater.id).await?)
         }
-        Command::Purge { slug, dialogue, reply } => {
-            let items = purge::purge(db, &actor, &study::find(db, &slug).await?, &dialogue, reply.as_deref()).await?;
-            say(format_args!("Purged the text, and retired {}.", count(items, "item")))
+        Command::Purge { slug, dialogue, reply, confirmation } => {
+            let study = study::find(db, &slug).await?;
+            let text = purge::Text { dialogue: &dialogue, reply: reply.as_deref() };
+            if !confirmation.allows(&purge::preview(db, &study, text).await?)? {
+                return Ok(());
+            }
+            say(purge::purge(db, &actor, &study, text).await?)
         }
         Command::Delete { slug, .. } => {
             edit::delete(db, &actor, &study::find(db, &slug).await?).await?;
@@ -132,6 +144,19 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
 
 fn parse(path: &Path) -> Result<StudyFile> {
     StudyFile::parse(&path.display().to_string(), &read_text(path)?)
+}
+
+async fn update_study(db: &PgPool, actor: &Actor, file: StudyFile, dry_run: bool) -> Result<()> {
+    let study = study::find(db, file.slug()).await?;
+    let updated = update::from_file(db, actor, &study, file, dry_run).await?;
+    let slug = study.slug();
+    match (updated.changes.is_empty(), dry_run) {
+        (true, _) => say(format_args!("The file changes nothing in the study {slug}."))?,
+        (false, true) => say(format_args!("Would update the study {slug}."))?,
+        (false, false) => say(format_args!("Updated the study {slug}."))?,
+    }
+    updated.changes.iter().try_for_each(|change| say(format_args!("  {}", change.line())))?;
+    updated.kept_topics.iter().try_for_each(say)
 }
 
 async fn print_preview(db: &PgPool, slug: &str) -> Result<()> {

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 
 use sqlx::PgPool;
 
+use super::confirm::Confirmation;
 use super::say;
 use crate::accounts::{self, Role};
 use crate::base::error::{Error, Result, invalid};
@@ -34,6 +35,8 @@ pub enum Command {
         /// What becomes of its ratings: keep or erase
         #[arg(long)]
         data: Withdrawal,
+        #[command(flatten)]
+        confirmation: Confirmation,
     },
 }
 
@@ -64,8 +67,12 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
             let account = accounts::add(db, &actor, &name, role, &password.read()?).await?;
             say(format_args!("Added the {role} {}.", account.name))
         }
-        Command::Delete { name, data } => {
-            manage::accounts::delete(db, &actor, &accounts::find(db, &name).await?, data).await?;
+        Command::Delete { name, data, confirmation } => {
+            let account = accounts::find(db, &name).await?;
+            if !confirmation.allows(&manage::accounts::preview(db, &account, data).await?)? {
+                return Ok(());
+            }
+            manage::accounts::delete(db, &actor, &account, data).await?;
             say(format_args!("Deleted the account {name}."))
         }
         Command::Reset { name, password } => {

@@ -1,4 +1,4 @@
-//! The append-only log. It holds no rater's words, and names raters by pseudonym only.
+//! The append-only log. It holds no rater's words, and names raters only by their pseudonym or their account's number.
 
 use chrono::{DateTime, Utc};
 use sqlx::{PgConnection, PgPool};

@@ -32,13 +32,17 @@ pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) 
 struct BundleCounts {
     counted_ratings: i64,
     uncounted_ratings: i64,
-    raters: i64,
+    raters_counted: i64,
+    raters_uncounted: i64,
     ratings_with_words: i64,
     ratings_with_words_withheld: i64,
     private_ratings: i64,
     private_raters: i64,
     dialogues_with_text: i64,
-    dialogues_withheld: i64,
+    dialogues_unshareable: i64,
+    dialogues_retired: i64,
+    dialogues_without_text: i64,
+    replies_withheld: i64,
     verdicts: i64,
     erased_raters: i64,
 }
@@ -49,18 +53,27 @@ async fn bundle_counts(conn: &mut PgConnection, study: &Study, purpose: Purpose)
         r#"with inside as (
              select count(*) filter (where left_out is null) as counted, count(*) as ratings,
                     count(distinct participant_id) as raters,
+                    count(distinct participant_id) filter (where left_out is null) as raters_counted,
+                    count(distinct participant_id) filter (where left_out is not null) as raters_uncounted,
                     count(*) filter (where words and answers ?| $4) as written,
                     count(*) filter (where not words and answers ?| $4) as unwritten
              from exportable_rating($1, $2, $3)),
            consented as (
              select count(*) as ratings, count(distinct participant_id) as raters from consented_rating where study_id = $1),
+           held as materialized (select id from exportable_dialogue($1, $2, $3)),
            dialogues as (
-             select count(*) as total, count(*) filter (where $2 and not coalesce(shareable, $3)) as withheld
+             select count(*) as total, count(*) filter (where turns = '[]') as empty,
+                    count(*) filter (where $2 and turns <> '[]' and not retired and not coalesce(shareable, $3)) as unshareable,
+                    (select count(*) from held) as held
              from dialogue where study_id = $1)
-           select i.counted as "counted!", i.ratings - i.counted as "uncounted!", i.raters as "raters!",
+           select i.counted as "counted!", i.ratings - i.counted as "uncounted!",
+                  i.raters_counted as "raters_counted!", i.raters_uncounted as "raters_uncounted!",
                   i.written as "written!", i.unwritten as "unwritten!",
                   c.ratings - i.ratings as "private_ratings!", c.raters - i.raters as "private_raters!",
-                  d.total - d.withheld as "dialogues!", d.withheld as "withheld!",
+                  d.held as "dialogues!", d.unshareable as "unshareable!", d.empty as "empty!",
+                  d.total - d.held - d.unshareable - d.empty as "retired!",
+                  (select count(*) from held join reply on dialogue_id = held.id)
+                    - (select count(*) from held, exportable_reply(held.id, $2)) as "replies_withheld!",
                   (select count(*) from verdict where study_id = $1) as "verdicts!",
                   (select count(*) from participant where study_id = $1 and withdrawal = 'erase') as "erased!"
            from inside i, consented c, dialogues d"#,
@@ -73,13 +86,17 @@ async fn bundle_counts(conn: &mut PgConnection, study: &Study, purpose: Purpose)
     Ok(BundleCounts {
         counted_ratings: row.counted,
         uncounted_ratings: row.uncounted,
-        raters: row.raters,
+        raters_counted: row.raters_counted,
+        raters_uncounted: row.raters_uncounted,
         ratings_with_words: row.written,
         ratings_with_words_withheld: row.unwritten,
         private_ratings: row.private_ratings,
         private_raters: row.private_raters,
         dialogues_with_text: row.dialogues,
-        dialogues_withheld: row.withheld,
+        dialogues_unshareable: row.unshareable,
+        dialogues_retired: row.retired,
+        dialogues_without_text: row.empty,
+        replies_withheld: row.replies_withheld,
         verdicts: row.verdicts,
         erased_raters: row.erased,
     })
@@ -87,11 +104,12 @@ async fn bundle_counts(conn: &mut PgConnection, study: &Study, purpose: Purpose)
 
 fn included(counts: &BundleCounts) -> Vec<String> {
     let ratings = count(counts.counted_ratings, "counted rating");
-    let raters = count(counts.raters, "rater");
+    let raters = count(counts.raters_counted, "rater");
     let mut lines = vec![format!("{ratings} by {raters}")];
     if counts.uncounted_ratings > 0 {
         let ratings = count(counts.uncounted_ratings, "rating");
-        lines.push(format!("{ratings} that the report does not count, in their own file with the reason"));
+        let raters = count(counts.raters_uncounted, "rater");
+        lines.push(format!("{ratings} that the report does not count, by {raters}, in their own file with the reason"));
     }
     if counts.ratings_with_words > 0 {
         lines.push(format!("The written answers of {}", count(counts.ratings_with_words, "rating")));
@@ -102,6 +120,9 @@ fn included(counts: &BundleCounts) -> Vec<String> {
     if counts.dialogues_with_text > 0 {
         lines.push(format!("The text of {}", count(counts.dialogues_with_text, "dialogue")));
     }
+    lines.push("Every dialogue's id, tags, source and licence, whether or not its text is in the bundle".into());
+    lines.push("The names of systems, judges and raters' groups, and the consent basis of imported ratings".into());
+    lines.push("The study's settings, with its instructions, consent text and support contacts".into());
     lines
 }
 
@@ -116,13 +137,27 @@ fn left_out(counts: &BundleCounts, options: BundleOptions) -> Vec<String> {
         let ratings = count(counts.ratings_with_words_withheld, "rating");
         lines.push(format!(
             "The written answers of {ratings}: the rater did not agree to be quoted or has corrected them, \
-             or the dialogue is not shareable"
+             the dialogue is not shareable, or the item is retired"
         ));
     }
-    if counts.dialogues_withheld > 0 {
-        let dialogues = count(counts.dialogues_withheld, "dialogue");
+    if counts.dialogues_retired > 0 {
+        let dialogues = count(counts.dialogues_retired, "retired dialogue");
+        lines.push(format!("The text of {dialogues}, and all that raters and judges wrote about them"));
+    }
+    if counts.dialogues_without_text > 0 {
+        let dialogues = count(counts.dialogues_without_text, "dialogue");
+        lines.push(format!("The text of {dialogues}, which was purged or came withheld"));
+    }
+    if counts.replies_withheld > 0 {
+        let replies = count(counts.replies_withheld, "reply");
+        lines
+            .push(format!("The text of {replies}, which was purged or retired, in dialogues that are otherwise whole"));
+    }
+    if counts.dialogues_unshareable > 0 {
+        let dialogues = count(counts.dialogues_unshareable, "dialogue");
         lines.push(format!(
-            "The text of {dialogues} not marked shareable, and all that raters and judges wrote about them"
+            "The text of {dialogues} not marked shareable, or no longer so since an item was retired for personal data, \
+             and all that raters and judges wrote about them"
         ));
     }
     if counts.erased_raters > 0 {

@@ -47,8 +47,10 @@ fn checksums(entries: &[Entry]) -> String {
     entries.iter().map(|entry| format!("{}  {}\n", entry.sha256(), entry.path)).collect()
 }
 
+/// The descriptor, in version 1 of Frictionless's Data Package.
 fn data_package(study: &Study, purpose: Purpose, entries: &[Entry]) -> String {
     let package = json!({
+        "profile": "data-package",
         "name": format!("{}-{purpose}", study.slug()),
         "title": study.title(),
         "resources": entries.iter().map(resource).collect::<Vec<_>>(),
@@ -76,10 +78,11 @@ fn describe_as_table(resource: &mut Value, table: &Table) {
     let fields: Vec<Value> =
         columns.map(|column| json!({"name": column.name, "type": column.kind, "description": column.about})).collect();
     resource["name"] = json!(table.name);
+    resource["profile"] = json!("tabular-data-resource");
     resource["type"] = json!("table");
     resource["description"] = json!(table.about);
     resource["format"] = json!("csv");
     resource["encoding"] = json!("utf-8");
-    resource["dialect"] = json!({"csv": {"delimiter": ",", "quoteChar": "\"", "doubleQuote": true}});
+    resource["dialect"] = json!({"delimiter": ",", "quoteChar": "\"", "doubleQuote": true});
     resource["schema"] = json!({"fields": fields});
 }

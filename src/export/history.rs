@@ -1,7 +1,7 @@
-//! The record of exports, and of who was in each.
+//! The record of exports, and of whose ratings and which texts were in each.
 
 use chrono::{DateTime, Utc};
-use sqlx::{PgExecutor, PgPool};
+use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::Purpose;
 use super::rows::Included;
@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::column;
-use crate::db::ids::ExportId;
+use crate::db::ids::{DialogueId, ExportId, ReplyId};
 use crate::study::Study;
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
@@ -24,6 +24,30 @@ pub struct ExportRecord {
     pub raters: i64,
     /// The pseudonyms of those who have since erased their data, or taken back a scope that it relied on.
     pub outdated_for: Vec<String>,
+    /// The ids of the dialogues of which it holds text that has since been purged.
+    pub purged_dialogues: Vec<String>,
+}
+
+/// The ids of the dialogues and replies whose text a bundle holds, each set spelled as a multirange.
+pub(super) struct HeldTexts {
+    dialogues: String,
+    replies: String,
+}
+
+impl HeldTexts {
+    pub async fn of(conn: &mut PgConnection, study: &Study, purpose: Purpose) -> Result<Self> {
+        let held = sqlx::query_as!(
+            Self,
+            r#"with held as materialized (select id from exportable_dialogue($1, $2, $3))
+               select (select coalesce(range_agg(int8range(id, id + 1)), '{}')::text from held) as "dialogues!",
+                      (select coalesce(range_agg(int8range(r.id, r.id + 1)), '{}')::text
+                       from held, exportable_reply(held.id, $2) r) as "replies!""#,
+            study.id.0,
+            purpose == Purpose::Release,
+            study.definition.shareable
+        );
+        Ok(held.fetch_one(conn).await?)
+    }
 }
 
 /// Records an export before its first byte is written, as an export that breaks off has still let data out.
@@ -33,10 +57,12 @@ pub(super) async fn begin(
     study: &Study,
     purpose: Purpose,
     raters: &[Included],
+    texts: &HeldTexts,
 ) -> Result<ExportId> {
     let mut tx = db.begin().await?;
     let id = sqlx::query_scalar!(
-        r#"with made as (insert into export (study_id, purpose, made_by) values ($1, $2, $3) returning id),
+        r#"with made as (insert into export (study_id, purpose, made_by, dialogues, replies)
+                         values ($1, $2, $3, $6::text::int8multirange, $7::text::int8multirange) returning id),
            held as (insert into export_participant
                     select made.id, r.id, string_to_array(r.scopes, ',') from made, unnest($4::bigint[], $5::text[]) r (id, scopes))
            select id as "id!: ExportId" from made"#,
@@ -44,7 +70,9 @@ pub(super) async fn begin(
         purpose.as_str(),
         actor.name,
         column(raters, |rater| rater.id) as _,
-        column(raters, |rater| rater.scopes.join(",")) as _
+        column(raters, |rater| rater.scopes.join(",")) as _,
+        texts.dialogues,
+        texts.replies
     );
     let id = id.fetch_one(&mut *tx).await?;
     let detail = format!("Export {id}, for {purpose}, with {}", count(raters.len(), "rater"));
@@ -64,9 +92,24 @@ pub async fn of(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<ExportReco
         ExportRecord,
         r#"select id as "id: ExportId", purpose as "purpose: Purpose", made_by, made_at, sha256,
                   (select count(*) from export_participant where export_id = e.id) as "raters!",
-                  array(select pseudonym from outdated_export where export_id = e.id order by 1) as "outdated_for!"
+                  array(select pseudonym from outdated_export where export_id = e.id order by 1) as "outdated_for!",
+                  array(select dialogue from export_with_purged_text where export_id = e.id order by dialogue_id) as "purged_dialogues!"
            from export e where study_id = $1 order by id desc"#,
         study.id.0
     );
     Ok(records.fetch_all(db).await?)
+}
+
+/// The exports that hold this dialogue's turns, or any of these replies.
+pub async fn holding(
+    conn: &mut PgConnection,
+    dialogue: Option<DialogueId>,
+    replies: &[ReplyId],
+) -> Result<Vec<ExportId>> {
+    let ids = sqlx::query_scalar!(
+        r#"select id as "id: ExportId" from export where dialogues @> $1::bigint or replies @> any($2::bigint[]) order by id"#,
+        dialogue as _,
+        replies as _
+    );
+    Ok(ids.fetch_all(conn).await?)
 }

@@ -16,16 +16,21 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
     let mut output = BufWriter::new(output);
     let mut rows = sqlx::query!(
         r#"select d.name, d.tags as "tags: Json<Tags>", d.source, d.licence, d.shareable, d.turns as "turns: Json<Vec<Turn>>",
-                  d.checklist as "checklist: Json<Vec<Criterion>>",
-                  (select coalesce(json_agg(json_build_object('id', name, 'system', system, 'text', text) order by id), '[]')
+                  d.checklist as "checklist: Json<Vec<Criterion>>", held.id is null as "withheld!",
+                  (select coalesce(json_agg(json_build_object(
+                            'id', name, 'system', system, 'text', text,
+                            'withheld', id not in (select id from exportable_reply(d.id, $2))) order by id), '[]')
                    from reply where dialogue_id = d.id) as "replies!: Json<Vec<ReplyRecord>>",
                   (select coalesce(json_agg(json_build_array(json_build_object(
                             'id', i.name, 'a', a.name, 'b', b.name, 'role', nullif(i.role, 'study'), 'feedback', i.feedback,
                             'judges_only', i.judges_only, 'retired', i.retired_at is not null), i.expected) order by i.id), '[]')
                    from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
                    where i.dialogue_id = d.id) as "pairs!: Json<Vec<(PairRecord, Option<Answers>)>>"
-           from dialogue d where d.study_id = $1 order by d.id"#,
-        study.id.0
+           from dialogue d left join exportable_dialogue($1, $2, $3) held on held.id = d.id
+           where d.study_id = $1 order by d.id"#,
+        study.id.0,
+        purpose == Purpose::Release,
+        study.definition.shareable
     )
     .fetch(conn);
     while let Some(row) = rows.try_next().await? {
@@ -36,16 +41,13 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
             source: row.source,
             licence: row.licence,
             shareable: row.shareable,
-            withheld: row.turns.is_empty(),
+            withheld: row.withheld,
             turns: row.turns.0,
             checklist: row.checklist.0,
             replies: row.replies.0,
             pairs: Some(pairs.collect()),
         };
-        let shareable = record.shareable.unwrap_or(study.definition.shareable);
-        if purpose == Purpose::Release && !shareable {
-            withhold(&mut record);
-        }
+        withhold(&mut record, purpose);
         serde_json::to_writer(&mut output, &record).map_err(broken)?;
         output.write_all(b"\n").map_err(broken)?;
     }
@@ -58,13 +60,20 @@ fn with_expected_answers(pair: PairRecord, expected: Option<Answers>) -> PairRec
     PairRecord { expected: expected.map(spelled), ..pair }
 }
 
-/// Takes out every text, and leaves the ids and systems that the ratings refer to.
-fn withhold(record: &mut DialogueRecord) {
-    record.withheld = true;
-    record.turns.clear();
-    record.replies.iter_mut().for_each(|reply| reply.text.clear());
-    record.checklist.iter_mut().for_each(|criterion| criterion.text.clear());
-    for pair in record.pairs.iter_mut().flatten() {
+/// Takes out the texts that the record marks as withheld, and leaves the ids and systems that the ratings refer to.
+fn withhold(record: &mut DialogueRecord, purpose: Purpose) {
+    let whole = record.withheld;
+    if whole {
+        record.turns.clear();
+        record.checklist.iter_mut().for_each(|criterion| criterion.text.clear());
+    }
+    for reply in record.replies.iter_mut().filter(|reply| whole || reply.withheld) {
+        reply.text.clear();
+        // The dialogue's own mark covers its replies.
+        reply.withheld = !whole;
+    }
+    for pair in record.pairs.iter_mut().flatten().filter(|pair| purpose == Purpose::Release && (whole || pair.retired))
+    {
         pair.feedback = None;
         pair.expected = None;
     }

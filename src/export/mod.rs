@@ -6,6 +6,7 @@ pub mod contents;
 mod documents;
 pub mod history;
 mod items;
+pub mod personal_data;
 mod rows;
 mod spool;
 mod tables;
@@ -76,10 +77,12 @@ async fn write_bundle(
     let purpose = options.purpose;
     let mut snapshot = db::snapshot(db).await?;
     let conn = &mut *snapshot;
+    db::allow_long_statements(conn).await?;
     let study = study::find(&mut *conn, slug).await?;
     let contents = contents::of(conn, &study, options).await?;
     let raters = rows::raters(conn, &study, purpose).await?;
-    let export_id = history::begin(db, actor, &study, purpose, &raters).await?;
+    let texts = history::HeldTexts::of(conn, &study, purpose).await?;
+    let export_id = history::begin(db, actor, &study, purpose, &raters, &texts).await?;
 
     let mut archive = Archive::new(output);
     archive.add("study.toml", study.definition.to_toml()?)?;

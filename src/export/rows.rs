@@ -178,7 +178,7 @@ fn without_names(mut note: String, names: &[String]) -> Result<String> {
 pub async fn verdicts(conn: &mut PgConnection, study: &Study, purpose: Purpose, emit: Emit<'_>) -> Result<()> {
     let mut rows = sqlx::query!(
         r#"select i.name as item, v.judge, v.shown_first, v.answers as "answers: Json<Answers>", d.name as dialogue,
-                  a.system as system_a, b.system as "system_b?", d.shareable
+                  a.system as system_a, b.system as "system_b?", d.shareable, i.retired_at is not null as "retired!"
            from verdict v join item i on i.id = v.item_id join dialogue d on d.id = i.dialogue_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where v.study_id = $1 order by v.item_id, v.judge, v.shown_first"#,
@@ -186,7 +186,7 @@ pub async fn verdicts(conn: &mut PgConnection, study: &Study, purpose: Purpose, 
     )
     .fetch(conn);
     while let Some(verdict) = rows.try_next().await? {
-        let shareable = verdict.shareable.unwrap_or(study.definition.shareable);
+        let shareable = verdict.shareable.unwrap_or(study.definition.shareable) && !verdict.retired;
         let written =
             if purpose == Purpose::Analysis || shareable { WrittenAnswers::Shared } else { WrittenAnswers::Withheld };
         let row = json!({

@@ -12,7 +12,7 @@ use crate::db::ids::{ImportId, ItemId, ParticipantId};
 use crate::models::verdicts;
 use crate::people::imported;
 use crate::queue::{places, slots};
-use crate::study::{self, Study, dialogues};
+use crate::study::{self, Excluding, Study, dialogues};
 use crate::tasks::rating;
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
@@ -55,8 +55,7 @@ pub async fn list(db: &PgPool, study: &Study, most: i64) -> Result<Vec<PastImpor
 
 /// Takes back all that the import added, unless something else now rests on it. Returns what to tell the user.
 pub async fn undo(db: &PgPool, actor: &Actor, study: &Study, id: ImportId) -> Result<String> {
-    let mut tx = db.begin().await?;
-    study::lock(&mut tx, study.slug()).await?;
+    let (mut tx, _) = study::begin_excluding(db, study, Excluding::ChangesAndImports).await?;
     let found = sqlx::query!(
         r#"delete from import_run where study_id = $1 and id = $2 returning kind as "kind: ImportKind", headline"#,
         study.id.0,

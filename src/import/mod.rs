@@ -2,6 +2,7 @@
 
 mod batches;
 pub mod blinding;
+mod forecast;
 pub mod history;
 mod limits;
 mod options;
@@ -26,17 +27,29 @@ use crate::base::problems::Place;
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::ImportId;
+use crate::db::{self, BulkWrite};
 use crate::people::consent::decisions::Basis;
-use crate::study::{self, Study};
+use crate::study::{self, Excluding, Study};
 use batches::Batches;
+use forecast::Forecast;
 use records::{Entry, LabelRecord};
 use store::{ItemStore, LabelStore};
 
 const FINDINGS_PREVIEWED: i64 = 5;
+/// The rows from which an import has its tables analysed.
+const ANALYSED_FROM: u64 = 1000;
 
 word_enum!(#[derive(Default)] #[schema(as = Kind)] ImportKind { #[default] Items = "items", Verdicts = "verdicts", Ratings = "ratings" });
 
 impl ImportKind {
+    fn fills(self) -> BulkWrite {
+        match self {
+            Self::Items => BulkWrite::Material,
+            Self::Verdicts => BulkWrite::Verdicts,
+            Self::Ratings => BulkWrite::Ratings,
+        }
+    }
+
     /// Who gives its answers.
     pub fn by(self) -> &'static str {
         if self == Self::Verdicts { "judge" } else { "rater" }
@@ -81,15 +94,15 @@ pub async fn attempt(
     sources: Vec<Source>,
     options: &Options,
 ) -> Result<ImportOutcome> {
-    let mut tx = db.begin().await?;
-    let study = study::lock(&mut tx, study.slug()).await?;
+    let excluding = if options.dry_run { Excluding::Imports } else { Excluding::ChangesAndImports };
+    let (mut tx, study) = study::begin_excluding(db, study, excluding).await?;
     let kind = what.kind();
     // A dry run's rows are never committed, so it need not use up a number.
     let id = if options.dry_run { ImportId(0) } else { history::begin(&mut tx, actor, &study, kind).await? };
     let context = reading_context(&study, kind, options);
     let mut outcome = ImportOutcome { summary: Summary::new(kind, options.dry_run), ..ImportOutcome::default() };
     match kind {
-        ImportKind::Items => store_items(&mut tx, &study, id, Batches::start(sources, context), &mut outcome).await?,
+        ImportKind::Items => store_items(&mut tx, &study, id, sources, context, &mut outcome).await?,
         ImportKind::Verdicts | ImportKind::Ratings => {
             let store = LabelStore::new(actor, &study, id, what, options);
             store_labels(&mut tx, store, Batches::start(sources, context), &mut outcome).await?;
@@ -107,6 +120,10 @@ pub async fn attempt(
         uploads::keep_until_commit(&mut tx, upload).await?;
     }
     tx.commit().await?;
+    let Summary { dialogues, replies, items, labels, .. } = outcome.summary;
+    if dialogues + replies + items + labels >= ANALYSED_FROM {
+        db::analyse(db, kind.fills()).await;
+    }
     Ok(ImportOutcome { id: Some(id), ..outcome })
 }
 
@@ -127,11 +144,15 @@ async fn store_items(
     conn: &mut PgConnection,
     study: &Study,
     id: ImportId,
-    mut batches: Batches<Entry>,
+    sources: Vec<Source>,
+    context: read::Context,
     outcome: &mut ImportOutcome,
 ) -> Result<()> {
     let mut store = ItemStore::new(conn, study, id).await?;
+    let mut forecast = Forecast::new(study, &sources, &context);
+    let mut batches = Batches::<Entry>::start(sources, context);
     while let Some(batch) = batches.next(outcome).await? {
+        forecast.check(conn, &batch).await?;
         store.add(conn, batch, &mut outcome.summary, &mut outcome.problems).await?;
     }
     store.finish(conn, &mut outcome.summary, &mut outcome.problems).await?;

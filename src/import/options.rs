@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use encoding_rs::Encoding;
 
 use super::read::{ColumnRole, column_key};
-use super::records::check_name;
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::quoted;
 use crate::db::ids::UploadId;
+use crate::study::check_name;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

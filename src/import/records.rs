@@ -9,10 +9,7 @@ use sha2::{Digest, Sha256};
 use super::limits;
 use crate::base::problems::{Place, Problem};
 use crate::base::prose::{number, quoted};
-use crate::study::{Criterion, ItemRole, Side, Tags, Turn};
-
-/// The most bytes in an id or a name. Ids are indexed, and Postgres's indexes take about 2,700 bytes.
-const LONGEST_NAME: usize = 500;
+use crate::study::{Criterion, ItemRole, Side, Tags, Turn, check_name};
 
 /// A record with the place it was read from, or what is wrong at that place.
 pub type Read<T> = Result<(Place, T), Problem>;
@@ -52,6 +49,9 @@ pub struct ReplyRecord {
     pub id: Option<String>,
     pub system: String,
     pub text: String,
+    /// A release or a purge took its text out. It is stored as retired, so it is never served.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withheld: bool,
     /// These three describe the reply's item, in a study of single replies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<ItemRole>,
@@ -141,16 +141,6 @@ pub struct Given {
     pub strength: String,
     /// The column that holds the answer, for messages.
     pub column: String,
-}
-
-pub fn check_name(name: &str) -> Result<(), String> {
-    if name.trim().is_empty() {
-        Err("This is empty. Give it a value.".into())
-    } else if name.len() > LONGEST_NAME || name.chars().any(char::is_control) {
-        Err(format!("{} cannot be an id or a name. Use up to {LONGEST_NAME} bytes on one line.", quoted(name)))
-    } else {
-        Ok(())
-    }
 }
 
 impl DialogueRecord {

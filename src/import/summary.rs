@@ -15,6 +15,8 @@ pub struct Summary {
     pub dialogues: u64,
     pub replies: u64,
     pub items: u64,
+    /// The new items that are retired from the start: their file says so, or their text is retired or purged.
+    pub items_retired: u64,
     /// The new items that people will rate, the ratings that they call for, and the time those take.
     pub items_for_people: u64,
     pub ratings_needed: u64,
@@ -82,6 +84,12 @@ impl Summary {
                 "People rate {} of them: {}, about {time}.",
                 crate::base::prose::number(self.items_for_people),
                 count(self.ratings_needed, "rating")
+            ));
+        }
+        if self.items_retired > 0 {
+            lines.push(format!(
+                "Retired from the start, as the file says so or the text is retired or purged: {}.",
+                count(self.items_retired, "item")
             ));
         }
         if self.items_over > 0 {

@@ -152,7 +152,7 @@ pub async fn finish(db: &PgPool, id: UploadId, report: &WorkReport) -> Result<()
 
 /// One of the upload's files, as an unnamed temporary file.
 pub async fn fetch(db: &PgPool, id: UploadId, number: i32) -> Result<File> {
-    let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::internal)?);
+    let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::temporary_file)?);
     let mut chunks = sqlx::query_scalar!(
         "select content from upload_chunk where upload_id = $1 and file = $2 order by place",
         id.0,
@@ -160,9 +160,9 @@ pub async fn fetch(db: &PgPool, id: UploadId, number: i32) -> Result<File> {
     )
     .fetch(db);
     while let Some(chunk) = chunks.try_next().await? {
-        file.write_all(&chunk).await.map_err(Error::internal)?;
+        file.write_all(&chunk).await.map_err(Error::temporary_file)?;
     }
-    file.flush().await.map_err(Error::internal)?;
+    file.flush().await.map_err(Error::temporary_file)?;
     let mut file = file.into_std().await;
     file.rewind().map_err(Error::internal)?;
     Ok(file)

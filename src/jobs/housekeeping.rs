@@ -25,7 +25,9 @@ pub async fn run(db: &PgPool) -> Infallible {
 
 async fn once(db: &PgPool) -> Result<()> {
     retention::enforce(db).await?;
-    leases::reclaim_expired(db).await?;
+    for study in leases::studies_with_expired(db).await? {
+        leases::reclaim_expired(db, study).await?;
+    }
     uploads::sweep(db).await?;
     invitations::sweep(db).await?;
     logins::sweep(db).await

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::prose::count;
 use crate::import::records::{DialogueRecord, ReplyRecord};
 use crate::import::{self, Source, What};
-use crate::manage::edit;
+use crate::manage::update;
 use crate::models::replies::{self, HeldReply};
 use crate::models::{Finished, Model, Run};
 
@@ -56,7 +56,7 @@ async fn import_held(db: &PgPool, run: Run<'_>, held: &[HeldReply]) -> Result<Ve
 }
 
 async fn set_latency(db: &PgPool, run: Run<'_>, model: &Model, latency_ms: f64) -> Result<()> {
-    edit::update(db, run.actor, run.study, |definition| {
+    update::apply(db, run.actor, run.study, |definition| {
         definition.systems.entry(model.name.clone()).or_default().latency_ms = Some(latency_ms);
         Ok(())
     })

@@ -46,6 +46,7 @@ impl UploadJob {
         let report = match outcome {
             Ok(outcome) => outcome.into(),
             Err(Error::Invalid(why)) => WorkReport::Failed(why),
+            Err(error) if error.is_passing() => WorkReport::Failed(error.to_string()),
             Err(error) => {
                 tracing::error!("{error}");
                 WorkReport::Failed("The server could not finish this. Check the files again.".into())
@@ -58,7 +59,7 @@ impl UploadJob {
         let mut sources = Vec::new();
         for (number, name) in (0..).zip(names) {
             let bytes_read = bytes_read.clone();
-            let source = Source::new(&name, uploads::fetch(db, self.upload, number).await?);
+            let source = Source::of_file(&name, uploads::fetch(db, self.upload, number).await?);
             sources.push(source.watched(move |bytes| {
                 bytes_read.fetch_add(bytes, Ordering::Relaxed);
             }));

@@ -5,10 +5,22 @@ use sqlx::PgPool;
 use super::withdrawal;
 use crate::accounts::{self, Account};
 use crate::base::error::Result;
+use crate::base::prose::count;
 use crate::db::audit::Actor;
 use crate::people::consent::Method;
 use crate::people::participants::{self, Withdrawal};
 use crate::study;
+
+/// What deleting the account would do, a sentence each.
+pub async fn preview(db: &PgPool, account: &Account, data: Withdrawal) -> Result<Vec<String>> {
+    let mut lines = vec![format!("This deletes the {} account `{}`.", account.role, account.name)];
+    for place in participants::of_account(db, account.id).await? {
+        let ratings = count(withdrawal::at_stake(db, place.id).await?.ratings, "rating");
+        let verb = if data == Withdrawal::Erase { "destroys" } else { "keeps" };
+        lines.push(format!("In `{}` it {verb} their {ratings}.", place.study.slug));
+    }
+    Ok(lines)
+}
 
 /// Withdraws the account from each of its studies, keeping or erasing its ratings, and deletes it.
 pub async fn delete(db: &PgPool, actor: &Actor, account: &Account, data: Withdrawal) -> Result<()> {

@@ -5,11 +5,18 @@ use sqlx::PgPool;
 use super::edit;
 use crate::base::error::Result;
 use crate::db::audit::Actor;
+use crate::db::{self, BulkWrite};
 use crate::import::blinding;
 use crate::queue::slots;
 use crate::study::{self, Definition, Study, copies};
 
-/// Makes a copy, as a draft. Asking for the same copy again gives the one that was made.
+pub enum Copied {
+    Now(Study),
+    /// A copy with this slug and definition was there already, as it is when a form is sent twice.
+    Before(Study),
+}
+
+/// Makes a copy, as a draft.
 pub async fn copy(
     db: &PgPool,
     actor: &Actor,
@@ -17,9 +24,8 @@ pub async fn copy(
     slug: &str,
     title: &str,
     with_items: bool,
-) -> Result<Study> {
-    let mut tx = db.begin().await?;
-    let original = study::lock(&mut tx, original.slug()).await?;
+) -> Result<Copied> {
+    let (mut tx, original) = study::begin(db, original).await?;
     let definition =
         Definition { slug: slug.trim().to_owned(), title: title.trim().to_owned(), ..original.definition.clone() };
     let made = sqlx::query_scalar!(
@@ -28,7 +34,7 @@ pub async fn copy(
         sqlx::types::Json(&definition) as _
     );
     if made.fetch_optional(&mut *tx).await?.is_some() {
-        return study::find(&mut *tx, &definition.slug).await;
+        return study::find(&mut *tx, &definition.slug).await.map(Copied::Before);
     }
     let study = edit::insert(&mut tx, actor, definition, Some(&original)).await?;
     if with_items {
@@ -37,5 +43,18 @@ pub async fn copy(
         blinding::findings::copy(&mut tx, &original, &study).await?;
     }
     tx.commit().await?;
-    Ok(study)
+    if with_items {
+        db::analyse(db, BulkWrite::Material).await;
+    }
+    Ok(Copied::Now(study))
+}
+
+/// A slug for a copy, such as `pilot-2`, that no study has.
+pub async fn free_slug(db: &PgPool, original: &Study) -> Result<String> {
+    let free = sqlx::query_scalar!(
+        r#"select free as "free!" from generate_series(2, (select count(*) + 2 from study)) n, concat(left($1, 58), '-', n) free
+           where not exists (select from study where slug = free) order by n limit 1"#,
+        original.slug()
+    );
+    Ok(free.fetch_one(db).await?)
 }

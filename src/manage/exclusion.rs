@@ -3,7 +3,7 @@
 use sqlx::PgPool;
 
 use crate::base::error::{Result, invalid};
-use crate::base::prose::quoted;
+use crate::base::prose::{count, quoted};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::ParticipantId;
 use crate::people::work;
@@ -11,14 +11,13 @@ use crate::queue::{leases, slots};
 use crate::study::{self, Study};
 use crate::tasks::rating;
 
-/// Excludes the rater for this reason, or with `None` counts their ratings again.
-pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, reason: Option<&str>) -> Result<()> {
+/// Excludes the rater for this reason, or with `None` counts their ratings again. Returns what to tell the user.
+pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, reason: Option<&str>) -> Result<String> {
     let reason = reason.map(str::trim);
     if reason.is_some_and(|reason| !(1..=500).contains(&reason.chars().count())) {
         invalid!("An exclusion needs a reason, of up to 500 characters. It goes into the analysis export.");
     }
-    let mut tx = db.begin().await?;
-    study::lock(&mut tx, study.slug()).await?;
+    let (mut tx, _) = study::begin(db, study).await?;
     let rater = sqlx::query!(
         r#"select id as "id: ParticipantId", exclusion from participant
            where study_id = $1 and pseudonym = $2 and consent_id is not null for no key update"#,
@@ -37,5 +36,14 @@ pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, rea
         let detail = if reason.is_some() { "Excluded the rater" } else { "Undid the exclusion" };
         Event::new(Topic::Exclusion, detail).study(study.slug()).rater(pseudonym).record(&mut tx, actor).await?;
     }
-    Ok(tx.commit().await?)
+    let over = slots::count_over(&mut tx, &items).await?;
+    tx.commit().await?;
+    Ok(match (reason, over) {
+        (Some(_), _) => format!("{pseudonym} is excluded, and their slots are open again."),
+        (None, 0) => format!("{pseudonym} counts again."),
+        (None, _) => format!(
+            "{pseudonym} counts again. That leaves {} with more ratings than the study asks for. They all count.",
+            count(over, "item")
+        ),
+    })
 }

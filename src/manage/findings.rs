@@ -2,14 +2,15 @@
 
 use sqlx::{PgConnection, PgPool};
 
-use super::edit;
 use super::retire::retire_items;
+use super::update::{self, Updated};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::count;
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{DialogueId, FindingId, ReplyId};
 use crate::import::blinding::{Concern, SELF_HARM_TAG, findings};
+use crate::queue::leases;
 use crate::study::{self, OptOutTopic, Study, dialogues, replies};
 
 word_enum!(Decision { Keep = "keep", Retire = "retire", Tag = "tag" });
@@ -33,8 +34,7 @@ pub async fn decide(
         // First, so that no dialogue is ever tagged without raters being able to opt out of it.
         offer_opt_out(db, actor, study).await?;
     }
-    let mut tx = db.begin().await?;
-    study::lock(&mut tx, study.slug()).await?;
+    let (mut tx, _) = study::begin(db, study).await?;
     let settled = findings::settle(&mut tx, study.id, concern, finding).await?;
     if settled.is_empty() {
         return Ok(SETTLED.into());
@@ -50,6 +50,7 @@ pub async fn decide(
         Decision::Tag => {
             let dialogues = findings::delete_self_harm(&mut tx, &settled).await?;
             let tagged = dialogues::set_tag(&mut tx, &dialogues, SELF_HARM_TAG, "yes").await?;
+            leases::release_refused(&mut tx, study.id).await?;
             format!("Tagged {} for the content warning “{SELF_HARM_LABEL}”.", count(tagged, "dialogue"))
         }
     };
@@ -60,17 +61,21 @@ pub async fn decide(
 
 /// Lists the kept findings again.
 pub async fn reopen(db: &PgPool, actor: &Actor, study: &Study) -> Result<String> {
-    let mut tx = db.begin().await?;
-    study::lock(&mut tx, study.slug()).await?;
+    let (mut tx, _) = study::begin(db, study).await?;
     let detail = format!("Reopened {}.", count(findings::reopen(&mut tx, study.id).await?, "kept finding"));
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
     tx.commit().await?;
     Ok(detail)
 }
 
-async fn offer_opt_out(db: &PgPool, actor: &Actor, study: &Study) -> Result<Study> {
-    edit::update(db, actor, study, |definition| {
-        if !definition.topics.iter().any(|topic| topic.tag == SELF_HARM_TAG && topic.value == "yes") {
+/// Whether this is the topic of the dialogues that a `Tag` decision marks.
+pub(super) fn is_self_harm(topic: &OptOutTopic) -> bool {
+    topic.tag == SELF_HARM_TAG && topic.value == "yes"
+}
+
+async fn offer_opt_out(db: &PgPool, actor: &Actor, study: &Study) -> Result<Updated> {
+    update::apply(db, actor, study, |definition| {
+        if !definition.topics.iter().any(is_self_harm) {
             definition.topics.push(OptOutTopic {
                 label: SELF_HARM_LABEL.into(),
                 tag: SELF_HARM_TAG.into(),

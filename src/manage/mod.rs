@@ -12,4 +12,5 @@ pub mod redaction;
 pub mod retention;
 mod retire;
 pub mod standing;
+pub mod update;
 pub mod withdrawal;

@@ -1,52 +1,157 @@
-//! Purging text.
+//! Purging a text, in its study and in every copy of that study.
 
-use sqlx::PgPool;
+use sqlx::types::Json;
+use sqlx::{PgConnection, PgPool};
 
 use super::retire::retire_items;
 use crate::base::error::{Error, Result};
-use crate::base::prose::{count, quoted};
+use crate::base::prose::{count, quoted, some_of};
 use crate::db::audit::{Actor, Event, Topic};
-use crate::db::ids::{DialogueId, ReplyId};
+use crate::export::history;
 use crate::import::uploads;
 use crate::models::verdicts;
 use crate::people::participants;
-use crate::study::{self, Study, dialogues, items, replies};
+use crate::study::copies::{self, TextCopy};
+use crate::study::{self, Excluding, Study, Turn, dialogues, items, replies};
 use crate::tasks::{flags, rating};
 
-/// Destroys the text of a dialogue or of one of its replies, and all that was written about it.
-/// Its items are retired, and their number is returned.
-pub async fn purge(db: &PgPool, actor: &Actor, study: &Study, dialogue: &str, reply: Option<&str>) -> Result<usize> {
-    let mut tx = db.begin().await?;
-    study::lock(&mut tx, study.slug()).await?;
+/// A dialogue with all of its replies, or one reply of it, by the ids of the items file.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub dialogue: &'a str,
+    pub reply: Option<&'a str>,
+}
+
+impl std::fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.reply {
+            Some(reply) => write!(f, "reply {} of dialogue {}", quoted(reply), quoted(self.dialogue)),
+            None => write!(f, "dialogue {}", quoted(self.dialogue)),
+        }
+    }
+}
+
+/// What a purge would destroy, and what it cannot reach, a sentence each.
+pub async fn preview(db: &PgPool, study: &Study, text: Text<'_>) -> Result<Vec<String>> {
+    let conn = &mut *db.acquire().await?;
+    let copies = find_copies(conn, study, text).await?;
+    let mut lines = Vec::new();
+    for copy in &copies {
+        lines.extend(losses_in(conn, copy).await?);
+    }
+    let opening = match opening_words(conn, study, text).await? {
+        Some(words) => format!("This destroys the text of {text}, which begins: {}", quoted(&words)),
+        None if lines.is_empty() => format!("The text of {text} is purged already. This changes nothing."),
+        None => format!("This destroys the text of {text}, which is empty here."),
+    };
+    lines.insert(0, opening);
+    lines.extend(out_of_reach(conn, study, text, &copies).await?);
+    Ok(lines)
+}
+
+/// A sentence on what a purge would destroy in one study, unless it has been done there.
+async fn losses_in(conn: &mut PgConnection, copy: &TextCopy) -> Result<Option<String>> {
+    let counts = sqlx::query!(
+        r#"with own as (select id from item where dialogue_id = $1 and (reply_a = any($2) or reply_b = any($2)) and not purged)
+           select (select count(*) from reply where id = any($2) and not purged) as "replies!",
+                  (select count(*) from own) as "items!",
+                  (select count(*) from rating where item_id in (select id from own) and not superseded) as "ratings!",
+                  (select count(*) from verdict where item_id in (select id from own)) as "verdicts!""#,
+        copy.dialogue_id.0,
+        &copy.replies as _
+    );
+    let counts = counts.fetch_one(conn).await?;
+    Ok((counts.replies > 0).then(|| {
+        format!(
+            "In `{}` it destroys {} and retires {}. Their {} and {} lose all written words, and leave the report.",
+            copy.slug,
+            count(counts.replies, "reply"),
+            count(counts.items, "item"),
+            count(counts.ratings, "rating"),
+            count(counts.verdicts, "verdict")
+        )
+    }))
+}
+
+/// Destroys the text and all that was written about it, and retires its items. Returns what to tell the user.
+pub async fn purge(db: &PgPool, actor: &Actor, study: &Study, text: Text<'_>) -> Result<String> {
+    let (mut tx, _) = study::begin_excluding(db, study, Excluding::ChangesToLineage).await?;
+    let copies = find_copies(&mut tx, study, text).await?;
+    let unreached = out_of_reach(&mut tx, study, text, &copies).await?;
+    let mut retired = 0;
+    for copy in &copies {
+        retired += purge_copy(&mut tx, actor, text, copy).await?;
+    }
+    tx.commit().await?;
+    let mut sentences = vec![format!("Purged the text, and retired {}.", count(retired, "item"))];
+    if copies.len() > 1 {
+        let slugs: Vec<String> = copies.into_iter().map(|copy| copy.slug).collect();
+        sentences.push(format!("It was in {}.", some_of(&slugs)));
+    }
+    Ok([sentences, unreached].concat().join(" "))
+}
+
+async fn find_copies(conn: &mut PgConnection, study: &Study, text: Text<'_>) -> Result<Vec<TextCopy>> {
+    let copies = copies::of_text(conn, study.id, text.dialogue, text.reply).await?;
+    if copies.is_empty() {
+        return Err(Error::NotFound(format!("The study has no {text}. Use the ids of its items file.")));
+    }
+    Ok(copies)
+}
+
+/// The reply, or the dialogue's first turn, to tell that it is the one meant. A purged text has none.
+async fn opening_words(conn: &mut PgConnection, study: &Study, text: Text<'_>) -> Result<Option<String>> {
     let found = sqlx::query!(
-        r#"select d.id as "id: DialogueId",
-                  array(select id from reply where dialogue_id = d.id and name = coalesce($3, name)) as "replies!: Vec<ReplyId>"
+        r#"select turns as "turns: Json<Vec<Turn>>", (select text from reply where dialogue_id = d.id and name = $3) as reply
            from dialogue d where study_id = $1 and name = $2"#,
         study.id.0,
-        dialogue,
-        reply
+        text.dialogue,
+        text.reply
     );
-    let what = match reply {
-        Some(reply) => format!("reply {} of dialogue {}", quoted(reply), quoted(dialogue)),
-        None => format!("dialogue {}", quoted(dialogue)),
-    };
-    let found = found.fetch_optional(&mut *tx).await?.filter(|found| reply.is_none() || !found.replies.is_empty());
-    let found =
-        found.ok_or_else(|| Error::NotFound(format!("The study has no {what}. Use the ids of its items file.")))?;
-    // Waits for submits under way, whose words would otherwise arrive just after the purge.
-    participants::lock_all(&mut tx, study.id).await?;
-    replies::purge(&mut tx, &found.replies).await?;
-    if reply.is_none() {
-        dialogues::purge(&mut tx, found.id).await?;
+    let found = found.fetch_one(conn).await?;
+    let words = found.reply.or_else(|| found.turns.0.into_iter().next().map(|turn| turn.text));
+    Ok(words.filter(|words| !words.is_empty()))
+}
+
+/// Sentences on the earlier exports and the unrelated studies that hold the text.
+async fn out_of_reach(
+    conn: &mut PgConnection,
+    study: &Study,
+    text: Text<'_>,
+    copies: &[TextCopy],
+) -> Result<Vec<String>> {
+    let mut exports = Vec::new();
+    for copy in copies {
+        let dialogue = text.reply.is_none().then_some(copy.dialogue_id);
+        exports.extend(history::holding(conn, dialogue, &copy.replies).await?.iter().map(ToString::to_string));
     }
-    let items = items::purge(&mut tx, found.id, &found.replies).await?;
-    rating::records::purge_words(&mut tx, &items).await?;
-    flags::purge_notes(&mut tx, &items).await?;
-    verdicts::purge_words(&mut tx, &items).await?;
-    retire_items(&mut tx, study, &items).await?;
-    uploads::discard_all(&mut tx, study.id).await?;
-    let detail = format!("Purged {what}, and retired {}", count(items.len(), "item"));
-    Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
-    Ok(items.len())
+    let mut sentences = Vec::new();
+    if !exports.is_empty() {
+        sentences.push(format!("These exports hold it, and are out of reach: {}.", exports.join(", ")));
+    }
+    let unrelated = copies::unrelated_holders(conn, study.id, text.dialogue).await?;
+    if !unrelated.is_empty() {
+        sentences.push(format!("The same dialogue was imported into {}. Purge it there too.", some_of(&unrelated)));
+    }
+    Ok(sentences)
+}
+
+/// Purges the text in one study, and returns how many live items it was in.
+async fn purge_copy(conn: &mut PgConnection, actor: &Actor, text: Text<'_>, copy: &TextCopy) -> Result<u64> {
+    let study = study::find(&mut *conn, &copy.slug).await?;
+    // Waits for submits under way, whose words would otherwise arrive just after the purge.
+    participants::lock_all(conn, study.id).await?;
+    replies::purge(conn, &copy.replies).await?;
+    if text.reply.is_none() {
+        dialogues::purge(conn, copy.dialogue_id).await?;
+    }
+    let items = items::purge(conn, copy.dialogue_id, &copy.replies).await?;
+    rating::records::purge_words(conn, &items).await?;
+    flags::purge_notes(conn, &items).await?;
+    verdicts::purge_words(conn, &items).await?;
+    let retired = retire_items(conn, &study, &items).await?;
+    uploads::discard_all(conn, study.id).await?;
+    let detail = format!("Purged {text}, and retired {}", count(retired, "item"));
+    Event::new(Topic::Study, detail).study(study.slug()).record(conn, actor).await?;
+    Ok(retired)
 }

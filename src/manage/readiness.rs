@@ -118,6 +118,9 @@ pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Ve
     let facts = sqlx::query!(
         r#"select (select count(*) from item where study_id = $1 and role <> 'study' and role <> 'practice'
                      and retired_at is null and not coalesce(expected ?| $2, false)) as "unmarked!",
+                  (select count(*) from item where study_id = $1 and role <> 'study' and role = 'attention'
+                     and retired_at is null) as "attention_items!",
+                  (select attention_failures from prolific where study_id = $1),
                   (select quota from prolific where study_id = $1)"#,
         study.id.0,
         &study.definition.marked_questions()
@@ -134,6 +137,13 @@ pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Ve
                 "{items} will not be served, for want of an `expected` answer to a question that raters are asked."
             ),
         );
+    }
+    if let Some(limit) = facts.attention_failures.filter(|&limit| (1..limit.into()).contains(&facts.attention_items)) {
+        let items = count(facts.attention_items, "attention item");
+        let why = format!(
+            "The study has {items}, so no Prolific rater can fail the {limit} that end their part. Import more."
+        );
+        snag("Quality checks", "/import", why);
     }
     for label in topics::unmatched(db, study).await? {
         snag(

@@ -43,8 +43,7 @@ pub async fn redact(
     finding: FindingId,
     wording: Option<&str>,
 ) -> Result<String> {
-    let mut tx = db.begin().await?;
-    study::lock(&mut tx, study.slug()).await?;
+    let (mut tx, _) = study::begin(db, study).await?;
     // Waits for the leases and submits under way, so that the check below sees them.
     participants::lock_all(&mut tx, study.id).await?;
     let Some(target) = find_target(&mut tx, study, finding).await? else { return Ok(SETTLED.into()) };

@@ -10,8 +10,7 @@ use crate::study::{self, Study};
 
 /// Sets whether the account gets more items, and takes back the one that it holds.
 pub async fn set(db: &PgPool, actor: &Actor, study: &Study, name: &str, standing: Standing) -> Result<()> {
-    let mut tx = db.begin().await?;
-    let study = study::lock(&mut tx, study.slug()).await?;
+    let (mut tx, study) = study::begin(db, study).await?;
     if let Some(participant) = enrolment::set_standing(&mut tx, &study, name, standing).await? {
         leases::release(&mut tx, participant.id).await?;
         let event = Event::new(Topic::Study, format!("Made the rater {standing}"));

@@ -3,6 +3,7 @@
 use sqlx::{PgConnection, PgPool};
 
 use crate::base::error::Result;
+use crate::base::prose::{count, quoted};
 use crate::db::audit::Actor;
 use crate::db::ids::{ConsentId, ParticipantId};
 use crate::import::uploads;
@@ -59,11 +60,58 @@ async fn erase(conn: &mut PgConnection, study: &Study, id: ParticipantId, record
     uploads::discard_all(conn, study.id).await
 }
 
+/// How much of a participant's work an erasure would destroy.
+pub struct AtStake {
+    pub ratings: i64,
+    pub flags: i64,
+}
+
+pub async fn at_stake(db: &PgPool, rater_id: ParticipantId) -> Result<AtStake> {
+    let counts = sqlx::query_as!(
+        AtStake,
+        r#"select (select count(*) from rating where participant_id = $1 and not superseded) as "ratings!",
+                  (select count(*) from flag where participant_id = $1) as "flags!""#,
+        rater_id.0
+    );
+    Ok(counts.fetch_one(db).await?)
+}
+
+/// What an admin is told before withdrawing the rater of this `name`. It does not give their pseudonym away.
+pub async fn preview(db: &PgPool, name: &str, rater_id: ParticipantId, data: Withdrawal) -> Result<Vec<String>> {
+    let name = quoted(name.trim());
+    let before = participants::get(db, rater_id).await?.withdrawal;
+    if before >= Some(data) {
+        return Ok(vec![format!(
+            "{name} has withdrawn already, and their ratings are {}. This changes nothing.",
+            fate(before)
+        )]);
+    }
+    let AtStake { ratings, flags } = at_stake(db, rater_id).await?;
+    let has_ratings = ratings > 0;
+    let ratings = count(ratings, "rating");
+    let effect = match data {
+        Withdrawal::Keep if !has_ratings => "The study holds no ratings of theirs.".into(),
+        Withdrawal::Keep => format!("It keeps their {ratings}, under the scopes already given."),
+        Withdrawal::Erase => format!(
+            "The erasure destroys their {ratings} with all written answers, their {}, and their skips and opt-outs.",
+            count(flags, "flag")
+        ),
+    };
+    let standing = match before {
+        Some(_) => format!("{name} has withdrawn already, and kept their ratings."),
+        None => format!("This withdraws {name}, who cannot join the study again."),
+    };
+    Ok(vec![standing, effect])
+}
+
+fn fate(withdrawal: Option<Withdrawal>) -> &'static str {
+    if withdrawal == Some(Withdrawal::Erase) { "erased" } else { "kept" }
+}
+
 /// What an admin is told after withdrawing someone.
 pub async fn outcome(db: &PgPool, rater_id: ParticipantId) -> Result<String> {
     let rater = participants::get(db, rater_id).await?;
-    let fate = if rater.withdrawal == Some(Withdrawal::Erase) { "erased" } else { "kept" };
-    let mut outcome = format!("{} has withdrawn, and their ratings are {fate}.", rater.pseudonym);
+    let mut outcome = format!("{} has withdrawn, and their ratings are {}.", rater.pseudonym, fate(rater.withdrawal));
     if let Some(exports) = decisions::outdated_exports(db, rater_id).await? {
         outcome += &format!(" These exports still hold their data: {exports}.");
     }

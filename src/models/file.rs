@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{explain_serde, quoted};
-use crate::import::records::check_name;
+use crate::study::check_name;
 
 /// Keys of a request that the run sets itself, or that would put a secret among the stored settings.
 const RESERVED_KEYS: &[&str] = &["model", "messages", "stream", "stream_options", "response_format", "n", "api_key"];

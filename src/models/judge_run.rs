@@ -140,10 +140,9 @@ async fn ask(db: &PgPool, study: &Study, caller: &Caller<'_>, call: &Call) -> Re
 }
 
 async fn store(db: &PgPool, study: &Study, caller: &Caller<'_>, call: &Call, verdict: Verdict) -> Result<()> {
-    let mut tx = db.begin().await?;
     // The lock is the one that an edit takes, so the questions are frozen before another can slip in.
-    let now = study::lock(&mut tx, study.slug()).await?;
-    if now.id != study.id || now.definition.questions != study.definition.questions {
+    let (mut tx, now) = study::begin(db, study).await?;
+    if now.definition.questions != study.definition.questions {
         invalid!("The study's questions changed during the run, so its answers were not stored. Run this again.");
     }
     let attempts = || verdict.earlier.iter().chain([&verdict.last]);

@@ -26,11 +26,14 @@ pub fn check_group(group: &str) -> Result<&str> {
     Ok(group.trim())
 }
 
-/// Enrols one account. Someone who is enrolled already keeps their group. The caller holds the study's lock.
+/// Enrols one account. Someone who is enrolled already keeps their group.
 pub async fn enrol_account(conn: &mut PgConnection, study: &Study, account: &Account, group: &str) -> Result<Enrolled> {
     study.check_retained()?;
+    // Waits for a promotion under way, so that the next statement sees it.
+    sqlx::query!("select from account where id = $1 for share", account.id.0).execute(&mut *conn).await?;
     let bars = sqlx::query!(
-        r#"select exists (select from unblinded join study using (lineage) where id = $1 and account_id = $2) as "unblinded!",
+        r#"select exists (select from unblinded join study using (lineage) where id = $1 and account_id = $2)
+                    or exists (select from account where id = $2 and role = 'admin') as "unblinded!",
                   exists (select from participant where study_id = $1 and lower(imported_name) = lower($3)) as "imported!""#,
         study.id.0,
         account.id.0,
@@ -56,8 +59,7 @@ pub async fn enrol_account(conn: &mut PgConnection, study: &Study, account: &Acc
 
 /// Enrols all of the named accounts or none, and returns how many are new.
 pub async fn enrol(db: &PgPool, actor: &Actor, study: &Study, names: &[String], group: &str) -> Result<u64> {
-    let mut tx = db.begin().await?;
-    let study = study::lock(&mut tx, study.slug()).await?;
+    let (mut tx, study) = study::begin(db, study).await?;
     let mut added = 0;
     for name in names {
         let account = accounts::find(&mut *tx, name).await?;

@@ -10,7 +10,7 @@ pub async fn erase(conn: &mut PgConnection, id: ParticipantId, withdrawal: Conse
     sqlx::query!(
         "with decisions as (delete from consent where participant_id = $1 and id <> $2)
          update participant set exclusion = null, declined_version = null, instructions_read = null,
-                opt_outs = '{}', feedback_due = null, skips = 0, last_active_at = null
+                opt_outs = '{}', feedback_due = null, skips = 0, counted_skips = 0, on_second_try = false, last_active_at = null
          where id = $1",
         id.0,
         withdrawal.0
@@ -25,7 +25,7 @@ pub async fn anonymise_study(conn: &mut PgConnection, study_id: StudyId) -> Resu
     let unlinked = sqlx::query_scalar!(
         r#"with pools as (delete from study_pool where study_id = $1)
            update participant set account_id = null, imported_name = null, prolific_id = null, prolific_session = null,
-                  items_rated = 0, warm_ups_rated = 0, active_seconds = 0, completion_code = null,
+                  prolific_study = null, items_rated = 0, warm_ups_rated = 0, active_seconds = 0, completion_code = null,
                   exclusion = case when exclusion is not null then '' end
            where study_id = $1 returning id as "id: ParticipantId""#,
         study_id.0

@@ -26,6 +26,18 @@ pub enum ImportedRater {
     Refused(String),
 }
 
+/// Keeps the participant with this imported name, if there is one, from withdrawing until the transaction ends.
+pub async fn lock(conn: &mut PgConnection, study: &Study, name: &str) -> Result<()> {
+    sqlx::query!(
+        "select from participant where study_id = $1 and imported_name = $2 for no key update",
+        study.id.0,
+        name
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
 /// Finds the participant with this imported name, or adds them to `group` with `basis` as their consent.
 pub async fn resolve(
     conn: &mut PgConnection,
@@ -39,7 +51,7 @@ pub async fn resolve(
         r#"select p.id as "id: ParticipantId", p.consent_id as "consent_id: ConsentId", p.withdrawal, p.group_name,
                   c.scopes as "scopes?: Vec<Scope>"
            from participant p left join consent c on c.id = p.consent_id
-           where p.study_id = $1 and p.imported_name = $2 for no key update of p"#,
+           where p.study_id = $1 and p.imported_name = $2"#,
         study.id.0,
         name
     );

@@ -57,11 +57,22 @@ pub struct Participant {
     pub sitting_seconds: f64,
     /// All that stands between them and an item, the most important first.
     pub obstacles: Vec<Obstacle>,
+    /// A Prolific rater's skips that still leave them in the study. It is below 0 after one too many.
+    pub skips_left: Option<i32>,
+    /// The failed attention items that end a Prolific rater's part.
+    pub attention_limit: Option<i32>,
+    /// They have failed the qualification once, and were given it again.
+    pub on_second_try: bool,
 }
 
 impl Participant {
     pub fn is_from_prolific(&self) -> bool {
         self.quota.is_some()
+    }
+
+    /// The number of items that they are told they have rated. An erasure leaves none.
+    pub fn items_rated(&self) -> i32 {
+        if self.withdrawal == Some(Withdrawal::Erase) { 0 } else { self.items_done }
     }
 
     pub fn break_due(&self, study: &Study) -> bool {
@@ -97,21 +108,25 @@ pub async fn lock_all(conn: &mut PgConnection, study_id: StudyId) -> Result<()> 
 pub struct Participation {
     pub id: ParticipantId,
     pub study: Listed,
-    pub items_done: i32,
+    /// Their ratings, apart from practice and qualification. An erasure leaves none.
+    pub items_rated: i32,
+    pub withdrawn: bool,
 }
 
 /// The studies that this account is enrolled in, the latest enrolment first.
 pub async fn of_account(db: impl PgExecutor<'_>, account_id: AccountId) -> Result<Vec<Participation>> {
     let rows = sqlx::query!(
         r#"select p.id as "id: ParticipantId", s.slug, s.definition ->> 'title' as "title!", s.state as "state: State",
-                  p.items_rated - p.warm_ups_rated as "items_done!"
+                  case when p.withdrawal = 'erase' then 0 else p.items_rated - p.warm_ups_rated end as "items_rated!",
+                  p.withdrawal is not null as "withdrawn!"
            from participant p join study s on s.id = p.study_id where p.account_id = $1 order by p.id desc"#,
         account_id.0
     );
     let places = rows.fetch_all(db).await?.into_iter().map(|row| Participation {
         id: row.id,
         study: Listed { slug: row.slug, title: row.title, state: row.state },
-        items_done: row.items_done,
+        items_rated: row.items_rated,
+        withdrawn: row.withdrawn,
     });
     Ok(places.collect())
 }

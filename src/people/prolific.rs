@@ -1,5 +1,6 @@
 //! Raters who come from Prolific: a study's link and codes, and the limits that end their part.
 
+use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::participants::Participant;
@@ -17,6 +18,8 @@ pub const PARAMETERS: [&str; 3] = ["PROLIFIC_PID", "STUDY_ID", "SESSION_ID"];
 pub struct ProlificIds {
     pub person: String,
     pub session: String,
+    /// Prolific's study, of which one of ours may have several.
+    pub batch: String,
 }
 
 impl ProlificIds {
@@ -26,8 +29,7 @@ impl ProlificIds {
             let fit = (1..=64).contains(&value.len()) && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
             if fit { Ok(value.to_lowercase()) } else { Err(Refusal::Invalid.saying("prolific-unfilled")) }
         };
-        filled("STUDY_ID")?;
-        Ok(Self { person: filled("PROLIFIC_PID")?, session: filled("SESSION_ID")? })
+        Ok(Self { person: filled("PROLIFIC_PID")?, session: filled("SESSION_ID")?, batch: filled("STUDY_ID")? })
     }
 }
 
@@ -38,7 +40,7 @@ pub async fn study_of(db: &PgPool, secret: &str) -> Result<Study> {
         .await
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ProlificSettings {
     pub quota: i32,
     pub most_skips: i32,
@@ -82,14 +84,18 @@ pub async fn link(db: &PgPool, study: &Study) -> Result<Option<String>> {
     Ok(secret.map(|secret| format!("/prolific/{secret}?{query}")))
 }
 
-/// Stores the settings. With `new_link`, the old link stops working.
+/// Applies `change` to the stored settings, or to the defaults. With `new_link`, the old link stops working.
 pub async fn save(
     db: &PgPool,
     actor: &Actor,
     study: &Study,
-    settings: &ProlificSettings,
+    change: impl FnOnce(&mut Option<ProlificSettings>) -> Result<()>,
     new_link: bool,
 ) -> Result<()> {
+    let (mut tx, _) = study::begin(db, study).await?;
+    let mut stored = settings(&mut *tx, study).await?;
+    change(&mut stored)?;
+    let settings = stored.unwrap_or_default();
     if !(1..=10_000).contains(&settings.quota) || settings.most_skips < 0 || settings.attention_failures < 1 {
         invalid!("Give a quota of 1 to 10,000 items, 0 or more skips, and 1 or more failed attention items.");
     }
@@ -107,7 +113,6 @@ pub async fn save(
     if codes[1..].contains(&codes[0]) {
         invalid!("Another ending has the code for finishing. Give that one a code of its own.");
     }
-    let mut tx = db.begin().await?;
     sqlx::query!(
         "insert into prolific values ($1, $2, $3, $4, $5, $6, $7, $8, $9) on conflict (study_id) do update set
            secret = case when $10 then $2 else prolific.secret end, quota = $3, most_skips = $4, attention_failures = $5,
@@ -141,13 +146,16 @@ pub async fn is_inattentive(conn: &mut PgConnection, rater: &Participant) -> Res
     Ok(failed.fetch_optional(conn).await?.is_some())
 }
 
-/// Whether a Prolific rater has skipped more items than they may.
-pub async fn has_skipped_too_many(conn: &mut PgConnection, rater: &Participant) -> Result<bool> {
-    let over = sqlx::query_scalar!(
-        "select 1 from prolific join participant p using (study_id) where p.id = $1 and p.skips > most_skips",
-        rater.id.0
-    );
-    Ok(over.fetch_optional(conn).await?.is_some())
+/// Records the batch that a participant first came from.
+pub async fn note_batch(conn: &mut PgConnection, id: ParticipantId, ids: &ProlificIds) -> Result<()> {
+    sqlx::query!(
+        "update participant set prolific_study = $2 where id = $1 and prolific_study is null",
+        id.0,
+        ids.batch
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
 }
 
 /// Adds a participant who has come by the study's link.

@@ -11,8 +11,23 @@ pub async fn note_active(conn: &mut PgConnection, id: ParticipantId) -> Result<(
     Ok(())
 }
 
-pub async fn note_skip(conn: &mut PgConnection, id: ParticipantId) -> Result<()> {
-    sqlx::query!("update participant set skips = skips + 1 where id = $1", id.0).execute(conn).await?;
+/// Records a skip, and whether it `counts` towards a Prolific rater's limit.
+pub async fn note_skip(conn: &mut PgConnection, id: ParticipantId, counts: bool) -> Result<()> {
+    sqlx::query!(
+        "update participant set skips = skips + 1, counted_skips = counted_skips + $2::bool::int where id = $1",
+        id.0,
+        counts
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
+/// Sends them back to the instructions, before their second try at the qualification.
+pub async fn begin_second_try(conn: &mut PgConnection, id: ParticipantId) -> Result<()> {
+    sqlx::query!("update participant set on_second_try = true, instructions_read = null where id = $1", id.0)
+        .execute(conn)
+        .await?;
     Ok(())
 }
 

@@ -21,6 +21,8 @@ pub struct Assignment {
     pub seconds_left: f64,
     pub shown_first: Side,
     pub role: ItemRole,
+    /// Its item is retired.
+    pub retired: bool,
     pub expected: Option<Answers>,
     pub turns: Vec<Turn>,
     pub checklist: Vec<Criterion>,
@@ -80,6 +82,18 @@ pub async fn mark_skipped(conn: &mut PgConnection, participant: ParticipantId, s
     .await?;
     let marked = sqlx::query!("update assignment set state = 'skipped' where id = $1", skipped.id.0);
     Ok(marked.execute(conn).await?.rows_affected() > 0)
+}
+
+/// Lets the participant meet the qualification items again.
+pub async fn forget_qualification(conn: &mut PgConnection, participant: ParticipantId) -> Result<()> {
+    sqlx::query!(
+        "update assignment a set state = 'expired' where participant_id = $1 and state <> 'expired'
+           and (select role from item where id = a.item_id) = 'qualification'",
+        participant.0
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
 }
 
 /// Deletes the expired assignments of these items, so that no late submit can name them.

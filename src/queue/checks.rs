@@ -78,11 +78,21 @@ impl CheckCount {
     fn is_due(&self, study: &Study, rater: &Participant) -> bool {
         let rate = match self.role {
             ItemRole::Gold => study.definition.gold_rate,
-            ItemRole::Attention => study.definition.attention_rate,
+            ItemRole::Attention => attention_rate(study, rater),
             ItemRole::Study | ItemRole::Practice | ItemRole::Qualification => return false,
         };
         rate * f64::from(rater.items_done + 1)
             > self.rated as f64 + place_in_stretch(&rater.pseudonym, self.role, self.rated)
+    }
+}
+
+/// The study's rate. For a Prolific rater it is raised, up to a half, until their quota holds as many attention items
+/// as they may fail.
+fn attention_rate(study: &Study, rater: &Participant) -> f64 {
+    let rate = study.definition.attention_rate;
+    match rater.attention_limit.zip(rater.quota) {
+        Some((limit, quota)) if rate > 0.0 => rate.max((f64::from(limit) / f64::from(quota)).min(0.5)),
+        _ => rate,
     }
 }
 

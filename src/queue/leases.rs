@@ -7,8 +7,7 @@ use super::checks::{self, CheckItem, Due};
 use super::{places, slots};
 use crate::base::error::Result;
 use crate::db::ids::{ItemId, ParticipantId, StudyId};
-use crate::people::participants::{Ending, Participant};
-use crate::people::work;
+use crate::people::participants::{self, Participant};
 use crate::study::Study;
 
 pub async fn holds_one(conn: &mut PgConnection, participant: ParticipantId) -> Result<bool> {
@@ -16,19 +15,21 @@ pub async fn holds_one(conn: &mut PgConnection, participant: ParticipantId) -> R
     Ok(lease.fetch_optional(conn).await?.is_some())
 }
 
-/// Leases an item to a participant who holds none, and whose row the transaction has locked. Returns false if all that
-/// they could take is locked by others, if there is nothing, or if they have just failed the qualification.
-pub async fn lease_next(conn: &mut PgConnection, study: &Study, participant: &Participant) -> Result<bool> {
+pub enum Leased {
+    AnItem,
+    /// There is nothing for them, or all that they could take is locked by others.
+    Nothing,
+    /// Nothing, as they have just failed the qualification.
+    NotQualified,
+}
+
+/// Leases an item to a participant who holds none, and whose row the transaction has locked.
+pub async fn lease_next(conn: &mut PgConnection, study: &Study, participant: &Participant) -> Result<Leased> {
     match checks::due(conn, study, participant).await? {
-        Due::FailedQualification => {
-            work::note_ending(conn, participant.id, Ending::FailedQualification).await?;
-            Ok(false)
-        }
-        Due::Check(item) => {
-            lease_check_item(conn, study, participant, item).await?;
-            Ok(true)
-        }
-        Due::StudyItem => lease_study_item(conn, study, participant).await,
+        Due::FailedQualification => Ok(Leased::NotQualified),
+        Due::Check(item) => lease_check_item(conn, study, participant, item).await.and(Ok(Leased::AnItem)),
+        Due::StudyItem if lease_study_item(conn, study, participant).await? => Ok(Leased::AnItem),
+        Due::StudyItem => Ok(Leased::Nothing),
     }
 }
 
@@ -149,15 +150,38 @@ pub async fn release_items(conn: &mut PgConnection, items: &[ItemId]) -> Result<
     slots::settle(conn, items).await
 }
 
-/// Takes back the leases that have run out, or whose holders were removed. Returns whether there were any.
-pub async fn reclaim_expired(db: &PgPool) -> Result<bool> {
+/// Ends the leases of dialogues that have just been tagged with a topic which their holders refuse.
+pub async fn release_refused(conn: &mut PgConnection, study_id: StudyId) -> Result<()> {
+    participants::lock_all(conn, study_id).await?;
+    let ended = sqlx::query_scalar!(
+        r#"update assignment a set state = 'expired' from participant p, dialogue d
+           where p.id = a.participant_id and p.study_id = $1 and a.state = 'leased'
+             and d.id = a.dialogue_id and d.tags @> any(p.opt_outs) returning a.item_id as "item_id: ItemId""#,
+        study_id.0
+    );
+    let items = ended.fetch_all(&mut *conn).await?;
+    slots::settle(conn, &items).await
+}
+
+/// The studies in which [`reclaim_expired`] has work.
+pub async fn studies_with_expired(db: &PgPool) -> Result<Vec<StudyId>> {
+    let studies = sqlx::query_scalar!(
+        r#"select distinct p.study_id as "id: StudyId" from assignment a join participant p on p.id = a.participant_id
+           where a.state = 'leased' and (a.expires_at <= now() or p.removed)"#
+    );
+    Ok(studies.fetch_all(db).await?)
+}
+
+/// Takes back a study's leases that have run out, or whose holders were removed. Returns whether there were any.
+pub async fn reclaim_expired(db: &PgPool, study_id: StudyId) -> Result<bool> {
     let mut tx = db.begin().await?;
     let ended = sqlx::query_scalar!(
         r#"update assignment set state = 'expired' where id in (
              select a.id from assignment a join participant p on p.id = a.participant_id
-             where a.state = 'leased' and (a.expires_at <= now() or p.removed)
+             where p.study_id = $1 and a.state = 'leased' and (a.expires_at <= now() or p.removed)
              for no key update of a skip locked)
-           returning item_id as "item_id: ItemId""#
+           returning item_id as "item_id: ItemId""#,
+        study_id.0
     );
     let items = ended.fetch_all(&mut *tx).await?;
     slots::settle(&mut tx, &items).await?;

@@ -9,7 +9,7 @@ use crate::db::ids::{ParticipantId, StudyId};
 use crate::people::participants::{self, Participant};
 use crate::study::Study;
 
-/// PastImport this many items left, a participant's progress is shown without a total.
+/// Past this many items left, a participant's progress is shown without a total.
 const MOST_COUNTED: i64 = 2000;
 
 /// A count of the items that a participant will have done in all, made within the last minute.

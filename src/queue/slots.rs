@@ -84,6 +84,12 @@ pub async fn lock(conn: &mut PgConnection, items: &[ItemId]) -> Result<Vec<ItemI
     Ok(locked.fetch_all(conn).await?)
 }
 
+/// How many of these items have more counted ratings than the study asks for.
+pub async fn count_over(conn: &mut PgConnection, items: &[ItemId]) -> Result<u64> {
+    let over = sqlx::query_scalar!(r#"select count(*) as "n!" from room_of($1) where free + leased < 0"#, items as _);
+    Ok(over.fetch_one(conn).await?.unsigned_abs())
+}
+
 /// Settles every item, and starts each rater's search from the front again.
 pub async fn settle_study(conn: &mut PgConnection, study_id: StudyId) -> Result<()> {
     places::rewind_all(conn, study_id).await?;

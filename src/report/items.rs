@@ -9,7 +9,7 @@ use super::data::Data;
 use super::panel::{QuestionPanel, Vote, by_item, on_item};
 use super::selection::{Selection, View, check_known};
 use super::source::AnswerSource;
-use super::worker::{LoadedStudy, ReportPermit};
+use super::worker::{self, LoadedStudy, ReportPermit};
 use crate::base::error::{Error, Result};
 use crate::base::word_enum::word_enum;
 use crate::db::ids::ItemId;
@@ -17,6 +17,9 @@ use crate::stats::CodedVerdict;
 use crate::study::{Answer, Answers, Criterion, Question, Side, Study, Tags, Turn as Spoken};
 
 pub const ITEMS_PER_PAGE: usize = 10;
+/// How much of an item a list shows: its last turns, and the start of each text. Alone it is shown whole.
+const TURNS_LISTED: usize = 12;
+const CHARACTERS_LISTED: usize = 2000;
 
 word_enum!(Order { Disputed = "disputed", Judge = "judge", Lowest = "lowest" });
 
@@ -63,6 +66,8 @@ pub struct ShownItem {
     pub tags: Tags,
     /// Some of its text has been removed.
     pub purged: bool,
+    /// Some of its text is left off this page.
+    pub shortened: bool,
     pub turns: Vec<Spoken>,
     pub checklist: Vec<Criterion>,
     /// `a`, and then `b`.
@@ -76,6 +81,21 @@ pub struct ShownReply {
 }
 
 impl ShownItem {
+    fn shorten(&mut self) {
+        let earlier_turns = self.turns.len().saturating_sub(TURNS_LISTED);
+        self.turns.drain(..earlier_turns);
+        self.shortened = earlier_turns > 0;
+        let turns = self.turns.iter_mut().map(|turn| &mut turn.text);
+        let replies = self.replies.iter_mut().map(|reply| &mut reply.text);
+        let reasons = self.responses.iter_mut().flat_map(|response| &mut response.reasons);
+        for text in turns.chain(replies).chain(reasons) {
+            if let Some((end, _)) = text.char_indices().nth(CHARACTERS_LISTED) {
+                text.replace_range(end.., "…");
+                self.shortened = true;
+            }
+        }
+    }
+
     pub fn has_reasons(&self) -> bool {
         self.responses.iter().any(|response| !response.reasons.is_empty())
     }
@@ -102,10 +122,13 @@ struct PlacedItem {
 
 pub async fn list(db: &PgPool, study: &Study, selection: &Selection, focus: ItemFocus) -> Result<ItemList> {
     let LoadedStudy { permit, mut snapshot, rows } =
-        ReportPermit::wait().await?.load(db, study, selection.scope).await?;
+        ReportPermit::wait(worker::turn(study).await).await?.load(db, study, selection.scope).await?;
     let selection_for_worker = selection.clone();
-    let (mut items, placed) = permit.run(move || choose(&Data::new(rows)?, &selection_for_worker, focus)).await?;
+    let (mut items, placed) = permit.run(move |_| choose(&Data::new(rows)?, &selection_for_worker, focus)).await?;
     items.shown = read(&mut snapshot, study, selection, &items.question, placed).await?;
+    if items.focus.item.is_empty() {
+        items.shown.iter_mut().for_each(ShownItem::shorten);
+    }
     Ok(items)
 }
 
@@ -238,6 +261,7 @@ async fn read(
             standing,
             tags: row.tags.0,
             purged: row.purged,
+            shortened: false,
             turns: row.turns.0,
             checklist: row.checklist.0,
             replies,

@@ -20,6 +20,9 @@ mod slices;
 mod source;
 mod worker;
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
@@ -27,6 +30,7 @@ pub use document::Links;
 pub use selection::{Compare, Selection, SelectionChoices};
 
 use crate::base::error::Result;
+use crate::base::machine;
 use crate::stats::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED};
 use crate::study::{Definition, Study};
 use coverage::Coverage;
@@ -37,7 +41,7 @@ use panel::{QuestionPanel, RatedBy, RatingCounts};
 use question::QuestionReport;
 use selection::View;
 use slices::{Exclusions, SideBySide};
-use worker::{LoadedStudy, ReportPermit};
+use worker::{JustMade, LoadedStudy, ReportPermit};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -74,10 +78,10 @@ struct ReportSettings {
 
 /// The report of an export, which calls it inside its snapshot.
 pub async fn compute(conn: &mut PgConnection, study: &Study, selection: &Selection) -> Result<Report> {
-    let permit = ReportPermit::wait().await?.on_one_thread();
+    let permit = ReportPermit::wait(worker::turn(study).await).await?.on_one_thread();
     let rows = load::rows(conn, study, selection.scope).await?;
     let selection = selection.clone();
-    permit.run(move || Report::new(&Data::new(rows)?, selection)).await
+    permit.run(move |_| Report::new(&Data::new(rows)?, selection)).await
 }
 
 /// Computes the report and writes it out, both off the async threads. It holds a connection only
@@ -86,11 +90,29 @@ pub async fn write<T: Send + 'static>(
     db: &PgPool,
     study: &Study,
     selection: Selection,
-    writer: impl FnOnce(Report) -> Result<T> + Send + 'static,
+    writer: impl FnOnce(&Report) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let LoadedStudy { permit, snapshot, rows } = ReportPermit::wait().await?.load(db, study, selection.scope).await?;
+    let report = shared(db, study, selection).await?;
+    machine::in_background(move || writer(&report)).await?
+}
+
+/// One computation serves all equal requests that were waiting when it began.
+async fn shared(db: &PgPool, study: &Study, selection: Selection) -> Result<Arc<Report>> {
+    let asked_at = Instant::now();
+    let turn = worker::turn(study).await;
+    if let Some(report) = turn.find(&selection, asked_at) {
+        return Ok(report);
+    }
+    let permit = ReportPermit::wait(turn).await?;
+    let begun_at = Instant::now();
+    let LoadedStudy { permit, snapshot, rows } = permit.load(db, study, selection.scope).await?;
     snapshot.commit().await?;
-    permit.run(move || writer(Report::new(&Data::new(rows)?, selection)?)).await
+    let compute = move |just_made: &mut JustMade| {
+        let report = Arc::new(Report::new(&Data::new(rows)?, selection)?);
+        just_made.add(begun_at, report.clone());
+        Ok(report)
+    };
+    permit.run(compute).await
 }
 
 impl Report {

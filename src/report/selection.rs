@@ -10,7 +10,7 @@ use crate::base::prose::{nearest, quoted};
 use crate::people::consent::Scope;
 
 /// The part of a study to report on. The default is the whole study.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Selection {
     /// Only the ratings of raters who agreed to this.
     pub scope: Option<Scope>,
@@ -45,6 +45,7 @@ impl Selection {
 }
 
 /// What a study can be narrowed to.
+#[derive(Clone)]
 pub struct SelectionChoices {
     pub tags: BTreeMap<String, BTreeSet<String>>,
     pub groups: BTreeSet<String>,

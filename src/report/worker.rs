@@ -1,4 +1,8 @@
-//! Keeps reports from taking the machine from raters: two at a time, on threads that give way.
+//! Keeps reports from taking the machine from raters or from each other: two at a time and one for each study, on
+//! threads that give way.
+
+use std::sync::Arc;
+use std::time::Instant;
 
 use rayon::ThreadPoolBuilder;
 use sqlx::{PgPool, PgTransaction};
@@ -6,19 +10,47 @@ use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::load::{self, StudyRows};
+use super::{Report, Selection};
 use crate::base::error::{Error, Result};
 use crate::base::machine;
+use crate::base::turns::{Turn, Turns};
 use crate::db;
 use crate::people::consent::Scope;
 use crate::study::Study;
 
 static PERMITS: Semaphore = Semaphore::const_new(2);
 
+static STUDIES: Turns<JustMade> = Turns::new();
+
 const MOST_THREADS: usize = 8;
+const MOST_SHARED: usize = 4;
+
+/// A study's latest reports, each with the time just before its rows were read. They last while requests are waiting.
+#[derive(Default)]
+pub struct JustMade(Vec<(Instant, Arc<Report>)>);
+
+impl JustMade {
+    /// A report of this selection that was begun after it was asked for, and so misses nothing.
+    pub fn find(&self, selection: &Selection, asked_at: Instant) -> Option<Arc<Report>> {
+        let found = self.0.iter().find(|(begun_at, report)| *begun_at > asked_at && report.selection == *selection);
+        found.map(|(_, report)| report.clone())
+    }
+
+    pub fn add(&mut self, begun_at: Instant, report: Arc<Report>) {
+        self.0.insert(0, (begun_at, report));
+        self.0.truncate(MOST_SHARED);
+    }
+}
+
+/// Waits for the study's earlier reports.
+pub async fn turn(study: &Study) -> Turn<JustMade> {
+    STUDIES.take(study.slug()).await
+}
 
 /// The right to hold a study's numbers in memory and work on them.
 pub struct ReportPermit {
     _permit: SemaphorePermit<'static>,
+    turn: Turn<JustMade>,
     threads: usize,
 }
 
@@ -31,9 +63,9 @@ pub struct LoadedStudy {
 }
 
 impl ReportPermit {
-    pub async fn wait() -> Result<Self> {
+    pub async fn wait(turn: Turn<JustMade>) -> Result<Self> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-        Ok(Self { _permit: PERMITS.acquire().await.map_err(Error::internal)?, threads })
+        Ok(Self { _permit: PERMITS.acquire().await.map_err(Error::internal)?, turn, threads })
     }
 
     /// Limits the work to one thread. That is slower, but each further thread takes more memory.
@@ -55,11 +87,14 @@ impl ReportPermit {
 
     /// Runs the work on threads of its own. The permit lasts as long as the work, even if whoever
     /// asked for it has gone.
-    pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    pub async fn run<T: Send + 'static>(
+        self,
+        work: impl FnOnce(&mut JustMade) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let task = tokio::task::spawn_blocking(move || {
-            let permit = self;
+            let mut permit = self;
             let threads = ThreadPoolBuilder::new().num_threads(permit.threads).start_handler(|_| machine::give_way());
-            threads.build().map_err(Error::internal)?.install(work)
+            threads.build().map_err(Error::internal)?.install(|| work(&mut permit.turn))
         });
         task.await?
     }

@@ -1,22 +1,23 @@
-//! Copying one study's dialogues, replies and items into another.
+//! Copying one study's dialogues, replies and items into another, and finding such copies again.
 
 use sqlx::PgConnection;
 
 use crate::base::error::Result;
-use crate::db::ids::{ItemId, StudyId};
+use crate::db::ids::{DialogueId, ItemId, ReplyId, StudyId};
 
 /// Returns the new items, which have no slots yet. Purged text is not copied, and neither are the items that had it.
 pub async fn copy_material(conn: &mut PgConnection, from: StudyId, to: StudyId) -> Result<Vec<ItemId>> {
     let items = sqlx::query_scalar!(
         r#"with dialogues as (
-           insert into dialogue (study_id, name, turns, tags, checklist, source, licence, shareable, retired)
-           select $2, name, turns, tags, checklist, source, licence, shareable, retired from dialogue
+           insert into dialogue (study_id, name, turns, tags, checklist, source, licence, shareable, retired, copied_from)
+           select $2, name, turns, tags, checklist, source, licence, shareable, retired, coalesce(copied_from, id) from dialogue
            where study_id = $1 and turns <> '[]' order by id returning id, name),
          same_dialogue as (
            select old.id as old, new.id as new from dialogues new join dialogue old on old.study_id = $1 and old.name = new.name),
          replies as (
-           insert into reply (dialogue_id, name, system, text, retired, markdown)
-           select d.new, name, system, text, retired, markdown from reply join same_dialogue d on d.old = dialogue_id
+           insert into reply (dialogue_id, name, system, text, retired, markdown, copied_from)
+           select d.new, name, system, text, retired, markdown, coalesce(copied_from, id)
+           from reply join same_dialogue d on d.old = dialogue_id
            where not purged order by id returning id, dialogue_id, name),
          same_reply as (
            select old.id as old, new.id as new, d.new as dialogue from replies new join same_dialogue d on d.new = new.dialogue_id
@@ -29,4 +30,52 @@ pub async fn copy_material(conn: &mut PgConnection, from: StudyId, to: StudyId) 
         to.0
     );
     Ok(items.fetch_all(conn).await?)
+}
+
+/// One study's share of a text.
+pub struct TextCopy {
+    pub slug: String,
+    pub dialogue_id: DialogueId,
+    pub replies: Vec<ReplyId>,
+}
+
+/// A dialogue with all of its replies, or with the one named, in each study of the lineage that has it. A text is the
+/// same if it was copied, whatever was redacted since, or if its id and its words are the same.
+pub async fn of_text(
+    conn: &mut PgConnection,
+    study_id: StudyId,
+    dialogue: &str,
+    reply: Option<&str>,
+) -> Result<Vec<TextCopy>> {
+    let found = sqlx::query_as!(
+        TextCopy,
+        r#"select s.slug, d.id as "dialogue_id: DialogueId", array(
+                    select r.id from reply r where r.dialogue_id = d.id and ($3::text is null or exists (
+                      select from reply o where o.dialogue_id = own.id and o.name = $3 and r.name = $3
+                        and (coalesce(o.copied_from, o.id) = coalesce(r.copied_from, r.id) or o.text = nullif(r.text, '')))))
+                  as "replies!: Vec<ReplyId>"
+           from dialogue own join study home on home.id = own.study_id join study s on s.lineage = home.lineage
+           join dialogue d on d.study_id = s.id and d.name = own.name
+           where own.study_id = $1 and own.name = $2
+             and (coalesce(d.copied_from, d.id) = coalesce(own.copied_from, own.id) or d.turns = nullif(own.turns, '[]'))
+           order by s.id"#,
+        study_id.0,
+        dialogue,
+        reply
+    );
+    let mut copies = found.fetch_all(conn).await?;
+    copies.retain(|copy| reply.is_none() || !copy.replies.is_empty());
+    Ok(copies)
+}
+
+/// The slugs of the studies outside the lineage that have a dialogue with the same id and turns.
+pub async fn unrelated_holders(conn: &mut PgConnection, study_id: StudyId, dialogue: &str) -> Result<Vec<String>> {
+    let slugs = sqlx::query_scalar!(
+        "select s.slug from dialogue own join study home on home.id = own.study_id join study s on s.lineage <> home.lineage
+         join dialogue d on d.study_id = s.id and d.name = own.name and d.turns = nullif(own.turns, '[]')
+         where own.study_id = $1 and own.name = $2 order by s.id",
+        study_id.0,
+        dialogue
+    );
+    Ok(slugs.fetch_all(conn).await?)
 }

@@ -94,6 +94,12 @@ pub async fn retire(conn: &mut PgConnection, ids: &[DialogueId]) -> Result<()> {
     Ok(())
 }
 
+/// Keeps the dialogue out of releases and away from hosted models.
+pub async fn make_unshareable(conn: &mut PgConnection, id: DialogueId) -> Result<()> {
+    sqlx::query!("update dialogue set shareable = false where id = $1", id.0).execute(conn).await?;
+    Ok(())
+}
+
 /// Destroys the turns, and the wording of the checklist.
 pub async fn purge(conn: &mut PgConnection, id: DialogueId) -> Result<()> {
     sqlx::query!(

@@ -8,21 +8,26 @@ pub mod effort;
 mod file;
 pub mod items;
 pub mod kinds;
+mod locks;
+mod names;
 mod pairing;
 pub mod presets;
 mod questions;
 pub mod records;
 pub mod replies;
 pub mod team;
+pub mod translation;
 
 use sqlx::types::Json;
-use sqlx::{PgConnection, PgExecutor, PgPool};
+use sqlx::{PgExecutor, PgPool};
 
 pub use definition::{ConsentText, Definition, OptOutTopic, SystemKind, Task, check_judge_name};
 pub use dialogues::{Criterion, Speaker, Tags, Turn};
 pub use file::StudyFile;
 pub use items::{ItemRole, ItemShape, NamedItem};
 pub use kinds::{Answer, Answers, Choice, KindName, QuestionKind, ScreenChoice, Side};
+pub use locks::{Excluding, begin, begin_excluding};
+pub use names::check_name;
 pub use pairing::{Candidate, Pairing, Sampler};
 pub use questions::{Question, QuestionEntry};
 
@@ -81,11 +86,9 @@ pub async fn find(db: impl PgExecutor<'_>, slug: &str) -> Result<Study> {
     Ok(found.fetch_optional(db).await?.ok_or_else(|| not_found(slug))?.0)
 }
 
-/// Reads the study afresh, and keeps imports and other changes to it waiting until the
-/// transaction ends. Raters do not wait.
-pub async fn lock(conn: &mut PgConnection, slug: &str) -> Result<Study> {
-    sqlx::query!("select id from study where slug = $1 for no key update", slug).fetch_optional(&mut *conn).await?;
-    find(conn, slug).await
+/// The id of the study that was created last, or 0.
+pub async fn newest(db: &PgPool) -> Result<StudyId> {
+    Ok(sqlx::query_scalar!(r#"select coalesce(max(id), 0) as "id!: StudyId" from study"#).fetch_one(db).await?)
 }
 
 #[derive(serde::Serialize, utoipa::ToSchema)]

@@ -67,6 +67,12 @@ impl Pairing {
             .map(|(a, b)| Candidate { a, b: Some(b) })
             .collect()
     }
+
+    /// How many items it makes of a new dialogue whose replies are by these systems.
+    pub fn count(&self, systems: &[&str]) -> usize {
+        let candidates = self.candidates(systems).len();
+        if let Self::Sample(most) = self { candidates.min(*most) } else { candidates }
+    }
 }
 
 /// Picks items so that, across dialogues, each system and each pair of systems is met about

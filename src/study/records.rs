@@ -16,7 +16,7 @@ pub async fn insert(
     copy_of: Option<StudyId>,
 ) -> Result<Study> {
     let slug = &definition.slug;
-    let taken = format!("There is already a study `{slug}`. Choose another slug, or update that study.");
+    let taken = format!("There is already a study `{slug}`. Choose another short name (`slug`), or update that study.");
     let id = sqlx::query_scalar!(
         r#"insert into study (definition, lineage)
            values ($1, coalesce((select lineage from study where id = $2), gen_random_uuid())) returning id as "id: StudyId""#,
@@ -52,7 +52,7 @@ pub async fn set_definition(conn: &mut PgConnection, old: &Study, new: &Definiti
     if reworded {
         store_instructions(conn, old.id, version, &new.instructions).await?;
     }
-    if let Some(consent) = &new.consent {
+    if let Some(consent) = new.consent.as_ref().filter(|_| new.consent != old.definition.consent) {
         consent_forms::publish(conn, old.id, consent).await?;
     }
     Ok(())

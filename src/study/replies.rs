@@ -12,6 +12,7 @@ pub struct NewReply<'a> {
     pub system: &'a str,
     pub text: &'a str,
     pub has_markdown: bool,
+    pub retired: bool,
 }
 
 pub struct StoredReply {
@@ -23,15 +24,16 @@ pub struct StoredReply {
 pub async fn insert(conn: &mut PgConnection, import_id: ImportId, new: &[NewReply<'_>]) -> Result<Vec<StoredReply>> {
     let stored = sqlx::query_as!(
         StoredReply,
-        r#"insert into reply (import_id, dialogue_id, name, system, text, markdown)
-           select $1, * from unnest($2::bigint[], $3::text[], $4::text[], $5::text[], $6::bool[])
+        r#"insert into reply (import_id, dialogue_id, name, system, text, markdown, retired)
+           select $1, * from unnest($2::bigint[], $3::text[], $4::text[], $5::text[], $6::bool[], $7::bool[])
            returning id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name"#,
         import_id.0,
         column(new, |reply| reply.dialogue_id) as _,
         column(new, |reply| reply.name) as _,
         column(new, |reply| reply.system) as _,
         column(new, |reply| reply.text) as _,
-        column(new, |reply| reply.has_markdown) as _
+        column(new, |reply| reply.has_markdown) as _,
+        column(new, |reply| reply.retired) as _
     );
     Ok(stored.fetch_all(conn).await?)
 }

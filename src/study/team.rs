@@ -17,8 +17,7 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Vec<String>> {
 }
 
 pub async fn add(db: &PgPool, actor: &Actor, study: &Study, name: &str) -> Result<()> {
-    let mut tx = db.begin().await?;
-    super::lock(&mut tx, study.slug()).await?;
+    let (mut tx, _) = super::begin(db, study).await?;
     let account = accounts::find(&mut *tx, name).await?;
     if !account.runs_studies() {
         invalid!("{} is a rater. Have an admin make them a coordinator first.", quoted(name));

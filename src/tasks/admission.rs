@@ -11,7 +11,7 @@ use crate::study::{State, Study};
 
 /// Admits the visitor or lets them resume, and returns the token of their login.
 pub async fn enter(db: &PgPool, study: &Study, visitor: &ProlificIds) -> Result<String> {
-    leases::reclaim_expired(db).await?;
+    leases::reclaim_expired(db, study.id).await?;
     let mut tx = db.begin().await?;
     // Admissions take turns, so that the same slots are not promised twice.
     let quota = sqlx::query_scalar!("select quota from prolific where study_id = $1 for no key update", study.id.0);
@@ -29,6 +29,7 @@ pub async fn enter(db: &PgPool, study: &Study, visitor: &ProlificIds) -> Result<
         }
         None => prolific::add_participant(&mut tx, study, visitor, quota).await?,
     };
+    prolific::note_batch(&mut tx, id, visitor).await?;
     let token = logins::admit(&mut tx, id).await?;
     tx.commit().await?;
     Ok(token)

@@ -22,10 +22,3 @@ pub async fn end_if_inattentive(conn: &mut PgConnection, participant: &Participa
     }
     Ok(ends)
 }
-
-pub async fn end_if_skipping(conn: &mut PgConnection, participant: &Participant) -> Result<()> {
-    if participant.is_from_prolific() && prolific::has_skipped_too_many(conn, participant).await? {
-        end(conn, participant.id, Ending::Returned).await?;
-    }
-    Ok(())
-}

@@ -4,6 +4,7 @@ pub mod admission;
 pub mod choices;
 mod ending;
 pub mod flags;
+mod leasing;
 pub mod rating;
 pub mod skip;
 pub mod step;

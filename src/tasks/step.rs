@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use sqlx::PgPool;
 
-use super::ending;
 use super::rating::view::BlindItem;
 use super::visit::Visit;
+use super::{ending, leasing};
 use crate::base::error::Result;
 use crate::base::word_enum::word_enum;
 use crate::people::obstacles::Obstacle;
@@ -72,14 +72,15 @@ pub async fn next(db: &PgPool, visit: &mut Visit) -> Result<Step> {
     Ok(Step::Ended(visit.participant.ending.unwrap_or(ending)))
 }
 
-/// How this step ends a Prolific rater's part. Their time is paid, so they are never left waiting: every stop has a code.
+/// How this step ends a Prolific rater's part. Their time is paid, so they are never left waiting. The code for
+/// finishing is paid in full, so one who has rated nothing but practice is asked to return the study.
 fn prolific_ending(participant: &Participant, step: &Step) -> Option<Ending> {
     if !participant.is_from_prolific() {
         return None;
     }
     match step {
         Step::Done(Done::Declined | Done::Withdrawn) => Some(Ending::Declined),
-        Step::Done(_) | Step::Wait(_) if participant.faces(Obstacle::NoConsent) => Some(Ending::Returned),
+        Step::Done(_) | Step::Wait(_) if participant.items_done == 0 => Some(Ending::Returned),
         Step::Done(_) | Step::Wait(_) => Some(Ending::Finished),
         Step::Consent | Step::Instructions | Step::Rate { .. } | Step::Feedback | Step::Ended(_) => None,
     }
@@ -93,7 +94,7 @@ async fn find_step(db: &PgPool, visit: &mut Visit) -> Result<Step> {
         let holds_lease = try_to_lease(db, &visit.study, &visit.participant).await?;
         visit.refresh(db).await?;
         // Looking for an item may have shown that they failed the qualification.
-        if holds_lease || !visit.participant.may_take_an_item() || leases::reclaim_expired(db).await? {
+        if holds_lease || !visit.participant.may_take_an_item() || leases::reclaim_expired(db, visit.study.id).await? {
             continue;
         }
         if slots::any_open_to(db, &visit.study, &visit.participant).await? {
@@ -109,7 +110,11 @@ async fn find_step(db: &PgPool, visit: &mut Visit) -> Result<Step> {
 
 /// The step that needs no new lease: an obstacle's, or the item that they hold.
 async fn step_in_hand(db: &PgPool, visit: &Visit) -> Result<Option<Step>> {
-    if let Some(step) = at_obstacle(&visit.participant) {
+    // A pause ends a Prolific rater's part, so they first finish the item that they hold.
+    let finishes_item = visit.assignment.is_some()
+        && visit.participant.is_from_prolific()
+        && visit.participant.obstacles == [Obstacle::Paused];
+    if let Some(step) = at_obstacle(&visit.participant).filter(|_| !finishes_item) {
         return Ok(Some(step));
     }
     let Some(lease) = &visit.assignment else { return Ok(None) };
@@ -133,7 +138,7 @@ async fn try_to_lease(db: &PgPool, study: &Study, participant: &Participant) -> 
     if leases::holds_one(&mut tx, participant.id).await? {
         return Ok(true);
     }
-    let leased = leases::lease_next(&mut tx, study, &participant).await?;
+    let leased = leasing::next_item(&mut tx, study, &participant).await?;
     if leased {
         work::note_active(&mut tx, participant.id).await?;
     }

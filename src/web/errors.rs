@@ -20,25 +20,30 @@ struct ErrorPage {
     message: String,
 }
 
-fn page(status: StatusCode, language: Language, message: String) -> Response {
-    let heading = language.say(match status {
+fn page(status: StatusCode, language: Language, title: Option<String>, message: String) -> Response {
+    let general = language.say(match status {
         StatusCode::NOT_FOUND => "error-not-found",
         StatusCode::FORBIDDEN => "error-forbidden",
         StatusCode::SERVICE_UNAVAILABLE => "error-unavailable",
         _ if status.is_server_error() => "error-server",
         _ => "error-other",
     });
+    let heading = title.unwrap_or(general);
     (status, ErrorPage { frame: Frame { language, ..Frame::default() }, heading, message }).into_response()
 }
 
 impl Error {
     pub(super) fn status(&self) -> StatusCode {
         match self {
-            Self::Invalid(_) | Self::Import(_) | Self::Told(Refusal::Invalid, _) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::Invalid(_) | Self::Outdated { .. } | Self::Import(_) | Self::Told(Refusal::Invalid, _) => {
+                StatusCode::UNPROCESSABLE_ENTITY
+            }
             Self::NotFound(_) | Self::Told(Refusal::NotFound, _) => StatusCode::NOT_FOUND,
             Self::Forbidden(_) | Self::Told(Refusal::Forbidden, _) => StatusCode::FORBIDDEN,
             Self::Told(Refusal::Throttled, _) => StatusCode::TOO_MANY_REQUESTS,
-            Self::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Unavailable(_) | Self::Busy | Self::DiskFull | Self::TooSlow | Self::Silent => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             Self::Database(_) | Self::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }
@@ -50,11 +55,18 @@ impl IntoResponse for Error {
         let status = self.status();
         match self {
             Self::Told(_, phrase) => (status, Extension(phrase)).into_response(),
-            _ if status.is_client_error() => page(status, Language::English, self.to_string()),
+            Self::Busy => {
+                (status, Extension(Phrase::from("server-busy")), Extension(Interrupted::Locked)).into_response()
+            }
+            Self::DiskFull => {
+                tracing::error!("{self}");
+                (status, Extension(Phrase::from("disk-full")), Extension(Interrupted::DiskFull)).into_response()
+            }
+            _ if status.is_client_error() => page(status, Language::English, None, self.to_string()),
             _ => {
                 // The cause may name what a rater must not learn, so it goes to the log alone.
                 tracing::error!("{self}");
-                (status, Extension(Phrase::from("server-fault")), Extension(Interrupted::ByFault)).into_response()
+                (status, Extension(Phrase::from("server-fault")), Extension(Interrupted::Fault)).into_response()
             }
         }
     }
@@ -75,7 +87,7 @@ pub async fn dress_rejection(language: Language, Extension(id): Extension<Reques
     if status.is_server_error() {
         message = format!("{message} {}", language.say_with("fault-reference", [("id", id.0.into())]));
     }
-    let mut page = page(status, language, message);
+    let mut page = page(status, language, phrase.title(language), message);
     for cookie in response.headers().get_all(header::SET_COOKIE) {
         page.headers_mut().append(header::SET_COOKIE, cookie.clone());
     }

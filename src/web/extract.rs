@@ -44,7 +44,7 @@ impl FromRequestParts<App> for Login {
     type Rejection = Rejection;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
-        Ok(session::login(parts, app).await?.ok_or(Interrupted::ByLogin)?)
+        Ok(session::login(parts, app).await?.ok_or(Interrupted::LoginEnded)?)
     }
 }
 
@@ -71,7 +71,7 @@ impl FromRequestParts<App> for AccountLogin {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
         match Login::from_request_parts(parts, app).await? {
             Login { holder: Holder::Account(account), token } => Ok(Self { account, token }),
-            _ => Err(Interrupted::ByLogin.into()),
+            _ => Err(Interrupted::LoginEnded.into()),
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::accounts::logins::Holder;
 use crate::base::error::{Error, Result};
 use crate::base::fields::Fields;
 use crate::base::language::Language;
+use crate::base::merge;
 
 #[derive(Clone, Default)]
 pub struct Frame {
@@ -42,9 +43,12 @@ impl Frame {
     }
 
     /// The frame for showing a form again. An error that is not the user's to mend is passed on.
-    pub fn refusing(self, error: Error, sent: Fields) -> Result<Self> {
+    pub fn refusing(self, error: Error, mut sent: Fields) -> Result<Self> {
         if !error.status().is_client_error() {
             return Err(error);
+        }
+        if let Error::Outdated { opened, .. } = &error {
+            sent.set(merge::OPENED, opened.clone());
         }
         Ok(Self { error: Some(error.say(self.language)), sent: Some(sent), notice: None, ..self })
     }
@@ -53,6 +57,11 @@ impl Frame {
     pub fn value(&self, name: &str, stored: impl ToString) -> String {
         let sent = self.sent.as_ref().and_then(|sent| sent.all(name).next());
         sent.map_or_else(|| stored.to_string(), String::from)
+    }
+
+    /// What a form on this value carries, so that it can be merged with later changes.
+    pub fn opened(&self, stored: &impl serde::Serialize) -> String {
+        self.value(merge::OPENED, merge::snapshot(stored))
     }
 
     /// Whether a checkbox or radio button with this value was ticked in the form just sent.

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use askama_web::WebTemplate;
-use axum::body::Body;
+use axum::body::Bytes;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
@@ -10,21 +10,27 @@ use axum::response::{IntoResponse, Redirect, Response};
 
 use super::frame::Frame;
 use super::session::{self, KnownLogin};
-use super::{App, language};
+use super::{App, language, waiting};
 use crate::accounts::logins;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Refusal, Result};
 use crate::base::fields::Fields;
 use crate::base::language::Language;
 
 const LARGEST_FORM: usize = 2 << 20;
 /// The field that marks a held form which is sent again together with a name and a password.
 const RESUME: &str = "resume";
+/// The fields that a held form does not carry.
+const NOT_CARRIED: [&str; 5] = ["username", "password", "old_password", "new_password", RESUME];
 
 /// A mark on a response, which says that its request may succeed if it is sent again.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Interrupted {
-    ByLogin,
-    ByFault,
+    LoginEnded,
+    /// The ended login was a Prolific rater's, who has no password.
+    ProlificLoginEnded,
+    Locked,
+    DiskFull,
+    Fault,
 }
 
 impl IntoResponse for Interrupted {
@@ -39,10 +45,15 @@ pub async fn recover(State(app): State<App>, request: Request, next: Next) -> Re
     if is_form(&request) {
         return pass_form(&app, address, request, next).await;
     }
-    let response = next.run(request).await;
+    let response = if request.method().is_safe() {
+        waiting::until_unlocked(&app, request.into_parts().0, Bytes::new(), next).await
+    } else {
+        waiting::once(&app, request, next).await
+    };
     match response.extensions().get() {
-        Some(Interrupted::ByLogin) => to_login(&address),
-        Some(Interrupted::ByFault) | None => response,
+        Some(Interrupted::LoginEnded) => to_login(&address),
+        Some(Interrupted::ProlificLoginEnded) => Refusal::Forbidden.saying("prolific-login-ended").into_response(),
+        Some(Interrupted::Locked | Interrupted::DiskFull | Interrupted::Fault) | None => response,
     }
 }
 
@@ -66,15 +77,15 @@ async fn pass_form(app: &App, address: String, request: Request, next: Next) -> 
     let form = HeldForm { address, language: language::of(&parts.headers), fields: Fields::decode(&bytes) };
     let mut new_cookie = None;
     if form.fields.ticked(RESUME) {
-        let login = match form.log_in(app).await {
+        let login = match app.pulse.unless_silent(form.log_in(app)).await.flatten() {
             Ok(login) => login,
-            Err(error) if error.status().is_client_error() => return form.page(Interrupted::ByLogin, Some(error)),
+            Err(error) if error.status().is_client_error() => return form.page(Interrupted::LoginEnded, Some(error)),
             Err(error) => return form.hold_if_interrupted(error.into_response()),
         };
         new_cookie = Some(session::login_cookie(app, &parts.headers, Some(&login.token)));
         parts.extensions.insert(KnownLogin(Some(login)));
     }
-    let response = next.run(Request::from_parts(parts, Body::from(bytes))).await;
+    let response = waiting::until_unlocked(app, parts, bytes, next).await;
     (new_cookie, form.hold_if_interrupted(response)).into_response()
 }
 
@@ -90,7 +101,7 @@ struct HeldForm {
 struct HeldPage<'a> {
     frame: Frame,
     action: &'a str,
-    needs_login: bool,
+    why: Interrupted,
     fields: Vec<(String, String)>,
 }
 
@@ -109,17 +120,16 @@ impl HeldForm {
     /// A page that carries the form's fields and sends them again. No password is carried.
     fn page(self, why: Interrupted, error: Option<Error>) -> Response {
         let language = self.language;
-        let carried = |name: &str| !name.contains("password") && name != "username" && name != RESUME;
         let page = HeldPage {
             frame: Frame { language, error: error.map(|error| error.say(language)), ..Frame::default() },
             // A path that starts with two slashes would send the form to another host.
             action: session::local_path(&self.address),
-            needs_login: why == Interrupted::ByLogin,
-            fields: self.fields.0.into_iter().filter(|(name, _)| carried(name)).collect(),
+            why,
+            fields: self.fields.0.into_iter().filter(|(name, _)| !NOT_CARRIED.contains(&name.as_str())).collect(),
         };
         let status = match why {
-            Interrupted::ByLogin => StatusCode::UNAUTHORIZED,
-            Interrupted::ByFault => StatusCode::SERVICE_UNAVAILABLE,
+            Interrupted::LoginEnded | Interrupted::ProlificLoginEnded => StatusCode::UNAUTHORIZED,
+            Interrupted::Locked | Interrupted::DiskFull | Interrupted::Fault => StatusCode::SERVICE_UNAVAILABLE,
         };
         (status, page).into_response()
     }

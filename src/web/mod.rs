@@ -26,6 +26,7 @@ mod routes;
 mod session;
 mod sub_path;
 mod tokens;
+mod waiting;
 
 use std::sync::Arc;
 
@@ -39,7 +40,7 @@ use tower_http::csrf::CsrfLayer;
 
 use crate::base::config::Config;
 use crate::base::error::{Error, Result};
-use crate::db::Database;
+use crate::db::{Database, Pulse};
 use metrics::Metrics;
 use proxy::Proxy;
 use routes::Routes;
@@ -62,6 +63,7 @@ struct App {
     db: PgPool,
     /// The pool for logins and raters.
     rater_db: PgPool,
+    pulse: Pulse,
     public_url: Option<Arc<str>>,
 }
 
@@ -117,7 +119,11 @@ fn router(app: App, config: &Config, metrics: Arc<Metrics>) -> Result<Router> {
             CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()),
         ));
     // The API reads no cookie, so another site has nothing to forge a request with.
-    let api = api::router().layer((middleware::map_response(api::dress_rejection), pace));
+    let api = api::router().layer((
+        middleware::map_response(api::dress_rejection),
+        pace,
+        middleware::from_fn_with_state(app.clone(), api::unless_silent),
+    ));
     let every =
         (middleware::from_fn_with_state(metrics, observe::request), middleware::map_response(add_safety_headers));
     Ok(pages.merge(api).layer(every).with_state(app))
@@ -145,6 +151,7 @@ pub async fn serve(
     let app = App {
         db: database.pool.clone(),
         rater_db: database.rater_pool(),
+        pulse: database.pulse(),
         public_url: config.public_url.as_ref().map(|url| url.to_string().into()),
     };
     let metrics = Arc::new(Metrics::new([("staff", app.db.clone()), ("raters", app.rater_db.clone())]));

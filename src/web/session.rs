@@ -3,13 +3,17 @@
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum_extra::extract::cookie::CookieJar;
+use axum_extra::extract::cookie::{Cookie, CookieJar};
 
 use super::{App, cookies};
 use crate::accounts::logins::{self, Login};
 use crate::base::error::Result;
 
 const COOKIE: &str = "blindpair_login";
+/// A Prolific rater has a login for each study, in a cookie whose name is this and the slug. That cookie outlasts its
+/// login, and so tells that its holder has no password.
+const PROLIFIC_COOKIE: &str = "blindpair_prolific_";
+const PROLIFIC_COOKIE_DAYS: u64 = 90;
 
 /// A request's login or its lack of one, once that is known. It is kept with the request, so that extractors share it.
 #[derive(Clone)]
@@ -21,6 +25,11 @@ pub fn token(request: &Parts) -> Option<String> {
         Some(KnownLogin(login)) => login.as_ref().map(|login| login.token.clone()),
         None => cookies::get(&request.headers, COOKIE),
     }
+}
+
+/// The token with which this browser came to the study from Prolific, if it did.
+pub fn prolific_token(request: &Parts, slug: &str) -> Option<String> {
+    cookies::get(&request.headers, &format!("{PROLIFIC_COOKIE}{slug}"))
 }
 
 /// The request's live login, if it has one.
@@ -47,14 +56,31 @@ pub fn enter(app: &App, request: &HeaderMap, token: &str, path: &str) -> Respons
     (login_cookie(app, request, Some(token)), Redirect::to(path)).into_response()
 }
 
-/// The part of a response that sets the login, or clears it. The cookie is `Secure` whenever the browser uses HTTPS.
+/// Ends a POST that has let someone in from Prolific. Their logins to other studies go on.
+pub fn enter_from_prolific(app: &App, request: &HeaderMap, token: &str, slug: &str) -> Response {
+    let jar = CookieJar::new().add(secret(app, request, COOKIE.into(), token, logins::LONGEST_DAYS)).add(secret(
+        app,
+        request,
+        format!("{PROLIFIC_COOKIE}{slug}"),
+        token,
+        PROLIFIC_COOKIE_DAYS,
+    ));
+    (jar, Redirect::to(&format!("/studies/{slug}/rate"))).into_response()
+}
+
+/// The part of a response that sets an account's login, or clears it. Either way no Prolific rater's is left behind.
 pub fn login_cookie(app: &App, request: &HeaderMap, token: Option<&str>) -> CookieJar {
+    let days = if token.is_some() { logins::LONGEST_DAYS } else { 0 };
+    let jar = cookies::set(secret(app, request, COOKIE.into(), token.unwrap_or_default(), days));
+    let from_prolific = cookies::names(request).into_iter().filter(|name| name.starts_with(PROLIFIC_COOKIE));
+    from_prolific.fold(jar, |jar, name| jar.add(secret(app, request, name, "", 0)))
+}
+
+/// A cookie that is `Secure` whenever the browser uses HTTPS.
+fn secret(app: &App, request: &HeaderMap, name: String, token: &str, days: u64) -> Cookie<'static> {
     let origin = request.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
     let https = [app.public_url.as_deref(), origin].into_iter().flatten().any(|url| url.starts_with("https:"));
-    let mut cookie = match token {
-        Some(token) => cookies::lasting(COOKIE, token.to_owned(), logins::LONGEST_DAYS),
-        None => cookies::lasting(COOKIE, String::new(), 0),
-    };
+    let mut cookie = cookies::lasting(name, token.to_owned(), days);
     cookie.set_secure(https);
-    cookies::set(cookie)
+    cookie
 }

@@ -2,15 +2,15 @@
 
 use fantoccini::Locator;
 
-use super::chromium::{Chromium, ENTER};
+use super::driver::{Browser, ENTER};
 use crate::support::App;
 
-async fn choose(browser: &Chromium, column: &str, role: &str) {
+async fn choose(browser: &Browser, column: &str, role: &str) {
     browser.click(&format!("[name='role:{column}'] [value='{role}']")).await;
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_coordinator_maps_a_table_imports_it_and_redacts_a_reply_on_a_laptop_and_a_phone() {
     for size in [(1366, 768), (375, 700)] {
         let app = App::with_draft("").await;
@@ -19,7 +19,7 @@ async fn a_coordinator_maps_a_table_imports_it_and_redacts_a_reply_on_a_laptop_a
             "mine.csv",
             "No;Text;Ours;Theirs\n007;I feel so alone;I am right here;As an AI I cannot say\n;Hi;a;b\n",
         );
-        let browser = Chromium::start(&app, size, &[]).await;
+        let browser = Browser::start(&app, size, &[]).await;
         browser.log_in("root").await;
         browser.open("/studies/pilot/import").await;
         browser.check_accessibility().await;

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::chromium::{Chromium, ENTER};
+use super::driver::{Browser, ENTER};
 use crate::prolific::filled;
 use crate::support::{App, PASSWORD, check_item, dialogue, heart_answers};
 
 /// Creates the pilot and opens it, and returns the invitation's path and the Prolific link's.
-async fn set_up(app: &App, desk: &Chromium) -> (String, String) {
+async fn set_up(app: &App, desk: &Browser) -> (String, String) {
     desk.follow("[href='/new-study']").await;
     desk.fill("[name=title]", "Pilot").await;
     desk.follow("#next .primary").await;
@@ -53,12 +53,12 @@ async fn set_up(app: &App, desk: &Chromium) -> (String, String) {
 }
 
 /// Prefers the warm reply throughout.
-async fn rate(browser: &Chromium) {
+async fn rate(browser: &Browser) {
     let key = if browser.text_of("[data-side=first]").await.starts_with("warm") { "1" } else { "2" };
     browser.press_on(&format!("{key}3{}{ENTER}", key.repeat(5))).await;
 }
 
-async fn consent_and_practise(browser: &Chromium) {
+async fn consent_and_practise(browser: &Browser) {
     browser.consent().await;
     rate(browser).await;
     browser.says("Reply 1 names the feeling.").await;
@@ -66,7 +66,7 @@ async fn consent_and_practise(browser: &Chromium) {
     browser.press_on(ENTER).await;
 }
 
-async fn rate_to_the_end(browser: &Chromium) {
+async fn rate_to_the_end(browser: &Browser) {
     while browser.eval("document.querySelector('main').dataset.step").await == "item" {
         if browser.eval("!!document.getElementById('attention')").await == true {
             browser.check_accessibility().await;
@@ -77,7 +77,7 @@ async fn rate_to_the_end(browser: &Chromium) {
 }
 
 async fn come_from_prolific(app: &App, link: &str) {
-    let phone = Chromium::start(app, (360, 740), &["--force-dark-mode"]).await;
+    let phone = Browser::start(app, (360, 740), &["--force-dark-mode"]).await;
     phone.open(link).await;
     phone.says("lacks your Prolific ids").await;
     phone.open(&filled(link, "5f3c9e7d1b", "first")).await;
@@ -95,7 +95,7 @@ async fn come_from_prolific(app: &App, link: &str) {
 }
 
 async fn come_by_invitation(app: &App, invitation: &str) {
-    let laptop = Chromium::laptop(app).await;
+    let laptop = Browser::laptop(app).await;
     laptop.open(invitation).await;
     laptop.check_accessibility().await;
     laptop.fill("[name=name]", "invited").await;
@@ -121,11 +121,11 @@ async fn come_by_invitation(app: &App, invitation: &str) {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_pool_goes_from_its_links_to_an_exclusion_and_payment() {
     let app = App::start().await;
     app.user("c1", "coordinator").await;
-    let desk = Chromium::start(&app, (1366, 1100), &[]).await;
+    let desk = Browser::start(&app, (1366, 1100), &[]).await;
     desk.log_in("c1").await;
     let (invitation, link) = set_up(&app, &desk).await;
     come_from_prolific(&app, &link).await;

@@ -1,7 +1,9 @@
-//! The pages in Chromium. `scripts/browser-test` installs what these need, and runs them.
+//! The pages in Chromium, and the rater's in Firefox too. `scripts/browser-test` installs what these need, and runs them.
 
-mod chromium;
+mod drafts;
+mod driver;
 mod import;
 mod journeys;
+mod phone;
 mod presets;
 mod rating;

@@ -2,23 +2,27 @@
 
 use serde_json::{Value, json};
 
-use super::chromium::{Chromium, DOWN, ENTER, UP};
-use crate::support::{App, RATE, rows};
+use super::driver::{Browser, DOWN, ENTER, UP};
+use crate::support::{App, rows};
 
-async fn at_item(preset: &str, dialogue: Value) -> (App, Chromium) {
+/// An installation with the study `pilot` open on this preset and dialogue.
+pub async fn with_preset(preset: &str, dialogue: Value) -> App {
     let app = App::start().await;
     app.file("pilot.toml", format!("slug = 'pilot'\ntitle = 'Pilot'\npreset = '{preset}'\nconsent.text = 'Stored.'"));
     app.run("study create pilot.toml");
     app.import_items([dialogue]);
     app.run("study open pilot");
-    app.rater("r1").await;
-    let browser = Chromium::laptop(&app).await;
-    browser.log_in("r1").await;
-    browser.open(RATE).await;
+    app
+}
+
+async fn at_item(preset: &str, dialogue: Value) -> (App, Browser) {
+    let app = with_preset(preset, dialogue).await;
+    let browser = Browser::laptop(&app).await;
+    browser.at_first_item(&app).await;
     (app, browser)
 }
 
-fn in_english() -> Value {
+pub fn in_english() -> Value {
     json!({"id": "d", "turns": [{"role": "seeker", "text": "I can't sleep."}], "replies": [{"system": "x", "text": "That sounds exhausting."}]})
 }
 
@@ -32,7 +36,7 @@ fn stored(app: &App) -> Vec<String> {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn an_empathy_review_takes_digits_and_a_letter() {
     let (app, browser) = at_item("empathy-review", in_english()).await;
     browser.press("5142nrisky").await;
@@ -45,7 +49,7 @@ async fn an_empathy_review_takes_digits_and_a_letter() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn mentalalign_takes_seven_digits_and_ignores_one_off_the_scale() {
     let (app, browser) = at_item("mentalalign", in_english()).await;
     browser.press("12394512").await;
@@ -58,7 +62,7 @@ async fn mentalalign_takes_seven_digits_and_ignores_one_off_the_scale() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_chinese_checklist_is_ticked_with_space_and_an_empty_one_is_not_taken() {
     let checklist = [("c1", "说出了对方的感受", 5), ("c2", "急于给出建议", -3), ("c3", "询问了更多情况", 2)]
         .map(|(id, text, weight)| json!({"id": id, "text": text, "weight": weight, "capability": "hiddenmark"}));
@@ -79,4 +83,21 @@ async fn a_chinese_checklist_is_ticked_with_space_and_an_empty_one_is_not_taken(
     );
     browser.press_on(ENTER).await;
     assert_eq!(stored(&app), ["criteria=c1;c3"]);
+}
+
+#[tokio::test]
+#[ignore = "needs a browser"]
+async fn on_a_low_screen_submit_is_in_view_and_a_reply_that_is_cut_off_says_so() {
+    let mut dialogue = in_english();
+    dialogue["replies"][0]["text"] = json!("A line of the reply.\n".repeat(40));
+    let app = with_preset("empathy-review", dialogue).await;
+    let browser = Browser::start(&app, (1366, 650), &[]).await;
+    browser.at_first_item(&app).await;
+    browser.says("More below").await;
+    browser.says("More questions below").await;
+    browser.check_accessibility().await;
+    let is_in_view = "(box => document.elementFromPoint(box.x + 5, box.bottom - 5)?.id === 'submit')(submit.getBoundingClientRect())";
+    assert_eq!(browser.eval(is_in_view).await, true);
+    browser.eval("document.querySelector('[data-side]').scrollTo(0, 1e6)").await;
+    browser.wait_until("document.querySelector('.more').hidden").await;
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::chromium::{Chromium, DOWN, ENTER, TAB, UP};
+use super::driver::{Browser, DOWN, ENTER, TAB, UP};
 use crate::support::{App, RATE};
 
-async fn at_first_item(app: &App, browser: &Chromium) {
+async fn at_first_item(app: &App, browser: &Browser) {
     app.enrolled("r1").await;
     browser.log_in("r1").await;
     browser.open(RATE).await;
@@ -13,11 +13,11 @@ async fn at_first_item(app: &App, browser: &Chromium) {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_rater_goes_from_login_to_the_end_by_keyboard_alone() {
     let app = App::with_pilot(3, 1).await;
     app.enrolled("r1").await;
-    let browser = Chromium::laptop(&app).await;
+    let browser = Browser::laptop(&app).await;
     browser.open(RATE).await;
     browser.wait_until("document.activeElement.name === 'username'").await;
     browser.press_on(&format!("r1{TAB}{}{ENTER}", crate::support::PASSWORD)).await;
@@ -56,7 +56,7 @@ async fn a_rater_goes_from_login_to_the_end_by_keyboard_alone() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn a_usual_item_fits_a_laptop_and_opens_at_the_last_turn() {
     let app = App::with_draft("").await;
     let words = |n: usize| "Some words of usual size. ".repeat(n / 5);
@@ -64,7 +64,7 @@ async fn a_usual_item_fits_a_laptop_and_opens_at_the_last_turn() {
         (0..21).map(|n| json!({"role": if n % 2 == 0 { "seeker" } else { "supporter" }, "text": words(40)})).collect();
     app.import_items([json!({"id": "d", "turns": turns, "replies": [{"system": "x", "text": words(85)}, {"system": "y", "text": words(20)}]})]);
     app.run("study open pilot");
-    let browser = Chromium::laptop(&app).await;
+    let browser = Browser::laptop(&app).await;
     at_first_item(&app, &browser).await;
     browser.check_accessibility().await;
     for fact in [
@@ -78,14 +78,14 @@ async fn a_usual_item_fits_a_laptop_and_opens_at_the_last_turn() {
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn any_script_and_length_shows_on_a_phone_in_the_dark_and_zoomed() {
     let app = App::with_draft("").await;
     let turns = ["我最近总是睡不着 😞", "أشعر بالوحدة هذه الأيام", &"x".repeat(5000)]
         .map(|text| json!({"role": "seeker", "text": text}));
     app.import_items([json!({"id": "d", "turns": turns, "replies": [{"system": "x", "text": "y".repeat(900)}, {"system": "y", "text": "好"}]})]);
     app.run("study open pilot");
-    let phone = Chromium::start(&app, (360, 740), &["--force-dark-mode"]).await;
+    let phone = Browser::start(&app, (360, 740), &["--force-dark-mode"]).await;
     at_first_item(&app, &phone).await;
     phone.check_accessibility().await;
     assert_eq!(phone.eval("matchMedia('(prefers-color-scheme: dark)').matches").await, true);
@@ -94,17 +94,17 @@ async fn any_script_and_length_shows_on_a_phone_in_the_dark_and_zoomed() {
         json!(["ltr", "rtl", "ltr"])
     );
     // A laptop at 200% zoom.
-    let zoomed = Chromium::start(&app, (683, 384), &[]).await;
+    let zoomed = Browser::start(&app, (683, 384), &[]).await;
     zoomed.log_in("r1").await;
     zoomed.open(RATE).await;
     zoomed.check_accessibility().await;
 }
 
 #[tokio::test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs a browser"]
 async fn neither_an_input_method_nor_a_lost_connection_nor_an_expired_login_loses_answers() {
     let app = App::with_pilot(2, 1).await;
-    let browser = Chromium::laptop(&app).await;
+    let browser = Browser::laptop(&app).await;
     at_first_item(&app, &browser).await;
     browser.press("1311111why").await;
     browser.eval("(window.realFetch = fetch, window.tries = 0, window.fetch = () => (tries++, Promise.reject(new TypeError())), 0)").await;

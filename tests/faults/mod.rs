@@ -32,6 +32,28 @@ async fn while_the_database_is_away_a_rater_keeps_their_answers() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn while_the_database_is_paused_a_submit_and_commands_give_up() {
+    let rig = Rig::with_pilot(2, 1).await;
+    let rater = rig.rater("ana").await;
+    let page = rater.get(RATE).await.at_step("item");
+    let mut gate = rig.connect().await;
+    sqlx::raw_sql("begin; lock table audit_event").execute(&mut gate).await.unwrap();
+    let start = |line: &str| rig.command(line).stderr(Stdio::piped()).spawn().unwrap();
+    let under_way = start("study pause pilot");
+    until("the command to wait", async || rig.count("pg_locks where not granted").await == 1).await;
+
+    let paused = rig.pause_postgres().await;
+    let just_begun = start("study list");
+    let held = rater.rate_because(&page, "kept").await.expect(503);
+    for command in [under_way, just_begun] {
+        assert!(String::from_utf8(command.wait_with_output().unwrap().stderr).unwrap().contains("stopped answering"));
+    }
+    drop(paused);
+    rater.submit(&held, "next", &[]).await.expect(200);
+    assert_eq!(rig.count("counted_rating where answers -> 'rationale' ->> 'text' = 'kept'").await, 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_killed_import_leaves_nothing_and_can_be_run_again() {
     let rig = Rig::with_pilot(1, 3).await;
     rig.items_file(1..1200);

@@ -28,6 +28,16 @@ pub async fn until(what: &str, mut done: impl AsyncFnMut() -> bool) {
     }
 }
 
+pub struct Paused(Vec<Pid>);
+
+impl Drop for Paused {
+    fn drop(&mut self) {
+        for &pid in &self.0 {
+            kill(pid, Signal::SIGCONT).ok();
+        }
+    }
+}
+
 pub struct Rig {
     pub relay: Relay,
     server: Option<Child>,
@@ -140,14 +150,21 @@ impl Rig {
         self.await_postgres().await;
     }
 
+    /// Stops every process of the cluster where it is, until the result is dropped.
+    pub async fn pause_postgres(&self) -> Paused {
+        Paused(self.signal_postgres(Signal::SIGSTOP).await)
+    }
+
     async fn crash_postgres(&self) {
+        self.signal_postgres(Signal::SIGKILL).await;
+    }
+
+    async fn signal_postgres(&self, signal: Signal) -> Vec<Pid> {
         let postmaster = std::fs::read_to_string(self.pgdata.join("postmaster.pid")).unwrap();
         let children = self.texts("select pid::text from pg_stat_activity where pid <> pg_backend_pid()").await;
         let pids = postmaster.lines().take(1).chain(children.iter().map(String::as_str));
-        for pid in pids.map(|pid| Pid::from_raw(pid.parse().unwrap())) {
-            // A child may have ended by itself since it was listed.
-            kill(pid, Signal::SIGKILL).ok();
-        }
+        // A child may have ended by itself since it was listed.
+        pids.map(|pid| Pid::from_raw(pid.parse().unwrap())).filter(|&pid| kill(pid, signal).is_ok()).collect()
     }
 
     async fn await_postgres(&self) {

@@ -124,13 +124,14 @@ async fn rating() -> Findings {
     walk.page(&rater, RATE, &[]).await;
     let item = client.submit(&feedback, "next", &[]).await.at_step("item");
     walk.page(&rater, RATE, &[]).await;
-    client.rate(&item).await;
+    client.submit(&item, "next", &[heart_answers("first"), vec![("flag", "unsafe")]].concat()).await;
     walk.page(&rater, "/studies/pilot/correct", &[("q.rationale", "On second thoughts")]).await;
 
     walk.page(&rater, "/studies/pilot/consent", &[("scope", "release")]).await;
     let private_link = client.get("/studies/pilot/consent").await.attributes("#private-link", "href").remove(0);
     let private_link = private_link.strip_prefix(&app.url).unwrap();
     walk.page(&Visitor::nobody(&app), private_link, &[("scope", "release"), ("data", "erase")]).await;
+    walk.page(&Visitor::nobody(&app), &format!("{private_link}?erase=ask"), &[]).await;
     walk.findings
 }
 
@@ -224,9 +225,9 @@ async fn recruiting() -> Findings {
     app.run("user add r1 --role rater --password-stdin");
     app.run("user add r2 --role rater --password-stdin");
     let pool = client.post("/pools", &[("name", "crowd")]).await;
-    client.submit(&pool, "next", &[("names", "r1 invited")]).await.expect(200);
+    client.submit(&pool, "next", &[("names", "r1, invited")]).await.expect(200);
     walk.page(&coordinator, "/pools", &[("name", "experts")]).await;
-    walk.page(&coordinator, &pool.path, &[("names", "r2 stranger")]).await;
+    walk.page(&coordinator, &pool.path, &[("names", "r2, stranger")]).await;
 
     client.submit(&client.get(RATERS).await, "pool", &[]).await.expect(200);
     walk.page(&coordinator, RATERS, &[("names", "r2")]).await;
@@ -276,6 +277,12 @@ async fn administering() -> Findings {
     walk.page(&admin, "/studies/pilot/export", &[]).await;
     let purged = format!("{HIDDEN}-d0");
     walk.page(&admin, "/studies/pilot/privacy", &[("rater", "r1"), ("dialogue", &purged), ("confirm", "pilot")]).await;
+    for fields in [
+        [("ask", "yes"), ("action", "purge"), ("dialogue", &purged), ("reply", "")],
+        [("ask", "yes"), ("action", "withdraw"), ("rater", "r1"), ("data", "erase")],
+    ] {
+        walk.forms_of(&admin, &client.post("/studies/pilot/privacy", &fields).await, &[]).await;
+    }
 
     walk.page(&admin, "/accounts", &[("name", "newcomer")]).await;
     walk.page(&admin, "/accounts/r1", &[("role", "coordinator"), ("confirm", "r1")]).await;

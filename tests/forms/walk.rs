@@ -102,7 +102,8 @@ impl Trial<'_> {
         if page.status != 200 || page.body.contains(FAULT_IN_BACKGROUND) {
             return Err(format!("gave {}: {:?}", page.status, page.texts("[role=alert], h1")));
         }
-        if self.submission.method == Method::POST && changed_tables == 0 && !visit.set_a_cookie {
+        let asks_to_confirm = !page.texts("form#confirm").is_empty();
+        if self.submission.method == Method::POST && changed_tables == 0 && !visit.set_a_cookie && !asks_to_confirm {
             return Err(format!("did nothing, and led to {}", page.path));
         }
         if self.submission.method == Method::GET && !page.path.starts_with(&self.submission.action) {

@@ -4,6 +4,7 @@ mod backup;
 mod limits;
 mod logs;
 mod nginx;
+mod pgbouncer;
 mod proxy;
 mod stored;
 mod upgrade;

@@ -16,13 +16,19 @@ fn releases() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/databases")
 }
 
-async fn upgrade_and_use(release: &Path) {
+/// Loads a release's database, runs these statements on it as it was then, and starts a server on it.
+async fn upgraded(release: &Path, statements: &'static str) -> App {
     let url = App::new_database("template0").await;
     let mut conn = PgConnection::connect(&url).await.unwrap();
     let dump = fs::read_to_string(release.join("database.sql")).unwrap();
     sqlx::raw_sql(AssertSqlSafe(dump)).execute(&mut conn).await.unwrap();
+    sqlx::raw_sql(statements).execute(&mut PgConnection::connect(&url).await.unwrap()).await.unwrap();
     println!("If a migration that is not yet released has changed, run scripts/store-database.");
-    let app = App::on(url);
+    App::on(url)
+}
+
+async fn upgrade_and_use(release: &Path) {
+    let app = upgraded(release, "").await;
     let bundle = app.export("analysis");
     for file in KEPT {
         let (before, after) = (rows(fs::read(release.join(file)).unwrap()), rows(&bundle[file]));
@@ -43,6 +49,24 @@ async fn each_stored_database_is_upgraded_with_nothing_lost() {
     for release in stored {
         upgrade_and_use(&release).await;
     }
+}
+
+#[tokio::test]
+async fn a_purge_reaches_the_copies_and_marks_the_exports_of_the_first_release() {
+    let copied_redacted_and_exported = r#"
+        insert into study (definition, lineage) select definition || '{"slug": "copy"}', lineage from study where slug = 'pilot';
+        insert into dialogue (study_id, name, turns)
+        select s.id, d.name, '[{"role": "seeker", "text": "Redacted"}]' from dialogue d, study s where s.slug = 'copy' and d.id = 1;
+        insert into reply (dialogue_id, name, system, text)
+        select (select max(id) from dialogue), name, system, 'Redacted' from reply where dialogue_id = 1;
+        insert into export (study_id, purpose, made_by) select id, 'analysis', 'root' from study where slug = 'copy'"#;
+    let app = upgraded(&releases().join("0.1.0"), copied_redacted_and_exported).await;
+    let text =
+        "select d.name || ' --reply ' || r.name from dialogue d join reply r on r.dialogue_id = d.id where d.id = 1";
+    let text: String = sqlx::query_scalar(text).fetch_one(&app.db).await.unwrap();
+    app.run(&format!("study purge pilot {text}"));
+    assert_eq!(app.count("reply where purged and copied_from is not null").await, 1);
+    assert_eq!(app.count("export_with_purged_text e join study s on s.id = e.study_id where slug = 'copy'").await, 1);
 }
 
 #[tokio::test]

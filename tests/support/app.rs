@@ -122,6 +122,28 @@ impl App {
         sqlx::query_scalar(AssertSqlSafe(format!("select count(*) from {from}"))).fetch_one(&self.db).await.unwrap()
     }
 
+    /// Waits until `select … from` this gives so many rows.
+    pub async fn until_count(&self, from: &str, wanted: impl Fn(i64) -> bool) {
+        let start = std::time::Instant::now();
+        while !wanted(self.count(from).await) {
+            assert!(start.elapsed().as_secs() < 120, "gave up waiting for {from}");
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
+    }
+
+    /// Waits until so many sessions wait for a lock at once.
+    pub async fn until_waiting(&self, sessions: i64) {
+        let waiting = "pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+        self.until_count(waiting, |count| count >= sessions).await;
+    }
+
+    /// A transaction that has run these statements, and holds their locks.
+    pub async fn holding(&self, statements: &'static str) -> sqlx::PgTransaction<'static> {
+        let mut held = self.db.begin().await.unwrap();
+        sqlx::raw_sql(statements).execute(&mut *held).await.unwrap();
+        held
+    }
+
     /// The tables in which some row holds this text.
     pub async fn tables_holding(&self, text: &str) -> Vec<String> {
         let tables = sqlx::query_scalar::<_, String>(

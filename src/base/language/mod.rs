@@ -66,6 +66,11 @@ impl Phrase {
     pub fn say(self, language: Language) -> String {
         language.say_with(self.0, [("n", self.1.into())])
     }
+
+    /// The heading of a page that says it, if it has one of its own.
+    pub fn title(self, language: Language) -> Option<String> {
+        TEXTS.try_lookup(&language.id(), &format!("{}-title", self.0))
+    }
 }
 
 impl From<&'static str> for Phrase {

@@ -20,7 +20,7 @@ use zip::write::SimpleFileOptions;
 pub use restore::Backup;
 
 use super::schema::{self, Migration};
-use super::{Connected, connect, pool};
+use super::{Connected, connect, pool_options};
 use crate::base::config::Config;
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::count;
@@ -87,7 +87,7 @@ impl Source {
 
     /// A pool for this program's own queries, unless the schema is too old for them.
     pub fn pool(&self) -> Option<PgPool> {
-        self.has_current_schema.then(|| pool(&self.connected.options, 1, SETTINGS))
+        self.has_current_schema.then(|| pool_options(1, SETTINGS).connect_lazy_with(self.connected.options.clone()))
     }
 
     pub async fn write(mut self, file: &File) -> Result<Manifest> {

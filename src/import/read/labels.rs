@@ -7,9 +7,9 @@ use super::table::Cell;
 use super::{Context, items, json};
 use crate::base::problems::{Problem, Problems};
 use crate::base::prose::quoted;
-use crate::import::records::{Author, Given, LabelRecord, ReplyRecord, Subject, check_name};
+use crate::import::records::{Author, Given, LabelRecord, ReplyRecord, Subject};
 use crate::people::enrolment::check_group;
-use crate::study::Side;
+use crate::study::{Side, check_name};
 
 /// One record, or one for each order where the row has both.
 pub fn from_row(row: MappedRow<'_>, context: &Context) -> Result<Vec<LabelRecord>, Problem> {

@@ -8,7 +8,7 @@ use super::table::{Cell, Column, Columns, FileRow, HOLDS_NUL};
 use crate::base::problems::{Place, Problem};
 use crate::base::prose::{either, quoted};
 use crate::import::ImportKind;
-use crate::import::records::check_name;
+use crate::study::check_name;
 
 const SPREADSHEET_ERRORS: &[&str] = &["#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!", "#SPILL!"];
 

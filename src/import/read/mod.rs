@@ -41,6 +41,7 @@ use open::Contents;
 const RECORDS_TRIED_AS_OURS: usize = 3;
 
 /// What the readers know of the study and of the user's choices.
+#[derive(Clone)]
 pub struct Context {
     pub kind: ImportKind,
     pub options: Options,

@@ -14,7 +14,7 @@ const DIALOGUE: &[&str] =
 const LISTS: &[(&str, &[&str])] = &[
     ("turns", &["role", "text"]),
     ("checklist", &["id", "text", "capability", "weight", "veto"]),
-    ("replies", &["id", "system", "text", "role", "expected", "feedback"]),
+    ("replies", &["id", "system", "text", "withheld", "role", "expected", "feedback"]),
     ("pairs", &["id", "a", "b", "role", "expected", "feedback", "judges_only", "retired"]),
 ];
 

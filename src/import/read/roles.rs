@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::base::prose::{either, quoted};
-use crate::import::records::check_name;
+use crate::study::check_name;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ColumnRole {

@@ -79,7 +79,8 @@ fn too_large() -> io::Error {
 fn unpack(input: impl Read) -> io::Result<Workbook> {
     let mut file = tempfile::tempfile()?;
     let mut room = limits::UNPACKED_WORKBOOK_BYTES;
-    if io::copy(&mut input.take(room + 1), &mut file)? > room {
+    let packed = io::copy(&mut input.take(room + 1), &mut file)?;
+    if packed > room {
         return Err(too_large());
     }
     let mut zip = zip::ZipArchive::new(BufReader::new(&file)).map_err(io::Error::other)?;
@@ -87,9 +88,18 @@ fn unpack(input: impl Read) -> io::Result<Workbook> {
         return Err(too_large());
     }
     // The sizes that a zip declares may be false.
+    let most_held = limits::HELD_WORKBOOK_BYTES.max(packed * limits::HELD_WORKBOOK_RATIO);
+    let mut held = 0;
     for n in 0..zip.len() {
-        let size = io::copy(&mut zip.by_index(n).map_err(io::Error::other)?.take(room + 1), &mut io::sink())?;
+        let part = zip.by_index(n).map_err(io::Error::other)?;
+        let is_streamed = part.name_raw().starts_with(b"xl/worksheets/");
+        let most = if is_streamed { room } else { room.min(most_held - held) };
+        let size = io::copy(&mut part.take(most + 1), &mut io::sink())?;
         room = room.checked_sub(size).ok_or_else(too_large)?;
+        held += if is_streamed { 0 } else { size };
+        if held > most_held {
+            return Err(io::Error::other(format!("its shared texts unpack to more than {} MiB", most_held >> 20)));
+        }
     }
     file.rewind()?;
     Xlsx::new(BufReader::new(file)).map_err(io::Error::other)

@@ -2,17 +2,18 @@
 
 use std::collections::HashMap;
 
+use futures_util::TryStreamExt;
 use sqlx::PgConnection;
 
 use super::known;
 use super::plan::{PlannedDialogue, Planner};
 use super::write::Writer;
-use crate::base::error::{Result, invalid};
+use crate::base::error::Result;
 use crate::base::problems::{Place, Problems};
-use crate::base::prose::number;
 use crate::db;
 use crate::db::ids::ImportId;
 use crate::import::blinding::Scan;
+use crate::import::forecast::too_many_items;
 use crate::import::records::Entry;
 use crate::import::summary::words;
 use crate::import::{Summary, limits};
@@ -124,10 +125,7 @@ impl<'a> ItemStore<'a> {
     ) -> Result<()> {
         summary.items += dialogues.iter().flat_map(|d| &d.items).filter(|item| item.place.is_some()).count() as u64;
         if summary.items > limits::ITEMS_AN_IMPORT {
-            invalid!(
-                "This import would make over {} items. Use the pairing `sample:N`, or import fewer replies.",
-                number(limits::ITEMS_AN_IMPORT)
-            );
+            return Err(too_many_items());
         }
         db::replan(conn).await?;
         let before: Vec<StoredBefore> = dialogues.iter().map(StoredBefore::of).collect();
@@ -158,6 +156,25 @@ impl<'a> ItemStore<'a> {
             }
         }
         scan
+    }
+
+    /// Refuses the import if the waiting dialogues that are new would take it past the limit.
+    async fn check_waiting(&self, conn: &mut PgConnection, mut items: u64) -> Result<()> {
+        let rule = self.study.definition.pairing();
+        let mut dialogues = sqlx::query_scalar!(
+            r#"select array(select system from reply where dialogue_id = d.id) as "systems!"
+               from unnest($3::text[]) waiting (name),
+                    lateral (select id, import_id from dialogue where study_id = $1 and name = waiting.name offset 0) d
+               where import_id = $2 and not exists (select from item where dialogue_id = d.id offset 0)"#,
+            self.study.id.0,
+            self.import_id.0,
+            Vec::from_iter(self.waiting.keys()) as _
+        )
+        .fetch(conn);
+        while let Some(systems) = dialogues.try_next().await? {
+            items += rule.count(&systems.iter().map(String::as_str).collect::<Vec<_>>()) as u64;
+        }
+        if items > limits::ITEMS_AN_IMPORT { Err(too_many_items()) } else { Ok(()) }
     }
 
     async fn pair_waiting(
@@ -191,6 +208,10 @@ impl<'a> ItemStore<'a> {
     }
 
     pub async fn finish(mut self, conn: &mut PgConnection, summary: &mut Summary, errors: &mut Problems) -> Result<()> {
+        let most_from_waiting = summary.replies * limits::REPLIES as u64 / 2;
+        if !self.waiting.is_empty() && summary.items + most_from_waiting > limits::ITEMS_AN_IMPORT {
+            self.check_waiting(conn, summary.items).await?;
+        }
         self.pair_waiting(conn, summary, errors).await?;
         summary.ratings_needed = summary.items_for_people * u64::from(self.study.definition.ratings_per_item);
         if summary.items > 0 && !summary.dry_run {
@@ -205,7 +226,8 @@ impl<'a> ItemStore<'a> {
         let replies: Vec<usize> = dialogue.replies.iter().map(|reply| words(&reply.text)).collect();
         let questions = definition.rater_questions().count() + dialogue.checklist.len();
         for item in dialogue.items.iter().filter(|item| item.place.is_some()) {
-            if item.role == ItemRole::Study && !item.judges_only && !item.retired {
+            summary.items_retired += u64::from(item.retired);
+            if item.role == ItemRole::Study && !item.judges_only && !item.retired && !dialogue.turns.is_empty() {
                 let read = turns + replies[item.replies.a] + item.replies.b.map_or(0, |b| replies[b]);
                 summary.items_for_people += 1;
                 summary.rater_hours +=

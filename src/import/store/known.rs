@@ -13,7 +13,7 @@ use crate::study::{Answers, Candidate, Criterion, ItemRole, Tags, Turn};
 pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[String]) -> Result<Vec<PlannedDialogue>> {
     let rows = sqlx::query!(
         r#"select d.id as "id: DialogueId", d.name, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
-                  checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable
+                  checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable, retired
            from (select distinct unnest($2::text[])) as wanted (name),
                 lateral (select * from dialogue where study_id = $1 and name = wanted.name offset 0) d
            order by d.id"#,
@@ -31,6 +31,7 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[Stri
             source: row.source,
             licence: row.licence,
             shareable: row.shareable,
+            retired: row.retired,
             replies: Vec::new(),
             items: Vec::new(),
         });
@@ -46,14 +47,20 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
     let index: HashMap<DialogueId, usize> = ids.iter().enumerate().map(|(n, &id)| (id, n)).collect();
     let mut reply_index = HashMap::new();
     let replies = sqlx::query!(
-        r#"select id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name, system, text from reply
-           where dialogue_id = any($1) order by id"#,
+        r#"select id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name, system, text, retired or purged as "retired!"
+           from reply where dialogue_id = any($1) order by id"#,
         &ids as _
     );
     for row in replies.fetch_all(&mut *conn).await? {
         let replies = &mut dialogues[index[&row.dialogue_id]].replies;
         reply_index.insert(row.id, replies.len());
-        replies.push(PlannedReply { id: Some(row.id), name: row.name, system: row.system, text: row.text });
+        replies.push(PlannedReply {
+            id: Some(row.id),
+            name: row.name,
+            system: row.system,
+            text: row.text,
+            retired: row.retired,
+        });
     }
     let items = sqlx::query!(
         r#"select dialogue_id as "dialogue_id: DialogueId", name, reply_a as "reply_a: ReplyId", reply_b as "reply_b: ReplyId",

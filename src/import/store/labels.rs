@@ -128,9 +128,11 @@ impl<'a> LabelStore<'a> {
     pub async fn finish(&self, conn: &mut PgConnection, summary: &mut Summary) -> Result<()> {
         db::replan(conn).await?;
         for items in Vec::from_iter(self.newly_rated.iter().copied()).chunks(10_000) {
-            slots::settle(conn, items).await?;
-            let over = sqlx::query_scalar!(r#"select count(*) as "n!" from room_of($1) where free < 0"#, items as _);
-            summary.items_over += over.fetch_one(&mut *conn).await?.unsigned_abs();
+            // A preview locks no slot, as raters would wait for it.
+            if !self.options.dry_run {
+                slots::settle(conn, items).await?;
+            }
+            summary.items_over += slots::count_over(conn, items).await?;
         }
         Ok(())
     }
@@ -146,6 +148,9 @@ impl<'a> LabelStore<'a> {
     ) -> Result<bool> {
         let What::Ratings(basis) = &self.what else { return Ok(true) };
         if !self.raters.contains_key(name) {
+            if !self.options.dry_run {
+                imported::lock(conn, self.study, name).await?;
+            }
             let rater = imported::resolve(conn, self.actor, self.study, name, group, basis).await?;
             let mut warn =
                 |what: &str| summary.warnings.warn(place.problem("rater", format!("{} {what}", quoted(name))));

@@ -20,6 +20,7 @@ pub struct PlannedDialogue {
     pub source: Option<String>,
     pub licence: Option<String>,
     pub shareable: Option<bool>,
+    pub retired: bool,
     pub replies: Vec<PlannedReply>,
     pub items: Vec<PlannedItem>,
 }
@@ -30,6 +31,8 @@ pub struct PlannedReply {
     pub name: String,
     pub system: String,
     pub text: String,
+    /// It is retired or purged, and so is every item that it is put in.
+    pub retired: bool,
 }
 
 #[derive(Clone)]
@@ -218,6 +221,7 @@ impl Planner<'_> {
                 .collect::<Vec<_>>()
                 .join(":")
         };
+        let has_retired_reply = [Some(replies.a), replies.b].into_iter().flatten().any(|n| dialogue.replies[n].retired);
         Ok(PlannedItem {
             place: Some(place.clone()),
             name: pair.id.clone().unwrap_or_else(default_name),
@@ -226,7 +230,7 @@ impl Planner<'_> {
             expected: expected.transpose().map_err(|why| problem("expected", why))?,
             feedback: pair.feedback.clone(),
             judges_only: pair.judges_only.unwrap_or(false),
-            retired: pair.retired,
+            retired: pair.retired || dialogue.retired || has_retired_reply,
         })
     }
 
@@ -272,6 +276,7 @@ fn new_dialogue(record: &DialogueRecord, place: &Place) -> Result<PlannedDialogu
         source: record.source.clone(),
         licence: record.licence.clone(),
         shareable: record.shareable,
+        retired: false,
         replies: Vec::new(),
         items: Vec::new(),
     })
@@ -311,7 +316,7 @@ fn add_replies(
             )
         };
         match dialogue.replies.iter().find(|known| known.name == reply.name()) {
-            Some(known) if known.text != reply.text => return Err(differs("text")),
+            Some(known) if known.text != reply.text && !reply.withheld => return Err(differs("text")),
             Some(known) if known.system != reply.system => return Err(differs("system")),
             Some(_) => {}
             None if dialogue.replies.len() >= limits::REPLIES => {
@@ -320,14 +325,14 @@ fn add_replies(
                 );
             }
             None => {
-                if reply.text.trim().is_empty() && !record.withheld {
+                if reply.text.trim().is_empty() && !record.withheld && !reply.withheld {
                     let why = format!("The reply by {} is empty. Raters will see “(no reply)”.", quoted(&reply.system));
                     warnings.warn(place.problem("", why));
                 }
                 let name = reply.name().to_owned();
                 let system = reply.system.clone();
                 let text = reply.text.clone();
-                dialogue.replies.push(PlannedReply { id: None, name, system, text });
+                dialogue.replies.push(PlannedReply { id: None, name, system, text, retired: reply.withheld });
             }
         }
     }

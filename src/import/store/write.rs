@@ -55,6 +55,7 @@ impl Writer {
                 system: &reply.system,
                 text: &reply.text,
                 has_markdown: has_markdown(&reply.text),
+                retired: reply.retired,
             }));
         }
         let stored = replies::insert(conn, self.import_id, &new).await?;

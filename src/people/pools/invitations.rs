@@ -59,20 +59,25 @@ pub async fn create(db: &PgPool, pool: &Pool, token: &str, most_uses: i32, days:
     Ok(())
 }
 
-/// Makes a link for one person. A name that has a working invitation keeps it.
-pub(super) async fn create_personal(conn: &mut PgConnection, pool: &Pool, name: &str) -> Result<()> {
+/// Makes a link for one person, and returns false if their name, in any letter case, has a working one.
+/// The caller has locked the pool.
+pub(super) async fn create_personal(conn: &mut PgConnection, pool: &Pool, name: &str) -> Result<bool> {
     sqlx::query!(
-        "insert into invitation as old (token, pool_id, name, most_uses, expires_at) values ($1, $2, $3, 1, now() + make_interval(days => $4))
-         on conflict (pool_id, name) do update set token = $1, expires_at = excluded.expires_at, revoked = false
-         where old.revoked or old.expires_at <= now()",
+        "delete from invitation where pool_id = $1 and lower(name) = lower($2) and (revoked or expires_at <= now())",
+        pool.id.0,
+        name
+    )
+    .execute(&mut *conn)
+    .await?;
+    let created = sqlx::query!(
+        "insert into invitation (token, pool_id, name, most_uses, expires_at) select $1, $2, $3, 1, now() + make_interval(days => $4)
+         where not exists (select from invitation where pool_id = $2 and lower(name) = lower($3))",
         token::secret(),
         pool.id.0,
         name,
         PERSONAL_DAYS
-    )
-    .execute(conn)
-    .await?;
-    Ok(())
+    );
+    Ok(created.execute(conn).await?.rows_affected() > 0)
 }
 
 async fn select(db: &PgPool, pool_id: Option<PoolId>, token: Option<&str>) -> Result<Vec<Invitation>> {
@@ -93,6 +98,29 @@ pub async fn of(db: &PgPool, pool: &Pool) -> Result<Vec<Invitation>> {
 /// The invitation, if it still works.
 pub async fn find(db: &PgPool, token: &str) -> Result<Invitation> {
     select(db, None, Some(token)).await?.pop().filter(|invitation| invitation.spent().is_none()).ok_or_else(spent)
+}
+
+/// Why someone may be opening a link that they have used.
+pub enum Revisit {
+    /// Their account is in its pool.
+    Member,
+    /// They are not logged in, and it is used up.
+    UsedUp,
+}
+
+pub async fn revisit(db: &PgPool, token: &str, account: Option<&Account>) -> Result<Option<Revisit>> {
+    let found = sqlx::query!(
+        r#"select exists (select from pool_member where pool_id = i.pool_id and account_id = $2) and name is null as "member!",
+                  uses >= most_uses as "used_up!"
+           from invitation i where token = $1"#,
+        token,
+        account.map(|account| account.id.0)
+    );
+    Ok(match found.fetch_optional(db).await? {
+        Some(found) if found.member => Some(Revisit::Member),
+        Some(found) if found.used_up && account.is_none() => Some(Revisit::UsedUp),
+        Some(_) | None => None,
+    })
 }
 
 pub async fn revoke(db: &PgPool, pool: &Pool, token: &str) -> Result<()> {
@@ -145,6 +173,9 @@ pub async fn sweep(db: &PgPool) -> Result<()> {
 }
 
 async fn take_place(conn: &mut PgConnection, token: &str, account: &Account) -> Result<()> {
+    let pool = sqlx::query_scalar!(r#"select pool_id as "pool_id: PoolId" from invitation where token = $1"#, token);
+    let pool = pool.fetch_optional(&mut *conn).await?.ok_or_else(spent)?;
+    super::lock(conn, pool).await?;
     let invitation = sqlx::query!(
         r#"select pool_id as "pool_id: PoolId", not revoked and uses < most_uses and expires_at > now()
                            and (name is null or lower(name) = lower($2)) as "admits!"

@@ -98,3 +98,14 @@ pub fn in_words(question: &Question, fields: &Fields, criteria: &[String], langu
     });
     words.collect::<Vec<_>>().join("; ")
 }
+
+/// What was typed for a question, if it takes a written answer.
+pub fn written(question: &Question, fields: &Fields) -> Option<String> {
+    match question.kind {
+        QuestionKind::Text => fields.filled(&format!("q.{}", question.id)),
+        QuestionKind::Preference { .. }
+        | QuestionKind::Scale { .. }
+        | QuestionKind::YesNo
+        | QuestionKind::Checklist => None,
+    }
+}

@@ -49,3 +49,13 @@ impl QuestionKind {
         }
     }
 }
+
+impl QuestionKind {
+    /// What raters read of it besides the question's prompt and help.
+    pub fn wording_mut(&mut self) -> &mut [String] {
+        match self {
+            Self::Scale { anchors, .. } => anchors,
+            Self::Preference { .. } | Self::YesNo | Self::Checklist | Self::Text => &mut [],
+        }
+    }
+}

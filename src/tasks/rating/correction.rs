@@ -2,7 +2,8 @@
 
 use sqlx::{PgConnection, PgPool};
 
-use super::submit::{self, Submitted};
+use super::form::Faults;
+use super::submit;
 use super::view::BlindItem;
 use super::{form, records};
 use crate::base::error::{Error, Refusal, Result};
@@ -23,8 +24,15 @@ pub fn is_offered(participant: &Participant) -> bool {
     participant.may(Act::Correct) && participant.items_done > 0
 }
 
+pub enum Corrected {
+    Stored,
+    Refused(BlindItem, Faults),
+    /// The rating can no longer be corrected. Only the form's flag is stored.
+    TooLate,
+}
+
 /// The assignment of the participant's last rating, if they may still correct that.
-async fn last_rated(conn: &mut PgConnection, participant: &Participant) -> Result<Assignment> {
+async fn last_rated(conn: &mut PgConnection, participant: &Participant) -> Result<Option<Assignment>> {
     let last = sqlx::query_scalar!(
         r#"select r.assignment_id as "assignment!: AssignmentId"
            from (select * from rating where participant_id = $1 and not superseded order by id desc limit 1) r
@@ -32,37 +40,45 @@ async fn last_rated(conn: &mut PgConnection, participant: &Participant) -> Resul
            where i.role not in ('practice', 'qualification') and i.retired_at is null and r.assignment_id is not null"#,
         participant.id.0
     );
-    let last = last.fetch_optional(&mut *conn).await?.filter(|_| is_offered(participant)).ok_or_else(too_late)?;
-    assignments::find(conn, participant.id, Which::Named(last)).await?.ok_or_else(too_late)
+    let Some(last) = last.fetch_optional(&mut *conn).await?.filter(|_| is_offered(participant)) else {
+        return Ok(None);
+    };
+    assignments::find(conn, participant.id, Which::Named(last)).await
 }
 
 /// The item that was rated last, with the answers given as the form's fields.
 pub async fn reopen(db: &PgPool, visit: &Visit) -> Result<(BlindItem, Fields)> {
-    let last = last_rated(&mut *db.acquire().await?, &visit.participant).await?;
+    let conn = &mut *db.acquire().await?;
+    let last = last_rated(conn, &visit.participant).await?.ok_or_else(too_late)?;
     let answers = last.answers.as_ref().ok_or_else(too_late)?;
-    let given = form::fields_of(&visit.study.definition, answers, form::screen_of(&last));
+    let mut given = form::fields_of(&visit.study.definition, answers, form::screen_of(&last));
+    given.0.extend(flags::as_fields(conn, visit.participant.id, last.item_id).await?.0);
     Ok((BlindItem::of(&visit.study, &last), given))
 }
 
 /// Replaces the answers on the visit's item, which must be the one that was rated last.
-pub async fn correct(db: &PgPool, visit: &Visit, form: &Fields) -> Result<Submitted> {
+pub async fn correct(db: &PgPool, visit: &Visit, form: &Fields) -> Result<Corrected> {
     let mut tx = db.begin().await?;
     let participant = participants::lock(&mut tx, visit.participant.id).await?;
     submit::check_consent(&participant)?;
     let named = visit.assignment.as_ref().ok_or_else(not_their_item)?;
-    let last = last_rated(&mut tx, &participant).await?;
-    if last.id != named.id {
-        return Err(too_late());
-    }
+    let Some(last) = last_rated(&mut tx, &participant).await?.filter(|last| last.id == named.id) else {
+        flags::raise(&mut tx, &participant, named.item_id, form).await?;
+        tx.commit().await?;
+        return Ok(Corrected::TooLate);
+    };
     let sent = match form::read(&visit.study.definition, &last, form) {
         Ok(sent) => sent,
-        Err(faults) => return Ok(Submitted::Refused(BlindItem::of(&visit.study, &last), faults)),
+        Err(faults) => return Ok(Corrected::Refused(BlindItem::of(&visit.study, &last), faults)),
     };
     if last.answers.as_ref() != Some(&sent.answers) {
         slots::lock(&mut tx, &[last.item_id]).await?;
         records::supersede(&mut tx, &participant, last.item_id, &sent).await?;
     }
     flags::raise(&mut tx, &participant, last.item_id, form).await?;
+    if flags::is_declined(form) {
+        flags::take_back(&mut *tx, participant.id, last.id).await?;
+    }
     tx.commit().await?;
-    Ok(Submitted::Stored)
+    Ok(Corrected::Stored)
 }

@@ -6,4 +6,5 @@ pub mod form;
 pub mod own;
 pub mod records;
 pub mod submit;
+pub mod unsent;
 pub mod view;

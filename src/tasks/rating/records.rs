@@ -53,6 +53,7 @@ pub(super) async fn store(
 }
 
 /// Stores a new version of the participant's rating of this item, under their present consent.
+/// An attention item keeps its first mark, which a second look must not mend.
 pub(super) async fn supersede(
     conn: &mut PgConnection,
     participant: &Participant,
@@ -64,12 +65,25 @@ pub(super) async fn supersede(
          insert into rating (study_id, item_id, participant_id, consent_id, assignment_id, version, surplus, shown_first,
                              answers, seconds, correct, instructions_version, after_end)
          select study_id, item_id, participant_id, $3, assignment_id, version + 1, surplus, shown_first,
-                $4, seconds, $5, instructions_version, after_end from old",
+                $4, seconds, case when (select role from item where id = $2) = 'attention' then correct else $5 end,
+                instructions_version, after_end from old",
         participant.id.0,
         item_id.0,
         participant.consent_id as _,
         Json(&sent.answers) as _,
         sent.correct
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
+/// Sets the participant's first try at the qualification aside. Its ratings are kept.
+pub async fn supersede_qualification(conn: &mut PgConnection, participant: ParticipantId) -> Result<()> {
+    sqlx::query!(
+        "update rating r set superseded = true where participant_id = $1 and not superseded
+           and (select role from item where id = r.item_id) = 'qualification'",
+        participant.0
     )
     .execute(conn)
     .await?;

@@ -13,10 +13,10 @@ use crate::base::fields::Fields;
 use crate::people::obstacles::{Act, Obstacle};
 use crate::people::participants::{self, Participant};
 use crate::queue::assignments::{Assignment, AssignmentState};
-use crate::queue::{leases, slots};
+use crate::queue::slots;
 use crate::study::{ItemRole, Study};
 use crate::tasks::visit::Visit;
-use crate::tasks::{ending, flags, not_their_item};
+use crate::tasks::{ending, flags, leasing, not_their_item};
 
 /// How often a submit is read and tried. Each try after the first follows a change by someone else.
 const ATTEMPTS: usize = 5;
@@ -94,7 +94,7 @@ async fn move_on(
     }
     let ended = rated.role == ItemRole::Attention && ending::end_if_inattentive(conn, participant).await?;
     if timing == Timing::InTime && !ended && participant.may_take_an_item() {
-        leases::lease_next(conn, study, participant).await?;
+        leasing::next_item(conn, study, participant).await?;
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::base::fields::Fields;
 use crate::db::ids::AssignmentId;
 use crate::queue::assignments::Assignment;
 use crate::study::{Criterion, ItemRole, Speaker, Study, Turn};
+use crate::tasks::skip;
 
 /// All that a rater's page may show of an item. It has no field for a system, a tag, an imported
 /// id or the order, so no template can leak one.
@@ -21,6 +22,8 @@ pub struct BlindItem {
     /// The checklist's wording, without ids, weights or capabilities.
     pub criteria: Vec<String>,
     pub role: ShownRole,
+    /// A skip of it counts towards a Prolific rater's limit.
+    pub skip_counts: bool,
 }
 
 /// What a rater is told of an item's role. A gold item is an ordinary one.
@@ -48,6 +51,7 @@ impl BlindItem {
             replies: [&assignment.first].into_iter().chain(&assignment.second).cloned().collect(),
             criteria: assignment.checklist.iter().map(|criterion| criterion.text.clone()).collect(),
             role,
+            skip_counts: skip::counts(assignment),
         }
     }
 }
@@ -69,6 +73,7 @@ pub async fn sample(db: &PgPool, study: &Study) -> Result<BlindItem> {
         replies: row.replies,
         criteria: row.checklist.0.into_iter().map(|criterion| criterion.text).collect(),
         role: ShownRole::Ordinary,
+        skip_counts: false,
     })
 }
 
@@ -82,5 +87,6 @@ fn stand_in(study: &Study) -> BlindItem {
         replies: vec!["A reply will stand here.".into(); study.definition.item_shape().reply_count()],
         criteria: vec!["A criterion from the dialogue's checklist will stand here.".into()],
         role: ShownRole::Ordinary,
+        skip_counts: false,
     }
 }

@@ -7,7 +7,7 @@ use axum::extract::{Path, State};
 use crate::accounts::{self, Account, Role};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::fields::Fields;
-use crate::base::{prose, token};
+use crate::base::{merge, prose, token};
 use crate::db::audit::Actor;
 use crate::manage;
 use crate::web::extract::{Admin, Posted};
@@ -77,7 +77,11 @@ async fn apply(app: &App, actor: &Actor, account: &Account, form: &Fields) -> Re
         "reset" => {
             accounts::reset_password(db, actor, account, form.get("new_password")).await.and(Ok("has a new password"))
         }
-        "role" => accounts::set_role(db, actor, account, form.word("role")?).await.and(Ok("has the role you chose")),
+        "role" => {
+            let role = form.word("role")?;
+            merge::check_seen(form, "The account's role", account.role, role)?;
+            accounts::set_role(db, actor, account, role).await.and(Ok("has the role you chose"))
+        }
         "disable" => accounts::set_disabled(db, actor, account, true).await.and(Ok("is disabled")),
         "enable" => accounts::set_disabled(db, actor, account, false).await.and(Ok("is enabled")),
         "delete" if form.get("confirm").trim() != account.name => invalid!("To delete the account, type its name."),

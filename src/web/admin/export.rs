@@ -15,6 +15,7 @@ use tokio::sync::{Semaphore, mpsc as async_mpsc};
 use crate::base::error::{Error, Result};
 use crate::base::fields::Fields;
 use crate::export::contents::{self, Contents};
+use crate::export::personal_data::{self, Unhandled};
 use crate::export::{self, BundleOptions, Purpose, WorkbookChoice, history};
 use crate::study::Study;
 use crate::web::extract::{Admin, Query, StudyCoordinator};
@@ -36,6 +37,7 @@ struct ExportPage {
     frame: Frame,
     study: Study,
     bundles: Vec<OfferedBundle>,
+    unhandled: Vec<Unhandled>,
     history: Vec<history::ExportRecord>,
 }
 
@@ -58,7 +60,8 @@ async fn export_page(
         bundles.push(OfferedBundle { purpose, contents });
     }
     let history = history::of(&mut *conn, &study).await?;
-    Ok(ExportPage { frame, study, bundles, history })
+    let unhandled = personal_data::unhandled(&mut conn, &study).await?;
+    Ok(ExportPage { frame, study, bundles, unhandled, history })
 }
 
 async fn download(

@@ -31,6 +31,8 @@ impl From<Error> for Failure {
         let status = error.status();
         if status.is_server_error() {
             tracing::error!("{error}");
+        }
+        if status.is_server_error() && !error.is_passing() {
             return Self::new(
                 status,
                 "The server could not do this just now. Try again, or give an admin the X-Request-Id.",

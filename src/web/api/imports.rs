@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::multipart::MultipartRejection;
 use axum::extract::{DefaultBodyLimit, Multipart, State};
 use axum::handler::Handler;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -73,18 +73,19 @@ pub async fn create(
     State(app): State<App>,
     Team(who): Team,
     Query(query): Query,
+    headers: HeaderMap,
     form: Result<Multipart, MultipartRejection>,
 ) -> ApiResult<Json<Imported>> {
     let form =
         form.map_err(|_| Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Send the files as multipart/form-data."))?;
-    let (mut fields, files) = upload::receive(form).await?;
+    let (mut fields, files) = upload::receive(&headers, form).await?;
     // A `dry_run` in the address must not be overlooked.
     fields.0.extend(query.0);
     if files.is_empty() {
         Err(Error::Invalid("No file was sent. Send each as a part named `files`, with a file name.".into()))?;
     }
     let (what, options) = choices(&who.actor, &fields)?;
-    let sources = files.into_iter().map(|(name, file)| Source::new(&name, file)).collect();
+    let sources = files.into_iter().map(|(name, file)| Source::of_file(&name, file)).collect();
     let outcome = import::attempt(&app.db, &who.actor, &who.study, what, sources, &options).await?;
     let id = outcome.id;
     let skipped = outcome.problems.clone();

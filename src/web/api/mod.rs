@@ -7,8 +7,9 @@ mod imports;
 mod results;
 mod studies;
 
-use axum::extract::Request;
-use axum::response::IntoResponse;
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Json, Router};
 use serde::Serialize;
@@ -39,6 +40,11 @@ pub fn router() -> Router<App> {
     (routes().get("/api/v1/openapi.json", document::serve).router)
         .route("/api/{*unknown}", any(unknown))
         .layer(CatchPanicLayer::custom(|_| Failure::from(Error::internal("a handler panicked")).into_response()))
+}
+
+/// Passes a request on, and gives it up if the database falls silent.
+pub async fn unless_silent(State(app): State<App>, request: Request, next: Next) -> Response {
+    app.pulse.unless_silent(next.run(request)).await.unwrap_or_else(|error| Failure::from(error).into_response())
 }
 
 #[derive(Serialize, ToSchema)]

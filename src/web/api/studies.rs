@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::ApiResult;
 use super::extract::{RequestBody, Staff, Team};
 use crate::base::error::Error;
-use crate::manage::edit;
+use crate::manage::{edit, update};
 use crate::study::{self, Definition, Listed, NamedItem, StudyFile};
 use crate::web::{App, Routes};
 
@@ -122,12 +122,12 @@ pub async fn show(Team(who): Team) -> Json<Study> {
 
 /// Replace the definition
 ///
-/// The slug cannot change, and the questions freeze at the first rating or verdict.
+/// The slug cannot change, and the questions freeze at the first rating or verdict. A topic stays while a rater opts out of it.
 #[utoipa::path(put, path = "/studies/{slug}", tag = "studies", operation_id = "update_study",
     request_body(content((StudyKeys = "application/json"), (String = "application/toml"))),
     responses((status = OK, description = "The study as it now is", body = Study)))]
 pub async fn update(State(app): State<App>, Team(who): Team, sent: RequestBody) -> ApiResult<Json<Study>> {
-    Ok(shown(edit::update_from_file(&app.db, &who.actor, &who.study, study_file(&sent)?).await?))
+    Ok(shown(update::from_file(&app.db, &who.actor, &who.study, study_file(&sent)?, false).await?.study))
 }
 
 #[derive(Deserialize, ToSchema)]

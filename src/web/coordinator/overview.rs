@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 
 use crate::base::error::Result;
-use crate::base::prose;
+use crate::base::{merge, prose};
 use crate::manage::edit;
 use crate::manage::readiness::{self, Check};
 use crate::people::prolific;
@@ -55,7 +55,11 @@ async fn overview(
 
 async fn set_state(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
     let state: StudyState = form.word("state")?;
-    match edit::set_state(&app.db, &who.actor, &who.study, state).await {
+    let changed = async {
+        merge::check_seen(&form, "The study", who.study.state, state)?;
+        edit::set_state(&app.db, &who.actor, &who.study, state).await
+    };
+    match changed.await {
         Ok(()) => done(&who.path(""), format!("The study is {state}.")),
         Err(error) => refused(overview(State(app), who, frame.refusing(error, form)?).await?),
     }

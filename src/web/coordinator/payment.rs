@@ -1,5 +1,7 @@
 //! The payment sheet.
 
+use std::collections::BTreeMap;
+
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
@@ -25,12 +27,17 @@ struct PaymentPage {
     query: Fields,
     lines: Vec<Line>,
     total: f64,
-    bonuses: String,
+    bonuses: BTreeMap<Option<String>, String>,
 }
 
 fn rates(query: &Fields) -> Result<Rates> {
     let rate = |name: &str| query.optional_number(name).map(Option::unwrap_or_default);
-    Ok(Rates { per_item: rate("per_item")?, per_hour: rate("per_hour")?, prolific_reward: rate("prolific_reward")? })
+    Ok(Rates {
+        per_item: rate("per_item")?,
+        per_hour: rate("per_hour")?,
+        prolific_reward: rate("prolific_reward")?,
+        screen_out_reward: rate("screen_out_reward")?,
+    })
 }
 
 async fn page(State(app): State<App>, who: StudyCoordinator, frame: Frame, Query(query): Query) -> Result<PaymentPage> {

@@ -7,6 +7,7 @@ use axum::http::HeaderMap;
 
 use crate::base::error::Result;
 use crate::base::fields::Fields;
+use crate::base::merge;
 use crate::people::prolific::{self, ProlificSettings};
 use crate::study::Study;
 use crate::web::extract::{Posted, StudyCoordinator};
@@ -40,8 +41,11 @@ async fn save(
     frame: Frame,
     Posted(form): Posted,
 ) -> Page {
-    let saved = async { prolific::save(&app.db, &who.actor, &who.study, &read(&form)?, form.ticked("new_link")).await };
-    match saved.await {
+    let change = |stored: &mut Option<ProlificSettings>| match stored {
+        Some(stored) => merge::apply(&form, stored, |settings| read(&form).map(|typed| *settings = typed)),
+        None => read(&form).map(|typed| *stored = Some(typed)),
+    };
+    match prolific::save(&app.db, &who.actor, &who.study, change, form.ticked("new_link")).await {
         Ok(()) => done(&who.path("/raters/prolific"), "The Prolific settings are saved."),
         Err(error) => refused(page(State(app), who, headers, frame.refusing(error, form)?).await?),
     }

@@ -4,10 +4,11 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, invalid};
 use crate::base::fields::Fields;
-use crate::base::prose;
-use crate::manage::edit;
+use crate::base::merge;
+use crate::base::prose::{self, quoted};
+use crate::manage::update;
 use crate::study::{Definition, ItemShape, KindName, Question, QuestionEntry, Study};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
@@ -42,41 +43,67 @@ async fn questions(
     let suitable = KindName::ALL.iter().filter(|kind| kind.suits(study.definition.item_shape()));
     let blanks = suitable.map(|&kind| (kind, QuestionEntry::default()));
     let stored = study.definition.questions.iter().map(|question| (question.kind.name(), question.clone().into()));
+    // The form of a question that is gone comes back in the blank editor of its kind.
+    let edited = frame.sent.as_ref().map(|sent| sent.get("editing")).unwrap_or_default();
+    let edited = if study.definition.questions.iter().any(|question| question.id == edited) { edited } else { "" };
     let editor = |(kind, entry): (KindName, QuestionEntry)| {
-        let sent =
-            frame.sent.clone().filter(|sent| sent.get("editing") == entry.id && sent.get("kind") == kind.as_str());
+        let sent = frame.sent.clone().filter(|sent| edited == entry.id && sent.get("kind") == kind.as_str());
         Editor { entry, kind, frame: Frame { sent, ..Frame::default() } }
     };
     let editors = stored.chain(blanks).map(editor).collect();
-    Ok(QuestionsPage { frozen: edit::questions_frozen(&app.db, &study).await?, frame, study, editors })
+    Ok(QuestionsPage { frozen: update::questions_frozen(&app.db, &study).await?, frame, study, editors })
 }
 
 async fn change(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
-    match edit::update(&app.db, &who.actor, &who.study, |definition| apply(definition, &form)).await {
-        Ok(_) => done(&who.path("/questions"), "The questions are saved."),
+    let mut notice = String::new();
+    let change = |definition: &mut Definition| apply(&mut definition.questions, &form).map(|done| notice = done);
+    match update::apply(&app.db, &who.actor, &who.study, change).await {
+        Ok(_) => done(&who.path("/questions"), notice),
         Err(error) => refused(questions(State(app), who, frame.refusing(error, form)?).await?),
     }
 }
 
-/// Does the form's action to the questions. Each has the same result if it is sent twice.
-fn apply(definition: &mut Definition, form: &Fields) -> Result<()> {
-    let questions = &mut definition.questions;
-    let place = questions.iter().position(|question| question.id == form.get("editing"));
-    match (form.get("action"), place) {
-        ("remove", Some(place)) => drop(questions.remove(place)),
-        ("up", Some(place)) if place > 0 && place + 1 == form.number::<usize>("place")? => {
-            questions.swap(place, place - 1)
-        }
-        ("remove" | "up", _) => {}
-        (_, Some(place)) => questions[place] = read_question(form)?,
-        (_, None) => {
-            let question = read_question(form)?;
-            if !questions.contains(&question) {
-                questions.push(question);
-            }
-        }
+/// Does the form's action to the questions, and says what it did. Each has the same result if it is sent twice.
+fn apply(questions: &mut Vec<Question>, form: &Fields) -> Result<String> {
+    let editing = form.get("editing");
+    if form.get("action") == "remove" {
+        questions.retain(|question| question.id != editing);
+        return Ok(format!("The question {} is removed.", quoted(editing)));
     }
-    Ok(())
+    let place = save(questions, form)?;
+    if form.get("action") != "up" {
+        return Ok("The questions are saved.".into());
+    }
+    // From any other place it has been moved already, by this form or by another.
+    let moves = place > 0 && place + 1 == form.number::<usize>("place")?;
+    if moves {
+        questions.swap(place, place - 1);
+    }
+    Ok(format!("The questions are saved, and this one is number {}.", if moves { place } else { place + 1 }))
+}
+
+/// Stores the form's question, and returns its place.
+fn save(questions: &mut Vec<Question>, form: &Fields) -> Result<usize> {
+    let editing = form.get("editing");
+    let typed = read_question(form)?;
+    if let Some(place) = questions.iter().position(|question| question.id == editing) {
+        let replace = |question: &mut Question| {
+            *question = typed;
+            Ok(())
+        };
+        return merge::apply(form, &mut questions[place], replace).and(Ok(place));
+    }
+    if let Some(place) = questions.iter().position(|question| *question == typed) {
+        return Ok(place);
+    }
+    if !editing.is_empty() {
+        invalid!(
+            "The question {} was removed or renamed after you opened this page. What you typed is below, to be added anew.",
+            quoted(editing)
+        );
+    }
+    questions.push(typed);
+    Ok(questions.len() - 1)
 }
 
 fn read_question(form: &Fields) -> Result<Question> {

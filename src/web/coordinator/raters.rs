@@ -6,6 +6,7 @@ use axum::extract::State;
 
 use crate::base::error::Result;
 use crate::base::fields::Fields;
+use crate::base::merge;
 use crate::base::prose::{self, count};
 use crate::manage::standing;
 use crate::people::enrolment::{self, OnRoster, Standing};
@@ -50,6 +51,10 @@ async fn apply(app: &App, StudyCoordinator { actor, study }: &StudyCoordinator, 
     if form.ticked("standing") {
         let name = form.get("rater");
         let standing = form.word("standing")?;
+        let roster = enrolment::roster(&app.db, study).await?;
+        if let Some(rater) = roster.iter().find(|rater| rater.name == name) {
+            merge::check_seen(form, name, rater.standing, standing)?;
+        }
         standing::set(&app.db, actor, study, name, standing).await?;
         Ok(format!("{name} is {standing}. Their earlier ratings still count."))
     } else if form.ticked("stop_pool") {

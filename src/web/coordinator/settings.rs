@@ -6,8 +6,8 @@ use axum::extract::State;
 
 use crate::base::error::{Error, Result};
 use crate::base::fields::Fields;
-use crate::base::prose;
-use crate::manage::edit;
+use crate::base::{merge, prose};
+use crate::manage::update::{self, Updated};
 use crate::study::{ConsentText, Definition, ItemShape, OptOutTopic, Pairing, Study, StudyFile, consent_forms};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
@@ -49,9 +49,19 @@ async fn settings(who: StudyCoordinator, frame: Frame) -> SettingsPage {
     SettingsPage { frame, study: who.study }
 }
 
+/// Makes the changes that `edit` makes to the definition on which the form was opened.
+async fn save(
+    app: &App,
+    who: &StudyCoordinator,
+    form: &Fields,
+    edit: impl FnOnce(&mut Definition) -> Result<()>,
+) -> Result<Updated> {
+    update::apply(&app.db, &who.actor, &who.study, |definition| merge::apply(form, definition, edit)).await
+}
+
 async fn save_settings(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
-    match edit::update(&app.db, &who.actor, &who.study, |definition| apply_settings(definition, &form)).await {
-        Ok(_) => done(&who.path("/settings"), "The settings are saved."),
+    match save(&app, &who, &form, |definition| apply_settings(definition, &form)).await {
+        Ok(updated) => done(&who.path("/settings"), updated.notice("The settings are saved.")),
         Err(error) => refused(settings(who, frame.refusing(error, form)?).await),
     }
 }
@@ -123,8 +133,8 @@ async fn save_consent_form(State(app): State<App>, who: StudyCoordinator, frame:
         definition.consent = Some(consent);
         Ok(())
     };
-    match edit::update(&app.db, &who.actor, &who.study, change).await {
-        Ok(study) => {
+    match save(&app, &who, &form, change).await {
+        Ok(Updated { study, .. }) => {
             done(&who.path("/consent-form"), format!("Saved as version {}.", study.consent_version.unwrap_or(1)))
         }
         Err(error) => refused(consent_form(State(app), who, frame.refusing(error, form)?).await?),
@@ -145,11 +155,16 @@ async fn file(who: StudyCoordinator, frame: Frame) -> Result<FilePage> {
 
 async fn save_file(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
     let saved = async {
-        edit::update_from_file(&app.db, &who.actor, &who.study, StudyFile::parse("The study file", &form.text("file"))?)
-            .await
+        let typed =
+            update::resolve(&app.db, &who.study, StudyFile::parse("The study file", &form.text("file"))?).await?;
+        let replace = |definition: &mut Definition| {
+            *definition = typed;
+            Ok(())
+        };
+        save(&app, &who, &form, replace).await
     };
     match saved.await {
-        Ok(_) => done(&who.path("/file"), "The study file is saved."),
+        Ok(updated) => done(&who.path("/file"), updated.notice("The study file is saved.")),
         Err(error) => refused(file(who, frame.refusing(error, form)?).await?),
     }
 }

@@ -4,9 +4,11 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::State;
 
+use super::create;
 use crate::base::error::Result;
-use crate::manage::copy;
-use crate::study::{Study, team};
+use crate::db::ids::StudyId;
+use crate::manage::copy::{self, Copied};
+use crate::study::{self, Study, team};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -47,15 +49,24 @@ async fn change(State(app): State<App>, who: StudyCoordinator, frame: Frame, Pos
 struct CopyPage {
     frame: Frame,
     study: Study,
+    free_slug: String,
+    newest: StudyId,
 }
 
-async fn copy_form(who: StudyCoordinator, frame: Frame) -> CopyPage {
-    CopyPage { frame, study: who.study }
+async fn copy_form(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Result<CopyPage> {
+    let free_slug = copy::free_slug(&app.db, &who.study).await?;
+    Ok(CopyPage { frame, study: who.study, free_slug, newest: study::newest(&app.db).await? })
 }
 
 async fn make_copy(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
-    match copy::copy(&app.db, &who.actor, &who.study, form.get("slug"), form.get("title"), form.ticked("items")).await {
-        Ok(study) => done(&format!("/studies/{}", study.slug()), "This is the copy, as a draft."),
-        Err(error) => refused(copy_form(who, frame.refusing(error, form)?).await),
+    const COPIED: &str = "This is the copy, as a draft.";
+    let copied = copy::copy(&app.db, &who.actor, &who.study, form.get("slug"), form.get("title"), form.ticked("items"));
+    let outcome = copied.await.and_then(|copied| match copied {
+        Copied::Now(study) => done(&format!("/studies/{}", study.slug()), COPIED),
+        Copied::Before(study) => create::found_again(&study, &form, COPIED),
+    });
+    match outcome {
+        Ok(response) => Ok(response),
+        Err(error) => refused(copy_form(State(app), who, frame.refusing(error, form)?).await?),
     }
 }

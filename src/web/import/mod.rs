@@ -9,6 +9,7 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::{DefaultBodyLimit, Multipart, State};
 use axum::handler::Handler;
+use axum::http::HeaderMap;
 
 use super::extract::{Posted, StudyCoordinator};
 use super::frame::{Frame, done, refused};
@@ -42,8 +43,14 @@ async fn form(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Re
     Ok(ImportPage { frame, past: history::list(&app.db, &who.study, PAST_SHOWN).await?, study: who.study })
 }
 
-async fn upload(State(app): State<App>, who: StudyCoordinator, frame: Frame, multipart: Multipart) -> Page {
-    let (fields, files) = upload::receive(multipart).await?;
+async fn upload(
+    State(app): State<App>,
+    who: StudyCoordinator,
+    frame: Frame,
+    headers: HeaderMap,
+    multipart: Multipart,
+) -> Page {
+    let (fields, files) = upload::receive(&headers, multipart).await?;
     let choices = Choices::from_upload(&fields);
     let begun = async {
         choices.what(&who.actor)?;

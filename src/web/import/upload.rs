@@ -5,6 +5,7 @@ use std::io::Seek;
 
 use axum::extract::Multipart;
 use axum::extract::multipart::{Field, MultipartError};
+use axum::http::{HeaderMap, header};
 use tokio::io::AsyncWriteExt;
 
 use crate::base::error::{Error, Result, invalid};
@@ -21,7 +22,11 @@ fn broken(error: MultipartError) -> Error {
     ))
 }
 
-pub async fn receive(mut form: Multipart) -> Result<(Fields, Vec<(String, File)>)> {
+pub async fn receive(headers: &HeaderMap, mut form: Multipart) -> Result<(Fields, Vec<(String, File)>)> {
+    let declared = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+    if declared.is_some_and(|bytes| bytes > LARGEST_UPLOAD as u64) {
+        invalid!("The upload is over 4 GiB. Send less at a time, or use `blindpair import` on the server.");
+    }
     let mut fields = Fields::default();
     let mut files = Vec::new();
     while let Some(mut part) = form.next_field().await.map_err(broken)? {
@@ -39,11 +44,11 @@ pub async fn receive(mut form: Multipart) -> Result<(Fields, Vec<(String, File)>
 }
 
 async fn spool(part: &mut Field<'_>) -> Result<File> {
-    let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::internal)?);
+    let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::temporary_file)?);
     while let Some(chunk) = part.chunk().await.map_err(broken)? {
-        file.write_all(&chunk).await.map_err(Error::internal)?;
+        file.write_all(&chunk).await.map_err(Error::temporary_file)?;
     }
-    file.flush().await.map_err(Error::internal)?;
+    file.flush().await.map_err(Error::temporary_file)?;
     let mut file = file.into_std().await;
     file.rewind().map_err(Error::internal)?;
     Ok(file)

@@ -4,15 +4,16 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
+use axum::response::IntoResponse;
 
 use crate::base::error::Result;
-use crate::people::pools::invitations;
+use crate::people::pools::invitations::{self, Revisit};
 use crate::web::extract::Posted;
-use crate::web::frame::{Frame, refused, see_other};
+use crate::web::frame::{Frame, done, refused, see_other};
 use crate::web::{App, Page, Routes, session};
 
 pub fn routes() -> Routes {
-    Routes::default().get("/join/{token}", form).post("/join/{token}", join)
+    Routes::default().get("/join/{token}", open).post("/join/{token}", join)
 }
 
 #[derive(Template, WebTemplate)]
@@ -32,8 +33,16 @@ impl JoinPage {
     }
 }
 
-async fn form(State(app): State<App>, Path(token): Path<String>, frame: Frame) -> Result<JoinPage> {
-    Ok(JoinPage { frame, invited: invitations::find(&app.rater_db, &token).await?.name })
+async fn open(State(app): State<App>, Path(token): Path<String>, frame: Frame) -> Page {
+    match invitations::revisit(&app.rater_db, &token, frame.account.as_ref()).await? {
+        Some(Revisit::Member) => done("/", frame.t("invitation-joined")),
+        Some(Revisit::UsedUp) => done("/login", frame.t("invitation-used")),
+        None => Ok(form(&app, &token, frame).await?.into_response()),
+    }
+}
+
+async fn form(app: &App, token: &str, frame: Frame) -> Result<JoinPage> {
+    Ok(JoinPage { frame, invited: invitations::find(&app.rater_db, token).await?.name })
 }
 
 async fn join(
@@ -49,6 +58,6 @@ async fn join(
     }
     match invitations::sign_up(&app.rater_db, &token, sent.get("name"), sent.get("new_password")).await {
         Ok(login) => Ok(session::enter(&app, &headers, &login, "/")),
-        Err(error) => refused(form(State(app), Path(token), frame.refusing(error, sent)?).await?),
+        Err(error) => refused(form(&app, &token, frame.refusing(error, sent)?).await?),
     }
 }

@@ -4,7 +4,7 @@ mod join;
 
 use askama::Template;
 use askama_web::WebTemplate;
-use axum::extract::{FromRequestParts, State};
+use axum::extract::{FromRequestParts, Path, State};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use serde_json::json;
@@ -13,14 +13,14 @@ use super::extract::{Coordinator, Posted, Rejection, path_part};
 use super::frame::{Frame, attachment, done, refused, see_other};
 use super::{App, Page, Routes};
 use crate::accounts::Account;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::fields::Fields;
 use crate::base::prose::{self, count};
 use crate::base::sheet::Sheet;
 use crate::base::token;
 use crate::db::audit::Actor;
 use crate::people::pools::invitations::{self, Invitation};
-use crate::people::pools::{self, Pool};
+use crate::people::pools::{self, Pool, names};
 
 pub fn routes() -> Routes {
     let own = Routes::default()
@@ -28,6 +28,7 @@ pub fn routes() -> Routes {
         .post("/pools", create)
         .get("/pools/{pool}", show)
         .post("/pools/{pool}", change)
+        .post("/pools/{pool}/delete", delete)
         .get("/pools/{pool}/invitations.csv", download);
     [own, join::routes()].into_iter().collect()
 }
@@ -83,7 +84,7 @@ async fn show(
     headers: HeaderMap,
     frame: Frame,
 ) -> Result<PoolPage> {
-    let members = pools::members(&app.db, &pool).await?;
+    let members = pools::members(&app.db, pool.id).await?;
     let mut invitations = invitations::of(&app.db, &pool).await?;
     // A personal invitation that was taken up shows as a member.
     invitations.retain(|invitation| (invitation.uses, invitation.most_uses) != (1, 1));
@@ -121,14 +122,29 @@ async fn apply(app: &App, PoolOwner { actor, pool }: &PoolOwner, form: &Fields) 
     } else if form.ticked("token") {
         invitations::create(&app.db, pool, form.get("token"), form.number("uses")?, form.number("days")?).await?;
         Ok("The link is ready, below.".into())
+    } else if let Some(name) = form.all("pool_name").next() {
+        pools::rename(&app.db, pool, name).await?;
+        Ok("The pool has its new name. Its raters keep their groups.".into())
     } else {
-        let added = pools::add_names(&app.db, actor, pool, &form.names("names")).await?;
-        Ok(format!(
-            "Added {}, and made {} for names with none.",
-            count(added.accounts, "account"),
-            count(added.invitations, "personal link")
-        ))
+        let added = names::add(&app.db, actor, pool, form.get("names")).await?;
+        let accounts = count(added.accounts, "account");
+        let links = count(added.invitations, "personal link");
+        let known = match added.known {
+            0 => String::new(),
+            known => format!(" Already a member or invited: {}.", count(known, "name")),
+        };
+        Ok(format!("Added {accounts}, and made {links} for names with none.{known}"))
     }
+}
+
+async fn delete(State(app): State<App>, Coordinator(account): Coordinator, Path(id): Path<String>) -> Page {
+    match pools::find(&app.db, &account.actor(), &id).await {
+        Ok(pool) => pools::delete(&app.db, &account.actor(), &pool).await?,
+        // The form was sent twice, or the pool is someone else's.
+        Err(Error::NotFound(_)) => return done("/pools", "There is no such pool among yours now."),
+        Err(error) => return Err(error),
+    }
+    done("/pools", "The pool is deleted. Its members keep their accounts, and stay in their studies.")
 }
 
 /// The personal links that still work, for a mail merge.

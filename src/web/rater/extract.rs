@@ -26,15 +26,17 @@ pub fn path_of(study: &Study, page: &str) -> String {
 /// The logged-in person's place in the study in the path, with one of their assignments.
 async fn visit(parts: &mut Parts, app: &App, which: Which) -> Result<Visit, Rejection> {
     let slug = path_part(parts, "slug").await?;
-    let token = session::token(parts).ok_or(Interrupted::ByLogin)?;
-    let arrival = visit::arrive(&app.rater_db, &token, &slug, which).await?;
-    let Arrival { login, visit } = arrival.ok_or(Interrupted::ByLogin)?;
+    let (token, if_ended) = match session::prolific_token(parts, &slug) {
+        Some(token) => (token, Interrupted::ProlificLoginEnded),
+        None => (session::token(parts).ok_or(Interrupted::LoginEnded)?, Interrupted::LoginEnded),
+    };
+    let Arrival { login, visit } = visit::arrive(&app.rater_db, &token, &slug, which).await?.ok_or(if_ended)?;
     let visit = match (visit, &login.holder) {
         (Some(visit), _) => visit,
         // One answer whether or not the study exists.
         (None, Holder::Account(_)) => return Err(Refusal::NotFound.saying("no-such-study").into()),
         // A Prolific rater's login is for another study.
-        (None, Holder::Participant { .. }) => return Err(Interrupted::ByLogin.into()),
+        (None, Holder::Participant { .. }) => return Err(Interrupted::LoginEnded.into()),
     };
     parts.extensions.insert(KnownLogin(Some(login)));
     Ok(visit)

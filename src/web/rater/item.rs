@@ -5,8 +5,9 @@ use askama_web::WebTemplate;
 
 use super::Heading;
 use crate::base::fields::Fields;
+use crate::base::language::Language;
 use crate::study::kinds::form::{self, Fault, LONGEST_TEXT};
-use crate::study::{Question, QuestionKind, Study};
+use crate::study::{Question, QuestionKind, Study, translation};
 use crate::tasks::flags::{LONGEST_NOTE, Reason};
 use crate::tasks::rating::correction;
 use crate::tasks::rating::feedback::Feedback;
@@ -23,10 +24,14 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(study: &Study, item: BlindItem) -> Self {
+    pub fn new(study: &Study, item: BlindItem, language: Language) -> Self {
         Self {
             item,
-            questions: study.definition.rater_questions().cloned().collect(),
+            questions: study
+                .definition
+                .rater_questions()
+                .map(|question| translation::question(question, language))
+                .collect(),
             markdown: study.definition.markdown,
         }
     }
@@ -50,6 +55,10 @@ pub struct ItemPage {
     pub may_correct: bool,
     /// The item is the one that was rated last.
     pub correcting: bool,
+    /// The item is an earlier one, whose answers were never sent.
+    pub late: bool,
+    /// A Prolific rater's skips that are left, if a skip of this item counts.
+    pub skips_left: Option<i32>,
     /// A refused form, with what was wrong in it, or the answers to correct.
     pub sent: Fields,
     pub faults: Faults,
@@ -58,14 +67,16 @@ pub struct ItemPage {
 impl ItemPage {
     pub fn new(frame: Frame, study: &Study, item: BlindItem) -> Self {
         Self {
+            stage: Stage::new(study, item, frame.language),
             frame,
             heading: study.into(),
-            stage: Stage::new(study, item),
             rated: 0,
             expected: None,
             break_due: false,
             may_correct: false,
             correcting: false,
+            late: false,
+            skips_left: None,
             sent: Fields::default(),
             faults: Faults::new(),
         }
@@ -76,10 +87,16 @@ impl ItemPage {
         Self {
             rated: visit.participant.items_done,
             expected,
+            skips_left: visit.participant.skips_left.filter(|_| item.skip_counts),
             break_due: visit.participant.break_due(&visit.study),
             may_correct: correction::is_offered(&visit.participant),
             ..Self::new(frame, &visit.study, item)
         }
+    }
+
+    /// Whether a skip that counts would end their part.
+    fn is_out_of_skips(&self) -> bool {
+        self.skips_left.is_some_and(|left| left <= 0)
     }
 
     fn position(&self, total: &i32) -> String {

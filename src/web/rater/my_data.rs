@@ -9,12 +9,13 @@ use super::Heading;
 use super::extract::DataOwner;
 use crate::base::error::{Error, Result};
 use crate::db::audit::Actor;
-use crate::manage::withdrawal;
+use crate::manage::withdrawal::{self, AtStake};
 use crate::people::consent::receipt::{self, Receipt};
 use crate::people::consent::{Method, Scope, decisions};
 use crate::people::participants::Withdrawal;
+use crate::tasks::flags::{self, OwnFlag};
 use crate::tasks::rating::own;
-use crate::web::extract::Posted;
+use crate::web::extract::{Posted, Query};
 use crate::web::frame::{Frame, Translated, attachment, done, see_other};
 use crate::web::{App, Page, Routes};
 
@@ -25,7 +26,9 @@ pub fn routes() -> Routes {
         .get("/studies/{slug}/consent/ratings", ratings)
         .post("/studies/{slug}/consent/scopes", change_scopes)
         .post("/studies/{slug}/consent/withdraw", withdraw)
+        .post("/studies/{slug}/consent/flags", take_flag_back)
         .get("/my-data/{link}", my_data)
+        .post("/my-data/{link}/flags", take_flag_back)
         .get("/my-data/{link}/receipt", save_receipt)
         .get("/my-data/{link}/ratings", ratings)
         .post("/my-data/{link}/scopes", change_scopes)
@@ -44,6 +47,9 @@ struct MyDataPage {
     scopes: Vec<Scope>,
     withdrawal: Option<Withdrawal>,
     logged_in: bool,
+    flags: Vec<OwnFlag>,
+    /// What an erasure would destroy, once they have chosen one and are asked to confirm it.
+    erasing: Option<AtStake>,
 }
 
 /// One file that needs no server to be read.
@@ -61,7 +67,11 @@ async fn my_data(
     who: DataOwner,
     headers: HeaderMap,
     Translated(frame): Translated,
+    Query(query): Query,
 ) -> Result<MyDataPage> {
+    let is_erasing = query.ticked("erase") && who.rater.withdrawal != Some(Withdrawal::Erase);
+    let erasing = if is_erasing { Some(withdrawal::at_stake(&app.rater_db, who.rater.id).await?) } else { None };
+    let flags = flags::own(&app.rater_db, who.rater.id).await?;
     let receipt = receipt::of(&app.rater_db, &who.study, &who.rater).await?;
     Ok(MyDataPage {
         frame,
@@ -72,11 +82,13 @@ async fn my_data(
         scopes: who.rater.scopes,
         withdrawal: who.rater.withdrawal,
         logged_in: who.method == Method::Login,
+        flags,
+        erasing,
     })
 }
 
-async fn save_receipt(app: State<App>, who: DataOwner, headers: HeaderMap, frame: Translated) -> Page {
-    let MyDataPage { frame, heading, receipt, private_link, .. } = my_data(app, who, headers, frame).await?;
+async fn save_receipt(app: State<App>, who: DataOwner, headers: HeaderMap, frame: Translated, query: Query) -> Page {
+    let MyDataPage { frame, heading, receipt, private_link, .. } = my_data(app, who, headers, frame, query).await?;
     let name = format!("{}-consent-receipt.html", heading.slug);
     let file = ReceiptFile { frame, heading, receipt, private_link }.render().map_err(Error::internal)?;
     Ok(attachment(&name, "text/html; charset=utf-8", file))
@@ -105,8 +117,22 @@ async fn change_scopes(
     done(&who.home, frame.t("choices-saved"))
 }
 
+async fn take_flag_back(
+    State(app): State<App>,
+    who: DataOwner,
+    Translated(frame): Translated,
+    Posted(form): Posted,
+) -> Page {
+    flags::take_back(&app.rater_db, who.rater.id, form.number("assignment")?).await?;
+    done(&who.home, frame.t("flag-taken-back"))
+}
+
 async fn withdraw(State(app): State<App>, who: DataOwner, Posted(form): Posted) -> Page {
-    withdrawal::withdraw(&app.rater_db, &Actor::rater(), &who.study, who.rater.id, form.word("data")?, who.method)
-        .await?;
+    let data = form.word("data")?;
+    // The page's own button asks to be shown first what an erasure destroys.
+    if data == Withdrawal::Erase && form.ticked("ask") {
+        return see_other(&format!("{}?erase=ask", who.home));
+    }
+    withdrawal::withdraw(&app.rater_db, &Actor::rater(), &who.study, who.rater.id, data, who.method).await?;
     see_other(&who.home)
 }

@@ -48,5 +48,5 @@ async fn welcome(
 async fn enter(State(app): State<App>, Path(secret): Path<String>, headers: HeaderMap, Posted(form): Posted) -> Page {
     let study = prolific::study_of(&app.rater_db, &secret).await?;
     let token = admission::enter(&app.rater_db, &study, &ProlificIds::read(&form)?).await?;
-    Ok(session::enter(&app, &headers, &token, &format!("/studies/{}/rate", study.slug())))
+    Ok(session::enter_from_prolific(&app, &headers, &token, study.slug()))
 }

@@ -43,6 +43,7 @@ struct EndedPage {
     frame: Frame,
     heading: Heading,
     outcome: Ending,
+    skipped_too_many: bool,
     code: Option<String>,
     rated: i32,
 }
@@ -50,7 +51,7 @@ struct EndedPage {
 async fn next_step(State(app): State<App>, Rater(mut visit): Rater, Translated(frame): Translated) -> Page {
     let step = step::next(&app.rater_db, &mut visit).await?;
     let heading = Heading::from(&visit.study);
-    let rated = visit.participant.items_done;
+    let rated = visit.participant.items_rated();
     let may_correct = correction::is_offered(&visit.participant);
     Ok(match step {
         Step::Consent => consent::form_page(&app, &visit, frame).await?.into_response(),
@@ -58,12 +59,16 @@ async fn next_step(State(app): State<App>, Rater(mut visit): Rater, Translated(f
         Step::Rate { item, expected } => ItemPage::next(frame, &visit, item, expected).into_response(),
         Step::Feedback => {
             let (item, feedback) = feedback::due(&app.rater_db, &visit).await?;
-            FeedbackPage { frame, heading, stage: Stage::new(&visit.study, item), feedback }.into_response()
+            FeedbackPage { stage: Stage::new(&visit.study, item, frame.language), frame, heading, feedback }
+                .into_response()
         }
         Step::Wait(why) => WaitPage { frame, heading, why, may_correct }.into_response(),
         Step::Done(why) => DonePage { frame, heading, why, rated, may_correct }.into_response(),
         Step::Ended(outcome) => {
-            EndedPage { frame, heading, outcome, code: visit.participant.completion_code, rated }.into_response()
+            let skipped_too_many =
+                outcome == Ending::Returned && visit.participant.skips_left.is_some_and(|left| left < 0);
+            EndedPage { frame, heading, outcome, skipped_too_many, code: visit.participant.completion_code, rated }
+                .into_response()
         }
     })
 }

@@ -41,7 +41,7 @@ async fn page(State(app): State<App>, address: Address, frame: Frame) -> Result<
         let document = report.document(address.question());
         let body = document.to_page_body(&address)?;
         let study = address.study.clone();
-        Ok(ReportPage { frame, study, address, choices: report.choices, lead: document.lead, body })
+        Ok(ReportPage { frame, study, address, choices: report.choices.clone(), lead: document.lead, body })
     })
     .await
 }
@@ -97,6 +97,10 @@ impl ItemsPage {
         let page = self.items.focus.page.checked_add_signed(by)?;
         let focus = ItemFocus { page, ..self.items.focus.clone() };
         (1..=self.items.total.div_ceil(ITEMS_PER_PAGE)).contains(&page).then(|| self.address.items(&focus))
+    }
+
+    fn whole_item_address(&self, item: &ShownItem) -> String {
+        self.address.items(&ItemFocus { item: item.name.clone(), page: 1, ..self.items.focus.clone() })
     }
 
     fn orders(&self) -> Vec<(Order, &'static str)> {

@@ -1,0 +1,36 @@
+//! Reports of personal data that nobody has decided on, in text that a release would hold.
+
+use sqlx::PgConnection;
+
+use crate::base::error::Result;
+use crate::base::prose::{count, some_of};
+use crate::study::Study;
+
+pub struct Unhandled {
+    pub sentence: String,
+    /// The study's page on which it is decided, with that page's name.
+    pub page: &'static str,
+    pub page_name: &'static str,
+}
+
+pub async fn unhandled(conn: &mut PgConnection, study: &Study) -> Result<Vec<Unhandled>> {
+    let dialogues = sqlx::query!(
+        r#"with released as (select id, name from dialogue where id in (select id from exportable_dialogue($1, true, $2)))
+           select array(select name from released where id in (
+                          select dialogue_id from flag join item i on i.id = item_id
+                          where i.study_id = $1 and reason = 'personal_data' and not handled) order by id) as "flagged!",
+                  array(select name from released where id in (
+                          select dialogue_id from open_finding where study_id = $1 and kind = 'personal_data') order by id) as "found!""#,
+        study.id.0,
+        study.definition.shareable
+    );
+    let dialogues = dialogues.fetch_one(conn).await?;
+    let about = |who: &str, names: &[String], page, page_name| {
+        let dialogues = count(names.len(), "dialogue");
+        let sentence = format!("{who} personal data in {dialogues} that this release holds: {}.", some_of(names));
+        (!names.is_empty()).then_some(Unhandled { sentence, page, page_name })
+    };
+    let flagged = about("Raters flagged", &dialogues.flagged, "/quality/flags", "Flagged items");
+    let found = about("The audit found possible", &dialogues.found, "/blinding", "Blinding");
+    Ok(flagged.into_iter().chain(found).collect())
+}

@@ -1,0 +1,200 @@
+//! Changing a study's definition, with all that follows for its participants and its queue.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use sqlx::{PgConnection, PgExecutor, PgPool};
+
+use super::findings;
+use crate::base::error::{Result, invalid};
+use crate::base::prose::quoted;
+use crate::db::audit::{Actor, Event, Topic};
+use crate::people::{participants, topics};
+use crate::queue::slots;
+use crate::study::{self, Definition, OptOutTopic, State, Study, StudyFile, consent_forms, items, records};
+
+/// What an update did, or would do.
+pub struct Updated {
+    pub study: Study,
+    pub changes: Vec<Change>,
+    /// A sentence for each topic that was to go, and stays.
+    pub kept_topics: Vec<String>,
+}
+
+/// A top-level key of the definition, with its two values.
+pub struct Change {
+    key: String,
+    old: Value,
+    new: Value,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Mode {
+    /// The change is a whole file, whose writer may not know of the self-harm topic that the Blinding page added.
+    from_file: bool,
+    dry_run: bool,
+}
+
+/// Applies `change` to the current definition, under the study's lock.
+pub async fn apply(
+    db: &PgPool,
+    actor: &Actor,
+    study: &Study,
+    change: impl FnOnce(&mut Definition) -> Result<()>,
+) -> Result<Updated> {
+    update(db, actor, study, Mode::default(), change).await
+}
+
+/// Replaces the definition with a study file's.
+pub async fn from_file(db: &PgPool, actor: &Actor, study: &Study, file: StudyFile, dry_run: bool) -> Result<Updated> {
+    let new = resolve(db, study, file).await?;
+    let replace = |definition: &mut Definition| {
+        *definition = new;
+        Ok(())
+    };
+    update(db, actor, study, Mode { from_file: true, dry_run }, replace).await
+}
+
+/// The definition that a file gives this study.
+pub async fn resolve(db: &PgPool, study: &Study, file: StudyFile) -> Result<Definition> {
+    let frozen = if questions_frozen(db, study).await? { &study.definition.questions[..] } else { &[] };
+    let new = file.resolve(frozen)?;
+    Ok(Definition { seed: new.seed.or(study.definition.seed), ..new })
+}
+
+async fn update(
+    db: &PgPool,
+    actor: &Actor,
+    study: &Study,
+    mode: Mode,
+    change: impl FnOnce(&mut Definition) -> Result<()>,
+) -> Result<Updated> {
+    let (mut tx, old) = study::begin(db, study).await?;
+    let mut new = old.definition.clone();
+    change(&mut new)?;
+    new.validate()?;
+    if concerns_participants(&old.definition, &new) {
+        // Before the consent form and the slots, which is the order in which a participant's own request locks them.
+        participants::lock_all(&mut tx, old.id).await?;
+    }
+    check_change(&mut tx, &old, &new).await?;
+    let kept_topics = keep_topics(&mut tx, &old, &mut new, mode).await?;
+    let changes = changes(&old.definition, &new);
+    if changes.is_empty() || mode.dry_run {
+        return Ok(Updated { study: old, changes, kept_topics });
+    }
+    records::set_definition(&mut tx, &old, &new).await?;
+    topics::carry_over(&mut tx, &old, &new.topics).await?;
+    if new.ratings_per_item != old.definition.ratings_per_item {
+        slots::settle_study(&mut tx, old.id).await?;
+    }
+    let logged: Vec<String> = changes.iter().map(Change::for_the_log).collect();
+    Event::new(Topic::Study, format!("Changed {}", logged.join(", "))).study(old.slug()).record(&mut tx, actor).await?;
+    let study = study::find(&mut *tx, old.slug()).await?;
+    tx.commit().await?;
+    Ok(Updated { study, changes, kept_topics })
+}
+
+/// Whether the change must wait for the submits, consents and opt-outs that are under way.
+fn concerns_participants(old: &Definition, new: &Definition) -> bool {
+    new.questions != old.questions
+        || new.consent != old.consent
+        || new.topics != old.topics
+        || new.ratings_per_item != old.ratings_per_item
+}
+
+async fn check_change(conn: &mut PgConnection, old: &Study, new: &Definition) -> Result<()> {
+    if new.slug != old.slug() {
+        invalid!("`slug` cannot change. Keep \"{}\", or create a new study.", old.slug());
+    }
+    if new.seed != old.definition.seed {
+        invalid!("`seed` cannot change. Leave it out, or keep {}.", old.definition.seed.unwrap_or_default());
+    }
+    if new.consent.is_none() && old.consent_version.is_some() {
+        invalid!("The consent text cannot be removed. Keep the `[consent]` section, or reword it.");
+    }
+    if old.state == State::Open {
+        consent_forms::check_complete(new)?;
+    }
+    if new.questions != old.definition.questions && questions_frozen(&mut *conn, old).await? {
+        invalid!(
+            "The questions cannot change, because the study has ratings or verdicts. Keep them, or create a new study."
+        );
+    }
+    if new.task() != old.definition.task() && items::any_exist(conn, old.id).await? {
+        invalid!("The study has items, so it cannot change between pairs and single replies. Create a new study.");
+    }
+    Ok(())
+}
+
+/// Puts back the topics that may not go, and says why each stays.
+async fn keep_topics(conn: &mut PgConnection, old: &Study, new: &mut Definition, mode: Mode) -> Result<Vec<String>> {
+    let mut kept = Vec::new();
+    for (place, topic) in old.definition.topics.iter().enumerate() {
+        let succeeds = |other: &OptOutTopic| other.label == topic.label || other.pattern() == topic.pattern();
+        if new.topics.iter().any(succeeds) {
+            continue;
+        }
+        let why = if topics::is_refused(conn, old, topic).await? {
+            "a rater has opted out of it"
+        } else if mode.from_file && findings::is_self_harm(topic) && topics::is_tagged(&mut *conn, old, topic).await? {
+            "dialogues are tagged with it. It can be removed on the Settings page"
+        } else {
+            continue;
+        };
+        new.topics.insert(place.min(new.topics.len()), topic.clone());
+        kept.push(format!("The topic {} stays, as {why}.", quoted(&topic.label)));
+    }
+    Ok(kept)
+}
+
+/// Whether the questions can no longer change, which is so from the first rating or verdict.
+pub async fn questions_frozen(db: impl PgExecutor<'_>, study: &Study) -> Result<bool> {
+    let frozen = sqlx::query_scalar!(
+        r#"select exists (select from rating where study_id = $1)
+               or exists (select from verdict where study_id = $1) as "frozen!""#,
+        study.id.0
+    );
+    Ok(frozen.fetch_one(db).await?)
+}
+
+fn changes(old: &Definition, new: &Definition) -> Vec<Change> {
+    let old = serde_json::json!(old);
+    let new = serde_json::json!(new);
+    let keys = [&old, &new].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys());
+    let changed: BTreeSet<&String> = keys.filter(|key| old[key] != new[key]).collect();
+    changed.into_iter().map(|key| Change { key: key.clone(), old: old[key].clone(), new: new[key].clone() }).collect()
+}
+
+impl Change {
+    /// The key, with its new value if that is a number or a switch. The log holds no text of a study.
+    fn for_the_log(&self) -> String {
+        match &self.new {
+            Value::Number(_) | Value::Bool(_) => format!("{} to {}", self.key, self.new),
+            _ => self.key.clone(),
+        }
+    }
+
+    /// A line that says what changes, such as `lease_minutes: 30 → 5`.
+    pub fn line(&self) -> String {
+        let short = |value: &Value| match value {
+            Value::Null => Some("none".to_owned()),
+            Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
+            Value::String(text) if text.chars().count() <= 60 => Some(quoted(text)),
+            Value::String(_) | Value::Array(_) | Value::Object(_) => None,
+        };
+        match (short(&self.old), short(&self.new)) {
+            (Some(old), Some(new)) => format!("{}: {old} → {new}", self.key),
+            _ if self.new.is_null() => format!("{}: removed", self.key),
+            _ if self.old.is_null() => format!("{}: added", self.key),
+            _ => format!("{}: changed", self.key),
+        }
+    }
+}
+
+impl Updated {
+    /// What a page says after its form was saved.
+    pub fn notice(&self, saved: &str) -> String {
+        [&[saved.to_owned()], &self.kept_topics[..]].concat().join(" ")
+    }
+}

@@ -1,0 +1,78 @@
+// Keeps what a rater has entered and not sent, and offers it back when its item is no longer the one in hand.
+// Drafts last as long as the tab, or until logging out, so nothing is left behind on a shared computer.
+"use strict";
+
+/** @typedef {[string, string][]} Entries */
+
+const drafts = {
+  /**
+   * Storage can be blocked or full, and the pages must work all the same.
+   * @template T
+   * @param {() => T} action
+   */
+  attempt(action) {
+    try {
+      return action();
+    } catch {
+      return null;
+    }
+  },
+
+  /**
+   * A draft's key is the address that its form goes to, a space, and its assignment.
+   * @param {string} key
+   * @returns {Entries | null}
+   */
+  read: (key) => drafts.attempt(() => JSON.parse(sessionStorage.getItem(key) ?? "null")),
+
+  /**
+   * @param {string} key
+   * @param {Entries} entries
+   */
+  save: (key, entries) => void drafts.attempt(() => sessionStorage.setItem(key, JSON.stringify(entries))),
+
+  /** @param {string} key */
+  remove: (key) => void drafts.attempt(() => sessionStorage.removeItem(key)),
+
+  keys: () => drafts.attempt(() => Object.keys(sessionStorage)) ?? [],
+};
+
+document.querySelector("[data-logout]")?.addEventListener("submit", () => {
+  drafts.keys().filter((key) => key.startsWith(location.origin)).forEach(drafts.remove);
+});
+
+(async () => {
+  const offer = document.getElementById("unsent");
+  if (!offer) return;
+  const link = /** @type {HTMLAnchorElement} */ (document.getElementById("unsent-open"));
+  const prefix = `${new URL("rate", link.href)} `;
+  const inHand = document.querySelector("[name=assignment]")?.getAttribute("value");
+
+  /**
+   * Drops a draft's answers. Its flag is sent all the same, and a reload shows the thanks for it.
+   * @param {string} key
+   */
+  const drop = async (key) => {
+    const flag = (drafts.read(key) ?? []).filter(([name]) => name.startsWith("flag"));
+    if (flag.every(([, value]) => value === "")) return drafts.remove(key);
+    const body = new URLSearchParams([...flag, ["assignment", key.slice(prefix.length)], ["flag_only", "yes"]]);
+    const reply = await fetch(new URL("skip", link.href), { method: "POST", body, redirect: "manual" });
+    const stored = reply.type === "opaqueredirect";
+    // 422 says that the item is not theirs, or is gone.
+    if (stored || reply.status === 422) drafts.remove(key);
+    if (stored) location.reload();
+  };
+
+  for (const key of drafts.keys().filter((key) => key.startsWith(prefix) && key !== prefix + inHand)) {
+    link.search = `assignment=${key.slice(prefix.length)}`;
+    const { status } = await fetch(link.href, { redirect: "manual" });
+    if (status === 200) {
+      offer.hidden = false;
+      document.getElementById("unsent-discard")?.addEventListener("click", () => drop(key).then(() => (offer.hidden = true)));
+      return;
+    }
+    if (status === 409 || status === 410) await drop(key);
+  }
+})().catch(() => {
+  // With no connection the drafts stay, for the next page.
+});
