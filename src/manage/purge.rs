@@ -40,7 +40,7 @@ pub async fn preview(db: &PgPool, study: &Study, text: Text<'_>) -> Result<Vec<S
         lines.extend(losses_in(conn, copy).await?);
     }
     let opening = match opening_words(conn, study, text).await? {
-        Some(words) => format!("This destroys the text of {text}, which begins: {}", quoted(&words)),
+        Some(words) => format!("This destroys the text of {text}, which begins {}", quoted(&words)),
         None if lines.is_empty() => format!("The text of {text} is purged already. This changes nothing."),
         None => format!("This destroys the text of {text}, which is empty here."),
     };
