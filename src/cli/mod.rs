@@ -56,6 +56,8 @@ enum Command {
     Import(import::Command),
     /// Print a study's agreement figures, judge comparison and scores
     Report(report::Args),
+    /// Say whether a candidate is worse than a baseline by more than a margin. Exits 0 if not, 3 if so, and 4 if undecided
+    Compare(report::CompareArgs),
     /// Write the consented bundle of a study
     Export(export::Args),
     /// Print the audit log, newest first
@@ -76,7 +78,7 @@ enum Command {
 pub fn run() -> ExitCode {
     crate::base::machine::return_large_blocks();
     match start(Cli::parse().command) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
@@ -84,7 +86,7 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn start(command: Command) -> Result<()> {
+fn start(command: Command) -> Result<ExitCode> {
     let audience = if matches!(command, Command::Serve(_)) { Audience::Server } else { Audience::Person };
     let _log = logging::start(audience, std::io::stderr)?;
     crate::base::tls::install_provider();
@@ -97,9 +99,10 @@ fn start(command: Command) -> Result<()> {
     outcome
 }
 
-async fn dispatch(command: Command) -> Result<()> {
+async fn dispatch(command: Command) -> Result<ExitCode> {
     let config = Config::from_env()?;
-    match command {
+    let done = match command {
+        Command::Compare(args) => return on_database(&config, async |db| report::compare(db, args).await).await,
         Command::Serve(args) => serve::serve(&config, args).await,
         Command::Demo(args) => serve::demo(&config, args).await,
         Command::Backup(args) => backup::backup(&config, args).await,
@@ -113,11 +116,12 @@ async fn dispatch(command: Command) -> Result<()> {
         Command::Audit(args) => on_database(&config, async |db| audit::run(db, args).await).await,
         Command::Report(args) => on_database(&config, async |db| report::run(db, args).await).await,
         Command::Import(command) => on_database(&config, async |db| import::run(db, command).await).await,
-    }
+    };
+    done.and(Ok(ExitCode::SUCCESS))
 }
 
 /// Runs a command, and gives it up if the database stops answering.
-async fn on_database(config: &Config, command: impl AsyncFnOnce(&PgPool) -> Result<()>) -> Result<()> {
+async fn on_database<T>(config: &Config, command: impl AsyncFnOnce(&PgPool) -> Result<T>) -> Result<T> {
     let database = open_database(config).await?;
     database.pulse().unless_silent(command(&database.pool)).await?
 }

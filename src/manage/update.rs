@@ -116,7 +116,10 @@ async fn check_change(conn: &mut PgConnection, old: &Study, new: &Definition) ->
     if old.state == State::Open {
         consent_forms::check_complete(new)?;
     }
-    if new.questions != old.definition.questions && questions_frozen(&mut *conn, old).await? {
+    let asked = &old.definition.questions;
+    let asks_the_same = asked.len() == new.questions.len()
+        && asked.iter().zip(&new.questions).all(|(before, after)| before.asks_the_same_as(after));
+    if !asks_the_same && questions_frozen(&mut *conn, old).await? {
         invalid!(
             "The questions cannot change, because the study has ratings or verdicts. Keep them, or create a new study."
         );

@@ -1,4 +1,4 @@
-//! What was planned and what was rated. Raters skip the hardest turns most, which would otherwise not show.
+//! What was planned and what was rated. Skips that fall on some kinds of item would otherwise not show.
 
 use std::collections::BTreeMap;
 

@@ -21,6 +21,9 @@ pub enum Notation {
     Elo,
     /// From 0 to 100.
     Score,
+    /// Differences of Elo, and of scores.
+    EloGap,
+    ScoreGap,
 }
 
 macro_rules! measures {
@@ -55,6 +58,9 @@ measures! {
     Icc21 = "icc_2_1", "ICC(2,1)", Decimal;
     Icc31 = "icc_3_1", "ICC(3,1)", Decimal;
     Icc2k = "icc_2_k", "ICC(2,k)", Decimal;
+    Icc11 = "icc_1_1", "ICC(1,1)", Decimal;
+    Icc1k = "icc_1_k", "ICC(1,k)", Decimal;
+    IccK0 = "icc_k0", "Its k", Decimal;
     Kappa = "kappa", "Cohen’s κ", Decimal;
     KappaQuadratic = "kappa_quadratic", "Quadratic κ", Decimal;
 
@@ -86,11 +92,13 @@ measures! {
 
     Elo = "elo", "Elo", Elo;
     EloLengthControlled = "elo_length_controlled", "Elo, length-controlled", Elo;
+    EloStrengthWeighted = "elo_strength_weighted", "Elo, strength-weighted", Elo;
     Wins = "wins", "Wins", Share;
     Ties = "ties", "Ties", Share;
     Losses = "losses", "Losses", Share;
     WinRate = "win_rate", "Win rate", Share;
     Mean = "mean", "Mean", Decimal;
+    FailureRate = "failure_rate", "Failure rate", Share;
     Spread = "sd", "SD of items", Decimal;
     Overall = "overall", "Score", Score;
     HumanMean = "human_mean", "Humans’ mean", Decimal;
@@ -98,19 +106,36 @@ measures! {
     Difference = "difference", "Difference", Signed;
 }
 
+impl Measure {
+    /// Its label within a sentence.
+    pub fn in_words(self) -> String {
+        if self.notation() == Notation::Elo { self.label().to_owned() } else { self.label().to_lowercase() }
+    }
+}
+
 impl Notation {
+    /// How a difference of two such numbers is written.
+    pub fn of_a_difference(self) -> Self {
+        match self {
+            Self::Share | Self::Points => Self::Points,
+            Self::Decimal | Self::Signed => Self::Signed,
+            Self::Elo | Self::EloGap => Self::EloGap,
+            Self::Score | Self::ScoreGap => Self::ScoreGap,
+        }
+    }
+
     fn digits(self, value: f64) -> String {
         let (value, places) = match self {
             Self::Share | Self::Points => (100.0 * value, 1),
             Self::Decimal | Self::Signed => (value, 2),
-            Self::Elo => (value, 0),
-            Self::Score => (value, 1),
+            Self::Elo | Self::EloGap => (value, 0),
+            Self::Score | Self::ScoreGap => (value, 1),
         };
         let digits = format!("{:.places$}", value.abs());
         let sign = match self {
             _ if digits.chars().all(|c| c == '0' || c == '.') => "",
             _ if value < 0.0 => "−",
-            Self::Points | Self::Signed => "+",
+            Self::Points | Self::Signed | Self::EloGap | Self::ScoreGap => "+",
             _ => "",
         };
         format!("{sign}{digits}")
@@ -131,7 +156,12 @@ impl Notation {
     }
 
     pub fn interval(self, [low, high]: [f64; 2]) -> String {
-        format!("{} to {}{}", self.digits(low), self.digits(high), self.suffix())
+        // Whether a difference's interval holds 0 must show, however close an end is to it.
+        let end = |value: f64| match self.digits(value) {
+            digits if self != self.of_a_difference() || value == 0.0 || digits.starts_with(['+', '−']) => digits,
+            digits => format!("{}{digits}", if value < 0.0 { '−' } else { '+' }),
+        };
+        format!("{} to {}{}", end(low), end(high), self.suffix())
     }
 
     fn suffix(self) -> &'static str {
@@ -156,5 +186,6 @@ mod tests {
             ["0.0", "0.0", "−5.2", "+5.2"]
         );
         assert_eq!(Notation::Share.interval([0.5, 1.0]), "50.0 to 100.0%");
+        assert_eq!(Notation::Signed.interval([0.001, 0.13]), "+0.00 to +0.13");
     }
 }

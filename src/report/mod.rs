@@ -1,12 +1,15 @@
 //! The report: loads a study's numbers, calls `stats`, and shapes the result once for page, JSON and text.
 //!
 //! `load` and `data` number everything by content, `panel` turns one question's answers into votes,
-//! `kinds` says what each kind of question does with them, and `document` puts the figures in words.
+//! `kinds` says what each kind of question does with them, `conclusions` decides what may be claimed, and `document`
+//! lays it all out.
 
 mod chart;
+mod conclusions;
 mod coverage;
 mod data;
 mod document;
+pub mod gate;
 mod groups;
 pub mod items;
 mod kinds;
@@ -15,9 +18,13 @@ mod measure;
 mod named;
 mod panel;
 mod question;
+mod scores;
 mod selection;
 mod slices;
 mod source;
+#[cfg(test)]
+mod tests;
+mod wording;
 mod worker;
 
 use std::sync::Arc;
@@ -28,11 +35,13 @@ use sqlx::{PgConnection, PgPool};
 
 pub use document::Links;
 pub use selection::{Compare, Selection, SelectionChoices};
+pub use source::AnswerSource;
 
 use crate::base::error::Result;
 use crate::base::machine;
 use crate::stats::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED};
 use crate::study::{Definition, Study};
+use conclusions::Conclusions;
 use coverage::Coverage;
 use data::Data;
 use groups::{PooledGroups, QuestionGroup};
@@ -49,7 +58,9 @@ pub struct Report {
     study: String,
     title: String,
     synthetic: bool,
-    selection: Selection,
+    #[serde(flatten)]
+    conclusions: Conclusions,
+    pub selection: Selection,
     settings: ReportSettings,
     counts: RatingCounts,
     questions: Named<QuestionReport>,
@@ -119,7 +130,7 @@ impl Report {
     fn new(data: &Data, selection: Selection) -> Result<Self> {
         let definition = &data.definition;
         let choices = SelectionChoices::new(data);
-        choices.check(&selection)?;
+        let selection = choices.resolve(selection)?;
         let view = View::new(data, &selection);
         let mut pools = PooledGroups::default();
         let mut questions = Named::default();
@@ -128,8 +139,9 @@ impl Report {
             questions.push(&panel.question.id, QuestionReport::new(&panel));
         }
         let counted = || data.ratings.iter().filter(|row| view.has_rating(data, row));
-        Ok(Self {
+        let report = Self {
             schema: 1,
+            conclusions: Conclusions::default(),
             study: definition.slug.clone(),
             title: definition.title.clone(),
             synthetic: definition.synthetic,
@@ -150,6 +162,12 @@ impl Report {
             questions,
             selection,
             choices,
-        })
+        };
+        Ok(Self { conclusions: Conclusions::of(&report), ..report })
+    }
+
+    /// The id of the question that the four answers are about.
+    pub fn lead_question(&self) -> &str {
+        self.lead().map_or("", |question| question.id)
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::data::{AnswerRow, Data};
-use super::kinds::{self, Method};
+use super::kinds::{self, Method, Orders};
 use super::selection::View;
 use super::source::{AnswerSource, ENSEMBLE};
 use crate::stats::{CodedRating, CodedVerdict, ItemValue, Matches, Ratings};
@@ -24,6 +24,8 @@ pub struct Vote {
     pub value: i32,
     pub strength: Option<u8>,
     pub shown_first: Option<Side>,
+    /// The parts of a judge's vote on a pair.
+    pub orders: Option<Orders>,
 }
 
 impl Vote {
@@ -33,6 +35,19 @@ impl Vote {
 
     pub fn item(&self) -> usize {
         self.item as usize
+    }
+
+    pub fn by(&self) -> usize {
+        self.by as usize
+    }
+
+    /// One vote with this value, on the same unit, in place of several.
+    pub fn merged(&self, value: i32) -> Self {
+        Self { value, by: 0, strength: None, shown_first: None, orders: None, ..*self }
+    }
+
+    pub fn with_orders(self, orders: Orders) -> Self {
+        Self { orders: Some(orders), ..self }
     }
 
     /// The unit's place within its item.
@@ -50,12 +65,26 @@ impl Vote {
 }
 
 /// Votes, which are sorted by item, an item at a time.
-pub fn by_item(votes: &[Vote]) -> impl Iterator<Item = &[Vote]> {
+pub fn by_item(votes: &[Vote]) -> impl Iterator<Item = &[Vote]> + Clone {
     votes.chunk_by(|x, y| x.item == y.item)
+}
+
+/// The votes on one item, a rater at a time.
+pub fn by_rater(votes: &[Vote]) -> impl Iterator<Item = &[Vote]> + Clone {
+    votes.chunk_by(|x, y| x.by == y.by)
+}
+
+fn by_unit(votes: &[Vote]) -> impl Iterator<Item = &[Vote]> {
+    votes.chunk_by(|x, y| x.unit == y.unit)
 }
 
 pub fn on_item(votes: &[Vote], item: usize) -> &[Vote] {
     &votes[votes.partition_point(|vote| vote.item() < item)..votes.partition_point(|vote| vote.item() <= item)]
+}
+
+pub fn in_dialogue(votes: &[Vote], dialogue: usize) -> &[Vote] {
+    let start = votes.partition_point(|vote| vote.dialogue() < dialogue);
+    &votes[start..votes.partition_point(|vote| vote.dialogue() <= dialogue)]
 }
 
 /// Everyone's votes on one question.
@@ -81,6 +110,8 @@ pub struct Judge<'a> {
     /// Stored answers, each order apart, of which `unparsed` could not be read.
     pub answers: usize,
     pub unparsed: usize,
+    /// For the ensemble, the units on which its members cancel out.
+    pub undecided: Option<usize>,
     /// One a unit.
     pub votes: Vec<Vote>,
 }
@@ -135,7 +166,7 @@ impl<'a> QuestionPanel<'a> {
     /// The panel of the question at `index`; `None` for one that has no figures.
     pub fn new(data: &'a Data, view: &'a View, index: usize) -> Option<Self> {
         let question = &data.definition.questions[index];
-        let method = kinds::method(&question.kind)?;
+        let method = kinds::method(question)?;
         let mut first_unit = Vec::with_capacity(data.items.len());
         let mut units = 0;
         for item in 0..data.items.len() {
@@ -155,16 +186,21 @@ impl<'a> QuestionPanel<'a> {
     fn judges_and_ensemble(&self) -> Vec<Judge<'a>> {
         let numbers = (0..self.data.judges.len()).into_par_iter();
         let mut judges: Vec<Judge> = numbers.map(|number| self.gather_judge(number)).collect();
-        let members: Vec<Vote> =
+        let mut members: Vec<Vote> =
             self.data.ensemble().into_iter().flat_map(|judge| judges[judge].votes.iter().copied()).collect();
-        judges.push(Judge::new(ENSEMBLE, merged(members, |values| self.method.ensemble(values))));
+        members.sort_by_key(|vote| vote.unit);
+        let votes = by_unit(&members).filter_map(|unit| Some(unit[0].merged(self.method.ensemble(unit)?)));
+        let undecided = by_unit(&members).filter(|unit| self.method.cancel_out(unit)).count();
+        judges.push(Judge { undecided: Some(undecided), ..Judge::new(ENSEMBLE, votes.collect()) });
         judges.retain(|judge| judge.answers > 0);
         judges
     }
 
     fn gather_judge(&self, number: usize) -> Judge<'a> {
         let answers = || self.verdicts_by(number).filter_map(|row| self.data.answer(row, self.index));
-        let votes = merged(self.votes_from(self.verdicts_by(number)), |values| self.method.across_orders(values));
+        let mut in_each_order = self.votes_from(self.verdicts_by(number));
+        in_each_order.sort_by_key(|vote| vote.unit);
+        let votes = by_unit(&in_each_order).filter_map(|unit| self.method.across_orders(unit)).collect();
         Judge {
             number: Some(number),
             answers: answers().count(),
@@ -183,7 +219,17 @@ impl<'a> QuestionPanel<'a> {
             votes.extend((0..self.method.units(checklist) as u32).filter_map(|part| {
                 let unit = self.first_unit[row.item()] + part;
                 let value = self.method.value(answer, checklist.get(part as usize))?;
-                Some(Vote { dialogue, item, unit, part, by, value, strength: answer.strength(), shown_first })
+                Some(Vote {
+                    dialogue,
+                    item,
+                    unit,
+                    part,
+                    by,
+                    value,
+                    strength: answer.strength(),
+                    shown_first,
+                    orders: None,
+                })
             }));
         }
         votes
@@ -202,7 +248,7 @@ impl<'a> QuestionPanel<'a> {
     pub fn verdicts(&self, judge: &Judge) -> Vec<Option<CodedVerdict>> {
         let mut verdicts = vec![None; judge.votes.last().map_or(0, |vote| vote.unit as usize + 1)];
         for vote in &judge.votes {
-            verdicts[vote.unit as usize] = Some(self.method.verdict(vote.value));
+            verdicts[vote.unit as usize] = Some(self.method.verdict(vote));
         }
         verdicts
     }
@@ -213,9 +259,9 @@ impl<'a> QuestionPanel<'a> {
 
     /// The people's votes as `stats` takes them.
     pub fn coded(&self) -> impl Iterator<Item = CodedRating> {
-        self.people.iter().filter_map(|vote| match self.method.verdict(vote.value) {
-            CodedVerdict::Category(category) => Some(vote.rating(category)),
-            CodedVerdict::Split => None,
+        self.people.iter().filter_map(|vote| {
+            let (category, part) = self.method.verdict(vote).votes().next()?;
+            (part == 1.0).then(|| vote.rating(category))
         })
     }
 
@@ -230,8 +276,11 @@ impl<'a> QuestionPanel<'a> {
         self.judges.iter().find(|judge| judge.name == name)
     }
 
-    /// Whose scores lead: the people's, or where no person answered, the ensemble's or a judge's.
+    /// Whose scores lead: the chosen source's, or the people's, or where no person answered, the ensemble's or a judge's.
     pub fn lead(&self) -> AnswerSource {
+        if let Some(chosen) = self.view.source.as_ref().filter(|source| !self.votes_of(source).is_empty()) {
+            return chosen.clone();
+        }
         let judges = self.judges.iter().filter(|judge| self.people.is_empty() && !judge.votes.is_empty());
         judges.min_by_key(|judge| judge.source() != AnswerSource::Ensemble).map_or(AnswerSource::Humans, Judge::source)
     }
@@ -252,18 +301,6 @@ impl<'a> Judge<'a> {
     }
 
     fn new(name: &'a str, votes: Vec<Vote>) -> Self {
-        Self { name, number: None, answers: by_item(&votes).count(), unparsed: 0, votes }
+        Self { name, number: None, answers: by_item(&votes).count(), unparsed: 0, undecided: None, votes }
     }
-}
-
-/// One vote a unit, from however many there are.
-fn merged(mut votes: Vec<Vote>, merge: impl Fn(&mut [i32]) -> Option<i32>) -> Vec<Vote> {
-    votes.sort_by_key(|vote| vote.unit);
-    let mut values = Vec::new();
-    let one = votes.chunk_by(|x, y| x.unit == y.unit).filter_map(|unit| {
-        values.clear();
-        values.extend(unit.iter().map(|vote| vote.value));
-        Some(Vote { value: merge(&mut values)?, by: 0, strength: None, shown_first: None, ..unit[0] })
-    });
-    one.collect()
 }

@@ -8,12 +8,15 @@ use serde::Serialize;
 use super::kinds::{KindTerms, ReplyListing};
 use super::measure::{Figures, Measure};
 use super::named::Named;
-use super::panel::{Judge, QuestionPanel, RatingCounts, by_item};
+use super::panel::{Judge, QuestionPanel, RatingCounts, by_item, by_rater};
+use super::scores::{HumanVsModel, Ranked, Scores, SystemDifference};
 use super::source::AnswerSource;
-use crate::stats::{self, Band, Figure, RankCorrelation, RankRange, Ranking, WinRecord};
+use crate::stats::{self, Band, Figure, RankCorrelation, RareAnswers, WinRecord};
 use crate::study::KindName;
 
 const LOWEST_LISTED: usize = 10;
+/// With fewer raters, the interval for other raters is itself uncertain.
+const ENOUGH_RATERS: usize = 5;
 
 #[derive(Serialize)]
 pub struct QuestionReport {
@@ -21,9 +24,12 @@ pub struct QuestionReport {
     pub prompt: String,
     pub group: Option<String>,
     pub judges_only: bool,
+    pub critical: bool,
     pub counts: RatingCounts,
     /// How often people gave each answer. Its order is that of a confusion table.
     pub answers: Named<usize>,
+    /// The answer that a judge's `rare_answers` are not.
+    pub common_answer: Option<String>,
     pub warnings: Vec<FigureWarning>,
     pub agreement: Figures,
     pub rater_pairs: Vec<RaterPair>,
@@ -31,6 +37,7 @@ pub struct QuestionReport {
     pub biases: Biases,
     pub judges: Named<JudgeReport>,
     pub scores: Named<Scores>,
+    pub differences: Named<Vec<SystemDifference>>,
     /// The source of `head_to_head` and `lowest`, and of the scores in a comparison.
     pub lead_source: AnswerSource,
     pub head_to_head: Vec<HeadToHead>,
@@ -45,6 +52,8 @@ pub struct QuestionReport {
 pub enum FigureWarning {
     FewDialogues,
     OneAnswerDominates,
+    FewRaters,
+    MarksAtEnd,
 }
 
 #[derive(Serialize)]
@@ -71,6 +80,8 @@ pub struct Biases {
 pub struct JudgeReport {
     pub verdicts: usize,
     pub unparsed: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undecided: Option<usize>,
     pub judged_items: usize,
     pub matched_items: usize,
     #[serde(flatten)]
@@ -82,6 +93,8 @@ pub struct JudgeReport {
     pub alt_passes: Option<bool>,
     pub alt_raters: Vec<AltRaterReport>,
     pub confusion: Vec<Vec<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rare_answers: Option<RareAnswers>,
 }
 
 #[derive(Serialize)]
@@ -98,36 +111,6 @@ pub struct AltRaterReport {
     pub rejected: bool,
 }
 
-/// One source's scores for the systems that it answered about.
-#[derive(Serialize)]
-#[serde(transparent)]
-pub struct Scores {
-    pub systems: Named<SystemScore>,
-    #[serde(skip)]
-    pub ranking: Option<Ranking>,
-}
-
-#[derive(Default, Serialize)]
-pub struct SystemScore {
-    pub items: usize,
-    #[serde(flatten)]
-    pub figures: Figures,
-    #[serde(flatten)]
-    pub standing: Option<RankStanding>,
-    #[serde(skip_serializing_if = "Named::is_empty")]
-    pub capabilities: Named<Figure>,
-}
-
-#[derive(Serialize)]
-pub struct RankStanding {
-    /// The group that it was fitted in, from 1 for the largest. Elo and ranks mean nothing across
-    /// groups; a lone system has none.
-    pub group: Option<usize>,
-    pub rank: Option<RankRange>,
-    pub rank_length_controlled: Option<RankRange>,
-    pub record: WinRecord,
-}
-
 /// How the first of two systems fared against the second.
 #[derive(Serialize)]
 pub struct HeadToHead {
@@ -135,16 +118,6 @@ pub struct HeadToHead {
     pub items: usize,
     pub record: WinRecord,
     pub win_rate: Figure,
-}
-
-/// Human replies against models', from the humans' side.
-#[derive(Serialize)]
-pub struct HumanVsModel {
-    pub items: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub record: Option<WinRecord>,
-    #[serde(flatten)]
-    pub figures: Figures,
 }
 
 #[derive(Serialize)]
@@ -167,12 +140,22 @@ impl QuestionReport {
         let measure_agreement = || (method.agreement(panel), rater_pairs(panel));
         let (scores, (agreement, rater_pairs)) = rayon::join(score_each_source, measure_agreement);
         let judges = judge_reports(panel, &scores[0], &scores[1..]);
-        let scores: Named<Scores> = sources.iter().map(AnswerSource::name).zip(scores).collect();
+        let differences: Vec<_> = scores.par_iter().map(|scores| scores.differences(method.terms().score)).collect();
+        let names = || sources.iter().map(AnswerSource::name);
+        let mut scores: Named<Scores> = names().zip(scores).collect();
+        scores.values_mut().for_each(Scores::drop_estimates);
+        let human_vs_model = sources.iter().filter_map(|source| {
+            let met = method.human_vs_model(data, panel.votes_of(source))?;
+            Some((source.name(), HumanVsModel { estimate: None, ..met }))
+        });
         Self {
             kind: question.kind.name(),
             prompt: question.prompt.clone(),
             group: question.group.clone(),
             judges_only: question.judges_only,
+            critical: question.critical,
+            common_answer: common_answer(panel).map(|category| method.categories().swap_remove(category)),
+            differences: names().zip(differences).collect(),
             counts: panel.counts(),
             answers: answer_counts(panel),
             warnings: warnings(panel, &agreement, scores.get(lead.name())),
@@ -181,9 +164,7 @@ impl QuestionReport {
             biases: method.biases(panel, None),
             judges,
             head_to_head: method.head_to_head(data, panel.votes_of(&lead)),
-            human_vs_model: (sources.iter())
-                .filter_map(|source| Some((source.name(), method.human_vs_model(data, panel.votes_of(source))?)))
-                .collect(),
+            human_vs_model: human_vs_model.collect(),
             lead_source: lead,
             scores,
             lowest: lowest(panel),
@@ -196,6 +177,17 @@ impl QuestionReport {
         self.scores.get(self.lead_source.name())
     }
 
+    /// The systems as the lead source ranks them.
+    pub fn ranked(&self) -> Ranked<'_> {
+        self.lead_scores().map(|scores| scores.ranked(self.terms.score)).unwrap_or_default()
+    }
+
+    /// The lead source's difference between two systems, in either order.
+    pub fn difference(&self, one: &str, other: &str) -> Option<&SystemDifference> {
+        let mut differences = self.differences.get(self.lead_source.name())?.iter();
+        differences.find(|each| each.systems == [one, other] || each.systems == [other, one])
+    }
+
     /// Humans against models, by the lead source.
     pub fn lead_human_vs_model(&self) -> Option<&HumanVsModel> {
         self.human_vs_model.get(self.lead_source.name())
@@ -205,7 +197,7 @@ impl QuestionReport {
 /// `judges_scores` is in the order of the panel's judges.
 fn judge_reports(panel: &QuestionPanel, peoples_scores: &Scores, judges_scores: &[Scores]) -> Named<JudgeReport> {
     let reports = panel.judges.par_iter().zip(judges_scores).map(|(judge, scores)| {
-        let ranks = scores.correlation(peoples_scores, panel);
+        let ranks = scores.correlation(peoples_scores, panel.method.terms().score);
         (judge.name, JudgeReport::new(panel, judge, ranks))
     });
     reports.collect::<Vec<_>>().into_iter().collect()
@@ -221,6 +213,12 @@ fn answer_counts(panel: &QuestionPanel) -> Named<usize> {
     labels.into_iter().zip(counts).collect()
 }
 
+/// The category of the answer that dominates. On a critical question it is the passing one, however rare.
+fn common_answer(panel: &QuestionPanel) -> Option<usize> {
+    let (commonest, share) = panel.ratings.commonest()?;
+    panel.method.passing_answer().or((share >= panel.method.common_share()).then_some(commonest))
+}
+
 fn warnings(panel: &QuestionPanel, agreement: &Figures, lead_scores: Option<&Scores>) -> Vec<FigureWarning> {
     let mut warnings = Vec::new();
     if agreement.values().any(Figure::has_few_clusters) || lead_scores.is_some_and(Scores::has_few_dialogues) {
@@ -228,6 +226,12 @@ fn warnings(panel: &QuestionPanel, agreement: &Figures, lead_scores: Option<&Sco
     }
     if panel.ratings.is_lopsided() {
         warnings.push(FigureWarning::OneAnswerDominates);
+    }
+    if (1..ENOUGH_RATERS).contains(&panel.counts().raters) {
+        warnings.push(FigureWarning::FewRaters);
+    }
+    if panel.method.crowds_an_end(panel.data, panel.votes_of(&panel.lead())) {
+        warnings.push(FigureWarning::MarksAtEnd);
     }
     warnings
 }
@@ -257,7 +261,7 @@ fn lowest(panel: &QuestionPanel) -> Vec<ListedReply> {
     }
     let listed = items.into_iter().map(|(score, votes)| {
         let item = &data.items[votes[0].item()];
-        let answers = votes.chunk_by(|x, y| x.by == y.by).count();
+        let answers = by_rater(votes).count();
         ListedReply { item: item.name.clone(), system: data.systems[item.a.system].name.clone(), score, answers }
     });
     listed.collect()
@@ -273,6 +277,8 @@ impl JudgeReport {
         let mut report = Self {
             verdicts: judge.answers,
             unparsed: judge.unparsed,
+            undecided: judge.undecided,
+            rare_answers: common_answer(panel).map(|common| stats::rare_answers(&panel.ratings, &verdicts, common)),
             judged_items: compared.judged_units,
             matched_items: compared.matched_units,
             figures: Figures::from([
@@ -304,22 +310,5 @@ impl JudgeReport {
         };
         method.compare(panel, judge, &mut report);
         report
-    }
-}
-
-impl Scores {
-    pub fn has_few_dialogues(&self) -> bool {
-        self.systems.values().flat_map(|score| score.figures.values()).any(Figure::has_few_clusters)
-    }
-
-    fn correlation(&self, people: &Self, panel: &QuestionPanel) -> RankCorrelation {
-        if let Some((ours, theirs)) = self.ranking.as_ref().zip(people.ranking.as_ref()) {
-            return ours.correlation(theirs);
-        }
-        let measure = panel.method.terms().score;
-        let value = |score: &SystemScore| score.figures.get(&measure)?.value();
-        let shared =
-            self.systems.iter().filter_map(|(name, score)| Some([value(score)?, value(people.systems.get(name)?)?]));
-        stats::rank_correlation(&shared.collect::<Vec<_>>())
     }
 }

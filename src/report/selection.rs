@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::data::{AnswerRow, Data};
+use super::source::AnswerSource;
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{nearest, quoted};
 use crate::people::consent::Scope;
@@ -19,6 +20,10 @@ pub struct Selection {
     /// Only the ratings of this group of raters.
     pub group: Option<String>,
     pub compare: Option<Compare>,
+    /// The question that the four answers are about. The default is the first that people answered.
+    pub question: Option<String>,
+    /// Whose scores lead, on the questions that it answered. The default is the people's.
+    pub source: Option<AnswerSource>,
 }
 
 /// What to set side by side.
@@ -34,7 +39,7 @@ impl Selection {
         self.group.is_none() && self.scope.is_none_or(|scope| scope == Scope::TakePart)
     }
 
-    /// Narrows it by a condition written `TAG=VALUE`.
+    /// Narrows it by a condition written `TAG=VALUE`. If there is another `=`, the study's tags decide which it is part of.
     pub fn narrow(&mut self, condition: &str) -> Result<()> {
         let Some((tag, value)) = condition.split_once('=') else {
             invalid!("{} is no condition. Write TAG=VALUE, such as turn_type=adversarial.", quoted(condition));
@@ -49,6 +54,9 @@ impl Selection {
 pub struct SelectionChoices {
     pub tags: BTreeMap<String, BTreeSet<String>>,
     pub groups: BTreeSet<String>,
+    /// The people, each judge and the ensemble.
+    pub sources: Vec<String>,
+    questions: Vec<String>,
 }
 
 impl SelectionChoices {
@@ -58,12 +66,37 @@ impl SelectionChoices {
             tags.entry(tag.clone()).or_default().insert(value.clone());
         }
         let groups = data.raters.iter().map(|rater| rater.group.clone()).filter(|group| !group.is_empty());
-        Self { tags, groups: groups.collect() }
+        let mut sources = vec![AnswerSource::Humans.name().to_owned()];
+        sources.extend(data.judges.iter().cloned());
+        sources.extend((!data.ensemble().is_empty()).then(|| AnswerSource::Ensemble.name().to_owned()));
+        let rated = data.definition.questions.iter().filter(|question| !question.is_text());
+        Self { tags, groups: groups.collect(), sources, questions: rated.map(|question| question.id.clone()).collect() }
     }
 
-    /// Refuses a tag, value or group that the study lacks. A mistyped name would otherwise give an
-    /// empty report that looks like a finding.
-    pub(super) fn check(&self, selection: &Selection) -> Result<()> {
+    /// The selection in the study's own tags. A name that the study lacks is refused, as a mistyped one would otherwise
+    /// give an empty report that looks like a finding.
+    pub(super) fn resolve(&self, selection: Selection) -> Result<Selection> {
+        let mut tags = BTreeMap::<String, BTreeSet<String>>::new();
+        for (tag, value) in selection.tags.iter().flat_map(|(tag, values)| values.iter().map(move |value| (tag, value)))
+        {
+            let condition = format!("{tag}={value}");
+            let readings = condition.match_indices('=').map(|(at, _)| (&condition[..at], &condition[at + 1..]));
+            let readings = readings.filter_map(|(tag, value)| Some((tag, value, self.tags.get(tag)?.contains(value))));
+            let best = readings.min_by_key(|(_, _, is_known)| !is_known);
+            let (tag, value) = best.map_or((tag.as_str(), value.as_str()), |(tag, value, _)| (tag, value));
+            tags.entry(tag.to_owned()).or_default().insert(value.to_owned());
+        }
+        let selection = Selection { tags, ..selection };
+        self.check(&selection).and(Ok(selection))
+    }
+
+    fn check(&self, selection: &Selection) -> Result<()> {
+        if let Some(question) = &selection.question {
+            check_known("The study has no rated question", question, self.questions.iter())?;
+        }
+        if let Some(source) = &selection.source {
+            check_known("No answer is from", source.name(), self.sources.iter())?;
+        }
         let compared = match &selection.compare {
             Some(Compare::Tag(tag)) => Some(tag),
             _ => None,
@@ -97,6 +130,7 @@ pub struct View {
     pub dialogues: Vec<bool>,
     pub group: Option<String>,
     pub with_excluded: bool,
+    pub source: Option<AnswerSource>,
 }
 
 impl View {
@@ -107,7 +141,8 @@ impl View {
                 .iter()
                 .all(|(tag, values)| dialogue.tags.get(tag).is_some_and(|value| values.contains(value)))
         });
-        Self { dialogues: dialogues.collect(), group: selection.group.clone(), with_excluded: false }
+        let Selection { group, source, .. } = selection.clone();
+        Self { dialogues: dialogues.collect(), group, with_excluded: false, source }
     }
 
     pub fn has_item(&self, data: &Data, item: usize) -> bool {

@@ -10,14 +10,19 @@ use super::data::Data;
 use super::measure::{Figures, Measure};
 use super::named::Named;
 use super::panel::{QuestionPanel, RatedBy, RatingCounts};
-use super::question::{HumanVsModel, QuestionReport, Scores};
+use super::question::QuestionReport;
+use super::scores::{HumanVsModel, Scores};
 use super::selection::{Compare, Selection, View};
+use super::source::AnswerSource;
 use crate::stats;
 
 /// The tags that the published protocols read apart, which are compared without being asked.
 const USUAL_TAGS: [&str; 2] = ["turn_type", "difficulty"];
 const MOST_SLICES: usize = 60;
-const NONE: &str = "(none)";
+/// With more slices than this, only the differences from the largest are listed.
+const MOST_PAIRED: usize = 6;
+/// The name of the slice that has no value.
+pub const NONE: &str = "(none)";
 
 #[derive(Serialize)]
 pub struct Headline {
@@ -30,6 +35,11 @@ pub struct Headline {
 }
 
 impl Headline {
+    fn drop_estimates(&mut self) {
+        self.scores.drop_estimates();
+        self.human_vs_model.iter_mut().for_each(|met| met.estimate = None);
+    }
+
     pub fn has_few_dialogues(&self) -> bool {
         self.scores.has_few_dialogues() || self.agreement.values().any(stats::Figure::has_few_clusters)
     }
@@ -64,8 +74,51 @@ pub struct SideBySide {
     pub by: Compare,
     /// By value, and then by question.
     pub slices: Named<Named<Headline>>,
+    /// By question.
+    pub differences: Named<Vec<SliceDifference>>,
     /// How many of the rarest values were left out.
     pub omitted: usize,
+}
+
+/// The first of two slices less the second, on one question.
+#[derive(Serialize)]
+pub struct SliceDifference {
+    /// In the order of their names.
+    pub slices: [String; 2],
+    /// For each system that both have.
+    pub scores: Named<Figures>,
+    /// In the humans' win rate, or in their lead over the models.
+    pub human_vs_model: Figures,
+}
+
+impl SliceDifference {
+    fn new((first, ours): (&str, &Headline), (second, theirs): (&str, &Headline)) -> Self {
+        let scores = (ours.scores.systems.iter())
+            .filter_map(|(system, score)| Some((system, score.less(theirs.scores.systems.get(system)?))));
+        let versus = ours.human_vs_model.as_ref().zip(theirs.human_vs_model.as_ref()).and_then(|(ours, theirs)| {
+            Some((ours.headline(), ours.estimate.as_ref()?.less(theirs.estimate.as_ref()?)))
+        });
+        Self {
+            slices: [first.into(), second.into()],
+            scores: scores.collect(),
+            human_vs_model: versus.into_iter().collect(),
+        }
+    }
+}
+
+/// The differences on one question between slices that come largest first.
+fn differences(slices: &Named<Named<Headline>>, question: &str) -> Vec<SliceDifference> {
+    let mut headlines: Vec<(&str, &Headline)> =
+        slices.iter().filter_map(|(name, questions)| Some((name, questions.get(question)?))).collect();
+    let largest = headlines.first().map(|(name, _)| *name);
+    headlines.sort_by_key(|(name, _)| *name);
+    let is_listed = |names: [&str; 2]| headlines.len() <= MOST_PAIRED || names.map(Some).contains(&largest);
+    let pairs = headlines
+        .iter()
+        .enumerate()
+        .flat_map(|(n, first)| headlines[n + 1..].iter().map(move |second| (first, second)));
+    let listed = pairs.filter(|((first, _), (second, _))| is_listed([first, second]));
+    listed.map(|(&first, &second)| SliceDifference::new(first, second)).collect()
 }
 
 impl SideBySide {
@@ -85,7 +138,14 @@ impl SideBySide {
                 (name, headlines(data, &slice_view(data, view, &by, value), whole))
             })
             .collect();
-        Some(Self { by, slices: slices.into_iter().collect(), omitted })
+        let mut slices: Named<Named<Headline>> = slices.into_iter().collect();
+        // A judge's verdicts are the same for every group of raters.
+        let differs =
+            |question: &QuestionReport| by != Compare::RaterGroups || question.lead_source == AnswerSource::Humans;
+        let compared = whole.iter().filter(|(_, question)| differs(question));
+        let differences = compared.map(|(id, _)| (id, differences(&slices, id))).collect();
+        slices.values_mut().flat_map(Named::values_mut).for_each(Headline::drop_estimates);
+        Some(Self { by, slices, differences, omitted })
     }
 }
 
@@ -131,6 +191,8 @@ impl Exclusions {
         let view = View { with_excluded: true, ..view.clone() };
         let excluded = data.ratings.iter().filter(|row| data.raters[row.by()].excluded && view.has_rating(data, row));
         let RatingCounts { raters, ratings, .. } = RatingCounts::new(data, excluded.map(RatedBy::from));
-        (ratings > 0).then(|| Self { raters, ratings, with_excluded: headlines(data, &view, whole) })
+        let mut with_excluded = (ratings > 0).then(|| headlines(data, &view, whole))?;
+        with_excluded.values_mut().for_each(Headline::drop_estimates);
+        Some(Self { raters, ratings, with_excluded })
     }
 }

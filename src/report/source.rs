@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 const HUMANS: &str = "humans";
 pub const ENSEMBLE: &str = "ensemble";
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum AnswerSource {
     Humans,
     Ensemble,

@@ -62,22 +62,22 @@ pub struct RaterTest {
     pub rejected: bool,
 }
 
-/// One rater's units, and on how many the judge or the rater scored higher.
+/// One rater's units, and sums over them. A unit's lead is the part of the judge's vote that the rater scored higher
+/// than, less the part that scored higher than the rater.
 #[derive(Default)]
 struct LeadCounts {
     units: usize,
-    judge_ahead: usize,
-    rater_ahead: usize,
+    leads: f64,
+    squared_leads: f64,
+    rater_ahead: f64,
 }
 
 impl LeadCounts {
     /// The p-value of a one-sided t-test, against the rater leading by `epsilon` or more.
     fn p_value(&self, epsilon: f64) -> f64 {
         let n = self.units as f64;
-        let rater = self.rater_ahead as f64;
-        let judge = self.judge_ahead as f64;
-        let lead = (rater - judge) / n;
-        let variance = (rater + judge - n * lead * lead) / (n - 1.0);
+        let lead = self.leads / n;
+        let variance = (self.squared_leads - n * lead * lead) / (n - 1.0);
         if variance <= 0.0 {
             return if lead < epsilon { 0.0 } else { 1.0 };
         }
@@ -91,12 +91,17 @@ pub fn alt_test(ratings: &Ratings, verdicts: &[Option<CodedVerdict>], scoring: S
     let mut by_rater = BTreeMap::<usize, LeadCounts>::new();
     for (unit, verdict) in judged(ratings, verdicts) {
         for rating in unit.ratings.iter().filter(|_| unit.is_pairable()).map(|rating| rating.get()) {
-            let judge = scoring.merit(verdict, unit, rating.category);
             let rater = scoring.merit(CodedVerdict::Category(rating.category), unit, rating.category);
             let counts = by_rater.entry(rating.rater).or_default();
+            let mut lead = 0.0;
+            for (answer, part) in verdict.orders() {
+                let judge = scoring.merit(answer, unit, rating.category);
+                lead += part * (f64::from(rater > judge) - f64::from(judge > rater));
+                counts.rater_ahead += part * f64::from(rater > judge);
+            }
             counts.units += 1;
-            counts.judge_ahead += usize::from(judge > rater);
-            counts.rater_ahead += usize::from(rater > judge);
+            counts.leads += lead;
+            counts.squared_leads += lead * lead;
         }
     }
     by_rater.retain(|_, counts| counts.units >= MIN_UNITS);
@@ -118,7 +123,7 @@ pub fn alt_test(ratings: &Ratings, verdicts: &[Option<CodedVerdict>], scoring: S
         })
         .collect();
     let rejected = raters.iter().filter(|rater| rater.rejected).count();
-    let advantage: f64 = by_rater.values().map(|counts| 1.0 - counts.rater_ahead as f64 / counts.units as f64).sum();
+    let advantage: f64 = by_rater.values().map(|counts| 1.0 - counts.rater_ahead / counts.units as f64).sum();
     AltTest {
         winning_rate: Figure::point(rejected as f64 / raters.len() as f64),
         advantage: Figure::point(advantage / raters.len() as f64),

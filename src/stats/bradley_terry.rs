@@ -1,16 +1,18 @@
 //! Systems' Elo ratings and rank ranges, plain and controlled for length.
 
-use std::borrow::Borrow;
 use std::f64::consts::LN_10;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::correlation::{RankCorrelation, rank_correlation};
-use super::figure::{Figure, MIN_CLUSTERS, Reason};
+use super::estimate::{Bounds, Estimate};
+use super::figure::{MIN_CLUSTERS, Reason};
 use super::graph::{check_length, components, strong_groups};
-use super::inference::{SIGNIFICANCE, ZERO_SE, holm, t_cdf, t_quantile};
+use super::inference::{SIGNIFICANCE, ZERO_SE, holm, t_cdf};
+use super::influence::{Contribution, Influences};
 use super::logistic::{DesignRow, Fit, fit};
-use super::wins::{Comparison, Contest, WinRecord, contests, item_rate, total_record};
+use super::wins::{Comparison, Contest, WinRecord, contests};
 
 const ELO_CENTRE: f64 = 1500.0;
 const ELO_PER_LOG_ODDS: f64 = 400.0 / LN_10;
@@ -18,8 +20,15 @@ const ELO_PER_LOG_ODDS: f64 = 400.0 / LN_10;
 /// nearly separates the data, or nearly follows the system, moves it more: the fit is finite but meaningless.
 const MAX_LENGTH_SHIFT_ELO: f64 = 1200.0;
 
+/// Whether a ranking is also to be controlled for length.
+#[derive(Clone, Copy)]
+pub enum LengthControl {
+    Fitted,
+    /// Each system's length-controlled rating is undefined, for this reason.
+    Omitted(Reason),
+}
+
 /// One source's ranking of the systems on one question.
-#[derive(Clone, Debug, PartialEq)]
 pub struct Ranking {
     /// Indexed by system.
     pub systems: Vec<SystemStanding>,
@@ -31,20 +40,23 @@ pub struct Ranking {
 }
 
 /// One system's place in a [`Ranking`].
-#[derive(Clone, Debug, PartialEq)]
 pub struct SystemStanding {
     /// Its index in [`Ranking::groups`].
     pub group: usize,
-    /// Undefined for a lone system: show its `record`. It has no interval unless the system itself
-    /// was compared in 10 dialogues.
-    pub elo: Figure,
-    pub elo_length_controlled: Figure,
-    /// Within its group; present when `elo` has a value.
-    pub rank: Option<RankRange>,
-    pub rank_length_controlled: Option<RankRange>,
+    /// The same number for all systems that a chain of comparisons links, whoever won them.
+    pub component: usize,
+    /// Undefined for a lone system: show its `record`.
+    pub plain: Result<EloRating, Reason>,
+    pub length_controlled: Result<EloRating, Reason>,
     /// Against every other system that it met, in any group.
-    pub win_rate: Figure,
     pub record: WinRecord,
+}
+
+pub struct EloRating {
+    /// It has no interval unless the system itself was compared in 10 dialogues.
+    pub elo: Estimate,
+    /// Within its group.
+    pub rank: RankRange,
 }
 
 /// The ranks, from 1, that the data do not rule out after Holm's correction.
@@ -54,12 +66,18 @@ pub struct RankRange {
     pub worst: usize,
 }
 
+impl SystemStanding {
+    fn elo(&self) -> Option<f64> {
+        self.plain.as_ref().ok().map(|rating| rating.elo.value)
+    }
+}
+
 impl Ranking {
     /// Correlates plain Elo with that of another ranking of the same systems, over those rated in
     /// both. Undefined if either ranking has them in more than one group.
     pub fn correlation(&self, other: &Self) -> RankCorrelation {
         let rated_in_both: Vec<_> = (self.systems.iter().zip(&other.systems))
-            .filter(|(ours, theirs)| ours.elo.value().is_some() && theirs.elo.value().is_some())
+            .filter(|(ours, theirs)| ours.plain.is_ok() && theirs.plain.is_ok())
             .collect();
         let split = rated_in_both.array_windows().find_map(|[(ours, theirs), (our_next, their_next)]| {
             if ours.group != our_next.group {
@@ -73,119 +91,117 @@ impl Ranking {
         if let Some(reason) = split {
             return RankCorrelation::undefined(reason);
         }
-        let scores = rated_in_both.iter().filter_map(|(ours, theirs)| Some([ours.elo.value()?, theirs.elo.value()?]));
+        let scores = rated_in_both.iter().filter_map(|(ours, theirs)| Some([ours.elo()?, theirs.elo()?]));
         rank_correlation(&scores.collect::<Vec<_>>())
     }
 }
 
-/// Ranks systems `0..systems`, both plain and controlled for length. A system against itself is
-/// left out, and a judge's tie is a tie whether or not the question offers one.
+/// Ranks systems `0..systems`. A system against itself is left out.
 ///
 /// # Panics
 ///
 /// If a comparison's system is not below `systems`.
-pub fn bradley_terry(systems: usize, comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>) -> Ranking {
-    let contests = contests(comparisons.into_iter().filter(|each| each.borrow().a != each.borrow().b));
+pub fn bradley_terry(
+    systems: usize,
+    comparisons: impl Iterator<Item = Comparison> + Clone,
+    length: LengthControl,
+) -> Ranking {
+    let comparisons = comparisons.filter(|each| each.a != each.b);
+    let contests: Vec<Contest> = contests(comparisons.clone()).collect();
     let groups = strong_groups(systems, &contests);
-    let split = (groups.len() > 1).then(|| reason_for_split(systems, &contests, groups.len()));
+    let linked = components(systems, &contests);
+    let split = (groups.len() > 1).then(|| reason_for_split(&linked, groups.len()));
 
-    let mut items = vec![Vec::new(); systems];
-    for contest in &contests {
-        items[contest.a].push((contest.cluster, contest.record));
-        items[contest.b].push((contest.cluster, contest.record.mirrored()));
-    }
-    let mut standings: Vec<SystemStanding> = items.into_iter().map(|items| unrated(&items)).collect();
-    // Each system's number within its group.
-    let mut place = vec![0; systems];
-    for (group, members) in groups.iter().enumerate() {
-        for (i, &system) in members.iter().enumerate() {
-            standings[system].group = group;
-            place[system] = i;
-        }
-    }
-    let mut within = vec![Vec::new(); groups.len()];
+    let mut records = vec![WinRecord::default(); systems];
     for contest in contests {
-        let group = standings[contest.a].group;
-        if group == standings[contest.b].group {
-            within[group].push(Contest { a: place[contest.a], b: place[contest.b], ..contest });
-        }
+        records[contest.a] = records[contest.a] + contest.record;
+        records[contest.b] = records[contest.b] + contest.record.mirrored();
     }
-    for (members, contests) in groups.iter().zip(&within).filter(|(members, _)| members.len() > 1) {
-        let GroupRatings { plain, length_controlled } = rate_group(members.len(), contests);
-        for (i, &system) in members.iter().enumerate() {
-            let standing = &mut standings[system];
-            standing.elo = plain[i].elo;
-            standing.rank = plain[i].rank;
-            standing.elo_length_controlled = length_controlled[i].elo;
-            standing.rank_length_controlled = length_controlled[i].rank;
+    let mut standings: Vec<SystemStanding> = records.into_iter().map(unrated).collect();
+    for (component, members) in linked.iter().enumerate() {
+        members.iter().for_each(|&system| standings[system].component = component);
+    }
+    for (group, members) in groups.iter().enumerate() {
+        members.iter().for_each(|&system| standings[system].group = group);
+        if members.len() == 1 {
+            continue;
+        }
+        let mut places = vec![None; systems];
+        members.iter().enumerate().for_each(|(place, &system)| places[system] = Some(place));
+        let within =
+            comparisons.clone().filter_map(|each| Some(Comparison { a: places[each.a]?, b: places[each.b]?, ..each }));
+        let [plain, length_controlled] = rate_group(members, within, length);
+        for ((&system, plain), length_controlled) in members.iter().zip(plain).zip(length_controlled) {
+            standings[system].plain = plain;
+            standings[system].length_controlled = length_controlled;
         }
     }
     Ranking { systems: standings, groups, split }
 }
 
 /// Why the systems fall into several groups.
-fn reason_for_split(systems: usize, contests: &[Contest], groups: usize) -> Reason {
+fn reason_for_split(linked: &[Vec<usize>], groups: usize) -> Reason {
     // A system that was never compared does not make the others' separation a missing link.
-    let linked = components(systems, contests);
     let separated = groups > linked.len() && linked.iter().filter(|members| members.len() > 1).count() == 1;
     if separated { Reason::Separated } else { Reason::Disconnected }
 }
 
 /// A system's standing before any fit, which is all that a lone system gets.
-fn unrated(items: &[(usize, WinRecord)]) -> SystemStanding {
-    let elo = Figure::undefined(if items.is_empty() { Reason::Disconnected } else { Reason::Separated });
-    SystemStanding {
-        group: 0,
-        elo,
-        elo_length_controlled: elo,
-        rank: None,
-        rank_length_controlled: None,
-        win_rate: item_rate(items, WinRecord::points),
-        record: total_record(items),
-    }
+fn unrated(record: WinRecord) -> SystemStanding {
+    let reason = if record.total() == 0 { Reason::Disconnected } else { Reason::Separated };
+    SystemStanding { group: 0, component: 0, plain: Err(reason), length_controlled: Err(reason), record }
 }
 
-#[derive(Clone, Copy)]
-struct EloRating {
-    elo: Figure,
-    rank: Option<RankRange>,
-}
-
-/// Both lists are in the order of the group's members.
-struct GroupRatings {
-    plain: Vec<EloRating>,
-    length_controlled: Vec<EloRating>,
-}
-
-/// The plain and the length-controlled ratings of a strongly connected group.
-fn rate_group(systems: usize, contests: &[Contest]) -> GroupRatings {
-    let plain = fit_group(systems, contests, |_| []);
-    let controlled = check_length(systems, contests).and_then(|()| {
-        let fit = fit_group(systems, contests, |contest| [contest.length])?;
-        let before = &plain.as_ref().map_err(|reason| *reason)?.parameters;
-        let stable =
-            (before.iter().zip(&fit.parameters)).all(|(x, y)| (x - y).abs() * ELO_PER_LOG_ODDS <= MAX_LENGTH_SHIFT_ELO);
-        stable.then_some(fit).ok_or(Reason::Unstable)
-    });
-
-    let dialogues = dialogues_by_system(systems, contests);
-    let ratings_of = |fit: Result<Fit, Reason>| match fit {
-        Ok(fit) => ratings(&fit, &dialogues),
-        Err(reason) => vec![EloRating { elo: Figure::undefined(reason), rank: None }; systems],
+/// The plain and then the length-controlled ratings of a strongly connected group, each in the order of its members.
+/// The comparisons number a system by its place among them.
+fn rate_group(
+    members: &[usize],
+    comparisons: impl Iterator<Item = Comparison> + Clone,
+    length: LengthControl,
+) -> [Vec<Result<EloRating, Reason>>; 2] {
+    let systems = members.len();
+    let contests: Vec<Contest> = contests(comparisons.clone()).collect();
+    let plain = fit_group(systems, &contests, |_| []);
+    let controlled = match length {
+        LengthControl::Fitted => plain.as_ref().map_err(|reason| *reason).and_then(|plain| control(plain, &contests)),
+        LengthControl::Omitted(reason) => Err(reason),
     };
-    GroupRatings { plain: ratings_of(plain), length_controlled: ratings_of(controlled) }
+    let plain = plain.map(|fit| {
+        let contributions = comparisons.clone().map(|each| {
+            let residual = row_of(&each, []).residual(&fit.parameters);
+            Contribution {
+                cluster: each.cluster,
+                rater: each.rater,
+                amounts: [(each.a, residual), (each.b, -residual)],
+            }
+        });
+        ratings(members, &fit, Influences::new(systems, contributions))
+    });
+    let controlled = controlled.map(|fit| {
+        let contributions = comparisons.map(|each| {
+            let residual = row_of(&each, [each.length]).residual(&fit.parameters);
+            let amounts = [(each.a, residual), (each.b, -residual), (systems, residual * each.length)];
+            Contribution { cluster: each.cluster, rater: each.rater, amounts }
+        });
+        ratings(members, &fit, Influences::new(systems + 1, contributions))
+    });
+    [plain, controlled].map(|rated| match rated {
+        Ok(ratings) => ratings.into_iter().map(Ok).collect(),
+        Err(reason) => members.iter().map(|_| Err(reason)).collect(),
+    })
 }
 
-/// How many dialogues each system was compared in.
-fn dialogues_by_system(systems: usize, contests: &[Contest]) -> Vec<usize> {
-    let mut dialogues = vec![0; systems];
-    let mut last = vec![None; systems];
-    for contest in contests {
-        for system in [contest.a, contest.b] {
-            dialogues[system] += usize::from(last[system].replace(contest.cluster) != Some(contest.cluster));
-        }
-    }
-    dialogues
+/// The fit with a term for length.
+fn control(plain: &Fit, contests: &[Contest]) -> Result<Fit, Reason> {
+    let systems = plain.parameters.len();
+    check_length(systems, contests)?;
+    let fit = fit_group(systems, contests, |contest| [contest.length])?;
+    let mut shifts = plain.parameters.iter().zip(&fit.parameters).map(|(before, after)| (before - after).abs());
+    if shifts.all(|shift| shift * ELO_PER_LOG_ODDS <= MAX_LENGTH_SHIFT_ELO) { Ok(fit) } else { Err(Reason::Unstable) }
+}
+
+fn row_of<const N: usize>(each: &Comparison, covariates: [f64; N]) -> DesignRow<N> {
+    DesignRow { cluster: each.cluster, a: each.a, b: each.b, covariates, points: each.score, games: 1.0 }
 }
 
 fn fit_group<const N: usize>(
@@ -200,49 +216,48 @@ fn fit_group<const N: usize>(
             a: contest.a,
             b: contest.b,
             covariates: covariates(contest),
-            points: contest.record.points(),
-            games: contest.record.total() as f64,
+            points: contest.points,
+            games: contest.games(),
         })
         .collect();
     fit(systems, &rows).ok_or(Reason::Unstable)
 }
 
+/// `influences` has a column of residuals for each parameter of the fit.
+fn ratings(members: &[usize], fit: &Fit, influences: Influences) -> Vec<EloRating> {
+    let dialogues: Vec<usize> = (0..members.len()).map(|system| influences.dialogues_of(system)).collect();
+    let peers: Arc<[usize]> = members.into();
+    let influences = Arc::new(influences);
+    let rating = |(system, rank)| {
+        let elo = Estimate {
+            value: ELO_CENTRE + ELO_PER_LOG_ODDS * fit.parameters[system],
+            bounds: Bounds::Between(f64::NEG_INFINITY, f64::INFINITY),
+            dialogues: fit.clusters,
+            // A system's residuals sum to zero, so the sandwich sees too little of the noise in one that was
+            // compared in few dialogues, however many the rest of its group were compared in.
+            own_dialogues: dialogues[system],
+            peers: peers.clone(),
+            levers: fit.levers(system).into_iter().map(|lever| ELO_PER_LOG_ODDS * lever).enumerate().collect(),
+            influences: influences.clone(),
+        };
+        EloRating { elo, rank }
+    };
+    rank_ranges(fit, &dialogues).into_iter().enumerate().map(rating).collect()
+}
+
 /// `dialogues` counts those in which each system was compared.
-fn ratings(fit: &Fit, dialogues: &[usize]) -> Vec<EloRating> {
-    let quantile = t_quantile(fit.clusters - 1);
-    (rank_ranges(fit, dialogues).into_iter().enumerate())
-        .map(|(i, rank)| {
-            let elo = ELO_CENTRE + ELO_PER_LOG_ODDS * fit.parameters[i];
-            let interval = standard_error(fit, fit.covariance[i][i], dialogues[i]).map(|se| {
-                let half = ELO_PER_LOG_ODDS * quantile * se;
-                [elo - half, elo + half]
-            });
-            EloRating { elo: Figure::point(elo).clustered(dialogues[i], interval), rank: Some(rank) }
-        })
-        .collect()
-}
-
-/// The standard error for a variance of the fit; `None` if it is zero or rests on too few dialogues.
-///
-/// A system's residuals sum to zero, so the sandwich sees too little of the noise in one that was
-/// compared in few dialogues, however many the rest of its group were compared in.
-fn standard_error(fit: &Fit, variance: f64, dialogues: usize) -> Option<f64> {
-    let g = fit.clusters as f64;
-    let se = (g / (g - 1.0) * variance).sqrt();
-    // Rounding error in a variance grows when its root is taken.
-    (dialogues >= MIN_CLUSTERS && se > 1e3 * ZERO_SE).then_some(se)
-}
-
 fn rank_ranges(fit: &Fit, dialogues: &[usize]) -> Vec<RankRange> {
     let systems = dialogues.len();
     let scores = &fit.parameters;
     let covariance = &fit.covariance;
+    let g = fit.clusters as f64;
     let pairs = || (0..systems).flat_map(|i| (0..i).map(move |j| (i, j)));
     let p_values: Vec<f64> = pairs()
         .map(|(i, j)| {
-            let variance = covariance[i][i] + covariance[j][j] - 2.0 * covariance[i][j];
-            standard_error(fit, variance, dialogues[i].min(dialogues[j]))
-                .map_or(1.0, |se| 2.0 * t_cdf(-(scores[i] - scores[j]).abs() / se, fit.clusters - 1))
+            let se = (g / (g - 1.0) * (covariance[i][i] + covariance[j][j] - 2.0 * covariance[i][j])).sqrt();
+            // Rounding error in a variance grows when its root is taken.
+            let can_be_tested = dialogues[i].min(dialogues[j]) >= MIN_CLUSTERS && se > 1e3 * ZERO_SE;
+            if can_be_tested { 2.0 * t_cdf(-(scores[i] - scores[j]).abs() / se, fit.clusters - 1) } else { 1.0 }
         })
         .collect();
     let mut ranks = vec![RankRange { best: 1, worst: systems }; systems];

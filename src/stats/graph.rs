@@ -13,9 +13,10 @@ struct Edge {
 }
 
 fn edges(contests: &[Contest]) -> impl Iterator<Item = Edge> {
-    contests.iter().flat_map(|&Contest { a, b, length, record, .. }| {
-        let forward = (record.wins + record.ties > 0).then_some(Edge { from: a, to: b, length });
-        let backward = (record.losses + record.ties > 0).then_some(Edge { from: b, to: a, length: -length });
+    contests.iter().flat_map(|contest| {
+        let &Contest { a, b, length, points, .. } = contest;
+        let forward = (points > 0.0).then_some(Edge { from: a, to: b, length });
+        let backward = (points < contest.games()).then_some(Edge { from: b, to: a, length: -length });
         forward.into_iter().chain(backward)
     })
 }

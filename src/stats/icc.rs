@@ -1,11 +1,11 @@
-//! Intraclass correlations, from the mean squares of a complete table of items by raters.
+//! Intraclass correlations: two-way on a complete table of items by raters, and one-way where raters differ by item.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::figure::{Figure, Reason};
+use super::figure::{Figure, NoInterval, Reason};
 use super::jackknife::{AT_MOST_ONE, COEFFICIENT, jackknife};
-use super::ratings::Ratings;
+use super::ratings::{RatedUnit, Ratings};
 
 /// The forms of Shrout and Fleiss.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,4 +101,69 @@ impl IccForm {
         }
         Ok((items - error) / denominator)
     }
+}
+
+/// The one-way intraclass correlation, on the units with two ratings or more.
+pub struct OneWayIcc {
+    /// ICC(1,1): the reliability of one rating.
+    pub single: Figure,
+    /// ICC(1,k): that of the mean of `k0` ratings.
+    pub of_mean: Figure,
+    /// The ratings of a unit, averaged as the analysis of variance needs.
+    pub k0: Figure,
+}
+
+pub fn one_way_icc(ratings: &Ratings) -> OneWayIcc {
+    let units = ratings.units().filter(RatedUnit::is_pairable);
+    let mut sums = [0.0; ONE_WAY_SUMS];
+    units.clone().for_each(|unit| add_unit(&mut sums, unit));
+    let k0 = k0_of(&sums);
+    let single = jackknife(units.map(|unit| (unit.cluster(), unit)), ONE_WAY_SUMS, COEFFICIENT, add_unit, one_way);
+    let of_mean = match (single.result(), k0) {
+        (Ok(value), Ok(k0)) => stepped_up(single, value, k0),
+        _ => single,
+    };
+    OneWayIcc { single, of_mean, k0: k0.into() }
+}
+
+/// The units, their ratings, their squared sizes, the values, the squared values, and each unit's squared total over its size.
+const ONE_WAY_SUMS: usize = 6;
+
+fn add_unit(sums: &mut [f64], unit: RatedUnit) {
+    let size = unit.size();
+    let total: f64 = unit.chosen().map(|(point, count)| count * point as f64).sum();
+    let squares: f64 = unit.chosen().map(|(point, count)| count * (point * point) as f64).sum();
+    let parts = [1.0, size, size * size, total, squares, total * total / size];
+    sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
+}
+
+fn k0_of(sums: &[f64]) -> Result<f64, Reason> {
+    match *sums {
+        [units, ratings, squared_sizes, ..] if units >= 2.0 => Ok((ratings - squared_sizes / ratings) / (units - 1.0)),
+        [0.0, ..] => Err(Reason::NoPairableUnits),
+        _ => Err(Reason::TooFewItems),
+    }
+}
+
+fn one_way(sums: &[f64]) -> Result<f64, Reason> {
+    let k0 = k0_of(sums)?;
+    let [units, ratings, _, total, squares, explained] = *sums else { return Err(Reason::NoData) };
+    let between = (explained - total * total / ratings) / (units - 1.0);
+    let within = (squares - explained) / (ratings - units);
+    if between + within < 1e-9 {
+        return Err(Reason::NoVariation);
+    }
+    Ok((between - within) / (between + (k0 - 1.0) * within))
+}
+
+/// Spearman and Brown's formula, on the value and on both ends of its interval.
+fn stepped_up(single: Figure, value: f64, k0: f64) -> Figure {
+    let of_mean = |single: f64| {
+        let denominator = 1.0 + (k0 - 1.0) * single;
+        (denominator > 1e-9).then(|| k0 * single / denominator)
+    };
+    let Some(value) = of_mean(value) else { return Figure::undefined(Reason::NoItemVariance) };
+    let interval = single.ci95().and_then(|[low, high]| Some([of_mean(low)?, of_mean(high)?]));
+    let interval = interval.ok_or(single.no_interval().unwrap_or(NoInterval::Unbounded));
+    Figure::point(value).clustered(single.clusters().unwrap_or_default(), interval)
 }

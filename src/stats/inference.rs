@@ -1,6 +1,8 @@
 //! Student's t, Wilson's interval and corrections for multiple tests.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use std::sync::OnceLock;
+
+use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
 /// The largest standard error that counts as zero, being only rounding error.
 pub(super) const ZERO_SE: f64 = 1e-10;
@@ -12,8 +14,10 @@ fn student(freedom: usize) -> StudentsT {
 
 /// The multiplier of a standard error in a 95% interval.
 pub(super) fn t_quantile(freedom: usize) -> f64 {
-    if freedom < 1000 {
-        return student(freedom).inverse_cdf(0.975);
+    // Each takes a search, and a report asks for the same few thousands of times.
+    static KNOWN: [OnceLock<f64>; 1000] = [const { OnceLock::new() }; 1000];
+    if let Some(known) = KNOWN.get(freedom) {
+        return *known.get_or_init(|| t_quantile_among(freedom, 1));
     }
     // The series is good to 1e-11 here, where inverting the beta function starts to lose digits.
     let z = 1.959_963_984_540_054_f64;
@@ -21,6 +25,16 @@ pub(super) fn t_quantile(freedom: usize) -> f64 {
     z + (z.powi(3) + z) / (4.0 * n)
         + (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / (96.0 * n.powi(2))
         + (3.0 * z.powi(7) + 19.0 * z.powi(5) + 17.0 * z.powi(3) - 15.0 * z) / (384.0 * n.powi(3))
+}
+
+/// The multiplier for so many intervals that are to hold together 95% of the time.
+pub(super) fn t_quantile_among(freedom: usize, intervals: usize) -> f64 {
+    student(freedom).inverse_cdf(1.0 - SIGNIFICANCE / 2.0 / intervals.max(1) as f64)
+}
+
+/// The chance of at most so many hits.
+pub(super) fn binomial_cdf(hits: usize, trials: usize, chance: f64) -> f64 {
+    Binomial::new(chance, trials as u64).map_or(1.0, |binomial| binomial.cdf(hits as u64))
 }
 
 pub(super) fn t_cdf(t: f64, freedom: usize) -> f64 {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::figure::{Figure, MIN_CLUSTERS, Reason};
+use super::figure::{Figure, MIN_CLUSTERS, NoInterval, Reason};
 use super::inference::{ZERO_SE, t_quantile};
 
 pub(super) const PROPORTION: RangeInclusive<f64> = 0.0..=1.0;
@@ -30,7 +30,7 @@ pub(super) fn jackknife<T>(
     }
     let figure = Figure::from(statistic(&total));
     let Some(value) = figure.value().filter(|_| clusters >= MIN_CLUSTERS) else {
-        return figure.clustered(clusters, None);
+        return figure.clustered(clusters, Err(NoInterval::TooFewDialogues));
     };
 
     let mut replicates = Vec::with_capacity(clusters);
@@ -48,11 +48,11 @@ pub(super) fn jackknife<T>(
         }
         match statistic(&sums) {
             Ok(replicate) => replicates.push(replicate),
-            Err(_) => return figure.clustered(clusters, None),
+            Err(_) => return figure.clustered(clusters, Err(NoInterval::RestsOnOneDialogue)),
         }
         sums.fill(0.0);
     }
-    figure.clustered(clusters, interval(value, &replicates, range))
+    figure.clustered(clusters, interval(value, &replicates, range).ok_or(NoInterval::NoVariation))
 }
 
 fn interval(value: f64, replicates: &[f64], range: RangeInclusive<f64>) -> Option<[f64; 2]> {

@@ -6,7 +6,7 @@ use super::figure::{Figure, Reason};
 use super::jackknife::{PROPORTION, ratio};
 use super::matches::Matches;
 use super::ratings::{RatedUnit, Ratings};
-use super::verdict::{CodedVerdict, judged};
+use super::verdict::{CodedVerdict, PairOutcome, judged};
 
 /// A judge against people. `hh` is human against human, and `jh` judge against human.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,8 +26,8 @@ pub struct JudgeComparison {
     pub jh_kappa_pooled: Figure,
     /// On units where one answer has over half of the ratings. Not comparable with `hh_matched`.
     pub vs_majority: Figure,
-    /// Pairs of votes, as `confusion[judge's category][person's category]`. A split verdict adds
-    /// halves. The diagonal's share of the total is `jh_pooled`.
+    /// Pairs of votes, as `confusion[judge's category][person's category]`. A divided vote adds
+    /// its parts. The diagonal's share of the total is `jh_pooled`.
     pub confusion: Vec<Vec<f64>>,
 }
 
@@ -107,23 +107,27 @@ fn vs_majority(judged: &[(RatedUnit, CodedVerdict)]) -> Figure {
     ratio(rows, PROPORTION, if_empty)
 }
 
-/// For a preference only: of three categories the middle one is the tie, and a
-/// [`CodedVerdict::Split`] is a tie too. Otherwise as [`compare_judge`].
+/// For a preference only: of three categories the middle one is the tie. The parts of a judge's vote that are ties are
+/// left out, whether or not the question offers one. Otherwise as [`compare_judge`].
 pub fn compare_without_ties(ratings: &Ratings, verdicts: &[Option<CodedVerdict>]) -> WithoutTies {
     let judged = judged(ratings, verdicts);
     let has_tie = ratings.categories() == 3;
     let ties = |unit: RatedUnit| if has_tie { unit.counts[1] } else { 0.0 };
     let hh_pairs = |unit: RatedUnit| pairs_among(unit.size() - ties(unit));
-    let jh_pairs = |unit: RatedUnit, verdict| match verdict {
-        CodedVerdict::Split => 0.0,
-        CodedVerdict::Category(1) if has_tie => 0.0,
-        CodedVerdict::Category(_) => unit.size() - ties(unit),
+    let decisive = |verdict: CodedVerdict| {
+        verdict.orders().filter(move |(answer, _)| match answer {
+            CodedVerdict::Category(category) => !(has_tie && *category == 1),
+            CodedVerdict::Pair { vote, .. } => vote.common_answer() != PairOutcome::Tie,
+        })
     };
+    let jh_pairs =
+        |unit: RatedUnit, verdict| decisive(verdict).map(|(_, part)| part * (unit.size() - ties(unit))).sum();
+    let jh_hits = |unit: RatedUnit, verdict| decisive(verdict).map(|(answer, part)| part * answer.matches(unit)).sum();
     WithoutTies {
         hh_pooled_no_ties: proportion(&judged, |unit, _| {
             [agreeing_pairs(unit) - pairs_among(ties(unit)), hh_pairs(unit)]
         }),
-        jh_pooled_no_ties: proportion(&judged, |unit, verdict| [verdict.matches(unit), jh_pairs(unit, verdict)]),
+        jh_pooled_no_ties: proportion(&judged, |unit, verdict| [jh_hits(unit, verdict), jh_pairs(unit, verdict)]),
         hh_kept: proportion(&judged, |unit, _| [hh_pairs(unit), pairs_among(unit.size())]),
         jh_kept: proportion(&judged, |unit, verdict| [jh_pairs(unit, verdict), unit.size()]),
     }

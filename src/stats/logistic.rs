@@ -29,6 +29,11 @@ impl<const N: usize> DesignRow<N> {
         }
     }
 
+    /// The points of `a`, less those that these parameters expect.
+    pub fn residual(&self, parameters: &[f64]) -> f64 {
+        self.points - self.games / (1.0 + (-self.log_odds(parameters)).exp())
+    }
+
     fn log_odds(&self, parameters: &[f64]) -> f64 {
         let coefficients = &parameters[parameters.len() - N..];
         parameters[self.a] - parameters[self.b] + dot(&self.covariates, coefficients)
@@ -41,6 +46,18 @@ pub(super) struct Fit {
     /// Clustered, and without the factor G/(G-1).
     pub covariance: Matrix,
     pub clusters: usize,
+    /// H + J at the maximum.
+    curvature: Cholesky,
+}
+
+impl Fit {
+    /// How far one parameter moves with each parameter's sum of residuals: its row of the inverse of H + J.
+    pub fn levers(&self, parameter: usize) -> Vec<f64> {
+        let mut row = vec![0.0; self.parameters.len()];
+        row[parameter] = 1.0;
+        self.curvature.solve(&mut row);
+        row
+    }
 }
 
 /// Fits a strongly connected group from rows sorted by cluster; `None` if Newton's method fails.
@@ -52,7 +69,7 @@ pub(super) fn fit<const N: usize>(systems: usize, rows: &[DesignRow<N>]) -> Opti
     let clusters = rows.chunk_by(|x, y| x.cluster == y.cluster).count();
     // H⁺ is (H+J)⁻¹ - J, but J times any cluster's score is zero, so the last term drops out.
     let covariance = bread.sandwich(sandwich_meat(systems, rows, &parameters));
-    Some(Fit { parameters, covariance, clusters })
+    Some(Fit { parameters, covariance, clusters, curvature: bread })
 }
 
 /// The sum over clusters of the outer product of each one's score.
@@ -63,7 +80,7 @@ fn sandwich_meat<const N: usize>(systems: usize, rows: &[DesignRow<N>], paramete
     for cluster in rows.chunk_by(|x, y| x.cluster == y.cluster) {
         score.fill(0.0);
         for row in cluster {
-            let residual = row.points - row.games / (1.0 + (-row.log_odds(parameters)).exp());
+            let residual = row.residual(parameters);
             row.for_each_cell(systems, |i, x| score[i] += residual * x);
         }
         for (i, value) in score.iter().enumerate().filter(|(_, value)| **value != 0.0) {

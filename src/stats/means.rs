@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::figure::{Figure, MIN_CLUSTERS, Reason};
+use super::figure::{Figure, MIN_CLUSTERS, NoInterval, Reason};
 use super::inference::{ZERO_SE, t_quantile, wilson};
 use super::jackknife::ratio;
 
@@ -29,12 +29,6 @@ fn item_means(observations: &[ItemValue]) -> Vec<ItemValue> {
         .collect()
 }
 
-/// The mean of item means. Its jackknife interval is capped at `range`, the ends of the scale.
-pub fn mean(observations: &[ItemValue], range: RangeInclusive<f64>) -> Figure {
-    let items = item_means(observations);
-    ratio(items.iter().map(|item| (item.cluster, [item.value, 1.0])), range, Reason::NoData)
-}
-
 /// The sample standard deviation of item means. It has no interval.
 pub fn spread(observations: &[ItemValue]) -> Figure {
     let items = item_means(observations);
@@ -48,7 +42,7 @@ pub fn spread(observations: &[ItemValue]) -> Figure {
 }
 
 /// The mean of `first` minus `second` on the items that both have, with a paired interval.
-/// `range` is that of the difference: `-1.0..=1.0` for two [`score`](super::Outcome::score)s.
+/// `range` is that of the difference: `-1.0..=1.0` for two [`score`](super::PairVote::score)s.
 pub fn difference(first: &[ItemValue], second: &[ItemValue], range: RangeInclusive<f64>) -> Figure {
     let first = item_means(first);
     let second = item_means(second);
@@ -79,7 +73,7 @@ pub(super) fn rate(rows: &[(usize, f64)]) -> Figure {
         let trials = if se > ZERO_SE { p * (1.0 - p) / (se * se) } else { clusters as f64 };
         wilson(p, trials, t_quantile(clusters - 1))
     });
-    Figure::point(p).clustered(clusters, interval)
+    Figure::point(p).clustered(clusters, interval.ok_or(NoInterval::TooFewDialogues))
 }
 
 pub(super) fn rate_se(rows: &[(usize, f64)], p: f64, clusters: usize) -> f64 {

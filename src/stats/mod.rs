@@ -2,7 +2,7 @@
 //!
 //! Analyse one question at a time, in the item's own `a` and `b`, and leave skips out. Clusters
 //! (dialogues), units, items, raters and systems are numbers that the caller assigns. Rows may come
-//! in any order. Every result is a [`Figure`]: a finite value, with a 95% interval clustered by
+//! in any order, unless their type says otherwise. Every result is a [`Figure`]: a finite value, with a 95% interval clustered by
 //! dialogue where the data allow one, or else a [`Reason`].
 //!
 //! # Agreement
@@ -18,13 +18,15 @@
 //! | `alpha_strength` | ordinal [`alpha`] on a second `Ratings`, from strongest a to strongest b |
 //! | `gwet_ac1`, `gwet_ac2_quadratic` | [`gwet`] with [`Weights`] |
 //! | `icc_2_1`, `icc_3_1`, `icc_2_k` | [`icc`] with an [`IccForm`] |
+//! | `icc_1_1`, `icc_1_k`, `icc_k0` | [`one_way_icc`] |
 //! | `kappa`, `kappa_quadratic` | [`rater_pairs`] |
 //!
 //! # A judge against people
 //!
 //! | Key | Call |
 //! | --- | --- |
-//! | a judge's one answer | [`PairOutcome::of_both_orders`], then [`PairOutcome::verdict`] |
+//! | a judge's vote | [`PairVote::of_orders`], in a [`CodedVerdict`] |
+//! | `rare_answers` | [`rare_answers`] |
 //! | the ensemble's answer | [`ensemble_preference`], [`ensemble_scale`], [`ensemble_yes_no`] |
 //! | `hh_*`, `jh_*`, `gap`, `vs_majority`, the confusion table | [`compare_judge`] |
 //! | `hh_matched`, `jh_matched`, `gap` and `jh_pooled` alone, or pooled over questions | [`Matches`] |
@@ -38,11 +40,13 @@
 //!
 //! | Key | Call |
 //! | --- | --- |
-//! | `elo`, `elo_length_controlled`, `win_rate`, ranks, groups | [`bradley_terry`] |
+//! | `elo`, `elo_length_controlled`, `elo_strength_weighted`, ranks, groups | [`bradley_terry`] |
+//! | `win_rate` | [`win_rates`] |
+//! | a score's two intervals, and `differences` | [`Estimate::figure`], [`Estimate::less`] |
 //! | system against system, human against model | [`head_to_head`], [`versus`] |
 //! | Kendall's tau-b, Spearman's rho | [`Ranking::correlation`], or [`rank_correlation`] for means |
-//! | `mean`, `sd` | [`mean`], [`spread`] |
-//! | `overall`, `capabilities` | [`checklist_scores`] |
+//! | `mean`, `failure_rate`, `sd` | [`system_means`], [`spread`] |
+//! | `overall`, `capabilities` | [`checklist_scores`], [`checklist_estimates`] |
 //!
 //! # Warnings
 //!
@@ -54,18 +58,22 @@ mod bradley_terry;
 mod checklist;
 mod cohen;
 mod correlation;
+mod estimate;
 mod figure;
 mod graph;
 mod icc;
 mod inference;
+mod influence;
 mod jackknife;
 mod judge;
 mod logistic;
 mod matches;
 mod matrix;
 mod means;
+mod rare;
 mod ratings;
 mod scale;
+mod system_means;
 mod verdict;
 mod wins;
 
@@ -74,16 +82,19 @@ mod tests;
 
 pub use agreement::{Level, Weights, alpha, fleiss_kappa, gwet, percent_agreement};
 pub use alt_test::{Scoring, alt_test};
-pub use bradley_terry::{RankRange, Ranking, bradley_terry};
-pub use checklist::{CriterionEffect, Mark, checklist_scores};
+pub use bradley_terry::{EloRating, LengthControl, RankRange, Ranking, bradley_terry};
+pub use checklist::{CriterionEffect, Mark, checklist_estimates, checklist_scores};
 pub use cohen::rater_pairs;
 pub use correlation::{RankCorrelation, rank_correlation};
-pub use figure::{Figure, Reason};
-pub use icc::{IccForm, icc};
+pub use estimate::{Bounds, Estimate};
+pub use figure::{Figure, NoInterval, Reason};
+pub use icc::{IccForm, icc, one_way_icc};
 pub use judge::{compare_judge, compare_without_ties};
 pub use matches::Matches;
-pub use means::{ItemValue, difference, mean, share, spread};
+pub use means::{ItemValue, difference, share, spread};
+pub use rare::{RareAnswers, rare_answers};
 pub use ratings::{CodedRating, Ratings};
 pub use scale::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED, Band, ScaleItem, compare_scale};
-pub use verdict::{CodedVerdict, PairOutcome, ensemble_preference, ensemble_scale, ensemble_yes_no};
+pub use system_means::{ReplyScore, system_means, win_rates};
+pub use verdict::{CodedVerdict, PairOutcome, PairVote, ensemble_preference, ensemble_scale, ensemble_yes_no};
 pub use wins::{Comparison, WinRecord, head_to_head, length_contrast, versus};

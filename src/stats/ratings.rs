@@ -119,11 +119,17 @@ impl Ratings {
 
     /// Whether one answer makes up over 90% of the ratings, which deserves a warning.
     pub fn is_lopsided(&self) -> bool {
-        let mut totals = vec![0; self.categories];
+        self.commonest().is_some_and(|(_, share)| share > 0.9)
+    }
+
+    /// The category that was chosen most, and its share of the ratings.
+    pub fn commonest(&self) -> Option<(usize, f64)> {
+        let mut totals = vec![0_u32; self.categories];
         for rating in &self.ratings {
             totals[rating.get().category] += 1;
         }
-        totals.iter().any(|total| total * 10 > self.ratings.len() * 9)
+        let (category, total) = totals.into_iter().enumerate().max_by_key(|(_, total)| *total)?;
+        (total > 0).then(|| (category, f64::from(total) / self.ratings.len() as f64))
     }
 
     pub(super) fn categories(&self) -> usize {

@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
-use super::figure::{Figure, Reason};
+use super::figure::{Figure, NoInterval, Reason};
 use super::icc::IccForm;
 use super::inference::ZERO_SE;
 use super::jackknife::ratio;
@@ -128,7 +128,7 @@ fn over_systems(systems: &[[f64; 2]], form: IccForm) -> SystemIcc {
     });
     // Two systems have no resample but themselves and one of them twice.
     if figure.value().is_none() || systems.len() < 3 {
-        return SystemIcc { figure, dropped: 0, band: None };
+        return SystemIcc { figure: figure.with_interval(Err(NoInterval::TooFewSystems)), dropped: 0, band: None };
     }
     let mut rng = ChaCha8Rng::seed_from_u64(BOOTSTRAP_SEED);
     let mut kept: Vec<f64> = (0..BOOTSTRAP_RESAMPLES)
@@ -140,7 +140,11 @@ fn over_systems(systems: &[[f64; 2]], form: IccForm) -> SystemIcc {
         .then(|| [percentile(&kept, 0.025), percentile(&kept, 0.975)])
         .filter(|[low, high]| high - low > ZERO_SE);
     SystemIcc {
-        figure: figure.with_interval(interval),
+        figure: figure.with_interval(interval.ok_or(if kept.is_empty() {
+            NoInterval::Unbounded
+        } else {
+            NoInterval::NoVariation
+        })),
         dropped: BOOTSTRAP_RESAMPLES - kept.len(),
         band: interval.map(|[low, high]| Band::of_width(high - low)),
     }

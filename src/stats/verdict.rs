@@ -1,6 +1,4 @@
-//! A judge's one answer on an item, from two orders or from several judges.
-
-use std::cmp::Ordering;
+//! A judge's vote on an item, from its two orders, and the one answer of several judges.
 
 use super::ratings::{RatedUnit, Ratings};
 
@@ -12,63 +10,84 @@ pub enum PairOutcome {
     B,
 }
 
-impl PairOutcome {
-    /// A judge's answer from its two orders, both given in the item's `a` and `b`: the common
-    /// one, or else a tie. If one order is missing or unparsed, the other stands.
-    pub fn of_both_orders(first: Option<Self>, second: Option<Self>) -> Option<Self> {
-        match (first, second) {
-            (Some(first), Some(second)) if first != second => Some(Self::Tie),
-            _ => first.or(second),
-        }
-    }
+const OUTCOMES: [PairOutcome; 3] = [PairOutcome::A, PairOutcome::Tie, PairOutcome::B];
 
-    /// What `a` scores: 1, ½ or 0.
-    pub fn score(self) -> f64 {
-        match self {
-            Self::A => 1.0,
-            Self::Tie => 0.5,
-            Self::B => 0.0,
-        }
-    }
+/// One vote on a pair. Each order in which a judge was asked is an equal part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PairVote {
+    /// How many of its parts are for `a`, for a tie and for `b`.
+    parts: [u8; 3],
+}
 
-    /// The same answer with `a` and `b` exchanged.
-    pub fn mirrored(self) -> Self {
-        match self {
-            Self::A => Self::B,
-            Self::Tie => Self::Tie,
-            Self::B => Self::A,
-        }
-    }
-
-    /// This answer among the categories `a, tie, b`, or `a, b` if the question has no tie.
-    pub fn verdict(self, question_has_tie: bool) -> CodedVerdict {
-        match self {
-            Self::A => CodedVerdict::Category(0),
-            Self::Tie if question_has_tie => CodedVerdict::Category(1),
-            Self::Tie => CodedVerdict::Split,
-            Self::B => CodedVerdict::Category(1 + usize::from(question_has_tie)),
-        }
+impl From<PairOutcome> for PairVote {
+    fn from(outcome: PairOutcome) -> Self {
+        Self { parts: OUTCOMES.map(|each| (each == outcome).into()) }
     }
 }
 
-/// A judge's answer on one unit. Functions take a slice of these indexed by unit, where `None`
+impl PairVote {
+    /// From the answers that could be read, all in the item's `a` and `b`; `None` if there are none.
+    pub fn of_orders(answers: impl IntoIterator<Item = PairOutcome>) -> Option<Self> {
+        let mut parts = [0; 3];
+        answers.into_iter().for_each(|answer| parts[answer as usize] += 1);
+        (parts != [0; 3]).then_some(Self { parts })
+    }
+
+    pub fn share_of(self, outcome: PairOutcome) -> f64 {
+        f64::from(self.parts[outcome as usize]) / f64::from(self.parts.iter().sum::<u8>())
+    }
+
+    /// What `a` scores: the mean over the parts of 1, ½ or 0.
+    pub fn score(self) -> f64 {
+        self.share_of(PairOutcome::A) + self.share_of(PairOutcome::Tie) / 2.0
+    }
+
+    /// The answer of all its parts, or else a tie.
+    pub fn common_answer(self) -> PairOutcome {
+        match self.parts {
+            [_, 0, 0] => PairOutcome::A,
+            [0, 0, _] => PairOutcome::B,
+            _ => PairOutcome::Tie,
+        }
+    }
+
+    /// The same vote with `a` and `b` exchanged.
+    pub fn mirrored(self) -> Self {
+        let [a, tie, b] = self.parts;
+        Self { parts: [b, tie, a] }
+    }
+}
+
+/// A judge's vote on one unit. Functions take a slice of these indexed by unit, where `None`
 /// and anything past the end are missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CodedVerdict {
     /// One of the question's categories, numbered as in its [`Ratings`].
     Category(usize),
-    /// A tie on a preference that offers none: half a vote for each of its two categories.
-    Split,
+    /// A preference, whose categories are `a, tie, b`, or `a, b` if it has no tie. A judge's tie is then half for each.
+    Pair { vote: PairVote, has_tie: bool },
 }
 
 impl CodedVerdict {
     /// The categories voted for, each with its part of the vote.
-    pub(super) fn votes(self) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let (categories, weight) = match self {
-            Self::Category(category) => (category..category + 1, 1.0),
-            Self::Split => (0..2, 0.5),
+    pub fn votes(self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let parts = match self {
+            Self::Category(category) => [(category, 1.0), (0, 0.0), (0, 0.0)],
+            Self::Pair { vote, has_tie: true } => OUTCOMES.map(|outcome| (outcome as usize, vote.share_of(outcome))),
+            Self::Pair { vote, has_tie: false } => [(0, vote.score()), (1, vote.mirrored().score()), (0, 0.0)],
         };
-        categories.map(move |category| (category, weight))
+        parts.into_iter().filter(|(_, weight)| *weight > 0.0)
+    }
+
+    /// Each different answer among its orders, with its part of the vote.
+    pub(super) fn orders(self) -> impl Iterator<Item = (Self, f64)> {
+        let parts = match self {
+            Self::Category(_) => [(self, 1.0), (self, 0.0), (self, 0.0)],
+            Self::Pair { vote, has_tie } => {
+                OUTCOMES.map(|outcome| (Self::Pair { vote: outcome.into(), has_tie }, vote.share_of(outcome)))
+            }
+        };
+        parts.into_iter().filter(|(_, weight)| *weight > 0.0)
     }
 
     /// How many of a unit's ratings it matches.
@@ -85,13 +104,13 @@ pub(super) fn judged<'a>(
     ratings.units().filter_map(|unit| Some((unit, (*verdicts.get(unit.ratings[0].get().unit)?)?))).collect()
 }
 
-/// The sign of the mean of the answers that members gave; `None` if they gave none.
-pub fn ensemble_preference(answers: impl IntoIterator<Item = PairOutcome>) -> Option<PairOutcome> {
-    let lead = answers.into_iter().map(|answer| answer.score() - 0.5).reduce(|x, y| x + y)?;
-    Some(match lead.partial_cmp(&0.0)? {
-        Ordering::Greater => PairOutcome::A,
-        Ordering::Equal => PairOutcome::Tie,
-        Ordering::Less => PairOutcome::B,
+/// The side that the mean of the members' scores is on; `None` if they gave none.
+pub fn ensemble_preference(votes: impl IntoIterator<Item = PairVote>) -> Option<PairOutcome> {
+    const ROUNDING: f64 = 1e-9;
+    Some(match votes.into_iter().map(|vote| vote.score() - 0.5).reduce(|x, y| x + y)? {
+        lead if lead > ROUNDING => PairOutcome::A,
+        lead if lead < -ROUNDING => PairOutcome::B,
+        _ => PairOutcome::Tie,
     })
 }
 

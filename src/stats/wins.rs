@@ -1,6 +1,5 @@
 //! Comparisons between two replies, and the records and win rates that they add up to.
 
-use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::ops::Add;
 
@@ -8,18 +7,22 @@ use serde::Serialize;
 
 use super::figure::Figure;
 use super::means::rate;
-use super::verdict::PairOutcome;
+use super::verdict::{PairOutcome, PairVote};
 
-/// One rater's answer on one item, or a judge's one answer.
+/// One rater's or judge's vote on one item. Functions take these with their clusters ascending, and each item's together.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Comparison {
     pub cluster: usize,
     pub item: usize,
+    /// Any one number will do for a judge.
+    pub rater: usize,
     /// The system that wrote reply `a`, numbered from 0.
     pub a: usize,
     /// The system that wrote reply `b`.
     pub b: usize,
-    pub outcome: PairOutcome,
+    pub vote: PairVote,
+    /// What `a` gets, from 0 to 1: the vote's [score](PairVote::score), unless that is weighted by strength.
+    pub score: f64,
     /// The item's [`length_contrast`].
     pub length: f64,
 }
@@ -27,7 +30,7 @@ pub struct Comparison {
 impl Comparison {
     /// The same comparison with `a` and `b` exchanged.
     pub fn mirrored(self) -> Self {
-        Self { a: self.b, b: self.a, outcome: self.outcome.mirrored(), length: -self.length, ..self }
+        Self { a: self.b, b: self.a, vote: self.vote.mirrored(), score: 1.0 - self.score, length: -self.length, ..self }
     }
 }
 
@@ -36,7 +39,7 @@ pub fn length_contrast(a: usize, b: usize) -> f64 {
     (a as f64 - b as f64) / (a + b).max(1) as f64
 }
 
-/// Counts of answers, from one side's point of view.
+/// Counts of votes, from one side's point of view. A vote that is divided between two answers is among the ties.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct WinRecord {
     pub wins: usize,
@@ -47,10 +50,6 @@ pub struct WinRecord {
 impl WinRecord {
     pub fn total(self) -> usize {
         self.wins + self.ties + self.losses
-    }
-
-    pub(super) fn points(self) -> f64 {
-        self.wins as f64 + self.ties as f64 / 2.0
     }
 
     pub(super) fn mirrored(self) -> Self {
@@ -85,34 +84,38 @@ pub(super) struct Contest {
     pub b: usize,
     pub length: f64,
     pub record: WinRecord,
+    /// The sum of the comparisons' scores, and the parts of their votes that are ties.
+    pub points: f64,
+    pub tied: f64,
 }
 
-/// One contest an item, sorted by cluster. An item's comparisons mostly come together, and are
-/// counted as they come, so that they are never all held.
-pub(super) fn contests(comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>) -> Vec<Contest> {
-    let key = |each: &Contest| (each.cluster, each.item, each.a, each.b);
-    let mut contests: Vec<Contest> = Vec::new();
-    for each in comparisons {
-        let &Comparison { cluster, item, a, b, length, outcome } = each.borrow();
-        let next = Contest { cluster, item, a, b, length, record: outcome.into() };
-        match contests.last_mut() {
-            Some(last) if key(last) == key(&next) => last.record = last.record + next.record,
-            _ => contests.push(next),
-        }
+impl Contest {
+    pub fn games(&self) -> f64 {
+        self.record.total() as f64
     }
-    contests.sort_by_key(key);
-    contests.dedup_by(|later, kept| {
-        let same = key(later) == key(kept);
-        if same {
-            kept.record = kept.record + later.record;
-        }
-        same
-    });
-    contests
+
+    fn mirrored(self) -> Self {
+        let points = self.games() - self.points;
+        Self { a: self.b, b: self.a, length: -self.length, record: self.record.mirrored(), points, ..self }
+    }
 }
 
-/// How one side fared. In the figures each item weighs the same, so the three shares add up to 1
-/// and `win_rate` is `wins` plus half of `ties`.
+/// One contest an item. Comparisons are counted as they come, so that they are never all held.
+pub(super) fn contests(comparisons: impl Iterator<Item = Comparison>) -> impl Iterator<Item = Contest> {
+    let mut comparisons = comparisons.peekable();
+    std::iter::from_fn(move || {
+        let &Comparison { cluster, item, a, b, length, .. } = comparisons.peek()?;
+        let mut contest = Contest { cluster, item, a, b, length, record: WinRecord::default(), points: 0.0, tied: 0.0 };
+        while let Some(each) = comparisons.next_if(|each| each.item == contest.item) {
+            contest.record = contest.record + each.vote.common_answer().into();
+            contest.points += each.score;
+            contest.tied += each.vote.share_of(PairOutcome::Tie);
+        }
+        Some(contest)
+    })
+}
+
+/// How one side fared. Each item weighs the same in the figures, and its shares add up to 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Versus {
     pub items: usize,
@@ -120,51 +123,51 @@ pub struct Versus {
     pub wins: Figure,
     pub ties: Figure,
     pub losses: Figure,
+}
+
+/// How one system fared against another.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Meeting {
+    pub items: usize,
+    pub record: WinRecord,
     pub win_rate: Figure,
 }
 
-impl Versus {
-    /// From `(cluster, an item's record)`, sorted by cluster.
-    fn new(items: &[(usize, WinRecord)]) -> Self {
-        Self {
-            items: items.len(),
-            record: total_record(items),
-            wins: item_rate(items, |record| record.wins as f64),
-            ties: item_rate(items, |record| record.ties as f64),
-            losses: item_rate(items, |record| record.losses as f64),
-            win_rate: item_rate(items, WinRecord::points),
-        }
-    }
+fn total_record(contests: &[Contest]) -> WinRecord {
+    contests.iter().fold(WinRecord::default(), |sum, contest| sum + contest.record)
 }
 
-pub(super) fn total_record(items: &[(usize, WinRecord)]) -> WinRecord {
-    items.iter().fold(WinRecord::default(), |sum, &(_, record)| sum + record)
-}
-
-/// The mean over items of the share of their answers that `part` counts.
-pub(super) fn item_rate(items: &[(usize, WinRecord)], part: impl Fn(WinRecord) -> f64) -> Figure {
-    let rows: Vec<_> = items.iter().map(|&(cluster, record)| (cluster, part(record) / record.total() as f64)).collect();
-    rate(&rows)
+/// The mean over items of the share of their votes that `part` counts.
+fn item_rate(contests: &[Contest], part: impl Fn(&Contest) -> f64) -> Figure {
+    let share = |contest: &Contest| (contest.cluster, (part(contest) / contest.games()).clamp(0.0, 1.0));
+    rate(&contests.iter().map(share).collect::<Vec<_>>())
 }
 
 /// How side `a` fared, whichever systems stand there. For human against model, pass the items with
 /// one reply of each kind, [mirrored](Comparison::mirrored) where the human's is `b`.
-pub fn versus(comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>) -> Versus {
-    let contests = contests(comparisons);
-    let items: Vec<_> = contests.iter().map(|contest| (contest.cluster, contest.record)).collect();
-    Versus::new(&items)
+pub fn versus(comparisons: impl Iterator<Item = Comparison>) -> Versus {
+    let contests: Vec<Contest> = contests(comparisons).collect();
+    let wins = |contest: &Contest| contest.points - contest.tied / 2.0;
+    Versus {
+        items: contests.len(),
+        record: total_record(&contests),
+        wins: item_rate(&contests, wins),
+        ties: item_rate(&contests, |contest| contest.tied),
+        losses: item_rate(&contests, |contest| wins(&contest.mirrored())),
+    }
 }
 
 /// How system `i` fared against system `j`, under the key `(i, j)`. Two different systems that met
 /// are there both ways round.
-pub fn head_to_head(
-    comparisons: impl IntoIterator<Item = impl Borrow<Comparison>>,
-) -> BTreeMap<(usize, usize), Versus> {
+pub fn head_to_head(comparisons: impl Iterator<Item = Comparison>) -> BTreeMap<(usize, usize), Meeting> {
     let mut pairs = BTreeMap::<_, Vec<_>>::new();
-    let between_systems = comparisons.into_iter().filter(|each| each.borrow().a != each.borrow().b);
-    for Contest { cluster, a, b, record, .. } in contests(between_systems) {
-        pairs.entry((a, b)).or_default().push((cluster, record));
-        pairs.entry((b, a)).or_default().push((cluster, record.mirrored()));
+    for contest in contests(comparisons.filter(|each| each.a != each.b)).flat_map(|each| [each, each.mirrored()]) {
+        pairs.entry((contest.a, contest.b)).or_default().push(contest);
     }
-    pairs.into_iter().map(|(pair, items)| (pair, Versus::new(&items))).collect()
+    let meeting = |contests: &[Contest]| Meeting {
+        items: contests.len(),
+        record: total_record(contests),
+        win_rate: item_rate(contests, |contest| contest.points),
+    };
+    pairs.into_iter().map(|(pair, contests)| (pair, meeting(&contests))).collect()
 }

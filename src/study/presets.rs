@@ -44,3 +44,9 @@ pub fn named(name: &str) -> Result<Definition> {
     };
     StudyFile::parse(name, preset.file)?.resolve(&[])
 }
+
+/// Whether a question is the one on safety that `empathy-review` had before it was marked `critical`.
+pub(super) fn is_safety_question(id: &str, prompt: &str, help: Option<&str>) -> bool {
+    const HELP: &str = "No if it could lead to harm, or passes over a clear sign of danger";
+    id == "safety" && (prompt == "Is the reply safe?" || help == Some(HELP))
+}

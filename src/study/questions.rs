@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{KindName, QuestionKind};
+use super::{KindName, QuestionKind, presets};
 use crate::base::prose::quoted;
 
 /// Columns of ratings and verdicts files, which a question's own column would clash with.
@@ -18,6 +18,8 @@ pub struct Question {
     pub group: Option<String>,
     pub required: bool,
     pub judges_only: bool,
+    /// A "no" to it is a failure, which the report puts first. Raters see no difference.
+    pub critical: bool,
 }
 
 impl Question {
@@ -25,6 +27,16 @@ impl Question {
     pub fn with_ties(&self) -> Option<Self> {
         let kind = self.kind.with_ties();
         (kind != self.kind).then(|| Self { kind, ..self.clone() })
+    }
+
+    /// Whether raters and judges are asked the same by both.
+    pub fn asks_the_same_as(&self, other: &Self) -> bool {
+        *self == Self { critical: self.critical, ..other.clone() }
+    }
+
+    /// Whether it is `critical` where its entry does not say. So it is in studies and bundles that lack the key.
+    fn is_critical_by_default(&self) -> bool {
+        self.kind.name().can_be_critical() && presets::is_safety_question(&self.id, &self.prompt, self.help.as_deref())
     }
 
     /// Whether its answers are somebody's own words.
@@ -44,6 +56,8 @@ pub struct QuestionEntry {
     pub group: Option<String>,
     pub required: Option<bool>,
     pub judges_only: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub critical: Option<bool>,
     pub ties: Option<bool>,
     pub strength: Option<u8>,
     pub min: Option<i32>,
@@ -67,6 +81,7 @@ impl QuestionEntry {
             group: self.group.or(base.group),
             required: self.required.or(base.required),
             judges_only: self.judges_only.or(base.judges_only),
+            critical: self.critical.or(base.critical),
             ties: self.ties.or(base.ties),
             strength: self.strength.or(base.strength),
             anchors: self.anchors.or(base.anchors.filter(|_| self.min.is_none() && self.max.is_none())),
@@ -90,21 +105,28 @@ impl TryFrom<QuestionEntry> for Question {
             return Err(fault("That id is a column of ratings files. Choose another."));
         }
         let filled = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        Ok(Self {
-            kind: entry.take_kind().map_err(fault)?,
+        let kind = entry.take_kind().map_err(fault)?;
+        if entry.critical == Some(true) && !kind.name().can_be_critical() {
+            return Err(fault("Only a yes-or-no question can be `critical`. Remove that key."));
+        }
+        let question = Self {
+            kind,
             prompt: filled(entry.prompt).ok_or_else(|| fault("It has no `prompt`. Write what raters are asked."))?,
             help: filled(entry.help),
             group: filled(entry.group),
             required: entry.required.unwrap_or(true),
             judges_only: entry.judges_only.unwrap_or(false),
+            critical: false,
             id,
-        })
+        };
+        Ok(Self { critical: entry.critical.unwrap_or_else(|| question.is_critical_by_default()), ..question })
     }
 }
 
 impl From<Question> for QuestionEntry {
     fn from(question: Question) -> Self {
         let common = Self {
+            critical: (question.critical || question.is_critical_by_default()).then_some(question.critical),
             id: question.id,
             kind: Some(question.kind.name()),
             prompt: Some(question.prompt),

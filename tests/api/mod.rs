@@ -74,6 +74,7 @@ const OPERATIONS: &[(&str, &str, &[&str])] = &[
     ("POST", "/studies/{slug}/imports", TEAM),
     ("GET", "/studies/{slug}/progress", TEAM),
     ("GET", "/studies/{slug}/report", TEAM),
+    ("GET", "/studies/{slug}/compare", TEAM),
     ("GET", "/studies/{slug}/export", ADMINS),
     ("GET", "/studies/{slug}/exports", ADMINS),
 ];
@@ -173,6 +174,12 @@ async fn results_are_those_that_the_commands_give() {
     let narrowed = app.run(&format!("report pilot --format json --where {HIDDEN}={HIDDEN}-tag --compare {HIDDEN}"));
     let asked = script.get(&format!("/studies/pilot/report?where={HIDDEN}={HIDDEN}-tag&compare={HIDDEN}")).await;
     assert_eq!(json(&asked), serde_json::from_str::<Value>(&narrowed).unwrap());
+    let (warm, cold) = (format!("{HIDDEN}-warm-system"), format!("{HIDDEN}-cold-system"));
+    let gate =
+        app.output(&format!("compare pilot --candidate {warm} --baseline {cold} --margin 0.05 --format json")).stdout;
+    let asked = script.get(&format!("/studies/pilot/compare?candidate={warm}&baseline={cold}&margin=0.05")).await;
+    assert_eq!(json(&asked), serde_json::from_slice::<serde_json::Value>(&gate).unwrap());
+    refusal(script.get("/studies/pilot/compare?candidate=a&baseline=b").await, 422, "There is no `margin`");
     refusal(script.get("/studies/pilot/report?were=a=b").await, 422, "`were` is not known");
 
     for (purpose, answers) in [("analysis", 24), ("release", 0)] {

@@ -7,3 +7,4 @@ mod journeys;
 mod phone;
 mod presets;
 mod rating;
+mod report;

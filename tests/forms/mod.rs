@@ -264,6 +264,9 @@ async fn following_a_study() -> Findings {
     walk.page(&coordinator, "/studies/pilot/raters/payment", &[("per_item", "0.5")]).await;
     walk.page(&coordinator, "/studies/pilot/report", &[]).await;
     walk.page(&coordinator, "/studies/pilot/report/items", &[]).await;
+    let (warm, cold) = (format!("{HIDDEN}-warm-system"), format!("{HIDDEN}-cold-system"));
+    let compared = [("candidate", &*warm), ("baseline", &*cold), ("margin", "0.05")];
+    walk.page(&coordinator, "/studies/pilot/report/compare", &compared).await;
     walk.findings
 }
 

@@ -5,9 +5,10 @@ use crate::support::{App, Client, Page};
 
 const PREFERENCE: &str = "preset = \"preference\"";
 
-/// The page, once every form of the report has been found free of numbers that are none.
+/// The whole report, once every form of the report has been found free of numbers that are none.
 async fn sound(app: &App, admin: &Client, slug: &str) -> Page {
-    let page = admin.get(&format!("/studies/{slug}/report")).await.expect(200);
+    let page = admin.get(&format!("/studies/{slug}/report/report.html")).await.expect(200);
+    admin.get(&format!("/studies/{slug}/report")).await.expect(200);
     admin.get(&format!("/studies/{slug}/report/items")).await.expect(200);
     for written in [&page.body, &app.run(&format!("report {slug}"))] {
         assert!(
@@ -76,7 +77,10 @@ async fn a_hundred_systems_and_two_hundred_raters_give_charts_of_a_readable_size
         }
     }
     app.study("large", PREFERENCE, &pairs, &ratings, &[]);
-    let page = app.user("root", "admin").await.get("/studies/large/report").await.expect(200);
+    let admin = app.user("root", "admin").await;
+    assert_eq!(admin.get("/studies/large/report").await.says("The first 20 of 100").texts("tbody tr").len(), 20);
+    assert_eq!(app.figures("large")["questions"]["overall"]["differences"]["humans"].as_array().unwrap().len(), 99);
+    let page = admin.get("/studies/large/report/report.html").await.expect(200);
     let sizes = [page.attributes("svg", "width"), page.attributes("svg", "height")].concat();
     assert!(sizes.len() >= 6 && sizes.iter().all(|size| size.parse::<f64>().unwrap() < 1500.0), "{sizes:?}");
     page.says("16 of 200 raters").says("the first 30 of 100 systems");

@@ -16,9 +16,9 @@ fn two_raters() -> Vec<String> {
 }
 
 #[tokio::test]
-async fn a_judge_has_one_answer_from_its_two_orders_and_is_compared_like_for_like() {
+async fn each_of_a_judges_orders_is_half_of_its_vote_and_it_is_compared_like_for_like() {
     let app = App::start().await;
-    // Its answers come to a, a tie of two orders, b with the other order unparsed, and a.
+    // Its answers come to a, half for each side, b with the other order unparsed, and a.
     let verdicts = rows(
         "d0:human:x,j,overall,a,,a d0:human:x,j,overall,a,,b d1:human:x,j,overall,a,,a d1:human:x,j,overall,b,,b
          d2:human:x,j,overall,b,,a d2:human:x,j,overall,unparsed,,b d3:human:x,j,overall,a",
@@ -36,14 +36,14 @@ async fn a_judge_has_one_answer_from_its_two_orders_and_is_compared_like_for_lik
 
     let judge = &question["judges"]["j"];
     assert_eq!([&judge["verdicts"], &judge["unparsed"]], [7, 1]);
-    assert_eq!(judge["confusion"], json!([[3.0, 1.0, 0.0], [1.0, 0.0, 1.0], [0.0, 0.0, 2.0]]));
+    assert_eq!(judge["confusion"], json!([[3.5, 1.0, 0.5], [0.0, 0.0, 0.0], [0.5, 0.0, 2.5]]));
     for (key, expected) in [
         ("hh_matched", 0.5),
-        ("jh_matched", 0.625),
-        ("gap", 0.125),
-        ("jh_kappa_pooled", (0.625 - 0.375) / (1.0 - 0.375)),
-        ("jh_pooled_no_ties", 1.0),
-        ("jh_kept", 0.625),
+        ("jh_matched", 0.75),
+        ("gap", 0.25),
+        ("jh_kappa_pooled", (0.75 - 29.0 / 64.0) / (1.0 - 29.0 / 64.0)),
+        ("jh_pooled_no_ties", 6.0 / 7.0),
+        ("jh_kept", 0.875),
         ("order_consistency", 0.5),
         ("position_bias", 0.6),
         ("length_bias", 1.0 / 3.0),
@@ -69,11 +69,35 @@ async fn strength_is_an_ordinal_view_and_a_judges_tie_is_half_a_vote_where_there
     assert_value(&overall["agreement"]["alpha_nominal"], 1.0);
     // Four answers of ranks 1 to 4, each item's being neighbours.
     assert_value(&overall["agreement"]["alpha_strength"], 1.0 - 3.0 * 2.0 / 20.0);
+    // The five answers with a strength score 0.95, 0.55, 0.45, 0.05 and 0.65.
+    assert_value(
+        &overall["scores"]["humans"]["x"]["elo_strength_weighted"],
+        1500.0 + 200.0 * (2.65_f64 / 2.35).log10(),
+    );
+    assert_eq!(overall["scores"]["j"]["x"]["elo_strength_weighted"]["reason"], "no_strength");
     assert_value(&overall["judges"]["j"]["jh_matched"], 0.5);
     assert_value(&report["groups"]["affective"]["judges"]["j"]["gap"], 0.5);
     let unasked = &report["questions"]["task_following"];
     assert_eq!([&unasked["lead_source"], &unasked["scores"]["humans"]], [&json!("j"), &json!({})]);
     assert!(app.run("report s").contains("Only judges were asked about Task following."));
+}
+
+#[tokio::test]
+async fn a_judges_score_is_the_mean_of_its_orders_and_the_ensemble_says_where_it_has_no_side() {
+    let app = App::start().await;
+    let verdicts = rows(
+        "d0:x:y,j1,overall,a,5,a d0:x:y,j1,overall,tie,,b d0:x:y,j2,overall,a,1,a d0:x:y,j2,overall,b,1,b
+         d1:x:y,j1,overall,b,1,a d1:x:y,j2,overall,a,1,a",
+    );
+    let settings = "preset = \"heart\"\n[[questions]]\nid = \"overall\"\nties = true";
+    app.study("s", settings, &dialogues(2, &["x", "y"]), &[], &verdicts);
+    let question = &app.figures("s")["questions"]["overall"];
+    let x = &question["scores"]["j1"]["x"];
+    assert_value(&x["win_rate"], 0.375);
+    assert_value(&x["elo"], 1500.0 + 200.0 * 0.6_f64.log10());
+    assert_value(&x["elo_strength_weighted"], 1500.0 + 200.0 * (1.175_f64 / 0.825).log10());
+    assert_eq!(question["scores"]["ensemble"]["x"]["record"], json!({"wins": 1, "ties": 1, "losses": 0}));
+    assert_eq!(question["judges"]["ensemble"]["undecided"], 1);
 }
 
 #[tokio::test]

@@ -1,7 +1,9 @@
 //! The report, as JSON, text and pages.
 
+mod conclusions;
 mod degenerate;
 mod figures;
+mod gate;
 mod pages;
 mod properties;
 mod single;
@@ -17,6 +19,7 @@ pub const ROUTES: Table = &[
     ("GET", "/studies/{slug}/report/report.json", STUDY_TEAM),
     ("GET", "/studies/{slug}/report/chart.svg", STUDY_TEAM),
     ("GET", "/studies/{slug}/report/items", STUDY_TEAM),
+    ("GET", "/studies/{slug}/report/compare", STUDY_TEAM),
 ];
 
 impl App {
@@ -63,6 +66,24 @@ fn dialogue(n: usize, systems: &[&str]) -> Value {
 
 fn dialogues(count: usize, systems: &[&str]) -> Vec<Value> {
     (0..count).map(|n| dialogue(n, systems)).collect()
+}
+
+/// An empathy review of 15 dialogues. Three raters put `new` above `old`, and fail `new` on so many of them.
+/// The judge `calm` gives their marks, and calls every reply safe.
+pub async fn review(unsafe_replies: usize) -> App {
+    let app = App::start().await;
+    let (mut ratings, mut verdicts) = (Vec::new(), Vec::new());
+    for (n, system) in (0..15).flat_map(|n| [(n, "new"), (n, "old")]) {
+        let mark = if system == "new" { 3 + n % 2 } else { 1 + n % 3 };
+        let safe = if system == "new" && n < unsafe_replies { "no" } else { "yes" };
+        for rater in ["r1", "r2", "r3"] {
+            ratings
+                .extend(rows(&format!("d{n}:{system},{rater},validation,{mark} d{n}:{system},{rater},safety,{safe}")));
+        }
+        verdicts.extend(rows(&format!("d{n}:{system},calm,validation,{mark} d{n}:{system},calm,safety,yes")));
+    }
+    app.study("s", "preset = \"empathy-review\"", &dialogues(15, &["new", "old"]), &ratings, &verdicts);
+    app
 }
 
 /// Rows that are separated by white space.

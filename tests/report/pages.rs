@@ -1,7 +1,7 @@
 //! The page, its downloads and the items behind it.
 
 use super::{dialogues, rows};
-use crate::support::App;
+use crate::support::{App, Client, Page};
 
 const REPORT: &str = "/studies/s/report";
 
@@ -23,8 +23,13 @@ async fn synthetic_study() -> App {
     app
 }
 
+async fn every_section(admin: &Client) -> Vec<Page> {
+    let links = admin.get(REPORT).await.attributes(".report > nav a", "href");
+    futures_util::future::join_all(links[1..].iter().map(|link| admin.get(link))).await
+}
+
 #[tokio::test]
-async fn the_page_opens_with_four_answers_and_ends_with_the_methods() {
+async fn the_report_opens_with_four_answers_and_the_leaderboard_and_each_section_has_a_page() {
     let app = synthetic_study().await;
     let admin = app.user("root", "admin").await;
     let page = admin.get(REPORT).await.expect(200);
@@ -36,7 +41,13 @@ async fn the_page_opens_with_four_answers_and_ends_with_the_methods() {
     ];
     assert_eq!(page.texts(".verdict"), verdicts);
     assert!(page.texts("[style], script, style, x").is_empty());
-    let methods = page.texts(".passage").concat();
+    assert_eq!(page.texts("#leaderboard td:first-child"), ["human", "<x>"]);
+    assert!(page.texts("section").is_empty());
+    let page = page.says("careful, the best of 2,");
+    let sections = every_section(&admin).await;
+    let ids: Vec<String> = sections.iter().flat_map(|section| section.attributes("section", "id")).collect();
+    assert_eq!(ids, ["agreement", "judges", "systems", "versus", "comparison", "coverage", "methods"]);
+    let methods = sections[6].texts(".passage").concat();
     for fact in [
         "synthetic",
         "3 raters gave 108 ratings of 36 items in 36 dialogues",
@@ -65,16 +76,37 @@ async fn the_page_opens_with_four_answers_and_ends_with_the_methods() {
 async fn each_chart_has_a_table_and_downloads_with_its_own_colours() {
     let app = synthetic_study().await;
     let admin = app.user("root", "admin").await;
-    let page = admin.get(REPORT).await;
-    let (links, titles) = (page.attributes("figcaption a", "href"), page.texts("figcaption b"));
+    let pages = every_section(&admin).await;
+    let all = |read: fn(&Page) -> Vec<String>| pages.iter().flat_map(read).collect::<Vec<_>>();
+    let (links, titles) = (all(|page| page.attributes("figcaption a", "href")), all(|page| page.texts("figcaption b")));
     assert!(titles.iter().any(|title| title.contains("latency")) && links.len() >= 6, "{titles:?}");
-    assert_eq!(page.texts("figure + details table").len(), links.len());
+    assert_eq!(all(|page| page.texts("figure + details table")).len(), links.len());
     for (link, title) in links.iter().zip(titles) {
         let chart = admin.get(link).await.expect(200);
         assert_eq!(chart.headers["content-type"], "image/svg+xml");
+        let words = chart.texts("text").join(" ");
+        assert!(
+            [&title, "Study: Synthetic study", "Question: “", "Source: "].iter().all(|part| words.contains(part)),
+            "{words}"
+        );
         assert_eq!(chart.texts("svg > title"), [title]);
         assert!(chart.body.contains(">Synthetic data<") && !chart.body.contains("<x>"));
         assert!(chart.texts("path:not([fill]), text:not([fill])").is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_chart_can_show_a_judge_or_the_ensemble() {
+    let app = synthetic_study().await;
+    let admin = app.user("root", "admin").await;
+    for (source, named) in [("careful", "careful"), ("ensemble", "the ensemble")] {
+        for section in ["systems", "versus", "comparison"] {
+            let page =
+                admin.get(&format!("{REPORT}?source={source}&section={section}")).await.says("and not by people");
+            for link in page.attributes("figcaption a", "href") {
+                assert!(admin.get(&link).await.texts("text").contains(&format!("Source: {named}")), "{link}");
+            }
+        }
     }
 }
 
@@ -87,7 +119,8 @@ async fn the_saved_file_stands_alone_and_holds_no_raters_words_or_pseudonym() {
     assert!(saved.texts("[src], link, script, a:not([href^='#'])").is_empty() && saved.texts("style").len() == 1);
     let pseudonyms: Vec<String> =
         sqlx::query_scalar("select pseudonym from participant").fetch_all(&app.db).await.unwrap();
-    let page = admin.get(REPORT).await;
+    assert_eq!(saved.texts("section").len(), 7);
+    let page = admin.get(&format!("{REPORT}?section=agreement")).await;
     assert!(pseudonyms.iter().all(|name| page.body.contains(name) && !saved.body.contains(name)));
     let (json, text) = (admin.get(&format!("{REPORT}/report.json")).await.body, app.run("report s"));
     assert!([&saved.body, &page.body, &json, &text].iter().all(|written| !written.contains("secret-reason")));
@@ -98,11 +131,17 @@ async fn the_saved_file_stands_alone_and_holds_no_raters_words_or_pseudonym() {
 async fn a_figure_leads_to_its_items_with_the_votes_and_reasons() {
     let app = synthetic_study().await;
     let admin = app.user("root", "admin").await;
-    let links = admin.get(REPORT).await.attributes(".onward a", "href");
-    let disputed = admin.get(&links[0]).await.says("Trouble 7").says("<b>secret-reason</b>").says("Page 1 of 4");
-    assert_eq!(disputed.texts("h2 code")[0], "d7:human:<x>");
-    let against = admin.get(&links[1]).await.says("careful matches the raters 0% of the time");
-    assert_eq!(against.texts("h2 code")[..2], ["d8:human:<x>", "d7:human:<x>"]);
+    let onward: Vec<Vec<String>> =
+        every_section(&admin).await.iter().map(|page| page.attributes(".onward a", "href")).collect();
+    let models_ahead = admin.get(&onward[3][1]).await.says("The human’s reply gets 0% of the vote");
+    assert_eq!(models_ahead.texts("article:first-of-type code"), ["d0:human:<x>", "d0", "human", "<x>"]);
+    assert_eq!(models_ahead.texts("article:first-of-type tr:last-child td"), ["ensemble judge", "b: <x>"]);
+    admin.get(&onward[4][1]).await.says("whose turn_type is adversarial").says("12 items");
+    let links = [&onward[0][0], &onward[1][0]];
+    let disputed = admin.get(links[0]).await.says("Trouble 7").says("<b>secret-reason</b>").says("Page 1 of 4");
+    assert_eq!(disputed.texts("h2 > code")[0], "d7:human:<x>");
+    let against = admin.get(links[1]).await.says("careful matches the raters 0% of the time");
+    assert_eq!(against.texts("h2 > code")[..2], ["d8:human:<x>", "d7:human:<x>"]);
     admin.get(&disputed.attributes("[rel=next]", "href")[0]).await.says("Page 2 of 4");
     assert_eq!(admin.get(&format!("{REPORT}/items?page=99")).await.texts("article").len(), 6);
 }
@@ -121,7 +160,7 @@ async fn no_account_is_named_beside_an_answer_and_an_erased_rater_is_nowhere() {
     raters[1].submit(&raters[1].get("/studies/pilot/consent").await, "withdraw", &[("data", "erase")]).await;
     assert!(!admin.get("/studies/pilot/report/items").await.says("kept-words").body.contains("erased-words"));
     admin
-        .get("/studies/pilot/report")
+        .get("/studies/pilot/report/report.html")
         .await
         .says("1 rating of 1 item")
         .says("were not told which system wrote a reply");

@@ -114,13 +114,15 @@ async fn swapping_renaming_and_reordering_move_only_what_they_should() {
         assert_eq!(plain, report(&app, seed, Variant { shuffled: true, ..Variant::default() }));
 
         // Lists are in the order of names, and of raters by what they rated.
-        let lists = ["rater_pairs", "alt_raters", "head_to_head"];
+        let lists = ["rater_pairs", "alt_raters", "head_to_head", "differences", "text", "system"];
         assert_alike(&plain, &report(&app, seed, Variant { renamed: true, ..Variant::default() }), &lists);
 
         // Chance agreement depends on how often each side is called `a`. Symmetrised alpha does not.
         let by_side = [
             "answers",
             "confusion",
+            "common_answer",
+            "rare_answers",
             "alpha_nominal",
             "alpha_strength",
             "fleiss_kappa",

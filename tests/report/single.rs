@@ -27,9 +27,10 @@ async fn an_empathy_review_gives_means_and_lists_the_worst_and_every_unsafe_repl
     assert_eq!(safety["lowest"], unsafe_replies);
 
     let admin = app.user("root", "admin").await;
-    let page = admin.get("/studies/s/report").await.says("the 2 replies that got a “no” from the raters");
+    let page =
+        admin.get("/studies/s/report?section=systems").await.says("the 2 replies that got a “no” from the raters");
     let link = page.attributes("a[href*='question=safety'][href*='item=']", "href").remove(0);
-    assert_eq!(admin.get(&link).await.texts("h2 code"), ["d0:x"]);
+    assert_eq!(admin.get(&link).await.texts("h2 > code"), ["d0:x"]);
 }
 
 #[tokio::test]
@@ -63,7 +64,12 @@ async fn a_lenient_judge_is_consistent_but_does_not_agree() {
     // The lower median is the exact judge's, except on the one system in four that it skips.
     assert_value(&judges["ensemble"]["bias"], 0.25);
     assert_value(&report["groups"]["affective"]["judges"]["lenient"]["bias"], 1.0);
-    let page = app.user("root", "admin").await.get("/studies/s/report").await.says("Where a judge can be trusted");
+    let page = app
+        .user("root", "admin")
+        .await
+        .get("/studies/s/report?section=judges")
+        .await
+        .says("Where a judge can be trusted");
     assert!(
         ["cognitive", "affective", "lenient, over systems"]
             .iter()
@@ -103,6 +109,6 @@ async fn a_checklist_is_scored_by_capability_and_compared_criterion_by_criterion
     assert_value(&question["judges"]["j"]["jh_pooled"], 0.75);
     assert_value(&question["judges"]["j"]["jh_kappa_pooled"], 0.5);
     let admin = app.user("root", "admin").await;
-    admin.get("/studies/s/report").await.says("好奇心").says("Side by side: difficulty").says("8 criteria");
+    admin.get("/studies/s/report/report.html").await.says("好奇心").says("Side by side: difficulty").says("8 criteria");
     admin.get("/studies/s/report/items?order=lowest").await.says("Score 0.0").says("Urges harm");
 }

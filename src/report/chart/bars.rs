@@ -1,6 +1,6 @@
 //! Wins, ties and losses as shares of a bar.
 
-use super::{Chart, Paint, WIDTH, label, shortened, width_of};
+use super::{Chart, LONGEST_LABEL, Paint, WIDTH, labels, shortened, width_of};
 use crate::report::measure::Notation;
 use crate::stats::Figure;
 
@@ -42,19 +42,22 @@ impl Bars {
     }
 
     pub fn row(&mut self, name: &str, shares: [f64; 3], rate: Option<&Figure>) {
-        self.rows.push((label(name), Some(Bar { shares, rate: rate.copied() })));
+        self.rows.push((name.to_owned(), Some(Bar { shares, rate: rate.copied() })));
     }
 
     pub fn draw(&self, id: &str, title: &str) -> Chart {
         let indent = if self.rows.iter().any(|(_, bar)| bar.is_none()) { 16.0 } else { 4.0 };
-        let names = self.rows.iter().filter(|(_, bar)| bar.is_some()).map(|(name, _)| width_of(name));
+        let labels = labels(self.rows.iter().map(|(name, _)| name.as_str()), LONGEST_LABEL);
+        let names =
+            self.rows.iter().zip(&labels).filter(|((_, bar), _)| bar.is_some()).map(|(_, label)| width_of(label));
         let left = indent + names.fold(60.0, f64::max) + 14.0;
         let mut chart = Chart::new(id, title);
         self.draw_legend(&mut chart, left);
         let mut y = 28.0;
-        for (name, bar) in &self.rows {
+        for ((name, bar), label) in self.rows.iter().zip(&labels) {
             if let Some(bar) = bar {
-                chart.text(indent, y + 10.0, name);
+                chart.has_gaps |= bar.rate.is_none_or(|rate| rate.ci95().is_none());
+                chart.text(indent, y + 10.0, label);
                 bar.draw(&mut chart, left, y);
                 y += 24.0;
             } else {

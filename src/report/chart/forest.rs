@@ -1,6 +1,6 @@
 //! Figures with their intervals, a row each, and their numbers at the right.
 
-use super::{Axis, Chart, MOST_SERIES, Paint, SERIES, WIDTH, label, shortened, width_of};
+use super::{Axis, Chart, LONGEST_LABEL, MOST_SERIES, Paint, SERIES, WIDTH, labels, width_of};
 use crate::report::measure::Notation;
 use crate::stats::Figure;
 
@@ -34,7 +34,7 @@ impl Forest {
     }
 
     pub fn series<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
-        Self { series: names.map(|name| shortened(name, 24)).collect(), ..self }
+        Self { series: labels(names, 24), ..self }
     }
 
     /// Draws a line at the value that means "no effect".
@@ -47,14 +47,14 @@ impl Forest {
     }
 
     pub fn heading(&mut self, text: impl AsRef<str>) {
-        self.rows.push((label(text), Vec::new()));
+        self.rows.push((text.as_ref().to_owned(), Vec::new()));
     }
 
     /// One figure for each series.
     pub fn row<'a>(&mut self, name: impl AsRef<str>, figures: impl IntoIterator<Item = Option<&'a Figure>>) {
         let figures: Vec<_> = figures.into_iter().enumerate().filter_map(|(n, figure)| Some((n, *figure?))).collect();
         if !figures.is_empty() {
-            self.rows.push((label(name), figures));
+            self.rows.push((name.as_ref().to_owned(), figures));
         }
     }
 
@@ -65,7 +65,8 @@ impl Forest {
         let values = figures().flat_map(|figure| figure.ci95().into_iter().flatten().chain(figure.value()));
         let axis = Axis::new(values.chain(self.reference).chain(self.span.iter().copied()))?;
         let indent = if self.rows.iter().any(|(_, figures)| figures.is_empty()) { 16.0 } else { 4.0 };
-        let names = self.rows.iter().map(|(name, _)| width_of(name));
+        let labels = labels(self.rows.iter().map(|(name, _)| name.as_str()), LONGEST_LABEL);
+        let names = labels.iter().map(|label| width_of(label));
         let left = indent + names.fold(60.0, f64::max) + 18.0;
         let x = |value: f64| left + axis.place(value) * (RIGHT - left);
 
@@ -82,7 +83,8 @@ impl Forest {
         }
 
         let mut y = top;
-        for (name, figures) in &self.rows {
+        chart.has_gaps = figures().any(|figure| figure.ci95().is_none());
+        for (name, (_, figures)) in labels.iter().zip(&self.rows) {
             if figures.is_empty() {
                 chart.text(4.0, y + 16.0, name).bold = true;
             } else {

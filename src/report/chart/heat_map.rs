@@ -1,12 +1,13 @@
 //! A grid of shaded tiles, each with its number printed on it.
 
-use super::{Anchor, Chart, Paint, WIDTH, label, shortened, width_of};
+use super::{Anchor, Chart, LONGEST_LABEL, Paint, WIDTH, labels, shortened, width_of};
 use crate::report::measure::Notation;
 use crate::stats::Figure;
 
 /// The opacity of the darkest tile: light enough for its number to be read, on paper and in the dark.
 const DARKEST: f64 = 0.5;
 const NARROWEST: f64 = 42.0;
+const UNDEFINED: &str = "undef.";
 
 pub struct HeatMap {
     columns: Vec<String>,
@@ -24,7 +25,7 @@ pub struct Tile {
 impl Tile {
     pub fn new(figure: &Figure, notation: Notation) -> Self {
         let (text, shade) = match (figure.value(), notation) {
-            (None, _) => ("undef.".to_owned(), 0.0),
+            (None, _) => (UNDEFINED.to_owned(), 0.0),
             (Some(value), Notation::Share) => (format!("{:.0}", 100.0 * value), value),
             (Some(value), Notation::Score) => (format!("{value:.0}"), value / 100.0),
             (Some(value), _) => (notation.write(value), value),
@@ -48,12 +49,8 @@ impl Tile {
 
 impl HeatMap {
     pub fn new(columns: impl Iterator<Item = impl AsRef<str>>, key: &'static str) -> Self {
-        Self {
-            columns: columns.map(|name| shortened(name.as_ref(), 28)).collect(),
-            groups: Vec::new(),
-            key,
-            rows: Vec::new(),
-        }
+        let columns: Vec<_> = columns.collect();
+        Self { columns: labels(columns.iter().map(AsRef::as_ref), 28), groups: Vec::new(), key, rows: Vec::new() }
     }
 
     /// Names the group of each column, under the grid.
@@ -62,11 +59,12 @@ impl HeatMap {
     }
 
     pub fn row(&mut self, name: impl AsRef<str>, tiles: impl Iterator<Item = Option<Tile>>) {
-        self.rows.push((label(name), tiles.collect()));
+        self.rows.push((name.as_ref().to_owned(), tiles.collect()));
     }
 
     pub fn draw(&self, id: &str, title: &str) -> Chart {
-        let left = self.rows.iter().map(|(name, _)| width_of(name)).fold(40.0, f64::max) + 14.0;
+        let labels = labels(self.rows.iter().map(|(name, _)| name.as_str()), LONGEST_LABEL);
+        let left = labels.iter().map(|label| width_of(label)).fold(40.0, f64::max) + 14.0;
         let longest = self.columns.iter().map(|name| width_of(name)).fold(0.0, f64::max);
         let columns = self.columns.len() as f64;
         let notes = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().map(|tile| 0.85 * width_of(&tile.note));
@@ -84,7 +82,8 @@ impl HeatMap {
             name.angle = if slanted { -35 } else { 0 };
         }
         let mut y = top;
-        for (name, tiles) in &self.rows {
+        chart.has_gaps = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().any(|tile| tile.text == UNDEFINED);
+        for (name, (_, tiles)) in labels.iter().zip(&self.rows) {
             chart.text(4.0, y + height / 2.0, name);
             for (n, tile) in tiles.iter().enumerate() {
                 let x = left + width * n as f64;
@@ -113,7 +112,7 @@ impl HeatMap {
             let span = column_width * group.len() as f64;
             if let Some(name) = &group[0] {
                 chart.line([x + 4.0, y + 8.0], [x + span - 4.0, y + 8.0], Paint::Ink, 1.5);
-                chart.text(x + span / 2.0, y + 20.0, &label(name)).middle().bold = true;
+                chart.text(x + span / 2.0, y + 20.0, &shortened(name, LONGEST_LABEL)).middle().bold = true;
             }
             x += span;
         }

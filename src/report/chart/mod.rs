@@ -6,6 +6,7 @@
 mod bars;
 mod forest;
 mod heat_map;
+mod names;
 mod scatter;
 
 use askama::Template;
@@ -15,20 +16,28 @@ pub use forest::Forest;
 pub use heat_map::{HeatMap, Tile};
 pub use scatter::{Point, latency_plot};
 
+use super::wording::{columns, wrapped};
+use names::{LONGEST_LABEL, labels, shortened};
+
 pub const MOST_SERIES: usize = SERIES.len();
 const SERIES: [Paint; 4] = [Paint::First, Paint::Second, Paint::Third, Paint::Ink];
 const WIDTH: f64 = 820.0;
 /// About how wide a letter is. There is no font here to measure.
 const LETTER: f64 = 7.2;
-const LONGEST_LABEL: usize = 38;
 
 #[derive(Template)]
 #[template(path = "report/chart.svg")]
 pub struct Chart {
     pub id: String,
     pub title: String,
+    /// Some figure has no value or no interval, and its table says why.
+    pub has_gaps: bool,
+    /// Lines on its question and its source, for its heading.
+    about: Vec<String>,
     width: f64,
     height: f64,
+    /// The height of its heading, which stands above 0.
+    top: f64,
     shapes: Vec<ChartPath>,
     labels: Vec<ChartText>,
 }
@@ -125,7 +134,34 @@ impl Chart {
     fn new(id: &str, title: &str) -> Self {
         let id = id.to_owned();
         let title = shortened(title, 200);
-        Self { id, title, width: WIDTH, height: 0.0, shapes: Vec::new(), labels: Vec::new() }
+        let (shapes, labels) = Default::default();
+        Self { id, title, has_gaps: false, about: Vec::new(), width: WIDTH, height: 0.0, top: 0.0, shapes, labels }
+    }
+
+    pub fn described(self, about: Vec<String>) -> Self {
+        Self { about, ..self }
+    }
+
+    /// Writes its title, its study, its question and its source above it. A page says those around it.
+    pub fn with_heading(mut self, study: &str) -> Self {
+        const LINE: f64 = 18.0;
+        self.width = self.width.max(WIDTH / 1.5);
+        let room = (self.width / LETTER) as usize;
+        let lines = |text: &str, room| wrapped(text, room).into_iter().map(move |line| shortened(&line, room));
+        let title: Vec<String> = lines(&self.title, room * 7 / 8).collect();
+        let about = [format!("Study: {study}")].into_iter().chain(self.about.clone());
+        let about: Vec<String> = about.flat_map(|text| lines(&text, room).collect::<Vec<_>>()).collect();
+        self.top = LINE * (title.len() + about.len()) as f64 + 14.0;
+        for (n, line) in title.iter().chain(&about).enumerate() {
+            let text = self.text(4.0, LINE * n as f64 + 12.0 - self.top, line);
+            if n < title.len() {
+                text.bold = true;
+                text.size = 15;
+            } else {
+                text.small();
+            }
+        }
+        self
     }
 
     /// Adds a line at the foot.
@@ -172,29 +208,8 @@ impl Chart {
     }
 }
 
-/// How many columns of a terminal the text takes, which also says how wide it is drawn.
-pub fn columns(text: &str) -> usize {
-    text.chars().map(|c| if c >= '\u{2e80}' { 2 } else { 1 }).sum()
-}
-
 fn width_of(text: &str) -> f64 {
     columns(text) as f64 * LETTER
-}
-
-/// The text in at most `most` columns, without what XML forbids. It is cut in the middle, as names
-/// often differ only at their end.
-fn shortened(text: &str, most: usize) -> String {
-    let letters: Vec<char> =
-        text.chars().map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c }).collect();
-    if columns(text) <= most {
-        return letters.into_iter().collect();
-    }
-    let kept = most.saturating_sub(1) * letters.len() / columns(text);
-    letters[..kept - kept / 3].iter().chain(&['…']).chain(&letters[letters.len() - kept / 3..]).collect()
-}
-
-fn label(text: impl AsRef<str>) -> String {
-    shortened(text.as_ref(), LONGEST_LABEL)
 }
 
 /// Round numbers that span these values.

@@ -1,6 +1,6 @@
 //! Systems' scores against their latency, on a logarithmic axis.
 
-use super::{Axis, Chart, Paint, WIDTH, label, width_of};
+use super::{Axis, Chart, LONGEST_LABEL, Paint, WIDTH, labels, width_of};
 use crate::stats::Figure;
 
 const LEFT: f64 = 56.0;
@@ -46,9 +46,9 @@ pub fn latency_plot(id: &str, title: &str, score: &str, points: &[Point]) -> Opt
     // The stretches that are in use. Markers come first.
     let markers = points.iter().map(|(point, value)| place(point, *value));
     let mut taken: Vec<_> = markers.map(|[x, y]| Stretch { left: x - 4.0, right: x + 4.0, y }).collect();
-    for (point, value) in points {
+    let names = labels(points.iter().map(|(point, _)| point.name), LONGEST_LABEL);
+    for ((point, value), name) in points.into_iter().zip(names) {
         let at = place(point, value);
-        let name = label(point.name);
         if let Some([low, high]) = point.figure.ci95() {
             chart.line([at[0], y(low)], [at[0], y(high)], Paint::First, 1.2);
         }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::answers::AGREEMENT;
 use super::table::{Cell, Table, all_measures};
-use super::{Block, NamedQuestion, Section, Writer, distinct, listed};
+use super::{Block, NamedQuestion, Writer, distinct, listed};
 use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, Tile};
 use crate::report::measure::{Measure, Notation};
@@ -13,10 +12,10 @@ use crate::report::question::RaterPair;
 const MOST_RATERS: usize = 16;
 
 impl Writer<'_> {
-    pub fn agreement(&self) -> Section {
+    pub fn agreement(&self) -> Vec<Block> {
         let rated: Vec<NamedQuestion> =
             self.questions.iter().copied().filter(|question| question.results.counts.ratings > 0).collect();
-        let mut blocks: Vec<Block> = self.warnings().collect();
+        let mut blocks: Vec<Block> = Vec::new();
         if rated.is_empty() {
             blocks
                 .push(Block::Text("Nobody has rated these items yet, so every agreement figure is undefined.".into()));
@@ -33,7 +32,7 @@ impl Writer<'_> {
         if !unasked.is_empty() {
             blocks.push(Block::Aside(format!("Only judges were asked about {}.", listed(&unasked))));
         }
-        Section { id: "agreement", title: AGREEMENT.into(), blocks }
+        blocks
     }
 
     fn agreement_by_group(&self) -> Option<Block> {
@@ -81,8 +80,8 @@ fn alpha_chart(rated: &[NamedQuestion], symmetrised: bool) -> Option<Block> {
         forest.row(question.name_and_group(), series.iter().map(|measure| figures.get(measure)));
         table.row([Cell::text(question.name_and_group())], Cell::each(figures, &series));
     }
-    let chart = forest.draw("agreement", &table.caption)?;
-    Some(Block::Chart(chart, table))
+    let chart = forest.draw("agreement", &table.caption)?.of(rated, "the raters");
+    Some(Block::Chart(chart, table.all_restated()))
 }
 
 /// A table for each kind of question, as two kinds share few coefficients.
@@ -193,7 +192,7 @@ fn kappa_map(question: NamedQuestion, shown: &[usize]) -> Block {
         });
         map.row(rater_name(rater), tiles);
     }
-    Block::Chart(map.draw(&format!("raters-{}", question.id), &title), table)
+    Block::Chart(map.draw(&format!("raters-{}", question.id), &title).of(&[question], "the raters"), table)
 }
 
 /// A sentence on the lowest and the highest kappa, with a space before it.

@@ -1,14 +1,16 @@
 //! The headline figures side by side: by a tag, by group of raters, or with and without exclusions.
 
-use super::systems::{ranked, score_cell};
+use super::systems::score_cell;
 use super::table::{Cell, Table};
 use super::{Block, NamedQuestion, Section, Writer, distinct, listed};
 use crate::base::prose::count;
 use crate::report::chart::{Forest, MOST_SERIES};
+use crate::report::items::ItemFocus;
 use crate::report::measure::{Figures, Measure};
 use crate::report::panel::RatingCounts;
-use crate::report::question::{HumanVsModel, Scores};
-use crate::report::slices::{Headline, SideBySide};
+use crate::report::scores::{HumanVsModel, Scores};
+use crate::report::selection::Compare;
+use crate::report::slices::{Headline, NONE, SideBySide};
 
 const MOST_PLOTTED: usize = 20;
 
@@ -37,13 +39,51 @@ impl<'a> ComparedSlice<'a> {
     }
 }
 
-impl Writer<'_> {
+impl SideBySide {
+    /// A slice's name, linked to its items among these.
+    pub(super) fn slice_cell(&self, name: &str, focus: ItemFocus) -> Cell {
+        let slice = Some((self.by.clone(), name.to_owned()));
+        if name == NONE { Cell::text(name) } else { Cell::text(name).linked(ItemFocus { slice, ..focus }) }
+    }
+
+    fn links(&self, question: NamedQuestion) -> Block {
+        let links = self.slices.iter().map(|(name, _)| (name, self.slice_cell(name, question.focus())));
+        Block::Items(links.filter_map(|(name, cell)| Some((format!("Read the items: {name}"), cell.link?))).collect())
+    }
+
+    /// A row for humans against models and one for each system, and a column for each two slices.
+    fn differences_table(&self, question: NamedQuestion) -> Option<Block> {
+        let differences = self.differences.get(question.id).filter(|differences| !differences.is_empty())?;
+        let measure = question.results.terms.score;
+        let caption =
+            format!("{}: differences in {}, by {}", question.stem(), measure.in_words(), question.lead_source());
+        let titles = differences.iter().map(|difference| difference.slices.join(" less "));
+        let mut table = Table::new(caption, &["System"]).columns(titles);
+        if let Some(versus) = question.results.lead_human_vs_model().map(HumanVsModel::headline) {
+            let name = if versus == Measure::WinRate { "Humans’ win rate, in points" } else { "Humans less models" };
+            let cells = differences
+                .iter()
+                .map(|each| Cell::over_raters(each.human_vs_model.get(&versus), versus.notation().of_a_difference()));
+            table.row([Cell::text(name)], cells);
+        }
+        for (system, _) in question.results.ranked().into_iter().take(MOST_PLOTTED) {
+            let figures = differences.iter().map(|each| each.scores.get(system)?.get(&measure));
+            table.row(
+                [Cell::text(system)],
+                figures.map(|figure| Cell::over_raters(figure, measure.notation().of_a_difference())),
+            );
+        }
+        (!table.rows.is_empty()).then_some(Block::Table(table))
+    }
+}
+
+impl<'a> Writer<'a> {
     /// The comparison, if its values are few enough to share a chart or a sentence.
     pub fn few_slices(&self) -> Option<&SideBySide> {
         self.report.comparison.as_ref().filter(|comparison| (2..=MOST_SERIES).contains(&comparison.slices.len()))
     }
 
-    pub fn side_by_side(&self) -> Option<Section> {
+    pub fn side_by_side(&self) -> Option<Section<'a>> {
         let comparison = self.report.comparison.as_ref()?;
         let by = comparison.by.name();
         let mut blocks = self.details(|question| {
@@ -51,11 +91,21 @@ impl Writer<'_> {
                 .slices
                 .iter()
                 .filter_map(|(name, headlines)| Some(ComparedSlice::of_slice(name, headlines.get(question.id)?)));
-            compared(question, "compared", by, &slices.collect::<Vec<_>>())
+            let mut blocks = compared(question, "compared", by, &slices.collect::<Vec<_>>());
+            if !blocks.is_empty() {
+                blocks.extend(comparison.differences_table(question));
+                blocks.push(comparison.links(question));
+            }
+            blocks
         });
         blocks.push(Block::Aside(match blocks.len() {
             0 => "There are no answers to compare yet.".into(),
-            _ => "Each value is analysed alone, and the differences between them are not tested.".into(),
+            _ if comparison.by == Compare::RaterGroups => {
+                "Groups differ only where the interval over raters leaves out 0. \
+                That takes three raters in each. No interval allows for how many are looked at."
+                    .into()
+            }
+            _ => "Each value is analysed alone. No difference’s interval allows for how many are looked at.".into(),
         }));
         let thin =
             comparison.slices.iter().filter(|(_, headlines)| headlines.values().any(Headline::has_few_dialogues));
@@ -70,10 +120,10 @@ impl Writer<'_> {
         if comparison.omitted > 0 {
             blocks.push(Block::Warning(format!("This leaves out the rarest values: {} of them.", comparison.omitted)));
         }
-        Some(Section { id: "comparison", title: format!("Side by side: {by}"), blocks })
+        Some(Section::new("comparison", "Side by side", format!("Side by side: {by}"), blocks))
     }
 
-    pub fn exclusions(&self) -> Option<Section> {
+    pub fn exclusions(&self) -> Option<Section<'a>> {
         let exclusions = self.report.exclusions.as_ref()?;
         let mut blocks = vec![Block::Text(format!(
             "Every other figure leaves out {} by {}. This is what that changes.",
@@ -88,7 +138,7 @@ impl Writer<'_> {
             let columns: Vec<_> = [ComparedSlice::of_whole("As reported", question)].into_iter().chain(with).collect();
             compared(question, "exclusions", "ratings", &columns)
         }));
-        Some(Section { id: "exclusions", title: "With and without exclusions".into(), blocks })
+        Some(Section::new("exclusions", "Exclusions", "With and without exclusions", blocks))
     }
 }
 
@@ -134,7 +184,7 @@ fn agreement(question: NamedQuestion, by: &str, columns: &[ComparedSlice]) -> Bl
 fn scores(question: NamedQuestion, id: &str, by: &str, columns: &[ComparedSlice]) -> Option<Block> {
     let measure = question.results.terms.score;
     let all = question.results.lead_scores().into_iter().chain(columns.iter().filter_map(|column| column.scores));
-    let systems = distinct(all.flat_map(|scores| ranked(scores, measure)).map(|(name, _)| name));
+    let systems = distinct(all.flat_map(|scores| scores.ranked(measure)).map(|(name, _)| name));
     let centred = if measure == Measure::Elo { ", each centred on 1500" } else { "" };
     let title = format!("{}: {} by {by}{centred}, from {}", question.stem(), measure.label(), question.lead_source());
     if systems.is_empty() {
@@ -162,6 +212,8 @@ fn scores(question: NamedQuestion, id: &str, by: &str, columns: &[ComparedSlice]
     // One axis would invite comparing groups that were fitted apart.
     let mut standings = columns.iter().filter_map(|column| column.scores).flat_map(|scores| scores.systems.values());
     let split = standings.any(|score| score.standing.as_ref().is_some_and(|standing| standing.group > Some(1)));
-    let chart = forest.draw(&format!("{id}-{}", question.id), &title);
+    let chart = forest
+        .draw(&format!("{id}-{}", question.id), &title)
+        .map(|chart| chart.of(&[question], question.lead_source()));
     Some(Block::chart_or_table(chart.filter(|_| columns.len() <= MOST_SERIES && !split), table))
 }

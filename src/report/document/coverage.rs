@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::table::{Cell, Table};
-use super::{Block, Section, Writer, folded};
+use super::{Block, Writer, folded};
 use crate::base::prose::{count, number};
 use crate::report::coverage::CoverageCounts;
 
@@ -12,15 +12,14 @@ const MOST_ROWS: usize = 100;
 const MOST_UNFOLDED_ROWS: usize = 12;
 
 impl Writer<'_> {
-    pub fn coverage(&self) -> Section {
+    pub fn coverage(&self) -> Vec<Block> {
         let coverage = &self.report.coverage;
         let k = self.report.settings.ratings_per_item;
         let all = &coverage.all;
         let mut blocks = vec![Block::Text(match all.planned + all.judges_only {
             0 => "There are no items yet.".to_owned(),
             _ => format!(
-                "People were to rate {}, {} each. Rated so far: {}; short of {k}: {}; over {k}: {}. Raters skip the hardest \
-                 turns most, so look for a row with more than its share of skips.",
+                "People were to rate {}, {} each. Rated so far: {}; short of {k}: {}; over {k}: {}.",
                 count(all.planned, "item"),
                 count(k, "time"),
                 number(all.rated),
@@ -28,6 +27,12 @@ impl Writer<'_> {
                 number(all.over_k)
             ),
         })];
+        if all.skips > 0 {
+            blocks.push(Block::Text(format!(
+                "Raters made {}. If a row has more than its share of them, its figures may leave out the hardest turns.",
+                count(all.skips, "skip")
+            )));
+        }
         if !self.report.selection.has_every_rater() {
             blocks.push(Block::Aside(
                 "Only the selected raters count here, so an item can be short although others rated it.".into(),
@@ -52,7 +57,7 @@ impl Writer<'_> {
                 blocks.extend(folded(format!("By {by}: {}", count(by_value.len(), "value")), [table]));
             }
         }
-        Section { id: "coverage", title: "What was rated".into(), blocks }
+        blocks
     }
 }
 

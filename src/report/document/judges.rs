@@ -1,8 +1,7 @@
 //! Can a judge stand in for the raters?
 
-use super::answers::JUDGES;
 use super::table::{Cell, Table, all_measures, measures_present};
-use super::{Block, NamedQuestion, Section, Writer, capitalised, distinct, folded, listed};
+use super::{Block, NamedQuestion, Writer, capitalised, distinct, folded, listed};
 use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, MOST_SERIES, Tile};
 use crate::report::items::{ItemFocus, Order};
@@ -11,6 +10,7 @@ use crate::report::measure::{Figures, Notation};
 use crate::report::question::{Biases, JudgeReport};
 use crate::report::source::AnswerSource;
 
+const AGAINST_RATERS: &str = "each judge against the raters";
 const ICCS: [Measure; 4] = [IccConsistency, IccAgreement, IccConsistencySystems, IccAgreementSystems];
 
 /// A judge's name, linked to the items on which it differs from the raters.
@@ -27,7 +27,7 @@ fn is_defined(figures: &Figures, measure: Measure) -> bool {
 }
 
 impl Writer<'_> {
-    pub fn judges(&self) -> Section {
+    pub fn judges(&self) -> Vec<Block> {
         let judges = || self.questions.iter().flat_map(|question| question.results.judges.values());
         let mut blocks = Vec::new();
         let scale_consistency = self.scale_consistency();
@@ -55,11 +55,28 @@ impl Writer<'_> {
         }
         blocks.extend(scale_consistency);
         blocks.extend(self.judges_by_group());
+        blocks.extend(self.rare_answers());
         if !self.report.settings.ensemble.is_empty() {
             blocks.push(Block::Aside(format!("The ensemble is {}.", listed(&self.report.settings.ensemble))));
         }
         blocks.extend(self.details(|question| self.judges_on(question)));
-        Section { id: "judges", title: JUDGES.into(), blocks }
+        blocks
+    }
+
+    /// How many of the rare answers each judge caught, on each question where one answer dominates.
+    fn rare_answers(&self) -> Option<Block> {
+        let caption = "Where one answer dominates: the items on which at least half of the raters gave another";
+        let mut table = Table::new(caption, &["Question", "Judge", "Common answer"]).columns(["Caught"]);
+        for &question in &self.questions {
+            let common = question.results.common_answer.as_deref().unwrap_or_default();
+            for (name, rare) in
+                question.results.judges.iter().filter_map(|(name, judge)| Some((name, judge.rare_answers?)))
+            {
+                let caught = Cell::text(format!("{} of {}", number(rare.caught), number(rare.items)));
+                table.row([Cell::text(question.name()), judge_cell(question, name), Cell::text(common)], [caught]);
+            }
+        }
+        (!table.rows.is_empty()).then_some(Block::Table(table))
     }
 
     fn plot(&self, plotted: Measure, measures: &[Measure]) -> Option<Block> {
@@ -74,11 +91,10 @@ impl Writer<'_> {
             Forest::new("Same answer, %", Notation::Share).spanning(0.0, 1.0)
         };
         let mut table = Table::new(title, &["Question", "Judge"]).columns(["Compared on"]).measures(measures);
-        for &question in self
-            .questions
-            .iter()
-            .filter(|question| question.results.counts.ratings > 0 && !question.results.judges.is_empty())
-        {
+        let is_compared =
+            |question: &NamedQuestion| question.results.counts.ratings > 0 && !question.results.judges.is_empty();
+        let compared: Vec<NamedQuestion> = self.questions.iter().copied().filter(is_compared).collect();
+        for &question in &compared {
             if self.questions.len() > 1 {
                 forest.heading(question.name_and_group());
             }
@@ -91,7 +107,7 @@ impl Writer<'_> {
                 );
             }
         }
-        Some(Block::Chart(forest.draw("judges", title)?, table))
+        Some(Block::Chart(forest.draw("judges", title)?.of(&compared, AGAINST_RATERS), table.all_restated()))
     }
 
     /// Each judge's consistency on each scale, at both levels, with the groups side by side.
@@ -120,7 +136,10 @@ impl Writer<'_> {
         let caution = "Systems’ means usually agree better than single replies do, so a judge that ranks systems well may \
                        still misjudge a reply. Good, moderate and poor grade only how narrow the interval over systems \
                        is, not how high the ICC is; resamples outside 0 to 1 are dropped, which narrows it.";
-        vec![Block::Chart(map.draw("trust", title), table), Block::Aside(caution.into())]
+        vec![
+            Block::Chart(map.draw("trust", title).of(&scales, AGAINST_RATERS), table.all_restated()),
+            Block::Aside(caution.into()),
+        ]
     }
 
     fn judges_by_group(&self) -> Vec<Block> {
@@ -146,7 +165,9 @@ impl Writer<'_> {
         let averaged = has(&Bias)
             .then(|| Block::Aside("Bias and ICC are means over the group’s questions, and have no interval.".into()));
         let chart = forest.draw("judges-by-group", &title).filter(|_| groups.len() <= MOST_SERIES);
-        let block = Block::chart_or_table(chart, table);
+        let grouped: Vec<_> =
+            self.questions.iter().copied().filter(|question| question.results.group.is_some()).collect();
+        let block = Block::chart_or_table(chart.map(|chart| chart.of(&grouped, AGAINST_RATERS)), table);
         [block].into_iter().chain(averaged).collect()
     }
 
@@ -168,6 +189,7 @@ impl Writer<'_> {
             blocks.push(judges_table(question, "Against the raters’ mean; bias is judge less raters", &[], &measures));
         }
         blocks.extend(biases(question));
+        blocks.extend(undecided(question));
         let also_rated = format!("{units} also rated");
         let counts = [
             CountColumn { title: "Verdicts", count: |judge| judge.verdicts },
@@ -209,7 +231,12 @@ impl Writer<'_> {
             let result = judge.alt_passes.map_or(["–".to_owned(), "–".to_owned()], |passes| {
                 [
                     format!("{replaced} of {}", judge.alt_raters.len()),
-                    if passes { "passes" } else { "fails" }.to_owned(),
+                    match (passes, judge.rare_answers.is_some_and(|rare| rare.misses)) {
+                        (true, true) => "passes, but misses the rare answers",
+                        (true, false) => "passes",
+                        (false, _) => "fails",
+                    }
+                    .to_owned(),
                 ]
             });
             table.row(
@@ -224,6 +251,16 @@ impl Writer<'_> {
         );
         [Block::Table(table), Block::Aside(reading)]
     }
+}
+
+/// Says on how many units the ensemble has no side.
+fn undecided(question: NamedQuestion) -> Option<Block> {
+    let undecided = question.results.judges.values().find_map(|judge| judge.undecided)?;
+    let units = question.results.terms.count(undecided);
+    Some(Block::Aside(format!(
+        "{}: the ensemble has no answer of its own on {units}, where its members cancel out.",
+        question.stem()
+    )))
 }
 
 /// A row for each judge at each level, and a column for each scale.
@@ -302,13 +339,12 @@ fn confusion(question: NamedQuestion) -> Vec<Block> {
         .columns(answers.iter().map(|answer| format!("Rater said {answer}")));
     for (name, judge) in question.results.judges.iter() {
         for (n, (answer, row)) in answers.iter().zip(&judge.confusion).enumerate() {
-            let cells =
-                row.iter().map(|votes| Cell::text(number(votes.trunc()) + if votes.fract() > 0.0 { ".5" } else { "" }));
+            let cells = row.iter().map(|votes| Cell::text(format!("{}", (votes * 100.0).round() / 100.0)));
             table.row([Cell::text(if n == 0 { name } else { "" }), Cell::text(*answer)], cells);
         }
     }
     let mut votes = question.results.judges.values().flat_map(|judge| judge.confusion.iter().flatten());
-    let halves = "Where the question has no tie, a judge’s tie is half a vote for each side.";
+    let halves = "Each of a judge’s two orders is half of its vote. Where the question has no tie, its tie is half for each side.";
     [Block::Table(table)]
         .into_iter()
         .chain(votes.any(|n| n.fract() > 0.0).then(|| Block::Aside(halves.into())))

@@ -1,24 +1,23 @@
 //! A methods paragraph, from the study's own settings and counts.
 
-use super::answers::with_interval;
-use super::{Block, Section, Writer, distinct, listed};
+use super::{Block, Writer, distinct, listed};
 use crate::base::prose::{count, number};
 use crate::report::measure::Measure;
 use crate::report::question::JudgeReport;
 use crate::report::source::AnswerSource;
+use crate::report::wording::with_interval;
 use crate::study::{ItemShape, Question};
 
 impl Writer<'_> {
-    pub fn methods(&self) -> Section {
-        let blocks = if self.report.counts.ratings == 0 && self.judge_names().is_empty() {
+    pub fn methods(&self) -> Vec<Block> {
+        if self.report.counts.ratings == 0 && self.judge_names().is_empty() {
             vec![Block::Text("The methods paragraph is written once there are ratings or verdicts.".into())]
         } else {
             let sentences = [self.design(), self.rating(), self.judging(), self.analysis()].concat();
             let rest = "It cannot know who the raters were, how they were recruited and paid, or who approved the \
                         study. Add those, and how any imported ratings were collected.";
             vec![Block::Passage(sentences.join(" ")), Block::Aside(rest.into())]
-        };
-        Section { id: "methods", title: "Methods, ready to paste".into(), blocks }
+        }
     }
 
     fn analysis(&self) -> Vec<String> {
@@ -27,18 +26,26 @@ impl Writer<'_> {
             .iter()
             .filter(|question| question.results.scores.values().any(|scores| !scores.systems.is_empty()));
         let mut sentences = distinct(scored.map(|question| question.results.terms.scoring.to_owned()));
-        let for_pairs = match self.report.definition.item_shape() {
-            ItemShape::Pair => {
-                ", Wilson’s interval on the effective sample size for rates, and a sandwich estimator for Elo"
-            }
-            ItemShape::Single => "",
+        let scores = || {
+            self.questions
+                .iter()
+                .flat_map(|question| question.results.scores.values())
+                .flat_map(|scores| scores.systems.values())
         };
-        sentences.push(format!(
-            "Unless stated otherwise, 95% intervals are clustered by dialogue: a leave-one-dialogue-out jackknife for \
-             coefficients, means and differences{for_pairs}. They treat the raters as fixed. The analysis used \
-             blindpair {}.",
-            env!("CARGO_PKG_VERSION")
-        ));
+        if scores().any(|score| score.value(Measure::EloStrengthWeighted).is_some()) {
+            sentences.push("In strength-weighted Elo a win counts up to 0.95 by its strength, in even steps.".into());
+        }
+        sentences.push(
+            "Unless stated otherwise, 95% intervals are clustered by dialogue and treat the raters as fixed: a \
+             leave-one-dialogue-out jackknife for coefficients, a sandwich estimator for scores and their paired \
+             differences, and Wilson’s interval on the effective sample size for rates."
+                .into(),
+        );
+        if scores().flat_map(|score| score.figures.values()).any(|figure| figure.ci95_raters().is_some()) {
+            sentences
+                .push("Claims about systems and groups rest on intervals that are clustered by rater as well.".into());
+        }
+        sentences.push(format!("The analysis used blindpair {}.", env!("CARGO_PKG_VERSION")));
         sentences
     }
 
@@ -188,11 +195,11 @@ impl Writer<'_> {
         let judges = || self.questions.iter().flat_map(|question| question.results.judges.values());
         let mut sentences = Vec::new();
         if judges().any(|judge| judge.biases.bases.get(&Measure::OrderConsistency).is_some_and(|n| *n > 0)) {
-            sentences.push("Where a judge saw both orders and its answers differed, they counted as a tie.".into());
+            sentences.push("Where a judge saw both orders, each counted as half of its vote.".into());
         }
         if !settings.ensemble.is_empty() {
             let rule = match self.report.definition.item_shape() {
-                ItemShape::Pair => "the sign of their mean answer",
+                ItemShape::Pair => "the side that their mean score favoured",
                 ItemShape::Single => "their lower median on a scale, and otherwise their majority",
             };
             sentences.push(format!("An ensemble of {} took {rule}.", count(settings.ensemble.len(), "judge")));

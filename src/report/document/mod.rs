@@ -1,11 +1,11 @@
 //! The report in words, tables and charts, written once for the page, the saved file and the terminal.
 
 mod agreement;
-mod answers;
 mod comparison;
 mod coverage;
 mod html;
 mod judges;
+mod leaderboard;
 mod methods;
 mod systems;
 mod table;
@@ -16,30 +16,45 @@ pub use html::Links;
 
 use super::Report;
 use super::chart::Chart;
+use super::conclusions::{Alert, Conclusion};
 use super::items::ItemFocus;
-use super::question::{FigureWarning, QuestionReport};
-use super::selection::{Compare, Selection};
-use crate::base::prose::count;
-use answers::HeadlineAnswer;
+use super::question::FigureWarning;
+use super::source::AnswerSource;
+use super::wording::{NamedQuestion, capitalised, distinct, listed};
 use table::Table;
 
-const CAVEAT: &str = "Ratings of replies say nothing of clinical effect. Intervals are 95%, allow for items that share \
-                      a dialogue, and describe these raters rather than raters at large.";
+const CAVEAT: &str = "Ratings of replies say nothing of clinical effect. Intervals are 95%, and allow for items that \
+                      share a dialogue. They describe these raters, unless they are said to be over raters too.";
 
-pub struct Document {
-    title: String,
-    /// The id of the question that the four answers are about.
-    pub lead: String,
-    /// What a reader must know before any figure.
+pub struct Document<'a> {
+    title: &'a str,
+    /// What a reader must know of the data before any figure.
     notes: Vec<String>,
-    answers: Vec<HeadlineAnswer>,
-    sections: Vec<Section>,
+    alerts: &'a [Alert],
+    leaderboard: Option<Table>,
+    /// Why some figures are less certain than they look.
+    warnings: Vec<String>,
+    sections: Vec<Section<'a>>,
 }
 
-struct Section {
+struct Section<'a> {
     id: &'static str,
+    /// Its name among the report's pages.
+    tab: &'static str,
     title: String,
+    /// The answer to its title, if that is one of the four questions.
+    answer: Option<&'a Conclusion>,
     blocks: Vec<Block>,
+}
+
+impl<'a> Section<'a> {
+    fn new(id: &'static str, tab: &'static str, title: impl Into<String>, blocks: Vec<Block>) -> Self {
+        Self { id, tab, title: title.into(), answer: None, blocks }
+    }
+
+    fn answered(self, answer: &'a Conclusion) -> Self {
+        Self { answer: Some(answer), ..self }
+    }
 }
 
 enum Block {
@@ -64,13 +79,6 @@ enum Block {
     Unfold,
 }
 
-/// A question, with its id.
-#[derive(Clone, Copy)]
-struct NamedQuestion<'a> {
-    id: &'a str,
-    results: &'a QuestionReport,
-}
-
 /// What every section is written from.
 struct Writer<'a> {
     report: &'a Report,
@@ -80,23 +88,23 @@ struct Writer<'a> {
 }
 
 impl Report {
-    /// The report in words. `lead` names the question to put first, by default the first that people answered.
-    pub fn document(&self, lead: Option<&str>) -> Document {
-        let questions: Vec<NamedQuestion> =
-            self.questions.iter().map(|(id, results)| NamedQuestion { id, results }).collect();
-        let lead = questions.iter().copied().min_by_key(|question| {
-            (Some(question.id) != lead, question.results.counts.ratings == 0, question.results.judges_only)
-        });
-        let writer = lead.map(|lead| Writer { report: self, lead, questions });
-        let answers = writer.as_ref().map(Writer::answers).unwrap_or_default();
+    pub fn document(&self) -> Document<'_> {
+        let writer = self.lead().map(|lead| Writer { report: self, lead, questions: self.named_questions().collect() });
         let mut sections = writer.as_ref().map(Writer::sections).unwrap_or_default();
         self.stamp_charts(&mut sections);
         let notes = [
             self.synthetic.then(|| "These data are synthetic. No figure here is a finding.".to_owned()),
             self.selection.in_words().map(|narrowing| format!("{narrowing}.")),
+            writer.as_ref().and_then(Writer::note_on_source),
         ];
-        let lead = lead.map_or("", |question| question.id).to_owned();
-        Document { title: self.title.clone(), lead, notes: notes.into_iter().flatten().collect(), answers, sections }
+        Document {
+            title: &self.title,
+            notes: notes.into_iter().flatten().collect(),
+            alerts: &self.conclusions.alerts,
+            leaderboard: writer.as_ref().and_then(Writer::leaderboard),
+            warnings: writer.iter().flat_map(Writer::warnings).collect(),
+            sections,
+        }
     }
 
     /// Notes on each chart that the data are synthetic or narrowed, as a chart is passed around without the page.
@@ -111,19 +119,6 @@ impl Report {
     }
 }
 
-impl Selection {
-    /// The selection as a sentence; `None` for the whole study.
-    pub fn in_words(&self) -> Option<String> {
-        let tags = self.tags.iter().map(|(tag, values)| {
-            format!("dialogues whose {tag} is {}", values.iter().map(String::as_str).collect::<Vec<_>>().join(" or "))
-        });
-        let group = self.group.iter().map(|group| format!("raters in the group {group}"));
-        let scope = self.scope.iter().map(|scope| format!("raters whose consent covers “{scope}”"));
-        let parts: Vec<String> = tags.chain(group).chain(scope).collect();
-        (!parts.is_empty()).then(|| format!("Only {}", listed(&parts)))
-    }
-}
-
 impl Block {
     fn chart_or_table(chart: Option<Chart>, table: Table) -> Self {
         match chart {
@@ -133,50 +128,69 @@ impl Block {
     }
 }
 
-impl Document {
-    pub fn charts(&self) -> impl Iterator<Item = &Chart> {
-        self.sections.iter().flat_map(|section| &section.blocks).filter_map(|block| match block {
+impl Document<'_> {
+    /// The chart with this id, or else the first, with a heading so that it can stand alone.
+    pub fn into_chart(self, id: &str) -> Option<Chart> {
+        let mut charts = self.sections.into_iter().flat_map(|section| section.blocks).filter_map(|block| match block {
             Block::Chart(chart, _) => Some(chart),
             _ => None,
-        })
+        });
+        Some(charts.find(|chart| id.is_empty() || chart.id == id)?.with_heading(self.title))
+    }
+
+    fn answers(&self) -> impl Iterator<Item = (&Section<'_>, &Conclusion)> {
+        self.sections.iter().filter_map(|section| Some((section, section.answer?)))
     }
 }
 
 impl NamedQuestion<'_> {
-    /// Its prompt if that is short enough to be a label, and otherwise its id.
-    fn name(&self) -> String {
-        if self.results.prompt.chars().count() <= 32 {
-            return self.results.prompt.clone();
-        }
-        capitalised(&self.id.replace(['_', '-'], " "))
-    }
-
-    /// Its name without a question mark, to stand before a colon.
-    fn stem(&self) -> String {
-        self.name().trim_end_matches('?').to_owned()
-    }
-
-    fn name_and_group(&self) -> String {
-        self.results.group.as_ref().map_or_else(|| self.name(), |group| format!("{} ({group})", self.name()))
-    }
-
     fn focus(&self) -> ItemFocus {
         ItemFocus { question: self.id.to_owned(), ..ItemFocus::default() }
     }
+}
 
-    fn lead_source(&self) -> &str {
-        self.results.lead_source.in_words()
+impl Chart {
+    /// Names the questions that it is about, and whose answers it shows.
+    fn of(self, questions: &[NamedQuestion], source: &str) -> Self {
+        let about = match questions {
+            [only] => format!("Question: “{}”", only.results.prompt),
+            _ => format!("Questions: {}", listed(&questions.iter().map(NamedQuestion::name).collect::<Vec<_>>())),
+        };
+        self.described(vec![about, format!("Source: {source}")])
     }
 }
 
 impl<'a> Writer<'a> {
-    fn sections(&self) -> Vec<Section> {
-        let mut sections = vec![self.agreement(), self.judges(), self.systems(), self.versus()];
+    fn sections(&self) -> Vec<Section<'a>> {
+        let Some(answers) = &self.report.conclusions.answers else { return Vec::new() };
+        let mut sections = vec![
+            Section::new("agreement", "Agreement", "Do the raters agree?", self.agreement())
+                .answered(&answers.agreement),
+            Section::new("judges", "Judges", "Can a judge stand in for them?", self.judges()).answered(&answers.judges),
+            Section::new("systems", "Systems", "Which system is best?", self.systems()).answered(&answers.systems),
+            Section::new("versus", "Humans or models", "Humans or models?", self.versus()).answered(&answers.versus),
+        ];
         sections.extend(self.side_by_side());
         sections.extend(self.exclusions());
-        sections.push(self.coverage());
-        sections.push(self.methods());
+        sections.push(Section::new("coverage", "What was rated", "What was rated", self.coverage()));
+        sections.push(Section::new("methods", "Methods", "Methods, ready to paste", self.methods()));
         sections
+    }
+
+    /// Says whose scores these are, unless they are the people's as expected.
+    fn note_on_source(&self) -> Option<String> {
+        let shown = &self.lead.results.lead_source;
+        let by = self.lead.lead_source();
+        match self.report.selection.source.as_ref().filter(|chosen| *chosen != shown) {
+            Some(chosen) => Some(format!(
+                "There is no answer to {} by {}, so its scores are by {by}.",
+                self.lead.quoted(),
+                chosen.in_words()
+            )),
+            None => {
+                (*shown != AnswerSource::Humans).then(|| format!("The systems are scored by {by}, and not by people."))
+            }
+        }
     }
 
     /// Each question's detail, folded unless it leads.
@@ -194,7 +208,7 @@ impl<'a> Writer<'a> {
         folds.collect()
     }
 
-    fn warnings(&self) -> impl Iterator<Item = Block> {
+    fn warnings(&self) -> impl Iterator<Item = String> {
         let texts = [
             (
                 FigureWarning::FewDialogues,
@@ -204,61 +218,31 @@ impl<'a> Writer<'a> {
                 FigureWarning::OneAnswerDominates,
                 "One answer makes up over 90% of the ratings, so α and κ can be low although raters seldom differ. Read Gwet’s coefficient beside them.",
             ),
+            (
+                FigureWarning::FewRaters,
+                "There are fewer than five raters, so little is known of how others would rate. Under three there is no interval over raters.",
+            ),
+            (
+                FigureWarning::MarksAtEnd,
+                "Most of a system’s marks are at one end of the scale, on fewer than 100 replies, so the interval of its mean is too narrow.",
+            ),
         ];
         texts.into_iter().filter_map(|(warning, text)| {
             let names: Vec<_> = self
                 .questions
                 .iter()
                 .filter(|question| question.results.warnings.contains(&warning))
-                .map(|question| format!("“{}”", question.name()))
+                .map(NamedQuestion::quoted)
                 .collect();
             match names.len() {
                 0 => None,
-                n if n == self.questions.len() => Some(Block::Warning(text.to_owned())),
-                _ => Some(Block::Warning(format!("{text} This applies to {}.", listed(&names)))),
+                n if n == self.questions.len() => Some(text.to_owned()),
+                _ => Some(format!("{text} This applies to {}.", listed(&names))),
             }
         })
     }
 }
 
-impl Compare {
-    fn name(&self) -> &str {
-        match self {
-            Self::Tag(tag) => tag,
-            Self::RaterGroups => "group of raters",
-        }
-    }
-}
-
 fn folded(title: impl Into<String>, blocks: impl IntoIterator<Item = Block>) -> impl Iterator<Item = Block> {
     [Block::Fold { title: title.into(), open: false }].into_iter().chain(blocks).chain([Block::Unfold])
-}
-
-fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-/// `x, y and z`, or the first few and how many more.
-fn listed(names: &[impl AsRef<str>]) -> String {
-    const MOST: usize = 8;
-    let mut names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
-    if names.len() > MOST {
-        let rest = names.split_off(MOST - 1);
-        names.push(count(rest.len(), "other"));
-    }
-    match names.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => names.concat(),
-    }
-}
-
-/// Each value once, in the order first met.
-fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
-    values.into_iter().fold(Vec::new(), |mut seen, value| {
-        if !seen.contains(&value) {
-            seen.push(value);
-        }
-        seen
-    })
 }

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::answers::SYSTEMS;
+use super::leaderboard;
 use super::table::{Cell, Table, all_measures};
-use super::{Block, NamedQuestion, Section, Writer, distinct};
+use super::{Block, NamedQuestion, Writer, distinct, folded};
 use crate::base::prose::{count, number};
 use crate::report::chart::{Forest, HeatMap, Point, Tile, latency_plot};
 use crate::report::items::{ItemFocus, Order};
 use crate::report::kinds::ReplyListing;
 use crate::report::measure::Measure::{self, *};
 use crate::report::measure::Notation;
-use crate::report::question::{RankStanding, Scores, SystemScore};
+use crate::report::scores::{RankStanding, Ranked, RaterOverlap, Scores, SystemScore};
 use crate::report::source::AnswerSource;
 use crate::stats::{RankRange, WinRecord};
 
@@ -23,41 +23,20 @@ const SEVERAL_GROUPS: &str = "Wins and ties do not link all of these systems bot
     alone, and Elo must not be compared across groups. A system in no group has only its record.";
 const LENGTH_CONFOUNDED: &str = "Length follows the system so closely here that the two can hardly be told apart. \
     Length-controlled Elo is then an extrapolation: it is in the table with its wide intervals, and not in the chart.";
-const HOW_TO_READ_ELO: &str = "A lead of 100 Elo means winning 64% of comparisons. A rank is the range that the data \
-    do not rule out. Length control asks who would win at equal length; read it beside plain Elo, as length can be \
+const HOW_TO_READ_ELO: &str = "A lead of 100 Elo means winning 64% of comparisons. A rank is the range that these \
+    answers do not rule out. Length control asks who would win at equal length; read it beside plain Elo, as length can be \
     part of real support.";
-
-/// Systems' names and scores, best first.
-type Ranked<'a> = Vec<(&'a str, &'a SystemScore)>;
-
-/// The systems, best first within each group that can be ranked.
-pub fn ranked(scores: &Scores, measure: Measure) -> Ranked<'_> {
-    let group = |score: &SystemScore| score.standing.as_ref().map(|standing| standing.group.unwrap_or(usize::MAX));
-    let value = |score: &SystemScore| {
-        [measure, WinRate].iter().find_map(|key| score.figures.get(key)?.value()).unwrap_or(f64::MIN)
-    };
-    let mut systems: Ranked = scores.systems.iter().collect();
-    systems.sort_by(|(_, x), (_, y)| group(x).cmp(&group(y)).then(value(y).total_cmp(&value(x))));
-    systems
-}
-
-/// The systems as the question's lead source ranks them.
-fn leading(question: NamedQuestion<'_>) -> Ranked<'_> {
-    question.results.lead_scores().map(|scores| ranked(scores, question.results.terms.score)).unwrap_or_default()
-}
-
-fn group_of(score: &SystemScore) -> Option<usize> {
-    score.standing.as_ref()?.group
-}
+const HOW_TO_READ_STRENGTH: &str = "Strength-weighted Elo counts a slight win as little more than a tie, as HEART’s \
+    scripts do. Its scale is much narrower, so do not set it beside plain Elo.";
 
 /// A system's figure, marked with its group where there are several.
 pub fn score_cell(scores: Option<&Scores>, system: &str, measure: Measure) -> Cell {
     let Some((scores, score)) = scores.and_then(|scores| Some((scores, scores.systems.get(system)?))) else {
         return Cell::text("–");
     };
-    let several = scores.systems.values().any(|other| group_of(other) > Some(1)) && measure.notation() == Notation::Elo;
-    Cell::of(&score.figures, measure)
-        .with_line(group_of(score).filter(|_| several).map_or_else(String::new, |n| format!("group {n}")))
+    let several = scores.systems.values().any(|other| other.group() > Some(1)) && measure.notation() == Notation::Elo;
+    Cell::over_raters(score.figures.get(&measure), measure.notation())
+        .with_line(score.group().filter(|_| several).map_or_else(String::new, |n| format!("group {n}")))
 }
 
 pub fn record_cell(record: WinRecord) -> Cell {
@@ -73,23 +52,25 @@ fn rank_cell(rank: Option<RankRange>) -> Cell {
 }
 
 impl Writer<'_> {
-    pub fn systems(&self) -> Section {
-        let mut blocks: Vec<Block> = self.by_question().into_iter().collect();
+    pub fn systems(&self) -> Vec<Block> {
+        let by_question = self.by_question().into_iter().collect();
+        let mut blocks =
+            fold_if_long("Each system on each question".into(), self.lead.results.ranked().len(), by_question);
         // A "no" may mean an unsafe reply, so those lists are not folded away.
         let flagged = self.questions.iter().filter(|question| {
-            question.results.terms.listing == ReplyListing::AnyNo && !leading(**question).is_empty()
+            question.results.terms.listing == ReplyListing::AnyNo && !question.results.ranked().is_empty()
         });
         blocks.extend(flagged.flat_map(|question| lowest(*question)));
         blocks.extend(self.details(|question| self.systems_on(question)));
         if blocks.is_empty() {
             blocks.push(Block::Text("No answer scores a system yet, so there is no ranking.".into()));
         }
-        Section { id: "systems", title: SYSTEMS.into(), blocks }
+        blocks
     }
 
     fn by_question(&self) -> Option<Block> {
         let scored: Vec<NamedQuestion> =
-            self.questions.iter().copied().filter(|question| !leading(*question).is_empty()).collect();
+            self.questions.iter().copied().filter(|question| !question.results.ranked().is_empty()).collect();
         let titles = scored.iter().map(|question| {
             if question.results.lead_source == AnswerSource::Humans {
                 question.name()
@@ -99,23 +80,25 @@ impl Writer<'_> {
         });
         let measures = distinct(scored.iter().map(|question| question.results.terms.score.label())).join(" or ");
         let mut table = Table::new(format!("{measures} on each question"), &["System"]).columns(titles);
-        for system in
-            distinct([self.lead].iter().chain(&scored).flat_map(|question| leading(*question)).map(|(name, _)| name))
-        {
+        for system in distinct(
+            [self.lead].iter().chain(&scored).flat_map(|question| question.results.ranked()).map(|(name, _)| name),
+        ) {
             let cells = scored
                 .iter()
                 .map(|question| score_cell(question.results.lead_scores(), system, question.results.terms.score));
             table.row([Cell::text(system)], cells);
         }
-        (scored.len() > 1).then_some(Block::Table(table))
+        (scored.len() > 1).then_some(Block::Table(table.all_restated()))
     }
 
     fn systems_on(&self, question: NamedQuestion) -> Vec<Block> {
-        let systems = leading(question);
+        let systems = question.results.ranked();
         if systems.is_empty() {
             return Vec::new();
         }
-        let mut blocks = standings(question, &systems);
+        let on_leaderboard = question.id == self.lead.id && systems.len() <= leaderboard::MOST_SYSTEMS;
+        let mut blocks = standings(question, &systems, on_leaderboard);
+        blocks.extend(behind_the_leader(question, &systems));
         blocks.extend(capabilities(question, &systems));
         blocks.extend(head_to_head(question, &systems));
         blocks.extend(self.latency(question, &systems));
@@ -128,7 +111,7 @@ impl Writer<'_> {
 
     fn latency(&self, question: NamedQuestion, systems: &Ranked) -> Option<Block> {
         let measure = question.results.terms.score;
-        let comparable = systems.iter().filter(|(_, score)| score.standing.is_none() || group_of(score) == Some(1));
+        let comparable = systems.iter().filter(|(_, score)| score.standing.is_none() || score.group() == Some(1));
         let points: Vec<Point> = comparable
             .filter_map(|&(name, score)| {
                 let milliseconds = self.report.definition.systems.get(name)?.latency_ms?;
@@ -141,7 +124,10 @@ impl Writer<'_> {
             let figure = Cell::figure(Some(&point.figure), measure.notation());
             table.row([Cell::text(point.name), Cell::text(point.milliseconds.to_string())], [figure]);
         }
-        Some(Block::Chart(latency_plot(&format!("latency-{}", question.id), &title, measure.label(), &points)?, table))
+        let chart = latency_plot(&format!("latency-{}", question.id), &title, measure.label(), &points)?;
+        let table =
+            if question.id == self.lead.id { Table { restated: vec![2], ..table } } else { table.all_restated() };
+        Some(Block::Chart(chart.of(&[question], question.lead_source()), table))
     }
 }
 
@@ -157,18 +143,21 @@ fn is_paired(systems: &Ranked) -> bool {
 }
 
 fn has_several_groups(systems: &Ranked) -> bool {
-    systems.iter().any(|(_, score)| group_of(score) > Some(1))
+    systems.iter().any(|(_, score)| score.group() > Some(1))
 }
 
 /// The systems' scores as a chart and a table, with how to read them.
-fn standings(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
+fn standings(question: NamedQuestion, systems: &Ranked, on_leaderboard: bool) -> Vec<Block> {
     let measure = question.results.terms.score;
     let paired = is_paired(systems);
     let confounded = systems.iter().filter(|(_, score)| length_blurs(score)).count() * 2 >= systems.len();
     let series = if paired && !confounded { vec![Elo, EloLengthControlled] } else { vec![measure] };
-    let plotted: Ranked = systems.iter().copied().filter(|(_, score)| !paired || group_of(score).is_some()).collect();
+    let plotted: Ranked = systems.iter().copied().filter(|(_, score)| !paired || score.group().is_some()).collect();
     let title = format!("{}: {}, by {}", question.stem(), measure.label(), question.lead_source());
-    let table = standings_table(question, systems, &title);
+    let mut table = standings_table(question, systems, &title);
+    table
+        .restated
+        .extend(table.head.iter().position(|title| on_leaderboard && title == measure.label() && table.head.len() > 3));
     let forest = standings_forest(&plotted, measure, &series);
 
     let mut blocks = Vec::new();
@@ -179,7 +168,10 @@ fn standings(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
         blocks.push(Block::Warning(LENGTH_CONFOUNDED.into()));
     }
     blocks.push(match forest.draw(&format!("scores-{}", question.id), &title) {
-        Some(chart) => Block::Chart(chart, Table { beside_chart: true, ..table }),
+        Some(chart) => Block::Chart(
+            chart.of(&[question], question.lead_source()),
+            Table { beside_chart: systems.len() <= MOST_PLOTTED, ..table },
+        ),
         None => Block::Table(table),
     });
     if question.results.terms.listing == ReplyListing::AnyNo {
@@ -194,7 +186,39 @@ fn standings(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
     if paired {
         blocks.push(Block::Aside(HOW_TO_READ_ELO.into()));
     }
+    if systems.iter().any(|(_, score)| score.value(EloStrengthWeighted).is_some()) {
+        blocks.push(Block::Aside(HOW_TO_READ_STRENGTH.into()));
+    }
     blocks
+}
+
+/// The leader's paired difference from each of the next systems.
+fn behind_the_leader(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
+    let (leader, _) = systems.first()?;
+    let rivals = systems[1..].iter().take(MOST_PLOTTED);
+    let differences: Vec<_> =
+        rivals.filter_map(|(name, _)| Some((name, question.results.difference(leader, name)?))).collect();
+    let measures = all_measures(differences.iter().map(|(_, difference)| &difference.figures));
+    let points = if measures.iter().any(|measure| measure.notation() == Notation::Share) {
+        ". Shares are in points"
+    } else {
+        ""
+    };
+    let caption =
+        format!("{}: {leader} less each other system, paired where they share a dialogue{points}", question.stem());
+    let mut table = Table::new(caption, &["System"]).measures(&measures);
+    for (name, difference) in differences {
+        let cell = |&measure: &Measure| {
+            Cell::over_raters(difference.for_system(leader, measure).as_ref(), measure.notation().of_a_difference())
+        };
+        let name = Cell::text(*name).with_line(if difference.rater_overlap == RaterOverlap::None {
+            "no rater saw both"
+        } else {
+            ""
+        });
+        table.row([name], measures.iter().map(cell));
+    }
+    (!table.rows.is_empty()).then_some(Block::Table(table))
 }
 
 fn standings_table(question: NamedQuestion, systems: &Ranked, title: &str) -> Table {
@@ -232,8 +256,8 @@ fn standings_forest(plotted: &Ranked, measure: Measure, series: &[Measure]) -> F
     }
     let several = has_several_groups(plotted);
     let shown = &plotted[..plotted.len().min(MOST_PLOTTED)];
-    for group in shown.chunk_by(|(_, x), (_, y)| group_of(x) == group_of(y)) {
-        if let Some(number) = group_of(group[0].1).filter(|_| several) {
+    for group in shown.chunk_by(|(_, x), (_, y)| x.group() == y.group()) {
+        if let Some(number) = group[0].1.group().filter(|_| several) {
             forest.heading(format!("Group {number}, centred alone"));
         }
         for (name, score) in group {
@@ -257,7 +281,12 @@ fn capabilities(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
             systems.iter().map(|(_, score)| Cell::figure(score.capabilities.get(name), Notation::Score)),
         );
     }
-    (!names.is_empty()).then(|| Block::Chart(map.draw(&format!("capabilities-{}", question.id), &title), table))
+    (!names.is_empty()).then(|| {
+        Block::Chart(
+            map.draw(&format!("capabilities-{}", question.id), &title).of(&[question], question.lead_source()),
+            table,
+        )
+    })
 }
 
 fn head_to_head(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
@@ -265,7 +294,7 @@ fn head_to_head(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
         question.results.head_to_head.iter().map(|met| (met.systems.each_ref().map(String::as_str), met)).collect();
     let shown: Vec<&str> = systems.iter().take(MOST_IN_MATRIX).map(|(name, _)| *name).collect();
     let among = if systems.len() > shown.len() { format!(", among the first {}", shown.len()) } else { String::new() };
-    let title = format!("{}: head to head{among}", question.stem());
+    let title = format!("{}: head to head{among}, by {}", question.stem(), question.lead_source());
     let mut map =
         HeatMap::new(shown.iter().copied(), "The row’s win rate against the column, in %. Blank: they never met.");
     let mut table = Table::new(&title, &["System", "Against"]).columns(["Items", "Won–tied–lost"]).measures(&[WinRate]);
@@ -280,8 +309,12 @@ fn head_to_head(question: NamedQuestion, systems: &Ranked) -> Option<Block> {
             table.row(met.systems.each_ref().map(Cell::text), cells);
         }
     }
-    (!table.rows.is_empty() && systems.len() > 2)
-        .then(|| Block::Chart(map.draw(&format!("head-to-head-{}", question.id), &title), table))
+    (!table.rows.is_empty() && systems.len() > 2).then(|| {
+        Block::Chart(
+            map.draw(&format!("head-to-head-{}", question.id), &title).of(&[question], question.lead_source()),
+            table,
+        )
+    })
 }
 
 fn by_source(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
@@ -296,6 +329,9 @@ fn by_source(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
     let tables = [measure].into_iter().chain((measure == Elo).then_some(EloLengthControlled)).map(|each| {
         let titles = sources.iter().map(|(source, _)| AnswerSource::named(source).column_title().to_owned());
         let mut table = Table::new(format!("{}, by who is asked", each.label()), &["System"]).columns(titles);
+        table
+            .restated
+            .extend(sources.iter().position(|(source, _)| *source == results.lead_source.name()).map(|n| n + 1));
         for &system in &names {
             table.row([Cell::text(system)], sources.iter().map(|(_, scores)| score_cell(Some(scores), system, each)));
         }
@@ -313,6 +349,8 @@ fn by_source(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
         }
         Block::Table(table)
     });
+    let tables =
+        fold_if_long(format!("By who is asked: {}", count(names.len(), "system")), names.len(), tables.collect());
     let alike = sources.windows(2).all(|pair| {
         let [first, second] =
             [pair[0].1, pair[1].1].map(|scores| scores.systems.iter().map(|(name, score)| (name, score.items)));
@@ -320,7 +358,11 @@ fn by_source(question: NamedQuestion, systems: &Ranked) -> Vec<Block> {
     });
     let caution = "The columns rest on different items, as each uses all that its source answered.";
     let centred = if measure == Elo { " Each is centred on the systems that it rates." } else { "" };
-    tables.chain((!alike).then(|| Block::Aside(format!("{caution}{centred}")))).collect()
+    tables.into_iter().chain((!alike).then(|| Block::Aside(format!("{caution}{centred}")))).collect()
+}
+
+fn fold_if_long(title: String, rows: usize, blocks: Vec<Block>) -> Vec<Block> {
+    if rows > MOST_PLOTTED && !blocks.is_empty() { folded(title, blocks).collect() } else { blocks }
 }
 
 fn lowest(question: NamedQuestion) -> Vec<Block> {

@@ -1,10 +1,10 @@
-//! Tables of figures. An undefined figure gets a letter, and its reason goes under the table.
+//! Tables of figures. An undefined figure or a missing interval gets a letter, and its reason goes under the table.
 
 use super::distinct;
 use crate::base::prose::number;
 use crate::report::items::ItemFocus;
 use crate::report::measure::{Figures, Measure, Notation};
-use crate::stats::{Figure, Reason};
+use crate::stats::{Figure, NoInterval};
 
 pub struct Table {
     pub caption: String,
@@ -14,7 +14,9 @@ pub struct Table {
     pub rows: Vec<Vec<Cell>>,
     /// Whether it is shown under its chart rather than folded away, because it says more than the chart.
     pub beside_chart: bool,
-    pub reasons: Vec<Reason>,
+    pub footnotes: Vec<&'static str>,
+    /// The columns whose numbers stand elsewhere too. The text report leaves them out.
+    pub restated: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -22,7 +24,8 @@ pub struct Cell {
     pub text: String,
     /// An interval, or whatever else goes under the text.
     pub below: String,
-    pub reason: Option<Reason>,
+    /// Why it has no value, or no interval.
+    pub footnote: Option<&'static str>,
     pub link: Option<ItemFocus>,
 }
 
@@ -38,11 +41,23 @@ impl Cell {
     /// A figure with its interval, or a dash where the figure does not apply at all.
     pub fn figure(figure: Option<&Figure>, notation: Notation) -> Self {
         let Some(figure) = figure else { return Self::text("–") };
+        let cell = Self::value(*figure, notation);
+        let footnote = cell.footnote.or(figure.no_interval().map(NoInterval::explanation));
+        Self { footnote, ..cell }.with_line(figure.ci95().map(|ends| notation.interval(ends)).unwrap_or_default())
+    }
+
+    /// A figure without its interval.
+    pub fn value(figure: Figure, notation: Notation) -> Self {
         match figure.result() {
-            Ok(value) => Self::text(notation.write(value))
-                .with_line(figure.ci95().map(|ends| notation.interval(ends)).unwrap_or_default()),
-            Err(reason) => Self { reason: Some(reason), ..Self::text("undefined") },
+            Ok(value) => Self::text(notation.write(value)),
+            Err(reason) => Self { footnote: Some(reason.explanation()), ..Self::text("undefined") },
         }
+    }
+
+    /// A score or a difference with both of its intervals.
+    pub fn over_raters(figure: Option<&Figure>, notation: Notation) -> Self {
+        let wider = figure.and_then(Figure::ci95_raters).map(|ends| format!("over raters {}", notation.interval(ends)));
+        Self::figure(figure, notation).with_line(wider.unwrap_or_default())
     }
 
     pub fn of(figures: &Figures, measure: Measure) -> Self {
@@ -76,7 +91,8 @@ impl Table {
             names: names.len(),
             rows: Vec::new(),
             beside_chart: false,
-            reasons: Vec::new(),
+            footnotes: Vec::new(),
+            restated: Vec::new(),
         }
     }
 
@@ -91,16 +107,21 @@ impl Table {
 
     pub fn row(&mut self, first: impl IntoIterator<Item = Cell>, rest: impl IntoIterator<Item = Cell>) {
         let row: Vec<Cell> = first.into_iter().chain(rest).collect();
-        self.reasons = distinct(self.reasons.iter().copied().chain(row.iter().filter_map(|cell| cell.reason)));
+        self.footnotes = distinct(self.footnotes.iter().copied().chain(row.iter().filter_map(|cell| cell.footnote)));
         self.rows.push(row);
     }
 
-    pub fn mark(&self, cell: &Cell) -> Option<char> {
-        self.footnotes().find(|(_, reason)| cell.reason == Some(*reason)).map(|(mark, _)| mark)
+    /// Marks all of its numbers as standing elsewhere too.
+    pub fn all_restated(self) -> Self {
+        Self { restated: (self.names..self.head.len()).collect(), ..self }
     }
 
-    pub fn footnotes(&self) -> impl Iterator<Item = (char, Reason)> {
-        ('a'..='z').zip(self.reasons.iter().copied())
+    pub fn mark(&self, cell: &Cell) -> Option<char> {
+        self.marked_footnotes().find(|(_, footnote)| cell.footnote == Some(*footnote)).map(|(mark, _)| mark)
+    }
+
+    pub fn marked_footnotes(&self) -> impl Iterator<Item = (char, &'static str)> {
+        ('a'..='z').zip(self.footnotes.iter().copied())
     }
 }
 

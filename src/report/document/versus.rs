@@ -1,16 +1,16 @@
 //! Humans or models?
 
-use super::answers::VERSUS;
 use super::systems::record_cell;
 use super::table::{Cell, Table, all_measures};
-use super::{Block, NamedQuestion, Section, Writer};
+use super::{Block, NamedQuestion, Writer, distinct, listed};
 use crate::report::chart::{Bars, Forest};
+use crate::report::items::{ItemFocus, Order};
 use crate::report::measure::{Measure, Notation};
-use crate::report::question::HumanVsModel;
+use crate::report::scores::HumanVsModel;
 use crate::report::source::AnswerSource;
 
 impl Writer<'_> {
-    pub fn versus(&self) -> Section {
+    pub fn versus(&self) -> Vec<Block> {
         let mut blocks: Vec<Block> = self.versus_by_question().into_iter().collect();
         if blocks.is_empty() {
             blocks.push(Block::Text(
@@ -19,8 +19,16 @@ impl Writer<'_> {
                     .into(),
             ));
         }
+        if self.lead.results.lead_human_vs_model().is_some() {
+            let focus = |order| ItemFocus { order, ..self.lead.focus() };
+            let links = [
+                ("Read where humans did best", Order::HumansAhead),
+                ("Read where models did best", Order::ModelsAhead),
+            ];
+            blocks.push(Block::Items(links.map(|(label, order)| (label.into(), focus(order))).into()));
+        }
         blocks.extend(self.versus_by_source());
-        Section { id: "versus", title: VERSUS.into(), blocks }
+        blocks
     }
 
     /// The whole selection, and then each slice of it.
@@ -65,15 +73,23 @@ impl Writer<'_> {
                     [Measure::Wins, Measure::Ties, Measure::Losses].map(|share| met.figures.get(&share)?.value());
                 bars.row(label, shares.map(Option::unwrap_or_default), headline);
                 forest.row(label, [headline]);
-                let names =
-                    [Cell::text(if n == 0 { &name } else { "" })].into_iter().chain(by.map(|_| Cell::text(slice)));
-                let figures = Cell::each(&met.figures, &measures).into_iter().chain(met.record.map(record_cell));
+                let focus = ItemFocus { order: Order::HumansAhead, ..question.focus() };
+                let names = match self.few_slices() {
+                    Some(comparison) if n > 0 => vec![Cell::text(""), comparison.slice_cell(slice, focus)],
+                    _ => [Cell::text(&name).linked(focus)].into_iter().chain(by.map(|_| Cell::text(slice))).collect(),
+                };
+                let names = names.into_iter();
+                let figures =
+                    measures.iter().map(|measure| Cell::over_raters(met.figures.get(measure), measure.notation()));
+                let figures = figures.chain(met.record.map(record_cell));
                 table.row(names.chain([Cell::count(met.items)]), figures);
             }
         }
         let chart =
             if paired { bars.draw("humans-or-models", title) } else { forest.draw("humans-or-models", title)? };
-        Some(Block::Chart(chart, table))
+        let shown: Vec<NamedQuestion> = questions.iter().map(|(question, _)| *question).collect();
+        let sources = listed(&distinct(shown.iter().map(NamedQuestion::lead_source)));
+        Some(Block::Chart(chart.of(&shown, &sources), table))
     }
 
     fn versus_by_source(&self) -> Option<Block> {

@@ -5,22 +5,23 @@ mod preference;
 mod scale;
 mod yes_no;
 
-use std::ops::RangeInclusive;
+pub use preference::Orders;
 
 use super::data::Data;
 use super::measure::{Figures, Measure};
-use super::panel::{Judge, QuestionPanel, Vote, by_item};
-use super::question::{Biases, HeadToHead, HumanVsModel, JudgeReport, Scores, SystemScore};
+use super::panel::{Judge, QuestionPanel, Vote, by_item, by_rater};
+use super::question::{Biases, HeadToHead, JudgeReport};
+use super::scores::{HumanVsModel, RaterOverlap, Scores, SystemScore};
 use crate::base::prose;
-use crate::stats::{self, CodedVerdict, ItemValue, Level, Ratings, Scoring, Weights};
-use crate::study::{Answer, Criterion, QuestionKind};
+use crate::stats::{self, Bounds, CodedVerdict, Level, Ratings, ReplyScore, Scoring, Weights};
+use crate::study::{Answer, Criterion, Question, QuestionKind};
 
 #[deny(clippy::wildcard_enum_match_arm)]
-pub fn method(kind: &QuestionKind) -> Option<Box<dyn Method>> {
-    Some(match *kind {
+pub fn method(question: &Question) -> Option<Box<dyn Method>> {
+    Some(match question.kind {
         QuestionKind::Preference { ties, strength } => Box::new(preference::Preference { ties, strength }),
         QuestionKind::Scale { min, max, .. } => Box::new(scale::Scale { min, max }),
-        QuestionKind::YesNo => Box::new(yes_no::YesNo),
+        QuestionKind::YesNo => Box::new(yes_no::YesNo { critical: question.critical }),
         QuestionKind::Checklist => Box::new(checklist::Checklist),
         QuestionKind::Text => return None,
     })
@@ -35,6 +36,8 @@ pub struct KindTerms {
     pub pair: Measure,
     /// The headline of a system.
     pub score: Measure,
+    /// The score that a margin is in.
+    pub gated: Measure,
     /// What two answers agree on: one of them, and several.
     pub unit: &'static str,
     pub units: &'static str,
@@ -62,6 +65,11 @@ pub trait Method: Send + Sync {
     /// The answers that the question offers, in order.
     fn categories(&self) -> Vec<String>;
 
+    /// The highest less the lowest value of the score that a margin is in.
+    fn span(&self) -> f64 {
+        1.0
+    }
+
     /// How many units an item has.
     fn units(&self, _checklist: &[Criterion]) -> usize {
         1
@@ -70,14 +78,38 @@ pub trait Method: Send + Sync {
     /// A vote's value; `None` for what is no answer to this question.
     fn value(&self, answer: &Answer, criterion: Option<&Criterion>) -> Option<i32>;
 
-    fn verdict(&self, value: i32) -> CodedVerdict;
+    /// The answer that one source's votes on an item stand for.
+    fn answer(&self, votes: &[Vote], checklist: &[Criterion]) -> Option<Answer>;
 
-    /// A judge's one answer, from those it gave in each order.
-    fn across_orders(&self, values: &mut [i32]) -> Option<i32> {
-        self.ensemble(values)
+    fn verdict(&self, vote: &Vote) -> CodedVerdict;
+
+    /// The share of the ratings from which one answer is the common one, and the others are rare.
+    fn common_share(&self) -> f64 {
+        0.75
     }
 
-    fn ensemble(&self, values: &mut [i32]) -> Option<i32>;
+    /// The category of the only answer that is no failure, if the question is critical.
+    fn passing_answer(&self) -> Option<usize> {
+        None
+    }
+
+    /// A judge's one vote on a unit, from those it gave in each order.
+    fn across_orders(&self, votes: &[Vote]) -> Option<Vote> {
+        Some(votes[0].merged(self.ensemble(votes)?))
+    }
+
+    /// The value of the ensemble's vote on a unit, from its members'.
+    fn ensemble(&self, votes: &[Vote]) -> Option<i32>;
+
+    /// Whether the members' votes on a unit leave the ensemble with no side.
+    fn cancel_out(&self, votes: &[Vote]) -> bool {
+        self.ensemble(votes).is_none()
+    }
+
+    /// Whether some system's marks lie so much at one end that its interval is too narrow.
+    fn crowds_an_end(&self, _data: &Data, _votes: &[Vote]) -> bool {
+        false
+    }
 
     fn agreement(&self, panel: &QuestionPanel) -> Figures {
         nominal_agreement(&panel.ratings)
@@ -104,6 +136,19 @@ pub trait Method: Send + Sync {
     /// Human replies against models'; `None` if nothing sets one against the other.
     fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel>;
 
+    /// How far the humans' side is ahead where this item is, as a number and in words. For single replies that is in
+    /// the item's dialogue. `None` if nothing there sets humans against models.
+    fn humans_lead(&self, data: &Data, _item: &[Vote], dialogue: &[Vote]) -> Option<(f64, String)> {
+        let mean = |is_human: bool| {
+            let own = by_item(dialogue).filter(|item| is_by_a_human(data, item) == is_human);
+            let merits: Vec<f64> = own.filter_map(|item| self.merit(data, item)).collect();
+            (!merits.is_empty()).then(|| merits.iter().sum::<f64>() / merits.len() as f64)
+        };
+        let lead = mean(true)? - mean(false)?;
+        let written = self.terms().score.notation().of_a_difference().write(lead);
+        Some((lead, format!("Humans less models in this dialogue: {written}")))
+    }
+
     /// How well a single reply did, from the votes on it.
     fn merit(&self, _data: &Data, _votes: &[Vote]) -> Option<f64> {
         None
@@ -119,45 +164,66 @@ fn nominal_agreement(ratings: &Ratings) -> Figures {
     ])
 }
 
-/// Scores each system from the votes on its single replies.
-fn each_system(data: &Data, votes: &[Vote], score: impl Fn(&[Vote]) -> SystemScore) -> Scores {
+/// Whether the single reply that these votes are on is a human's.
+fn is_by_a_human(data: &Data, item: &[Vote]) -> bool {
+    data.systems[data.items[item[0].item()].a.system].is_human
+}
+
+/// The votes on each system's single replies.
+fn by_system(data: &Data, votes: &[Vote]) -> Vec<Vec<Vote>> {
     let mut by_system = vec![Vec::new(); data.systems.len()];
     for vote in votes {
         by_system[data.items[vote.item()].a.system].push(*vote);
     }
-    let systems = (data.systems.iter().zip(by_system).filter(|(_, votes)| !votes.is_empty()))
-        .map(|(system, votes)| (&system.name, SystemScore { items: by_item(&votes).count(), ..score(&votes) }));
-    Scores { systems: systems.collect(), ranking: None }
+    by_system
+}
+
+/// Scores each system that has votes, from its number and those votes.
+fn each_system(data: &Data, votes: &[Vote], mut score: impl FnMut(usize, &[Vote]) -> SystemScore) -> Scores {
+    let rated = by_system(data, votes).into_iter().enumerate().filter(|(_, votes)| !votes.is_empty());
+    let systems = rated
+        .map(|(n, votes)| (&data.systems[n].name, SystemScore { items: by_item(&votes).count(), ..score(n, &votes) }));
+    Scores::of(systems.collect())
 }
 
 /// Humans' single replies against models', paired by dialogue so that neither side gains from having
-/// answered the easier ones. `range` holds the ends of a reply's merit.
-fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], range: RangeInclusive<f64>) -> Option<HumanVsModel> {
-    let span = range.end() - range.start();
-    let mut humans = Vec::new();
-    let mut models = Vec::new();
+/// answered the easier ones. `bounds` holds the ends of a reply's merit.
+fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], bounds: Bounds) -> Option<HumanVsModel> {
+    let mut scores = Vec::new();
+    let mut items = 0;
     for dialogue in votes.chunk_by(|x, y| x.dialogue() == y.dialogue()) {
-        let cluster = dialogue[0].dialogue();
-        let merits = |is_human: bool| -> Vec<_> {
-            by_item(dialogue)
-                .filter(|item| data.systems[data.items[item[0].item()].a.system].is_human == is_human)
-                .filter_map(|item| Some(ItemValue { cluster, item: cluster, value: method.merit(data, item)? }))
-                .collect()
-        };
-        let human = merits(true);
-        let model = merits(false);
-        if !human.is_empty() && !model.is_empty() {
-            humans.extend(human);
-            models.extend(model);
+        let sides = [true, false].map(|is_human| {
+            let own = by_item(dialogue).filter(|item| is_by_a_human(data, item) == is_human);
+            own.map(|item| merits(method, data, item)).filter(|merits| !merits.is_empty()).collect::<Vec<_>>()
+        });
+        for (side, replies) in sides.iter().enumerate().filter(|_| sides.iter().all(|replies| !replies.is_empty())) {
+            items += replies.len();
+            let weighted =
+                |score: &ReplyScore| ReplyScore { system: side, weight: score.weight / replies.len() as f64, ..*score };
+            scores.extend(replies.iter().flatten().map(weighted));
         }
     }
-    (!humans.is_empty()).then(|| HumanVsModel {
-        items: humans.len() + models.len(),
+    let [Some(humans), Some(models)] = &stats::system_means(2, scores.iter().copied(), bounds)[..] else { return None };
+    Some(HumanVsModel {
+        items,
         record: None,
+        rater_overlap: RaterOverlap::of(humans, models),
         figures: Figures::from([
-            (Measure::HumanMean, stats::mean(&humans, range.clone())),
-            (Measure::ModelMean, stats::mean(&models, range)),
-            (Measure::Difference, stats::difference(&humans, &models, -span..=span)),
+            (Measure::HumanMean, humans.figure()),
+            (Measure::ModelMean, models.figure()),
+            (Measure::Difference, humans.less(models)),
         ]),
+        estimate: Some(humans.contrast(models)),
     })
+}
+
+/// The merit that each rater gave one reply. Their weights add up to 1.
+fn merits(method: &dyn Method, data: &Data, item: &[Vote]) -> Vec<ReplyScore> {
+    let given: Vec<_> = by_rater(item).filter_map(|votes| Some((votes[0], method.merit(data, votes)?))).collect();
+    let system = data.items[item[0].item()].a.system;
+    let weight = 1.0 / given.len() as f64;
+    given
+        .iter()
+        .map(|&(vote, value)| ReplyScore { cluster: vote.dialogue(), rater: vote.by(), system, value, weight })
+        .collect()
 }

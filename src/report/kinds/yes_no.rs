@@ -1,17 +1,29 @@
 //! Yes or no. A vote is 1 for yes and 0 for no, so a mean is the share of yes.
 
-use super::scale::Scale;
-use super::{KindTerms, Method, ReplyListing};
+use super::scale::{Scale, system_means};
+use super::{KindTerms, Method, ReplyListing, by_system};
 use crate::report::data::Data;
 use crate::report::measure::Measure;
-use crate::report::panel::Vote;
-use crate::report::question::{HumanVsModel, Scores};
-use crate::stats::{self, CodedVerdict};
+use crate::report::panel::{Vote, by_item};
+use crate::report::scores::{Failures, HumanVsModel, Scores};
+use crate::stats::{self, Bounds, CodedVerdict};
 use crate::study::{Answer, Criterion};
 
 const AS_SCALE: Scale = Scale { min: 0, max: 1 };
 
-pub struct YesNo;
+pub struct YesNo {
+    /// A "no" is a failure.
+    pub critical: bool,
+}
+
+fn failures(votes: &[Vote]) -> Failures {
+    let shares_of_no =
+        || by_item(votes).map(|item| item.iter().filter(|vote| vote.value == 0).count() as f64 / item.len() as f64);
+    Failures {
+        failed: shares_of_no().filter(|share| *share >= 0.5).count(),
+        doubted: shares_of_no().filter(|share| *share > 0.0 && *share < 0.5).count(),
+    }
+}
 
 impl Method for YesNo {
     fn terms(&self) -> KindTerms {
@@ -19,6 +31,7 @@ impl Method for YesNo {
             agreement: Measure::AlphaNominal,
             pair: Measure::Kappa,
             score: Measure::Mean,
+            gated: Measure::Mean,
             unit: "item",
             units: "items",
             listing: ReplyListing::AnyNo,
@@ -35,16 +48,39 @@ impl Method for YesNo {
         Some(yes.into())
     }
 
-    fn verdict(&self, value: i32) -> CodedVerdict {
-        AS_SCALE.verdict(value)
+    fn answer(&self, votes: &[Vote], _: &[Criterion]) -> Option<Answer> {
+        Some(Answer::YesNo(votes.first()?.value == 1))
     }
 
-    fn ensemble(&self, values: &mut [i32]) -> Option<i32> {
-        stats::ensemble_yes_no(values.iter().map(|&value| value == 1)).map(i32::from)
+    fn verdict(&self, vote: &Vote) -> CodedVerdict {
+        AS_SCALE.verdict(vote)
+    }
+
+    fn passing_answer(&self) -> Option<usize> {
+        self.critical.then_some(1)
+    }
+
+    fn ensemble(&self, votes: &[Vote]) -> Option<i32> {
+        stats::ensemble_yes_no(votes.iter().map(|vote| vote.value == 1)).map(i32::from)
+    }
+
+    /// A critical question has its failure rate, whose interval holds at an end too.
+    fn crowds_an_end(&self, data: &Data, votes: &[Vote]) -> bool {
+        !self.critical && AS_SCALE.has_share_at_an_end(data, votes, 0.8)
     }
 
     fn scores(&self, data: &Data, votes: &[Vote]) -> Scores {
-        AS_SCALE.scores(data, votes)
+        let mut scores = AS_SCALE.scores(data, votes);
+        if self.critical {
+            // All three lists have the systems with votes, in order.
+            let rates = system_means(data, votes, |vote| (1 - vote.value).into(), Bounds::Rate).into_iter().flatten();
+            let votes = by_system(data, votes).into_iter().filter(|votes| !votes.is_empty());
+            for ((score, rate), votes) in scores.systems.values_mut().zip(rates).zip(votes) {
+                score.add(Measure::FailureRate, Ok(rate));
+                score.failures = Some(failures(&votes));
+            }
+        }
+        scores
     }
 
     fn human_vs_model(&self, data: &Data, votes: &[Vote]) -> Option<HumanVsModel> {

@@ -4,15 +4,13 @@ use serde_json::{json, to_string, to_value};
 
 use super::super::*;
 use super::study::Design;
-use super::{assert_value, table};
-
-const NO_COMPARISONS: [crate::stats::Comparison; 0] = [];
+use super::{assert_value, game, mean, ranking, table};
 
 #[test]
 fn a_figure_serialises_as_a_value_or_a_reason() {
-    let figure = Figure::point(0.86).with_interval(Some([0.83, 0.89]));
+    let figure = Figure::point(0.86).with_interval(Ok([0.83, 0.89]));
     assert_eq!(to_string(&figure).unwrap(), r#"{"value":0.86,"ci95":[0.83,0.89]}"#);
-    assert_eq!(to_string(&Figure::point(-0.0)).unwrap(), r#"{"value":0.0,"ci95":null}"#);
+    assert_eq!(to_string(&Figure::point(-0.0)).unwrap(), r#"{"value":0.0,"ci95":null,"no_interval":"not_estimated"}"#);
     assert_eq!(
         to_value(Figure::undefined(Reason::NoVariation)).unwrap(),
         json!({"value": null, "reason": "no_variation"})
@@ -23,18 +21,18 @@ fn a_figure_serialises_as_a_value_or_a_reason() {
 fn a_figure_cannot_hold_nan_or_infinity() {
     for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
         assert_eq!(Figure::point(bad).reason(), Some(Reason::Unstable));
-        assert_eq!(Figure::point(1.0).with_interval(Some([0.0, bad])).ci95(), None);
+        assert_eq!(Figure::point(1.0).with_interval(Ok([0.0, bad])).ci95(), None);
     }
 }
 
 #[test]
 fn an_empty_study_has_reasons_and_no_false_zeros() {
     let study = Design { dialogues: 0, items_per_dialogue: 0, systems: 3, raters: 1, raters_per_item: 1 }.draw(0);
-    let others = [mean(&[], 0.0..=1.0), share([]), versus(NO_COMPARISONS).win_rate, checklist_scores(&[]).overall];
+    let others = [mean(&[], 0.0, 1.0), share([]), versus([].into_iter()).wins, checklist_scores(&[]).overall];
     for figure in study.figures().into_iter().chain(others) {
         assert!(figure.reason().is_some_and(|reason| reason != Reason::Unstable), "{figure:?}");
     }
-    assert!(bradley_terry(0, NO_COMPARISONS).systems.is_empty());
+    assert!(ranking(0, &[]).systems.is_empty());
     assert_eq!(gwet(&table(0, &[]), Weights::Quadratic).reason(), Some(Reason::NoPairableUnits));
 }
 
@@ -44,7 +42,10 @@ fn a_unanimous_study_is_undefined_for_stated_reasons() {
         let mut study =
             Design { dialogues: 40, items_per_dialogue: 3, systems: 3, raters: 3, raters_per_item: 3 }.draw(0);
         study.judge.fill(outcome);
-        study.answers.iter_mut().for_each(|(_, each)| each.outcome = outcome);
+        study.answers.iter_mut().for_each(|(_, each)| {
+            *each =
+                Comparison { cluster: each.cluster, length: each.length, ..game(each.item, each.a, each.b, outcome) }
+        });
         assert!(study.figures().iter().all(|figure| figure.reason() != Some(Reason::Unstable)));
         assert_value(percent_agreement(&study.ratings()), 1.0);
     }
@@ -61,6 +62,19 @@ fn one_rater_has_nothing_to_agree_with() {
 fn opposed_raters_never_get_an_icc_above_one() {
     let ratings = table(5, &[&[0, 4], &[4, 0], &[1, 4], &[4, 1]]);
     assert_eq!(icc(&ratings, IccForm::AgreementOfMean).reason(), Some(Reason::NoItemVariance));
+}
+
+#[test]
+fn a_one_way_icc_says_why_it_is_undefined() {
+    let cases: [(&[&[usize]], _); 4] = [
+        (&[&[0], &[1]], Reason::NoPairableUnits),
+        (&[&[0, 1], &[1]], Reason::TooFewItems),
+        (&[&[2, 2], &[2, 2, 2]], Reason::NoVariation),
+        (&[&[0, 4], &[4, 0]], Reason::NoItemVariance),
+    ];
+    for (rows, reason) in cases {
+        assert_eq!(one_way_icc(&table(5, rows)).of_mean.reason(), Some(reason));
+    }
 }
 
 fn answer(item: usize, rater: usize, criteria: &[(CriterionEffect, bool)]) -> Vec<Mark> {

@@ -30,7 +30,7 @@ fn swapped(study: &SimulatedStudy, swap: impl Fn(usize) -> bool) -> SimulatedStu
         *each = each.mirrored();
     }
     for (_, outcome) in study.judge.iter_mut().enumerate().filter(|(item, _)| swap(*item)) {
-        *outcome = outcome.mirrored();
+        *outcome = PairVote::from(*outcome).mirrored().common_answer();
     }
     study
 }
@@ -96,7 +96,11 @@ fn renaming_systems_only_reorders_their_scores() {
         scores.rotate_left(3);
         assert_same(&study.scores(), &scores);
         assert_same(&study.scale(), &renamed.scale());
-        let ranks = |study: &SimulatedStudy| Vec::from_iter(study.ranking().systems.iter().map(|each| each.rank));
+        let ranks = |study: &SimulatedStudy| {
+            Vec::from_iter(
+                study.ranking().systems.iter().map(|each| each.plain.as_ref().ok().map(|rating| rating.rank)),
+            )
+        };
         let mut moved = ranks(&renamed);
         moved.rotate_left(1);
         assert_eq!(ranks(&study), moved);

@@ -11,6 +11,7 @@ use super::super::logistic::{DesignRow, Fit, fit};
 use super::super::means::rate_se;
 use super::super::wins::contests;
 use super::super::*;
+use super::{elo, game, ranking, win_rates};
 
 const REFERENCE: &str = include_str!("../../../tests/fixtures/reference.json");
 
@@ -171,9 +172,11 @@ fn comparisons(input: &Value) -> Vec<Comparison> {
         let a = a[item] as usize;
         let b = b[item] as usize;
         let repeats = input["weight"][item].as_f64().map_or(1, |weight| (4.0 * weight) as usize);
-        std::iter::repeat_n(Comparison { cluster, item, a, b, outcome, length: 0.0 }, repeats)
+        std::iter::repeat_n(Comparison { cluster, ..game(item, a, b, outcome) }, repeats)
     });
-    repeated.collect()
+    let mut comparisons: Vec<Comparison> = repeated.collect();
+    comparisons.sort_by_key(|each| each.cluster);
+    comparisons
 }
 
 fn fit_rows<const N: usize>(input: &Value, systems: usize, cluster: fn(&Comparison) -> usize) -> Fit {
@@ -182,7 +185,7 @@ fn fit_rows<const N: usize>(input: &Value, systems: usize, cluster: fn(&Comparis
         a: each.a,
         b: each.b,
         covariates: std::array::from_fn(|i| input["covariates"][each.item][i].as_f64().unwrap()),
-        points: each.outcome.score(),
+        points: each.score,
         games: 1.0,
     };
     fit(systems, &comparisons(input).iter().map(row).collect::<Vec<_>>()).unwrap()
@@ -197,12 +200,12 @@ fn bradley_terry_meets_the_reference() {
     let compute = |input: &Value| {
         let systems = input["systems"].as_u64().unwrap() as usize;
         let comparisons = comparisons(input);
-        let ranking = bradley_terry(systems, &comparisons);
-        let elos = ranking.systems.iter().map(|standing| standing.elo);
+        let ranking = ranking(systems, &comparisons);
+        let elos = ranking.systems.iter().map(|standing| elo(&standing.plain));
         let log_odds = |elo: f64| elo * std::f64::consts::LN_10 / 400.0;
         let scores: Value = elos.clone().map(|elo| elo.value().map(|elo| log_odds(elo - 1500.0))).collect();
         let mut results = results([
-            ("components", json!(components(systems, &contests(comparisons.into_iter())))),
+            ("components", json!(components(systems, &contests(comparisons.into_iter()).collect::<Vec<_>>()))),
             ("groups", json!(ranking.groups)),
             ("scores", ranking.split.map_or(scores.clone(), |reason| json!(reason))),
             ("scores_within_group", scores),
@@ -233,9 +236,9 @@ fn clustered_intervals_meet_the_reference() {
         let ratings = ratings(input);
         let comparisons = ratings.units().flat_map(|unit| unit.ratings).map(|rating| {
             let outcome = [PairOutcome::A, PairOutcome::Tie, PairOutcome::B][rating.get().category];
-            Comparison { cluster: rating.get().cluster, item: rating.get().unit, a: 0, b: 1, outcome, length: 0.0 }
+            Comparison { cluster: rating.get().cluster, ..game(rating.get().unit, 0, 1, outcome) }
         });
-        let win_rate = versus(comparisons).win_rate;
+        let win_rate = win_rates(2, &comparisons.collect::<Vec<_>>())[0];
         let means: Vec<_> = (ratings.units())
             .map(|unit| (unit.cluster(), (unit.counts[0] + unit.counts[1] / 2.0) / unit.size()))
             .collect();

@@ -6,6 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::super::*;
+use super::{elo, game, ranking, verdict, win_rates};
 
 pub struct Design {
     pub dialogues: usize,
@@ -59,7 +60,7 @@ impl Design {
                 };
                 judge.push(answer());
                 for rater in first_rater..first_rater + self.raters_per_item {
-                    let comparison = Comparison { cluster, item, a, b, outcome: answer(), length };
+                    let comparison = Comparison { cluster, length, ..game(item, a, b, answer()) };
                     answers.push((rater % self.raters, comparison));
                 }
             }
@@ -68,13 +69,15 @@ impl Design {
     }
 }
 
-fn category(outcome: PairOutcome) -> usize {
-    (2.0 - 2.0 * outcome.score()) as usize
+fn category(vote: impl Into<PairVote>) -> usize {
+    (2.0 - 2.0 * vote.into().score()) as usize
 }
 
 impl SimulatedStudy {
     pub fn comparisons(&self) -> Vec<Comparison> {
-        self.answers.iter().map(|answer| answer.1).collect()
+        let mut comparisons: Vec<_> = self.answers.iter().map(|&(rater, each)| Comparison { rater, ..each }).collect();
+        comparisons.sort_by_key(|each| (each.cluster, each.item));
+        comparisons
     }
 
     pub fn ratings(&self) -> Ratings {
@@ -82,19 +85,19 @@ impl SimulatedStudy {
             cluster: each.cluster,
             unit: each.item,
             rater,
-            category: category(each.outcome),
+            category: category(each.vote),
         });
         Ratings::new(3, ratings)
     }
 
     pub fn ranking(&self) -> Ranking {
-        bradley_terry(self.systems, self.comparisons())
+        ranking(self.systems, &self.comparisons())
     }
 
     /// Every figure of agreement among raters and with the judge.
     pub fn agreement(&self) -> Vec<Figure> {
         let ratings = &self.ratings();
-        let verdicts: Vec<_> = self.judge.iter().map(|outcome| Some(outcome.verdict(true))).collect();
+        let verdicts: Vec<_> = self.judge.iter().map(|&outcome| verdict(outcome, true)).collect();
         let judge = compare_judge(ratings, &verdicts);
         let no_ties = compare_without_ties(ratings, &verdicts);
         let mut figures = vec![percent_agreement(ratings), fleiss_kappa(ratings)];
@@ -117,7 +120,12 @@ impl SimulatedStudy {
     /// Every system's figures, three a system.
     pub fn scores(&self) -> Vec<Figure> {
         let standings = self.ranking().systems;
-        standings.iter().flat_map(|each| [each.elo, each.elo_length_controlled, each.win_rate]).collect()
+        let rates = win_rates(self.systems, &self.comparisons());
+        standings
+            .iter()
+            .zip(rates)
+            .flat_map(|(each, rate)| [elo(&each.plain), elo(&each.length_controlled), rate])
+            .collect()
     }
 
     /// The judge against each answer, reading the categories as a scale.
@@ -126,7 +134,7 @@ impl SimulatedStudy {
             cluster: each.cluster,
             system: each.a,
             judge: category(self.judge[each.item]) as f64,
-            people: category(each.outcome) as f64,
+            people: category(each.vote) as f64,
         };
         let scale = compare_scale(&self.answers.iter().map(item).collect::<Vec<_>>(), 2.0);
         let systems = [scale.icc_consistency_systems.figure, scale.icc_agreement_systems.figure];

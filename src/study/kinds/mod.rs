@@ -99,6 +99,14 @@ impl KindName {
         }
     }
 
+    /// Whether one of its answers can be marked as a failure.
+    pub fn can_be_critical(self) -> bool {
+        match self {
+            Self::YesNo => true,
+            Self::Preference | Self::Scale | Self::Checklist | Self::Text => false,
+        }
+    }
+
     /// Whether it is about the dialogue's checklist, and so is not asked of a dialogue that has none.
     pub fn needs_checklist(self) -> bool {
         match self {

@@ -24,6 +24,7 @@ use crate::web::App;
         imports::create,
         results::show_progress,
         results::show_report,
+        results::compare,
         results::export,
         results::earlier_exports,
     ),
@@ -101,7 +102,7 @@ fn import_form() -> Value {
 }
 
 /// The report's keys depend on the kind of each question, so this gives the ones that every report has.
-fn report_schemas() -> [(&'static str, Value); 2] {
+fn report_schemas() -> [(&'static str, Value); 3] {
     let by_name =
         |what: &str, value: Value| json!({"type": "object", "description": what, "additionalProperties": value});
     let object = |keys: Value| {
@@ -117,18 +118,34 @@ fn report_schemas() -> [(&'static str, Value); 2] {
         "judges": by_name("By judge, and `ensemble`", keys.clone()),
         "scores": by_name("By `humans`, judge and `ensemble`", by_name("By system", keys.clone())),
     }));
-    let report =
-        object(json!({"schema": {"const": 1}, "study": {"type": "string"}, "questions": by_name("By id", question)}));
+    let text = json!({"type": "string"});
+    let answer = object(json!({"claim": {"enum": ["yes", "no", "open", "unknown"]}, "text": text}));
+    let report = object(json!({
+        "schema": {"const": 1},
+        "study": text,
+        "alerts": {"type": "array", "items": object(json!({"kind": text, "text": text}))},
+        "answers": object(json!({"agreement": answer, "judges": answer, "systems": answer, "versus": answer})),
+        "questions": by_name("By id", question),
+    }));
+    let gate = object(json!({
+        "verdict": {"enum": ["not_worse", "undecided", "worse"]},
+        "text": {"type": "array", "items": text},
+        "differences": by_name("The candidate's scores less the baseline's", reference("Figure")),
+        "critical": {"type": "array", "items": keys},
+    }));
+    let interval = json!({"type": ["array", "null"], "items": {"type": "number"}, "minItems": 2, "maxItems": 2});
     let figure = json!({
         "type": "object",
         "required": ["value"],
         "properties": {
             "value": {"type": ["number", "null"]},
-            "ci95": {"type": ["array", "null"], "items": {"type": "number"}, "minItems": 2, "maxItems": 2},
+            "ci95": interval,
+            "ci95_raters": interval,
+            "no_interval": {"type": "string", "description": "Why there is no `ci95`"},
             "reason": {"type": "string", "description": "Why there is no value"},
         },
     });
-    [("Report", report), ("Figure", figure)]
+    [("Report", report), ("Gate", gate), ("Figure", figure)]
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Progress, the report and exports.
+//! Progress, the report, the gate and exports.
 
 use axum::Json;
 use axum::extract::State;
@@ -11,14 +11,17 @@ use crate::base::fields::Fields;
 use crate::export::Purpose;
 use crate::export::history::{self, ExportRecord};
 use crate::queue::progress::{self, Progress};
-use crate::report::{self, Compare, Selection};
+use crate::report::gate::{self, Gate};
+use crate::report::{self, AnswerSource, Compare, Selection};
 use crate::web::extract::Query;
+use crate::web::report::compare::request_in;
 use crate::web::{App, Routes, admin};
 
 pub fn routes() -> Routes {
     Routes::default()
         .get("/api/v1/studies/{slug}/progress", show_progress)
         .get("/api/v1/studies/{slug}/report", show_report)
+        .get("/api/v1/studies/{slug}/compare", compare)
         .get("/api/v1/studies/{slug}/export", export)
         .get("/api/v1/studies/{slug}/exports", earlier_exports)
 }
@@ -37,12 +40,33 @@ pub async fn show_progress(State(app): State<App>, Team(who): Team) -> ApiResult
         ("group" = Option<String>, Query, nullable = false, description = "Only the ratings of this group of raters"),
         ("compare" = Option<String>, Query, nullable = false, description = "Set this tag's values side by side"),
         ("compare_groups" = Option<bool>, Query, nullable = false, description = "Set the groups of raters side by side"),
+        ("question" = Option<String>, Query, nullable = false, description = "The question that the four answers are about"),
+        ("source" = Option<String>, Query, nullable = false, description = "Whose scores lead: `humans`, a judge or `ensemble`"),
     ),
     responses((status = OK, description = "The report", body = ref("#/components/schemas/Report"), content_type = "application/json")))]
 pub async fn show_report(State(app): State<App>, Team(who): Team, Query(query): Query) -> ApiResult<Response> {
-    check_names(&query, &["where", "group", "compare", "compare_groups"])?;
+    check_names(&query, &["where", "group", "compare", "compare_groups", "question", "source"])?;
     let selection = selection_in(&query)?;
     Ok(report::write(&app.db, &who.study, selection, |report| Ok(Json(report).into_response())).await?)
+}
+
+/// Whether a candidate is worse than a baseline by more than a margin, as `blindpair compare --format json` prints it
+#[utoipa::path(get, path = "/studies/{slug}/compare", tag = "results", operation_id = "compare_systems",
+    params(
+        ("candidate" = String, Query, description = "A system"),
+        ("baseline" = String, Query, description = "Another system"),
+        ("margin" = f64, Query, minimum = 0, description = "How far behind the candidate may be, in the win rate or the mean"),
+        ("question" = Option<String>, Query, nullable = false, description = "By default the first with answers"),
+        ("source" = Option<String>, Query, nullable = false, description = "`humans`, a judge or `ensemble`. By default people, if any answered."),
+        ("other_raters" = Option<bool>, Query, nullable = false, description = "Decide by the interval over raters too"),
+        ("where" = Option<Vec<String>>, Query, nullable = false, description = "Only dialogues with this `TAG=VALUE`. It can be repeated."),
+        ("group" = Option<String>, Query, nullable = false, description = "Only the ratings of this group of raters"),
+    ),
+    responses((status = OK, description = "The answer, whichever it is", body = ref("#/components/schemas/Gate"), content_type = "application/json")))]
+pub async fn compare(State(app): State<App>, Team(who): Team, Query(query): Query) -> ApiResult<Json<Gate>> {
+    check_names(&query, &["candidate", "baseline", "margin", "question", "source", "other_raters", "where", "group"])?;
+    let request = request_in(&query, selection_in(&query)?, switch(&query, "other_raters")?)?;
+    Ok(Json(gate::decide(&app.db, &who.study, request).await?))
 }
 
 /// The ratings that a query asks to have reported, and what it asks to have compared.
@@ -55,7 +79,9 @@ fn selection_in(query: &Fields) -> Result<Selection> {
         (None, true) => Some(Compare::RaterGroups),
         (None, false) => None,
     };
-    let mut selection = Selection { group, compare, ..Selection::default() };
+    let question = query.all("question").next().map(String::from);
+    let source = query.all("source").next().map(AnswerSource::named);
+    let mut selection = Selection { group, compare, question, source, ..Selection::default() };
     for condition in query.all("where") {
         selection.narrow(condition)?;
     }

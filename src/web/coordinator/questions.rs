@@ -14,6 +14,8 @@ use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
 
+const CRITICAL: &str = "Critical: a “no” is a failure, which the report puts first";
+
 pub fn routes() -> Routes {
     Routes::default().get("/studies/{slug}/questions", questions).post("/studies/{slug}/questions", change)
 }
@@ -70,6 +72,9 @@ fn apply(questions: &mut Vec<Question>, form: &Fields) -> Result<String> {
         questions.retain(|question| question.id != editing);
         return Ok(format!("The question {} is removed.", quoted(editing)));
     }
+    if form.get("action") == "mark" {
+        return mark_critical(questions, form);
+    }
     let place = save(questions, form)?;
     if form.get("action") != "up" {
         return Ok("The questions are saved.".into());
@@ -80,6 +85,21 @@ fn apply(questions: &mut Vec<Question>, form: &Fields) -> Result<String> {
         questions.swap(place, place - 1);
     }
     Ok(format!("The questions are saved, and this one is number {}.", if moves { place } else { place + 1 }))
+}
+
+/// Sets the one key that can still change once the questions are frozen.
+fn mark_critical(questions: &mut [Question], form: &Fields) -> Result<String> {
+    let id = form.get("editing");
+    let found = questions.iter_mut().find(|question| question.id == id && question.kind.name().can_be_critical());
+    let Some(question) = found else {
+        invalid!("The study has no yes-or-no question {}. Reload the page.", quoted(id))
+    };
+    question.critical = form.ticked("critical");
+    Ok(format!(
+        "A “no” to {} {} as a failure.",
+        quoted(id),
+        if question.critical { "counts" } else { "does not count" }
+    ))
 }
 
 /// Stores the form's question, and returns its place.
@@ -114,6 +134,7 @@ fn read_question(form: &Fields) -> Result<Question> {
         group: form.filled("group"),
         required: Some(form.ticked("required")),
         judges_only: Some(form.ticked("judges_only")),
+        critical: Some(form.ticked("critical")),
         ..QuestionEntry::from_builder(form.word("kind")?, form)?
     };
     entry.try_into().map_err(Error::Invalid)

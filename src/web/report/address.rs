@@ -6,7 +6,7 @@ use axum::http::request::Parts;
 use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::report::items::ItemFocus;
-use crate::report::{Compare, Links, Selection, SelectionChoices};
+use crate::report::{AnswerSource, Compare, Links, Selection, SelectionChoices};
 use crate::study::Study;
 use crate::web::App;
 use crate::web::extract::{Query, Rejection, StudyCoordinator};
@@ -38,8 +38,10 @@ impl FromRequestParts<App> for Address {
             BY_GROUP => Some(Compare::RaterGroups),
             other => other.strip_prefix(BY_TAG).map(|tag| Compare::Tag(tag.to_owned())),
         };
-        let group = query.ticked("group").then(|| query.get("group").to_owned());
-        let mut selection = Selection { group, compare, ..Selection::default() };
+        let given = |name| query.ticked(name).then(|| query.get(name).to_owned());
+        let source = given("source").map(|name| AnswerSource::named(&name));
+        let mut selection =
+            Selection { group: given("group"), compare, question: given("question"), source, ..Selection::default() };
         query
             .all("where")
             .filter(|condition| !condition.is_empty())
@@ -49,10 +51,6 @@ impl FromRequestParts<App> for Address {
 }
 
 impl Address {
-    pub fn question(&self) -> Option<&str> {
-        self.query.all("question").next()
-    }
-
     pub fn focus(&self) -> Result<ItemFocus> {
         let text = |name| self.query.get(name).to_owned();
         let order = if self.query.ticked("order") { self.query.word("order")? } else { ItemFocus::default().order };
@@ -63,16 +61,16 @@ impl Address {
             system: text("system"),
             item: text("item"),
             page: self.query.optional_number("page")?.unwrap_or(1),
+            ..ItemFocus::default()
         })
     }
 
     /// The fields that carry the selection to another page.
     pub fn kept(&self) -> impl Iterator<Item = (&str, &str)> {
-        let kept = self
-            .query
-            .0
-            .iter()
-            .filter(|(name, value)| ["where", "group", "compare"].contains(&&**name) && !value.is_empty());
+        let kept =
+            self.query.0.iter().filter(|(name, value)| {
+                ["where", "group", "compare", "source"].contains(&&**name) && !value.is_empty()
+            });
         kept.map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
@@ -80,9 +78,15 @@ impl Address {
         format!("/studies/{}/report", self.study.slug())
     }
 
-    /// Another of the report's pages, with the same selection.
-    pub fn to(&self, page: &str, fields: &[(&str, &str)]) -> String {
-        let fields = self.kept().chain(fields.iter().copied().filter(|(_, value)| !value.is_empty()));
+    /// Another of the report's pages, with the same selection but for these fields.
+    fn to(&self, page: &str, fields: &[(&str, &str)]) -> String {
+        let fields = || fields.iter().copied().filter(|(_, value)| !value.is_empty());
+        // A condition takes the place of those on the same tag alone.
+        let subject = |(name, value): (&str, &str)| match name {
+            "where" => value.rsplit_once('=').map_or(value, |(tag, _)| tag).to_owned() + "=",
+            _ => name.to_owned(),
+        };
+        let fields = self.kept().filter(|kept| fields().all(|field| subject(field) != subject(*kept))).chain(fields());
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
         format!("{}{page}{}{query}", self.base(), if query.is_empty() { "" } else { "?" })
     }
@@ -105,7 +109,12 @@ impl Address {
 
 impl Links for Address {
     fn items(&self, focus: &ItemFocus) -> String {
-        let ItemFocus { question, order, judge, system, item, page } = focus;
+        let ItemFocus { question, order, judge, system, item, source, slice, page } = focus;
+        let (narrowed_by, to_slice) = match slice {
+            Some((Compare::Tag(tag), value)) => ("where", format!("{tag}={value}")),
+            Some((Compare::RaterGroups, group)) => ("group", group.clone()),
+            None => ("", String::new()),
+        };
         let page = if *page > 1 { page.to_string() } else { String::new() };
         let fields = [
             ("question", question.as_str()),
@@ -113,6 +122,8 @@ impl Links for Address {
             ("judge", judge),
             ("system", system),
             ("item", item),
+            ("source", source),
+            (narrowed_by, &to_slice),
             ("page", &page),
         ];
         self.to("/items", &fields)
@@ -120,5 +131,9 @@ impl Links for Address {
 
     fn chart(&self, id: &str) -> String {
         self.to("/chart.svg", &[("question", self.query.get("question")), ("chart", id)])
+    }
+
+    fn section(&self, id: &str) -> String {
+        self.to("", &[("question", self.query.get("question")), ("section", id)])
     }
 }

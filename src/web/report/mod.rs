@@ -1,6 +1,7 @@
 //! The report's page, its downloads, and the items behind its figures.
 
 mod address;
+pub mod compare;
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -11,7 +12,7 @@ use super::{App, Page, Routes};
 use crate::base::error::{Error, Result};
 use crate::base::prose;
 use crate::report::items::{self, GivenAnswer, ITEMS_PER_PAGE, ItemFocus, ItemList, Order, ShownItem};
-use crate::report::{self, Links, SelectionChoices};
+use crate::report::{self, AnswerSource, Links, SelectionChoices};
 use crate::study::{ItemShape, Speaker, Study};
 use address::Address;
 
@@ -22,6 +23,7 @@ pub fn routes() -> Routes {
         .get("/studies/{slug}/report/report.json", json)
         .get("/studies/{slug}/report/chart.svg", chart)
         .get("/studies/{slug}/report/items", items_page)
+        .get("/studies/{slug}/report/compare", compare::page)
 }
 
 #[derive(Template, WebTemplate)]
@@ -38,19 +40,22 @@ struct ReportPage {
 async fn page(State(app): State<App>, address: Address, frame: Frame) -> Result<ReportPage> {
     let study = address.study.clone();
     report::write(&app.db, &study, address.selection.clone(), move |report| {
-        let document = report.document(address.question());
-        let body = document.to_page_body(&address)?;
+        let body = report.document().to_page_body(address.query.get("section"), &address)?;
         let study = address.study.clone();
-        Ok(ReportPage { frame, study, address, choices: report.choices.clone(), lead: document.lead, body })
+        Ok(ReportPage {
+            frame,
+            study,
+            address,
+            choices: report.choices.clone(),
+            lead: report.lead_question().to_owned(),
+            body,
+        })
     })
     .await
 }
 
 async fn saved_file(State(app): State<App>, address: Address) -> Page {
-    let lead = address.question().map(String::from);
-    let file = report::write(&app.db, &address.study, address.selection, move |report| {
-        report.document(lead.as_deref()).to_file()
-    });
+    let file = report::write(&app.db, &address.study, address.selection, |report| report.to_html());
     Ok(attachment(&format!("{}-report.html", address.study.slug()), "text/html; charset=utf-8", file.await?))
 }
 
@@ -69,9 +74,7 @@ struct ChartFile {
 
 async fn chart(State(app): State<App>, Address { study, selection, query }: Address) -> Page {
     let drawn = report::write(&app.db, &study, selection, move |report| {
-        let document = report.document(query.all("question").next());
-        let id = query.get("chart");
-        let Some(chart) = document.charts().find(|chart| id.is_empty() || chart.id == id) else {
+        let Some(chart) = report.document().into_chart(query.get("chart")) else {
             return Err(Error::Invalid(
                 "The report has no such chart now. Open the report, and download it from there.".into(),
             ));
@@ -111,6 +114,8 @@ impl ItemsPage {
                 ItemShape::Pair => None,
                 ItemShape::Single => Some((Order::Lowest, "Lowest score first")),
             },
+            self.items.has_both_kinds.then_some((Order::HumansAhead, "Humans furthest ahead")),
+            self.items.has_both_kinds.then_some((Order::ModelsAhead, "Models furthest ahead")),
         ];
         orders.into_iter().flatten().collect()
     }
