@@ -45,9 +45,10 @@ pub fn conclude(evidence: Evidence) -> Conclusion {
             let score = with_claim_interval(figure_of(&only.figures, measure), measure.notation());
             Conclusion::new(Claim::Unknown, "Only one has a score.", format!("{name} scores {score}."))
         }
-        _ if systems
-            .iter()
-            .all(|(_, score)| score.standing.as_ref().is_none_or(|standing| standing.group == Some(1))) =>
+        [(_, top), (_, next), ..]
+            if has_a_place(top)
+                && has_a_place(next)
+                && systems.iter().all(|(_, score)| has_a_place(score) || is_winless(score)) =>
         {
             on_one_scale(evidence, &systems)
         }
@@ -55,6 +56,15 @@ pub fn conclude(evidence: Evidence) -> Conclusion {
     };
     conclusion
         .on(evidence, &format!("{}, as scored by {}", count(systems.len(), "system"), evidence.lead.lead_source()))
+}
+
+/// Whether it is on the main scale. Every system of single replies is.
+fn has_a_place(score: &SystemScore) -> bool {
+    score.standing.as_ref().is_none_or(|standing| standing.group == Some(1))
+}
+
+fn is_winless(score: &SystemScore) -> bool {
+    score.value(Measure::WinRate) == Some(0.0)
 }
 
 fn leads<'a>(evidence: Evidence, leader: &str, systems: &Ranked<'a>) -> Vec<Lead<'a>> {
@@ -67,7 +77,7 @@ fn leads<'a>(evidence: Evidence, leader: &str, systems: &Ranked<'a>) -> Vec<Lead
             return Lead { rival, raters, figure, even: 0.0 };
         }
         let is_linked = results.lead_scores().is_some_and(|scores| scores.are_linked(leader, rival));
-        if is_linked && score.value(Measure::WinRate) == Some(0.0) {
+        if is_linked && is_winless(score) {
             return Lead { rival, raters, figure: figure_of(&score.figures, Measure::WinRate).negated(), even: -0.5 };
         }
         let met = results.head_to_head.iter().find(|met| met.systems == [leader, rival]);
@@ -151,14 +161,14 @@ fn winner(evidence: Evidence, first: &str, holds_for_other_raters: bool, detail:
         return Conclusion::new(Claim::Open, format!("{}, though it scores highest.", failure.failed()), detail);
     }
     let failed = failures.first().map_or_else(String::new, |failure| format!(" Yet {}.", failure.failed()));
-    let among = if alerts::unrated_systems(evidence).is_empty() { "" } else { " of those rated" };
     // A scale does not say which of its ends is the good one.
-    let standing = match evidence.lead.results.terms.score {
-        Measure::Elo if among.is_empty() => "is ahead of the rest",
-        Measure::Elo => "is ahead",
-        _ => "scores highest",
+    let standing = match (evidence.lead.results.terms.score, alerts::unrated_systems(evidence).is_empty()) {
+        (Measure::Elo, true) => "is ahead of the rest",
+        (Measure::Elo, false) => "is ahead of the others that were rated",
+        (_, true) => "scores highest",
+        (_, false) => "scores highest of those rated",
     };
-    let headline = format!("{first} {standing}{among}{}.{failed}", evidence.whose_view(holds_for_other_raters));
+    let headline = format!("{first} {standing}{}.{failed}", evidence.whose_view(holds_for_other_raters));
     Conclusion { system: Some(first.to_owned()), ..Conclusion::new(Claim::Yes, headline, detail) }
 }
 

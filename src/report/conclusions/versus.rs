@@ -35,7 +35,7 @@ fn overall(met: &HumanVsModel) -> String {
     if measure == Measure::WinRate {
         return format!("Against all models together, human replies have a win rate of {figure}.");
     }
-    let apart = met.rater_overlap.between("the one kind", "the other");
+    let apart = met.rater_overlap.between("humans’ replies", "models’");
     let apart = apart.filter(|_| is_nested(figure_of(&met.figures, measure), met.rater_overlap));
     format!(
         "Human replies averaged {} and models’ {}: a difference of {figure}.{}",
