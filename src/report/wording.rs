@@ -102,9 +102,13 @@ pub fn with_interval(figures: &Figures, measure: Measure) -> String {
 
 /// A score or a difference with the interval that claims rest on: the one for other raters, wherever there is one.
 pub fn with_claim_interval(figure: Figure, notation: Notation) -> String {
-    match figure.ci95_raters() {
-        Some(ends) => written(figure, notation, Some(ends), " over dialogues and raters"),
-        None => written(figure, notation, figure.ci95(), ""),
+    match (figure.ci95_raters(), figure.no_interval()) {
+        (Some(ends), _) => written(figure, notation, Some(ends), " over dialogues and raters"),
+        (None, Some(why)) => {
+            let why = why.explanation().trim_end_matches('.').to_lowercase();
+            format!("{} ({why})", written(figure, notation, None, ""))
+        }
+        (None, None) => written(figure, notation, figure.ci95(), ""),
     }
 }
 

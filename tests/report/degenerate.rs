@@ -65,6 +65,21 @@ async fn systems_that_never_met_are_not_put_on_one_scale() {
 }
 
 #[tokio::test]
+async fn the_text_has_the_long_head_to_head_table_of_one_question_and_says_how_to_get_another() {
+    let app = App::start().await;
+    let systems = ["a", "b", "c", "d", "e", "f", "g", "h", "i"];
+    let pairs =
+        (0..9).flat_map(|second| (0..second).map(move |first| format!("d0:{}:{}", systems[first], systems[second])));
+    let ratings = pairs.flat_map(|item| rows(&format!("{item},r1,attunement,tie {item},r1,resonance,tie")));
+    app.study("s", "preset = \"heart\"", &dialogues(1, &systems), &ratings.collect::<Vec<_>>(), &[]);
+    for (choice, printed) in [("", "Attunement"), (" --question resonance", "Resonance")] {
+        let text = app.run(&format!("report s{choice}"));
+        assert_eq!(text.matches(": head to head").count(), 1);
+        assert!(text.contains(&format!("{printed}: head to head")) && text.contains("`--question`"), "{text}");
+    }
+}
+
+#[tokio::test]
 async fn a_hundred_systems_and_two_hundred_raters_give_charts_of_a_readable_size() {
     let app = App::start().await;
     let names: Vec<String> = (0..100).map(|n| format!("s{n}")).collect();

@@ -74,7 +74,7 @@ impl HeatMap {
         let top = if slanted { longest * 0.55 + 22.0 } else { 26.0 };
         let height = if narrowest > NARROWEST { 40.0 } else { 32.0 };
 
-        let mut chart = Chart::new(id, title);
+        let mut chart = Chart { is_heat_map: true, ..Chart::new(id, title) };
         for (n, name) in self.columns.iter().enumerate() {
             let name = chart.text(left + width * (n as f64 + 0.5), top - 13.0, name);
             name.size = 12;

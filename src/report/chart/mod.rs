@@ -32,6 +32,7 @@ pub struct Chart {
     pub title: String,
     /// Some figure has no value or no interval, and its table says why.
     pub has_gaps: bool,
+    pub is_heat_map: bool,
     /// Lines on its question and its source, for its heading.
     about: Vec<String>,
     width: f64,
@@ -135,7 +136,18 @@ impl Chart {
         let id = id.to_owned();
         let title = shortened(title, 200);
         let (shapes, labels) = Default::default();
-        Self { id, title, has_gaps: false, about: Vec::new(), width: WIDTH, height: 0.0, top: 0.0, shapes, labels }
+        Self {
+            id,
+            title,
+            has_gaps: false,
+            is_heat_map: false,
+            about: Vec::new(),
+            width: WIDTH,
+            height: 0.0,
+            top: 0.0,
+            shapes,
+            labels,
+        }
     }
 
     pub fn described(self, about: Vec<String>) -> Self {

@@ -11,6 +11,10 @@ use crate::report::wording::{columns, wrapped};
 const WIDTH: usize = 100;
 /// Further alerts follow the leaderboard.
 const ALERTS_FIRST: usize = 6;
+/// A heat map's table can have hundreds of rows. Where the page folds one away that is longer than this, the text leaves it out.
+const MOST_FOLDED_ROWS: usize = 30;
+const LEFT_OUT: &str = "The longest tables, such as those of every two systems, are printed for one question alone. Choose another \
+                        with `--question`, or read the HTML or the JSON.";
 
 #[derive(Default)]
 struct Text {
@@ -18,6 +22,8 @@ struct Text {
     said: HashSet<String>,
     /// Every footnote so far. Its place is its letter.
     footnotes: Vec<&'static str>,
+    /// Whether the page has each of the folds that the text is now in open.
+    folds: Vec<bool>,
 }
 
 impl Report {
@@ -62,9 +68,18 @@ impl Text {
         match block {
             Block::Text(text) | Block::Aside(text) | Block::Passage(text) => self.paragraph(text),
             Block::Warning(text) => self.paragraph(&format!("Warning: {text}")),
+            Block::Chart(chart, table)
+                if chart.is_heat_map && table.rows.len() > MOST_FOLDED_ROWS && self.folds.contains(&false) =>
+            {
+                self.paragraph(LEFT_OUT);
+            }
             Block::Table(table) | Block::Chart(_, table) | Block::Pseudonyms(table) => self.table(table),
-            Block::Fold { title, .. } => self.parts.push(underlined(title, "-")),
-            Block::Items(_) | Block::Unfold => {}
+            Block::Fold { title, open } => {
+                self.folds.push(*open);
+                self.parts.push(underlined(title, "-"));
+            }
+            Block::Unfold => drop(self.folds.pop()),
+            Block::Items(_) => {}
         }
     }
 
