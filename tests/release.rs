@@ -139,14 +139,15 @@ async fn pages_show_what_a_purge_or_an_erasure_destroys_and_ask() {
     let purge = purge.says("begins Trouble 0").says("2 replies and retires 1 item. Their 2 ratings");
     let erase = admin.submit(&page, "withdraw", &[("ask", "yes"), ("rater", "r1"), ("data", "erase")]).await;
     let erase = erase.says("destroys their 2 ratings");
-    let own = second.get("/studies/pilot/consent").await;
-    assert_eq!(own.attributes("#withdraw button", "name"), ["ask"]);
-    let own = second.submit(&own, "withdraw", &[("ask", "yes"), ("data", "erase")]).await.says("wrote in them: 2");
+    let own = second.get("/studies/pilot/consent").await.says("wrote in them: 2");
+    assert_eq!(own.attributes("#withdraw [type=checkbox][required]", "id"), ["sure"]);
     assert_eq!(app.count("counted_rating").await, 4);
 
     admin.submit(&purge, "confirm", &[]).await.says("Purged the text");
     admin.submit(&erase, "confirm", &[]).await.says("are erased");
-    second.submit(&own, "confirm", &[]).await.says("are erased");
+    // A program that presses the form's button must still erase with that one request.
+    assert_eq!(own.attributes("#withdraw button", "name"), [""]);
+    second.submit(&own, "withdraw", &[("data", "erase")]).await.says("are erased");
     assert_eq!(app.count("rating").await, 0);
     for path in ["/", crate::support::RATE] {
         assert!(!second.get(path).await.text().contains("You rated"), "{path}");

@@ -131,7 +131,6 @@ async fn rating() -> Findings {
     let private_link = client.get("/studies/pilot/consent").await.attributes("#private-link", "href").remove(0);
     let private_link = private_link.strip_prefix(&app.url).unwrap();
     walk.page(&Visitor::nobody(&app), private_link, &[("scope", "release"), ("data", "erase")]).await;
-    walk.page(&Visitor::nobody(&app), &format!("{private_link}?erase=ask"), &[]).await;
     walk.findings
 }
 

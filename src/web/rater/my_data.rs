@@ -15,7 +15,7 @@ use crate::people::consent::{Method, Scope, decisions};
 use crate::people::participants::Withdrawal;
 use crate::tasks::flags::{self, OwnFlag};
 use crate::tasks::rating::own;
-use crate::web::extract::{Posted, Query};
+use crate::web::extract::Posted;
 use crate::web::frame::{Frame, Translated, attachment, done, see_other};
 use crate::web::{App, Page, Routes};
 
@@ -48,8 +48,8 @@ struct MyDataPage {
     withdrawal: Option<Withdrawal>,
     logged_in: bool,
     flags: Vec<OwnFlag>,
-    /// What an erasure would destroy, once they have chosen one and are asked to confirm it.
-    erasing: Option<AtStake>,
+    /// What an erasure would destroy.
+    at_stake: AtStake,
 }
 
 /// One file that needs no server to be read.
@@ -67,10 +67,8 @@ async fn my_data(
     who: DataOwner,
     headers: HeaderMap,
     Translated(frame): Translated,
-    Query(query): Query,
 ) -> Result<MyDataPage> {
-    let is_erasing = query.ticked("erase") && who.rater.withdrawal != Some(Withdrawal::Erase);
-    let erasing = if is_erasing { Some(withdrawal::at_stake(&app.rater_db, who.rater.id).await?) } else { None };
+    let at_stake = withdrawal::at_stake(&app.rater_db, who.rater.id).await?;
     let flags = flags::own(&app.rater_db, who.rater.id).await?;
     let receipt = receipt::of(&app.rater_db, &who.study, &who.rater).await?;
     Ok(MyDataPage {
@@ -83,12 +81,12 @@ async fn my_data(
         withdrawal: who.rater.withdrawal,
         logged_in: who.method == Method::Login,
         flags,
-        erasing,
+        at_stake,
     })
 }
 
-async fn save_receipt(app: State<App>, who: DataOwner, headers: HeaderMap, frame: Translated, query: Query) -> Page {
-    let MyDataPage { frame, heading, receipt, private_link, .. } = my_data(app, who, headers, frame, query).await?;
+async fn save_receipt(app: State<App>, who: DataOwner, headers: HeaderMap, frame: Translated) -> Page {
+    let MyDataPage { frame, heading, receipt, private_link, .. } = my_data(app, who, headers, frame).await?;
     let name = format!("{}-consent-receipt.html", heading.slug);
     let file = ReceiptFile { frame, heading, receipt, private_link }.render().map_err(Error::internal)?;
     Ok(attachment(&name, "text/html; charset=utf-8", file))
@@ -129,10 +127,6 @@ async fn take_flag_back(
 
 async fn withdraw(State(app): State<App>, who: DataOwner, Posted(form): Posted) -> Page {
     let data = form.word("data")?;
-    // The page's own button asks to be shown first what an erasure destroys.
-    if data == Withdrawal::Erase && form.ticked("ask") {
-        return see_other(&format!("{}?erase=ask", who.home));
-    }
     withdrawal::withdraw(&app.rater_db, &Actor::rater(), &who.study, who.rater.id, data, who.method).await?;
     see_other(&who.home)
 }

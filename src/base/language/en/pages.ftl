@@ -246,7 +246,7 @@ withdraw = Withdraw from this study
 erase-title = Erase your data for good?
 erase-ratings = Your ratings, with all that you wrote in them: { $n }
 erase-flags = Your flags, with their notes: { $n }
-erase-confirm = Withdraw and erase
+withdraw-sure = I am sure
 
 ## Refusals
 

@@ -242,7 +242,7 @@ withdraw = 退出本研究
 erase-title = 要永久删除你的数据吗？
 erase-ratings = 你的评分及其中的全部文字：{ $n } 项
 erase-flags = 你的标记及其备注：{ $n } 项
-erase-confirm = 退出并删除
+withdraw-sure = 我确定
 
 ## Refusals
 
