@@ -12,7 +12,7 @@ use crate::base::prose::{count, number, printable, quoted};
 use crate::db::audit::Actor;
 use crate::db::ids::ImportId;
 use crate::import::blinding::{self, Audit};
-use crate::import::{self, Found, ImportOutcome, Options, Source, What, history};
+use crate::import::{self, CutRule, Found, ImportOutcome, Options, Source, What, history};
 use crate::people::consent::Scope;
 use crate::people::consent::decisions::Basis;
 use crate::study;
@@ -23,7 +23,12 @@ const TURNS_SHOWN: usize = 3;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Dialogues with their replies
-    Items(Files),
+    Items {
+        #[command(flatten)]
+        files: Files,
+        #[command(flatten)]
+        shaping: Shaping,
+    },
     /// Judges' answers on the study's items
     Verdicts {
         #[command(flatten)]
@@ -82,6 +87,37 @@ pub struct Files {
 }
 
 #[derive(clap::Args)]
+pub struct Shaping {
+    /// Cut each conversation after a seeker's turn: the last, a random one in its body, or the one of this number
+    #[arg(long, value_name = "last|random|TURN")]
+    cut: Option<CutRule>,
+    /// Leave out the supporter's next turn, which otherwise becomes a reply
+    #[arg(long)]
+    without_next_turn: bool,
+    /// Take only this many of the dialogues, drawn by the study's seed
+    #[arg(long, value_name = "N")]
+    sample: Option<String>,
+    /// Give every dialogue this tag. May be repeated
+    #[arg(long, value_name = "TAG=VALUE")]
+    tag: Vec<String>,
+    /// A system whose replies people wrote. May be repeated
+    #[arg(long, value_name = "SYSTEM")]
+    human: Vec<String>,
+}
+
+impl Shaping {
+    fn options(self) -> Result<Options> {
+        let mut options = Options::default();
+        options.cut = self.cut;
+        options.without_next_turn = self.without_next_turn;
+        options.people = self.human;
+        self.sample.iter().try_for_each(|size| options.set_sample(size))?;
+        self.tag.iter().try_for_each(|tag| options.add_tag(tag))?;
+        Ok(options)
+    }
+}
+
+#[derive(clap::Args)]
 pub struct Labels {
     #[command(flatten)]
     files: Files,
@@ -96,8 +132,12 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 pub async fn run(db: &PgPool, command: Command) -> Result<()> {
     let actor = Actor::command_line();
+    let mut options = Options::default();
     let (what, Labels { files: args, answer }, by) = match command {
-        Command::Items(files) => (What::Items, Labels { files, answer: Vec::new() }, None),
+        Command::Items { files, shaping } => {
+            options = shaping.options()?;
+            (What::Items, Labels { files, answer: Vec::new() }, None)
+        }
         Command::Verdicts { labels, judge } => (What::Verdicts, labels, judge),
         Command::Ratings { labels, rater, consent_basis, scopes } => {
             (What::Ratings(Basis::new(&actor, &consent_basis, &scopes)?), labels, rater)
@@ -107,7 +147,6 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
             return say(history::undo(db, &actor, &study::find(db, &slug).await?, number).await?);
         }
     };
-    let mut options = Options::default();
     options.dry_run = args.dry_run;
     options.skip_bad_rows = args.skip_bad_rows;
     options.sheet = args.sheet;
@@ -178,12 +217,16 @@ fn remarks(outcome: &ImportOutcome) -> Vec<String> {
             lines.extend((earlier > 0).then(|| format!("  ({})", count(earlier, "earlier turn"))));
             lines.extend(sample.turns[earlier..].iter().map(|turn| format!("  {}: {}", turn.role, quoted(&turn.text))));
             lines.extend((1..).zip(&sample.replies).map(|(n, reply)| format!("  reply {n}: {}", quoted(reply))));
+            lines.extend(
+                (sample.later_turns > 0).then(|| format!("  ({} left out)", count(sample.later_turns, "later turn"))),
+            );
         }
         lines.extend(outcome.examples.iter().cloned());
         lines.extend(outcome.audit.iter().flat_map(audit));
     }
     lines.extend(listed("warning", &outcome.summary.warnings, SHOWN));
     if !outcome.refused {
+        lines.extend(outcome.summary.cautions.iter().map(|caution| format!("warning: {caution}")));
         lines.extend(listed("left out", &outcome.problems, usize::MAX));
     }
     lines

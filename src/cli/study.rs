@@ -10,7 +10,9 @@ use crate::base::error::{Error, Result};
 use crate::base::prose::{self, count, number};
 use crate::base::sheet::Sheet;
 use crate::db::audit::Actor;
-use crate::manage::{edit, purge, update, withdrawal};
+use crate::import::Source;
+use crate::manage::retire::{self, Target};
+use crate::manage::{edit, purge, sample, tagging, update, withdrawal};
 use crate::people::consent::Method;
 use crate::people::enrolment;
 use crate::people::participants::{self, Withdrawal};
@@ -34,6 +36,19 @@ pub enum Command {
     Show { slug: String },
     /// Print each item's id, dialogue and replies, as CSV
     Items { slug: String },
+    /// Set dialogues' tags from a table with a column `dialogue`, and a column a tag
+    Tag { slug: String, file: PathBuf },
+    /// Take an item, a reply, a dialogue or a system out of the queue and the report
+    Retire(Retirable),
+    /// Bring back what was retired
+    Restore(Retirable),
+    /// Draw items for people where a system has too few
+    Sample {
+        slug: String,
+        /// Only print what that would cost
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Print one item as a rater sees it, with the questions
     Preview { slug: String },
     /// Print how far the rating has got
@@ -83,6 +98,32 @@ pub enum Command {
     },
 }
 
+#[derive(clap::Args)]
+pub struct Retirable {
+    slug: String,
+    #[arg(long, value_name = "ID")]
+    item: Option<String>,
+    #[arg(long, value_name = "ID")]
+    dialogue: Option<String>,
+    /// Only this reply of the dialogue
+    #[arg(long, value_name = "ID")]
+    reply: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    system: Option<String>,
+}
+
+impl Retirable {
+    async fn set(&self, db: &PgPool, actor: &Actor, retired: bool) -> Result<()> {
+        let target = Target::named(
+            self.item.as_deref(),
+            self.dialogue.as_deref(),
+            self.reply.as_deref(),
+            self.system.as_deref(),
+        )?;
+        say(retire::set(db, actor, &study::find(db, &self.slug).await?, target, retired).await?)
+    }
+}
+
 pub async fn run(db: &PgPool, command: Command) -> Result<()> {
     let actor = Actor::command_line();
     let set_state = async |slug: &str, state: State| {
@@ -108,6 +149,20 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
                 sheet.row(&serde_json::json!(item))?;
             }
             say(String::from_utf8(sheet.finish()?).map_err(Error::internal)?.trim_end())
+        }
+        Command::Tag { slug, file } => {
+            say(tagging::from_table(db, &actor, &study::find(db, &slug).await?, Source::open(&file)?).await?)
+        }
+        Command::Retire(what) => what.set(db, &actor, true).await,
+        Command::Restore(what) => what.set(db, &actor, false).await,
+        Command::Sample { slug, dry_run } => {
+            let study = study::find(db, &slug).await?;
+            let drawn = if dry_run {
+                sample::preview(db, &study).await?
+            } else {
+                sample::draw(db, &actor, &study, None).await?
+            };
+            say(drawn.sentence())
         }
         Command::Preview { slug } => print_preview(db, &slug).await,
         Command::Progress { slug } => print_progress(db, &slug).await,
@@ -156,7 +211,7 @@ async fn update_study(db: &PgPool, actor: &Actor, file: StudyFile, dry_run: bool
         (false, false) => say(format_args!("Updated the study {slug}."))?,
     }
     updated.changes.iter().try_for_each(|change| say(format_args!("  {}", change.line())))?;
-    updated.kept_topics.iter().try_for_each(say)
+    updated.remarks.iter().try_for_each(say)
 }
 
 async fn print_preview(db: &PgPool, slug: &str) -> Result<()> {

@@ -15,7 +15,7 @@ use crate::study::{Answers, Criterion, Study, Tags, Turn};
 pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, output: impl Write) -> Result<()> {
     let mut output = BufWriter::new(output);
     let mut rows = sqlx::query!(
-        r#"select d.name, d.tags as "tags: Json<Tags>", d.source, d.licence, d.shareable, d.turns as "turns: Json<Vec<Turn>>",
+        r#"select d.name, d.variant_of, d.tags as "tags: Json<Tags>", d.source, d.licence, d.shareable, d.turns as "turns: Json<Vec<Turn>>",
                   d.checklist as "checklist: Json<Vec<Criterion>>", held.id is null as "withheld!",
                   (select coalesce(json_agg(json_build_object(
                             'id', name, 'system', system, 'text', text,
@@ -23,7 +23,8 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
                    from reply where dialogue_id = d.id) as "replies!: Json<Vec<ReplyRecord>>",
                   (select coalesce(json_agg(json_build_array(json_build_object(
                             'id', i.name, 'a', a.name, 'b', b.name, 'role', nullif(i.role, 'study'), 'feedback', i.feedback,
-                            'judges_only', i.judges_only, 'retired', i.retired_at is not null), i.expected) order by i.id), '[]')
+                            'judges_only', i.judges_only, 'retired', i.retired_at is not null,
+                            'batch', i.batch, 'chance', i.chance), i.expected) order by i.id), '[]')
                    from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
                    where i.dialogue_id = d.id) as "pairs!: Json<Vec<(PairRecord, Option<Answers>)>>"
            from dialogue d left join exportable_dialogue($1, $2, $3) held on held.id = d.id
@@ -37,6 +38,7 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
         let pairs = row.pairs.0.into_iter().map(|(pair, expected)| with_expected_answers(pair, expected));
         let mut record = DialogueRecord {
             id: row.name,
+            variant_of: row.variant_of,
             tags: row.tags.0,
             source: row.source,
             licence: row.licence,

@@ -3,32 +3,32 @@
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
-use super::read::{Context, Found, Reader, Sink};
+use super::read::{Context, Reading, Sink};
 use super::records::{Entry, LabelRecord, Read};
 use super::{ImportOutcome, Source};
 use crate::base::error::Result;
-use crate::base::problems::{Place, Problems};
+use crate::base::problems::Place;
 
 /// Roughly the bytes that a batch takes in memory.
 const BATCH_WEIGHT: usize = 16 << 20;
 
 pub trait Record: Send + Sized + 'static {
     const A_BATCH: usize;
-    fn read(reader: Reader<'_>, source: Source, sink: Sink<'_, Self>) -> Found;
+    fn read(sources: Vec<Source>, context: &Context, sink: Sink<'_, Self>) -> Reading;
     fn weight(&self) -> usize;
 }
 
 impl Record for Entry {
     const A_BATCH: usize = 1000;
 
-    fn read(reader: Reader<'_>, source: Source, sink: Sink<'_, Self>) -> Found {
-        reader.dialogues(source, sink)
+    fn read(sources: Vec<Source>, context: &Context, sink: Sink<'_, Self>) -> Reading {
+        Reading::of_dialogues(sources, context, sink)
     }
 
     fn weight(&self) -> usize {
-        let turns = &self.record.turns;
+        let turns = self.record.turns.iter().chain(&self.later_turns);
         let replies = &self.record.replies;
-        let texts = turns.iter().map(|turn| &turn.text).chain(replies.iter().map(|reply| &reply.text));
+        let texts = turns.map(|turn| &turn.text).chain(replies.iter().map(|reply| &reply.text));
         let pairs = self.record.pairs.as_ref().map_or(replies.len().pow(2) / 2, Vec::len);
         texts.map(String::len).sum::<usize>() + pairs * 200
     }
@@ -37,8 +37,8 @@ impl Record for Entry {
 impl Record for LabelRecord {
     const A_BATCH: usize = 10_000;
 
-    fn read(reader: Reader<'_>, source: Source, sink: Sink<'_, Self>) -> Found {
-        reader.labels(source, sink)
+    fn read(sources: Vec<Source>, context: &Context, sink: Sink<'_, Self>) -> Reading {
+        Reading::of(sources, context, |reader, source| reader.labels(source, sink))
     }
 
     fn weight(&self) -> usize {
@@ -48,7 +48,7 @@ impl Record for LabelRecord {
 
 pub struct Batches<T> {
     receiver: mpsc::Receiver<Vec<Read<T>>>,
-    reader: JoinHandle<(Vec<Found>, Problems)>,
+    reader: JoinHandle<Reading>,
 }
 
 impl<T: Record> Batches<T> {
@@ -57,7 +57,6 @@ impl<T: Record> Batches<T> {
         let reader = tokio::task::spawn_blocking(move || {
             let mut batch = Vec::new();
             let mut weight = 0;
-            let mut warnings = Problems::default();
             let mut sink = |read: Read<T>| {
                 weight += read.as_ref().map_or(0, |(_, record)| record.weight());
                 batch.push(read);
@@ -67,11 +66,10 @@ impl<T: Record> Batches<T> {
                 weight = 0;
                 sender.blocking_send(std::mem::take(&mut batch)).is_ok()
             };
-            let read = |source| T::read(Reader::new(&source, &context, &mut warnings), source, &mut sink);
-            let found = sources.into_iter().map(read).collect();
+            let reading = T::read(sources, &context, &mut sink);
             // This fails only if the import has already ended with an error of its own.
             sender.blocking_send(batch).ok();
-            (found, warnings)
+            reading
         });
         Self { receiver, reader }
     }
@@ -79,9 +77,10 @@ impl<T: Record> Batches<T> {
     pub async fn next(&mut self, outcome: &mut ImportOutcome) -> Result<Option<Vec<(Place, T)>>> {
         let Some(batch) = self.receiver.recv().await else {
             // A reader that died half-way must not pass for the end of the file.
-            let (found, mut warnings) = (&mut self.reader).await?;
+            let Reading { files, mut warnings, drawn_from } = (&mut self.reader).await?;
             warnings.append_warnings(std::mem::take(&mut outcome.summary.warnings));
-            outcome.files = found;
+            outcome.files = files;
+            outcome.summary.drawn_from = drawn_from;
             outcome.summary.warnings = warnings;
             return Ok(None);
         };

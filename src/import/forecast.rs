@@ -5,11 +5,11 @@ use std::hash::{BuildHasher, RandomState};
 
 use sqlx::PgConnection;
 
-use super::read::{Context, Reader};
+use super::read::{Context, Reading};
 use super::records::{DialogueRecord, Entry, Read};
 use super::{Source, limits};
 use crate::base::error::{Error, Result};
-use crate::base::problems::{Place, Problems};
+use crate::base::problems::Place;
 use crate::base::prose::number;
 use crate::db::ids::StudyId;
 use crate::study::{Pairing, Study};
@@ -71,9 +71,7 @@ fn exceeds(sources: Vec<Source>, context: &Context, rule: &Pairing, most: u64) -
         }
         items <= most
     };
-    for source in sources {
-        Reader::new(&source, context, &mut Problems::default()).dialogues(source, &mut count);
-    }
+    Reading::of_dialogues(sources, context, &mut count);
     items > most
 }
 

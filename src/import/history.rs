@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 use sqlx::{PgConnection, PgPool};
 
-use super::ImportKind;
+use super::{ImportKind, blinding};
 use crate::base::error::{Result, invalid};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{ImportId, ItemId, ParticipantId};
@@ -38,6 +38,12 @@ pub(super) async fn begin(conn: &mut PgConnection, actor: &Actor, study: &Study,
 
 pub(super) async fn finish(conn: &mut PgConnection, id: ImportId, headline: &str) -> Result<()> {
     sqlx::query!("update import_run set headline = $2 where id = $1", id.0, headline).execute(conn).await?;
+    Ok(())
+}
+
+/// Takes out the record of an import that added nothing, and so leaves nothing to undo.
+pub(super) async fn forget(conn: &mut PgConnection, id: ImportId) -> Result<()> {
+    sqlx::query!("delete from import_run where id = $1", id.0).execute(conn).await?;
     Ok(())
 }
 
@@ -91,26 +97,35 @@ async fn undo_items(conn: &mut PgConnection, study: &Study, id: ImportId) -> Res
                   exists (select from replies where dialogue_import = $2 and import_id is distinct from $2)
                     or exists (select from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
                                where i.study_id = $1 and i.import_id is distinct from $2
-                                 and $2 in (a.import_id, b.import_id)) as "built_on!""#,
+                                 and $2 in (a.import_id, b.import_id))
+                    or exists (select from dialogue v join dialogue d on d.study_id = $1 and d.name = v.variant_of
+                               where v.study_id = $1 and v.import_id > $2 and d.import_id = $2) as "built_on!""#,
         study.id.0,
         id.0
     );
     let uses = uses.fetch_one(&mut *conn).await?;
     let obstacles = [
-        (uses.rated, "its items have ratings. Undo those if they were imported, or else retire the items"),
-        (uses.judged, "its items have verdicts. Undo those if they were imported, or else retire the items"),
+        (
+            uses.rated,
+            "its items have ratings. Undo those if they were imported, or else retire the items under Dialogues",
+        ),
+        (
+            uses.judged,
+            "its items have verdicts. Undo those if they were imported, or else retire the items under Dialogues",
+        ),
         (uses.held, "a rater has one of its items open. Pause the study, and try again once the lease has run out"),
         (uses.purged, "some of its text was purged, and could then be imported again. Retire its items instead"),
         (
             uses.collected,
             "`replies run` collected its replies, and has no other copy of them. Retire its items instead",
         ),
-        (uses.built_on, "later replies or items belong to its dialogues. Undo the later import first"),
+        (uses.built_on, "later replies, items or variants belong to its dialogues. Undo the later import first"),
     ];
     if let Some((_, why)) = obstacles.into_iter().find(|(applies, _)| *applies) {
         invalid!("Import {id} cannot be undone: {why}.");
     }
-    dialogues::undo_import(conn, study.id, id).await
+    dialogues::undo_import(conn, study.id, id).await?;
+    blinding::twins::compare_again(conn, study).await
 }
 
 async fn undo_labels(conn: &mut PgConnection, study: &Study, id: ImportId) -> Result<()> {

@@ -6,33 +6,40 @@ mod forecast;
 pub mod history;
 mod limits;
 mod options;
+mod people;
 mod preview;
 mod read;
 pub mod records;
+mod small_talk;
 mod source;
 mod store;
 mod summary;
 pub mod uploads;
 
+use std::io::Cursor;
+
 use sqlx::{PgConnection, PgPool};
 
-pub use options::Options;
+pub use limits::TURNS as MOST_TURNS;
+pub use options::{CutRule, Options};
+pub use people::FoundSystem;
 pub use preview::{ImportOutcome, Sample};
 pub use read::{Found, FoundColumn, column_key};
 pub use source::Source;
 pub use summary::Summary;
 
-use crate::base::error::Result;
-use crate::base::problems::Place;
+use crate::base::error::{Error, Result, invalid};
+use crate::base::problems::{Place, Problems};
+use crate::base::prose::{count, some_of};
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::ImportId;
 use crate::db::{self, BulkWrite};
 use crate::people::consent::decisions::Basis;
-use crate::study::{self, Excluding, Study};
+use crate::study::{self, Definition, Excluding, Study, dialogues, systems};
 use batches::Batches;
 use forecast::Forecast;
-use records::{Entry, LabelRecord};
+use records::{DialogueRecord, Entry, LabelRecord, TagRecord};
 use store::{ItemStore, LabelStore};
 
 const FINDINGS_PREVIEWED: i64 = 5;
@@ -85,6 +92,35 @@ pub async fn run(
     attempt(db, actor, study, what, sources, &Options { dry_run, ..Options::default() }).await?.into_summary()
 }
 
+/// Imports dialogues that come from no file. Problems give `name` as theirs.
+pub async fn of_records(
+    db: &PgPool,
+    actor: &Actor,
+    study: &Study,
+    name: &str,
+    records: impl IntoIterator<Item = DialogueRecord>,
+    options: &Options,
+) -> Result<ImportOutcome> {
+    let line = |record| Ok(serde_json::to_string(&record).map_err(Error::internal)? + "\n");
+    let lines = records.into_iter().map(line).collect::<Result<String>>()?;
+    attempt(db, actor, study, What::Items, vec![Source::new(name, Cursor::new(lines))], options).await
+}
+
+/// The rows of a table of tags, with the problems of the others.
+pub async fn read_tags(study: &Study, source: Source) -> Result<(Vec<(Place, TagRecord)>, Problems)> {
+    let context = reading_context(study, ImportKind::Items, &Options::default());
+    let read = move || {
+        let mut rows = Vec::new();
+        let mut problems = Problems::default();
+        read::Reader::new(&source, &context, &mut Problems::default()).tags(source, &mut |read| {
+            read.map_or_else(|problem| problems.push(problem), |row| rows.push(row));
+            true
+        });
+        (rows, problems)
+    };
+    Ok(tokio::task::spawn_blocking(read).await?)
+}
+
 /// Like [`run`], with the user's choices. Problems in the files are part of the outcome, and no error.
 pub async fn attempt(
     db: &PgPool,
@@ -94,26 +130,39 @@ pub async fn attempt(
     sources: Vec<Source>,
     options: &Options,
 ) -> Result<ImportOutcome> {
+    let kind = what.kind();
+    if kind != ImportKind::Items && options.shapes_items() {
+        invalid!("A cut, a sample, tags and people are for an import of items. Leave them out for {kind}.");
+    }
     let excluding = if options.dry_run { Excluding::Imports } else { Excluding::ChangesAndImports };
     let (mut tx, study) = study::begin_excluding(db, study, excluding).await?;
-    let kind = what.kind();
     // A dry run's rows are never committed, so it need not use up a number.
     let id = if options.dry_run { ImportId(0) } else { history::begin(&mut tx, actor, &study, kind).await? };
     let context = reading_context(&study, kind, options);
     let mut outcome = ImportOutcome { summary: Summary::new(kind, options.dry_run), ..ImportOutcome::default() };
-    match kind {
+    let definition = match kind {
         ImportKind::Items => store_items(&mut tx, &study, id, sources, context, &mut outcome).await?,
         ImportKind::Verdicts | ImportKind::Ratings => {
             let store = LabelStore::new(actor, &study, id, what, options);
             store_labels(&mut tx, store, Batches::start(sources, context), &mut outcome).await?;
+            study.definition.clone()
         }
-    }
+    };
     check_mapped_columns(options, &mut outcome);
     outcome.conclude(options);
-    if options.dry_run || outcome.refused || !outcome.summary.adds_anything() {
+    if options.dry_run || outcome.refused {
         return Ok(outcome);
     }
-    let headline = outcome.headline();
+    if definition != study.definition {
+        study::records::set_definition(&mut tx, &study, &definition).await?;
+        Event::new(Topic::Study, "Changed systems").study(study.slug()).record(&mut tx, actor).await?;
+    }
+    if !outcome.summary.adds_anything() {
+        history::forget(&mut tx, id).await?;
+        tx.commit().await?;
+        return Ok(outcome);
+    }
+    let headline = outcome.headline(options);
     history::finish(&mut tx, id, &headline).await?;
     Event::new(Topic::Import, headline).study(study.slug()).record(&mut tx, actor).await?;
     if let Some(upload) = options.upload {
@@ -129,9 +178,12 @@ pub async fn attempt(
 
 fn reading_context(study: &Study, kind: ImportKind, options: &Options) -> read::Context {
     let definition = &study.definition;
+    let mut options = options.clone();
+    options.tags = options.tags.iter().map(|(tag, value)| definition.spelled_as_a_topic(tag, value)).collect();
     read::Context {
         kind,
-        options: options.clone(),
+        options,
+        seed: definition.seed.unwrap_or(0),
         shape: definition.item_shape(),
         questions: definition.questions.iter().map(|question| question.id.clone()).collect(),
         text_questions: definition.text_questions(),
@@ -139,7 +191,8 @@ fn reading_context(study: &Study, kind: ImportKind, options: &Options) -> read::
     }
 }
 
-/// Stores dialogues, replies and items. Of a dry run it also keeps some samples, and the audit as it would be.
+/// Stores dialogues, replies and items, and returns the definition with the kinds of their systems.
+/// Of a dry run it also keeps some samples, and the audit as it would be.
 async fn store_items(
     conn: &mut PgConnection,
     study: &Study,
@@ -147,7 +200,8 @@ async fn store_items(
     sources: Vec<Source>,
     context: read::Context,
     outcome: &mut ImportOutcome,
-) -> Result<()> {
+) -> Result<Definition> {
+    let options = context.options.clone();
     let mut store = ItemStore::new(conn, study, id).await?;
     let mut forecast = Forecast::new(study, &sources, &context);
     let mut batches = Batches::<Entry>::start(sources, context);
@@ -156,11 +210,42 @@ async fn store_items(
         store.add(conn, batch, &mut outcome.summary, &mut outcome.problems).await?;
     }
     store.finish(conn, &mut outcome.summary, &mut outcome.problems).await?;
-    if outcome.summary.dry_run && outcome.summary.adds_anything() {
+    let in_study = if options.people.is_empty() { Vec::new() } else { systems::names(&mut *conn, study.id).await? };
+    let definition = people::settle(&study.definition, &in_study, &store.systems, &options, outcome);
+    if !outcome.summary.adds_anything() {
+        return Ok(definition);
+    }
+    let study = &Study { definition: definition.clone(), ..study.clone() };
+    db::replan(conn).await?;
+    if outcome.summary.replies > 0 {
+        blinding::twins::compare(conn, study).await?;
+    }
+    outcome.summary.cautions.extend(cautions(conn, study).await?);
+    if outcome.summary.dry_run {
         outcome.samples = preview::samples(conn, study.id, id).await?;
         outcome.audit = Some(blinding::audit(conn, study, &blinding::Listing::first(FINDINGS_PREVIEWED)).await?);
     }
-    Ok(())
+    Ok(definition)
+}
+
+/// What is amiss in the study's material as a whole.
+async fn cautions(conn: &mut PgConnection, study: &Study) -> Result<Vec<String>> {
+    let mut cautions = systems::warnings_of(conn, study).await?;
+    cautions.extend(dialogues::checklist_warning(&mut *conn, study).await?);
+    let unknown = sqlx::query_scalar!(
+        r#"select distinct variant_of as "original!" from dialogue v where study_id = $1 and variant_of is not null
+             and not exists (select from dialogue where study_id = $1 and name = v.variant_of) order by 1"#,
+        study.id.0
+    );
+    let unknown = unknown.fetch_all(conn).await?;
+    if !unknown.is_empty() {
+        cautions.push(format!(
+            "`variant_of` names {} that the study lacks: {}. Check the spelling.",
+            count(unknown.len(), "dialogue"),
+            some_of(&unknown)
+        ));
+    }
+    Ok(cautions)
 }
 
 /// Stores ratings or verdicts.

@@ -1,14 +1,44 @@
 //! What the user says about their files, where a guess is wrong or there are two readings.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
 
 use encoding_rs::Encoding;
 
+use super::limits;
 use super::read::{ColumnRole, column_key};
 use crate::base::error::{Error, Result, invalid};
-use crate::base::prose::quoted;
+use crate::base::prose::{number, quoted};
 use crate::db::ids::UploadId;
-use crate::study::check_name;
+use crate::study::{SystemKind, Tags, check_name, tags};
+
+/// After which of the seeker's turns a conversation is cut.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CutRule {
+    /// The last. Where the supporter's next turn is kept as a reply, the last that has one.
+    Last,
+    /// One in the body of the conversation, drawn by the study's seed.
+    Random,
+    Turn(NonZeroUsize),
+}
+
+impl FromStr for CutRule {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "last" => Ok(Self::Last),
+            "random" => Ok(Self::Random),
+            turn => turn.parse().map(Self::Turn).map_err(|_| {
+                format!(
+                    "{} is no place to cut. Use `last`, `random`, or the number of a seeker's turn, from 1.",
+                    quoted(text)
+                )
+            }),
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -23,6 +53,19 @@ pub struct Options {
     pub(super) answers: BTreeMap<String, String>,
     pub(super) system: Option<String>,
     pub(super) by: Option<String>,
+    pub cut: Option<CutRule>,
+    /// The supporter's turn after the cut does not become a reply.
+    pub without_next_turn: bool,
+    /// How many dialogues to draw.
+    pub(super) sample: Option<usize>,
+    /// What every dialogue is tagged with.
+    pub(super) tags: Tags,
+    /// The kinds that the user gives to systems, where the files have those.
+    pub kinds: BTreeMap<String, SystemKind>,
+    /// Systems that the user says are people. Each must be in the files, or in the study.
+    pub people: Vec<String>,
+    /// What the list of imports and the audit log add, if the records are from no file of the user's.
+    pub origin: Option<String>,
     /// Where the files wait, if discarding them is to call the import off.
     pub upload: Option<UploadId>,
 }
@@ -30,6 +73,33 @@ pub struct Options {
 impl Options {
     pub fn map(&mut self, column: &str, role: &str) -> Result<()> {
         self.roles.insert(column_key(column), role.parse().map_err(Error::Invalid)?);
+        Ok(())
+    }
+
+    pub(super) fn cut_rule(&self) -> Option<CutRule> {
+        self.cut.or(self.without_next_turn.then_some(CutRule::Last))
+    }
+
+    /// Whether it has a choice that only an import of items can follow.
+    pub(super) fn shapes_items(&self) -> bool {
+        self.cut_rule().is_some() || self.sample.is_some() || !self.tags.is_empty() || !self.people.is_empty()
+    }
+
+    pub fn set_sample(&mut self, size: &str) -> Result<()> {
+        self.sample = size.trim().parse().ok().filter(|size| (1..=limits::SAMPLED_DIALOGUES).contains(size));
+        if self.sample.is_none() {
+            invalid!("The sample is {}. Use 1 to {} dialogues.", quoted(size), number(limits::SAMPLED_DIALOGUES));
+        }
+        Ok(())
+    }
+
+    /// Takes `TAG=VALUE`.
+    pub fn add_tag(&mut self, text: &str) -> Result<()> {
+        let Some((tag, value)) = text.split_once('=') else {
+            invalid!("The tag {} has no value. Write it as `turn_type=adversarial`.", quoted(text));
+        };
+        tags::check(tag, Some(value))?;
+        self.tags.insert(tag.trim().to_owned(), value.trim().to_owned());
         Ok(())
     }
 

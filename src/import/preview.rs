@@ -5,7 +5,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::blinding::Audit;
-use super::{Found, Options, Summary};
+use super::{Found, FoundSystem, Options, Summary};
 use crate::base::error::{Error, Result};
 use crate::base::problems::Problems;
 use crate::base::prose::count;
@@ -28,6 +28,7 @@ pub struct ImportOutcome {
     pub unclear_answers: Vec<String>,
     /// The first rows of answers, as they were understood.
     pub examples: Vec<String>,
+    pub systems: Vec<FoundSystem>,
     /// Of a dry run of items: the first few, and the audit as it would then be.
     pub samples: Vec<Sample>,
     pub audit: Option<Audit>,
@@ -43,11 +44,14 @@ impl ImportOutcome {
     }
 
     /// What was added and left out, for the list of imports and the audit log.
-    pub(super) fn headline(&self) -> String {
-        match self.problems.total {
-            0 => self.summary.headline(),
-            bad => format!("{} Left out {}.", self.summary.headline(), count(bad, "bad row")),
-        }
+    pub(super) fn headline(&self, options: &Options) -> String {
+        let left_out =
+            Some(self.problems.total).filter(|&bad| bad > 0).map(|bad| format!("Left out {}.", count(bad, "bad row")));
+        [Some(self.summary.headline()), left_out, options.origin.clone()]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub fn into_summary(self) -> Result<Summary> {
@@ -59,25 +63,38 @@ impl ImportOutcome {
     }
 }
 
-/// An item as a rater will see it, or a dialogue that has none yet.
+/// An item as a rater will see it, or a dialogue that has none yet with the replies that it has.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Sample {
     pub turns: Vec<Turn>,
     pub replies: Vec<String>,
+    pub is_an_item: bool,
+    /// How many messages the cut leaves out.
+    pub later_turns: i32,
 }
 
 pub(super) async fn samples(conn: &mut PgConnection, study_id: StudyId, import_id: ImportId) -> Result<Vec<Sample>> {
     let rows = sqlx::query!(
-        r#"select d.turns as "turns: Json<Vec<Turn>>",
-                  array(select text from reply where id in (i.reply_a, i.reply_b) order by id <> i.reply_a) as "replies!"
+        r#"select d.turns as "turns: Json<Vec<Turn>>", jsonb_array_length(later_turns) as "later_turns!",
+                  i.id is not null as "is_an_item!",
+                  array(select text from reply where dialogue_id = d.id and (i.id is null or id in (i.reply_a, i.reply_b))
+                        order by id <> i.reply_a, id limit 2) as "replies!"
            from dialogue d
            left join lateral (select id, reply_a, reply_b from item where dialogue_id = d.id and import_id = $2
                               order by id limit 1) i on true
-           where d.study_id = $1 and (d.import_id = $2 or i.id is not null) and d.turns <> '[]'
+           where d.study_id = $1 and d.turns <> '[]'
+             and (d.import_id = $2 or i.id is not null or exists (select from reply where dialogue_id = d.id and import_id = $2))
            order by d.id limit $3"#,
         study_id.0,
         import_id.0,
         SAMPLES
     );
-    Ok(rows.fetch_all(conn).await?.into_iter().map(|row| Sample { turns: row.turns.0, replies: row.replies }).collect())
+    let rows = rows.fetch_all(conn).await?.into_iter();
+    let samples = rows.map(|row| Sample {
+        turns: row.turns.0,
+        replies: row.replies,
+        is_an_item: row.is_an_item,
+        later_turns: row.later_turns,
+    });
+    Ok(samples.collect())
 }

@@ -21,6 +21,9 @@ pub type Expected = BTreeMap<String, Value>;
 #[serde(deny_unknown_fields)]
 pub struct DialogueRecord {
     pub id: String,
+    /// The id of the dialogue that this one was made from. The two count as one in every interval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant_of: Option<String>,
     #[serde(default, skip_serializing_if = "Tags::is_empty")]
     pub tags: Tags,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,16 +55,29 @@ pub struct ReplyRecord {
     /// A release or a purge took its text out. It is stored as retired, so it is never served.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub withheld: bool,
-    /// These three describe the reply's item, in a study of single replies.
+    /// These describe the reply's item, in a study of single replies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<ItemRole>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<Expected>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub feedback: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chance: Option<f64>,
 }
 
 impl ReplyRecord {
+    /// Whether it says anything about its item.
+    pub fn describes_its_item(&self) -> bool {
+        self.role.is_some()
+            || self.expected.is_some()
+            || self.feedback.is_some()
+            || self.batch.is_some()
+            || self.chance.is_some()
+    }
+
     pub fn name(&self) -> &str {
         self.id.as_deref().unwrap_or(&self.system)
     }
@@ -86,6 +102,15 @@ pub struct PairRecord {
     pub judges_only: Option<bool>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub retired: bool,
+    /// `None` leaves it to the import. A null says that it is not known.
+    #[serde(default, deserialize_with = "stated", skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Option<i32>>,
+    /// The chance that it had of being drawn for people.
+    pub chance: Option<f64>,
+}
+
+fn stated<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<Option<i32>>, D::Error> {
+    Option::deserialize(value).map(Some)
 }
 
 /// A dialogue's record, with what only the reader knows of it.
@@ -94,6 +119,17 @@ pub struct Entry {
     pub record: DialogueRecord,
     /// Whether its pair may be a known item the other way round, as its file's answers go by the row.
     pub either_order: bool,
+    /// Which of its replies is the supporter's own next turn.
+    pub next_turn: Option<usize>,
+    /// What was said after that reply or, if there is none, after the cut.
+    pub later_turns: Vec<Turn>,
+}
+
+/// A row of a table of tags. An empty cell gives no tag.
+#[derive(Debug, Default)]
+pub struct TagRecord {
+    pub dialogue: String,
+    pub tags: Tags,
 }
 
 /// A row's answers by one rater or judge, still as the file spells them.
@@ -148,6 +184,7 @@ impl DialogueRecord {
     pub fn check(&self, place: &Place) -> Result<(), Problem> {
         let named = |field: String, name: &str| check_name(name).map_err(|why| place.problem(field, why));
         named("id".into(), &self.id)?;
+        self.variant_of.as_deref().map_or(Ok(()), |original| named("variant_of".into(), original))?;
         if self.turns.len() > limits::TURNS {
             let why = format!("A dialogue can have {} turns. Shorten or split it.", number(limits::TURNS));
             return Err(place.problem("turns", why));

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::ImportKind;
 use crate::base::problems::Problems;
-use crate::base::prose::count;
+use crate::base::prose::{count, some_of};
+use crate::study::effort;
 
 #[derive(Clone, Debug, Default, Serialize, utoipa::ToSchema)]
 pub struct Summary {
@@ -29,7 +30,15 @@ pub struct Summary {
     pub items_over: u64,
     /// Dialogues or answers that were stored already, just as the file has them.
     pub unchanged: u64,
+    /// Rows or answers that repeat an earlier one in the files.
+    pub repeated: u64,
+    /// How many dialogues the sample was drawn from, if one was asked for.
+    pub drawn_from: Option<u64>,
+    /// The systems that now count as people, and did not before.
+    pub new_people: Vec<String>,
     pub warnings: Problems,
+    /// Warnings about the study as the import leaves it.
+    pub cautions: Vec<String>,
 }
 
 /// The number of words in a text. In scripts written without spaces, two characters read about like one word.
@@ -75,11 +84,11 @@ impl Summary {
     /// The headline, and then what follows from it.
     pub fn sentences(&self) -> Vec<String> {
         let mut lines = vec![self.headline()];
+        if let Some(all) = self.drawn_from {
+            lines.push(format!("The sample is drawn from {}.", count(all, "dialogue")));
+        }
         if self.items > 0 {
-            let time = match self.rater_hours {
-                hours @ 1.0.. => format!("{hours:.1} rater-hours"),
-                hours => count((hours * 60.0).ceil(), "rater-minute"),
-            };
+            let time = effort::in_words(self.rater_hours);
             lines.push(format!(
                 "People rate {} of them: {}, about {time}.",
                 crate::base::prose::number(self.items_for_people),
@@ -101,6 +110,13 @@ impl Summary {
         if self.unchanged > 0 {
             let noun = if self.kind == ImportKind::Items { "dialogue" } else { "answer" };
             lines.push(format!("Already stored: {}.", count(self.unchanged, noun)));
+        }
+        if self.repeated > 0 {
+            let noun = if self.kind == ImportKind::Items { "row" } else { "answer" };
+            lines.push(format!("Repeated in the files, and taken once: {}.", count(self.repeated, noun)));
+        }
+        if !self.new_people.is_empty() {
+            lines.push(format!("Counted as people: {}.", some_of(&self.new_people)));
         }
         lines
     }

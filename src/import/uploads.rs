@@ -9,7 +9,7 @@ use sqlx::{PgConnection, PgPool};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::blinding::Audit;
-use super::{Found, ImportOutcome, Sample};
+use super::{Found, FoundSystem, ImportOutcome, Sample};
 use crate::base::error::{Error, Result};
 use crate::base::problems::Problems;
 use crate::base::prose::count;
@@ -29,6 +29,8 @@ pub enum WorkReport {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Preview {
     pub sentences: Vec<String>,
+    pub cautions: Vec<String>,
+    pub systems: Vec<FoundSystem>,
     pub has_good_rows: bool,
     pub problems: Problems,
     pub warnings: Problems,
@@ -44,15 +46,25 @@ impl From<ImportOutcome> for WorkReport {
         if !outcome.summary.dry_run && !outcome.refused {
             let left_out = Some(outcome.problems.total).filter(|&n| n > 0);
             let left_out = left_out.map(|n| format!("Left out {}.", count(n, "bad row")));
-            return Self::Stored(outcome.summary.sentences().into_iter().chain(left_out).collect::<Vec<_>>().join(" "));
+            let sentences = outcome.summary.sentences().into_iter().chain(left_out);
+            return Self::Stored(sentences.collect::<Vec<_>>().join(" "));
         }
         outcome.summary.dry_run = true;
         let sentences = outcome.summary.sentences();
         let has_good_rows = outcome.has_good_rows();
-        let ImportOutcome { summary, problems, files, unclear_answers, examples, samples, audit, .. } = outcome;
-        let warnings = summary.warnings;
-        let preview =
-            Preview { sentences, has_good_rows, problems, warnings, files, unclear_answers, examples, samples, audit };
+        let preview = Preview {
+            sentences,
+            has_good_rows,
+            cautions: outcome.summary.cautions,
+            warnings: outcome.summary.warnings,
+            systems: outcome.systems,
+            problems: outcome.problems,
+            files: outcome.files,
+            unclear_answers: outcome.unclear_answers,
+            examples: outcome.examples,
+            samples: outcome.samples,
+            audit: outcome.audit,
+        };
         Self::Checked(Box::new(preview))
     }
 }

@@ -1,16 +1,15 @@
 //! A whole run of replying models: collecting their replies, importing them, and giving each system its latency.
 
-use std::io::Cursor;
-
 use sqlx::PgPool;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::import::records::{DialogueRecord, ReplyRecord};
-use crate::import::{self, Source, What};
+use crate::import::{self, Options, Summary};
 use crate::manage::update;
 use crate::models::replies::{self, HeldReply};
 use crate::models::{Finished, Model, Run};
+use crate::study::SystemKind;
 
 /// With `pair_cut_off`, replies that were cut off are paired as they are.
 pub async fn run(db: &PgPool, run: Run<'_>, pair_cut_off: bool) -> Result<Finished> {
@@ -26,7 +25,10 @@ pub async fn run(db: &PgPool, run: Run<'_>, pair_cut_off: bool) -> Result<Finish
             set_latency(db, run, model, latency).await?;
         }
     }
-    finished.lines.extend(added);
+    if let Some(added) = added {
+        finished.lines.extend(added.sentences());
+        finished.warnings.extend(added.cautions);
+    }
     let answered = replies::count_answered(db, run.study).await?;
     if answered > 0 {
         let left_out = count(answered, "dialogue");
@@ -35,24 +37,23 @@ pub async fn run(db: &PgPool, run: Run<'_>, pair_cut_off: bool) -> Result<Finish
     Ok(finished)
 }
 
-/// Adds the replies to their dialogues as an import would, and returns what that says.
-async fn import_held(db: &PgPool, run: Run<'_>, held: &[HeldReply]) -> Result<Vec<String>> {
+/// Adds the replies to their dialogues as an import would, if there are any.
+async fn import_held(db: &PgPool, run: Run<'_>, held: &[HeldReply]) -> Result<Option<Summary>> {
     if held.is_empty() {
-        return Ok(Vec::new());
+        return Ok(None);
     }
-    let mut lines = String::new();
-    for of_dialogue in held.chunk_by(|one, next| one.dialogue == next.dialogue) {
+    let records = held.chunk_by(|one, next| one.dialogue == next.dialogue).map(|of_dialogue| {
         let replies = of_dialogue.iter().map(|reply| ReplyRecord {
             system: reply.system.clone(),
             text: reply.text.clone(),
             ..Default::default()
         });
-        let record =
-            DialogueRecord { id: of_dialogue[0].dialogue.clone(), replies: replies.collect(), ..Default::default() };
-        lines += &(serde_json::to_string(&record).map_err(Error::internal)? + "\n");
-    }
-    let source = Source::new("the models' replies", Cursor::new(lines));
-    Ok(import::run(db, run.actor, run.study, What::Items, vec![source], false).await?.sentences())
+        DialogueRecord { id: of_dialogue[0].dialogue.clone(), replies: replies.collect(), ..Default::default() }
+    });
+    let mut options = Options::default();
+    options.kinds = run.models.iter().map(|model| (model.name.clone(), SystemKind::Model)).collect();
+    let outcome = import::of_records(db, run.actor, run.study, "the models' replies", records, &options).await?;
+    outcome.into_summary().map(Some)
 }
 
 async fn set_latency(db: &PgPool, run: Run<'_>, model: &Model, latency_ms: f64) -> Result<()> {

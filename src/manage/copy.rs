@@ -8,7 +8,7 @@ use crate::db::audit::Actor;
 use crate::db::{self, BulkWrite};
 use crate::import::blinding;
 use crate::queue::slots;
-use crate::study::{self, Definition, Study, copies};
+use crate::study::{self, Definition, Study, copies, records};
 
 pub enum Copied {
     Now(Study),
@@ -38,6 +38,7 @@ pub async fn copy(
     }
     let study = edit::insert(&mut tx, actor, definition, Some(&original)).await?;
     if with_items {
+        records::set_retired_systems(&mut tx, study.id, &original.retired_systems).await?;
         let items = copies::copy_material(&mut tx, original.id, study.id).await?;
         slots::open_for(&mut tx, study.id, &items, 0.0).await?;
         blinding::findings::copy(&mut tx, &original, &study).await?;

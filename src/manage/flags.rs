@@ -35,7 +35,8 @@ pub async fn decide(db: &PgPool, actor: &Actor, study: &Study, item: &str, rulin
         Ruling::Keep => flags::mark_handled(&mut tx, &[found.id]).await?,
         Ruling::Retire => retire_items(&mut tx, study, &[found.id]).await?,
         Ruling::RetireDialogue => {
-            dialogues::retire(&mut tx, &[found.dialogue_id]).await?;
+            dialogues::set_retired(&mut tx, &[found.dialogue_id], true).await?;
+            dialogues::make_unshareable(&mut tx, &[found.dialogue_id]).await?;
             retire_items(&mut tx, study, &found.of_dialogue).await?
         }
     };

@@ -1,5 +1,7 @@
 //! Purging a text, in its study and in every copy of that study.
 
+use std::collections::BTreeSet;
+
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
@@ -37,6 +39,9 @@ pub async fn preview(db: &PgPool, study: &Study, text: Text<'_>) -> Result<Vec<S
     let copies = find_copies(conn, study, text).await?;
     let mut lines = Vec::new();
     for copy in &copies {
+        if copy.name != text.dialogue {
+            lines.push(format!("In `{}` it destroys the variant {} too.", copy.slug, quoted(&copy.name)));
+        }
         lines.extend(losses_in(conn, copy).await?);
     }
     let opening = match opening_words(conn, study, text).await? {
@@ -80,12 +85,17 @@ pub async fn purge(db: &PgPool, actor: &Actor, study: &Study, text: Text<'_>) ->
     let unreached = out_of_reach(&mut tx, study, text, &copies).await?;
     let mut retired = 0;
     for copy in &copies {
-        retired += purge_copy(&mut tx, actor, text, copy).await?;
+        retired += purge_copy(&mut tx, actor, Text { dialogue: &copy.name, ..text }, copy).await?;
     }
     tx.commit().await?;
     let mut sentences = vec![format!("Purged the text, and retired {}.", count(retired, "item"))];
-    if copies.len() > 1 {
-        let slugs: Vec<String> = copies.into_iter().map(|copy| copy.slug).collect();
+    let variants = copies.iter().filter(|copy| copy.name != text.dialogue).count();
+    if variants > 0 {
+        sentences.push(format!("That includes {} of it.", count(variants, "variant")));
+    }
+    let mut slugs: Vec<String> = copies.into_iter().map(|copy| copy.slug).collect();
+    slugs.dedup();
+    if slugs.len() > 1 {
         sentences.push(format!("It was in {}.", some_of(&slugs)));
     }
     Ok([sentences, unreached].concat().join(" "))
@@ -120,14 +130,27 @@ async fn out_of_reach(
     text: Text<'_>,
     copies: &[TextCopy],
 ) -> Result<Vec<String>> {
-    let mut exports = Vec::new();
+    let mut exports = BTreeSet::new();
     for copy in copies {
         let dialogue = text.reply.is_none().then_some(copy.dialogue_id);
-        exports.extend(history::holding(conn, dialogue, &copy.replies).await?.iter().map(ToString::to_string));
+        exports.extend(history::holding(conn, dialogue, &copy.replies).await?);
     }
+    let exports: Vec<String> = exports.iter().map(ToString::to_string).collect();
     let mut sentences = Vec::new();
     if !exports.is_empty() {
         sentences.push(format!("These exports hold it, and are out of reach: {}.", exports.join(", ")));
+    }
+    let original = sqlx::query_scalar!(
+        "select o.name from dialogue v join dialogue o on o.study_id = v.study_id and o.name = v.variant_of
+         where v.study_id = $1 and v.name = $2 and o.turns <> '[]'",
+        study.id.0,
+        text.dialogue
+    );
+    if let Some(original) = original.fetch_optional(&mut *conn).await?.filter(|_| text.reply.is_none()) {
+        sentences.push(format!(
+            "It is a variant of {}, which stays. Purge that too if it holds the text.",
+            quoted(&original)
+        ));
     }
     let unrelated = copies::unrelated_holders(conn, study.id, text.dialogue).await?;
     if !unrelated.is_empty() {

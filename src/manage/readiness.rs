@@ -8,7 +8,7 @@ use crate::people::topics;
 use crate::queue::checks;
 use crate::queue::progress::Progress;
 use crate::study::effort::{CHARACTERS_A_WORD, rating_seconds};
-use crate::study::{State, Study, consent_forms};
+use crate::study::{State, Study, consent_forms, dialogues, systems};
 use crate::tasks::admission;
 
 /// One line of the checklist.
@@ -41,7 +41,15 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
             ready: progress.items > 0,
             name: "Items",
             page: "/import",
-            finding: format!("{} for people to rate.", count(progress.items, "item")),
+            finding: match progress.dialogues {
+                dialogues @ 1.. if progress.items == 0 => {
+                    format!(
+                        "None yet. Import replies to the {}, or have models write them.",
+                        count(dialogues, "dialogue")
+                    )
+                }
+                _ => format!("{} for people to rate.", count(progress.items, "item")),
+            },
         },
         Check {
             ready: consent.is_ok(),
@@ -132,7 +140,7 @@ pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Ve
         let items = count(facts.unmarked, "check item");
         snag(
             "Quality checks",
-            "/import",
+            "/dialogues?state=checks",
             format!(
                 "{items} will not be served, for want of an `expected` answer to a question that raters are asked."
             ),
@@ -144,6 +152,12 @@ pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Ve
             "The study has {items}, so no Prolific rater can fail the {limit} that end their part. Import more."
         );
         snag("Quality checks", "/import", why);
+    }
+    for warning in systems::warnings_of(&mut *db.acquire().await?, study).await? {
+        snag("Systems", "/systems", warning);
+    }
+    if let Some(warning) = dialogues::checklist_warning(db, study).await? {
+        snag("Checklists", "/questions", warning);
     }
     for label in topics::unmatched(db, study).await? {
         snag(
@@ -167,4 +181,32 @@ pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Ve
         snag("Prolific", "/raters/prolific", why);
     }
     Ok(snags)
+}
+
+/// What to do next, and on which of the study's pages.
+pub struct NextStep {
+    pub text: String,
+    pub page: &'static str,
+}
+
+/// `checks` are those of the checklist and the snags.
+pub fn next_step(study: &Study, progress: &Progress, checks: &[Check]) -> NextStep {
+    let unready = checks.iter().find(|check| !check.ready);
+    let is_rated = progress.ratings_filled >= progress.ratings_wanted;
+    let (text, page) = match (study.state, unready) {
+        (State::Draft, _) if progress.dialogues == 0 => ("Import conversations".into(), "/import"),
+        (State::Closed, _) => ("Read the report".into(), "/report"),
+        (_, Some(check)) => {
+            (format!("See to the {}", check.name.to_lowercase().replace("prolific", "Prolific quota")), check.page)
+        }
+        (State::Draft, None) => ("Open the study".into(), "#state"),
+        _ if progress.open_flags > 0 => {
+            (format!("Decide on {}", count(progress.open_flags, "flagged item")), "/quality/flags")
+        }
+        _ if is_rated => ("Read the report".into(), "/report"),
+        (State::Paused, None) => ("Open the study again".into(), "#state"),
+        (State::Open, None) if progress.stuck.total > 0 => ("Enrol more raters".into(), "/raters"),
+        (State::Open, None) => ("Watch the raters' work".into(), "/quality"),
+    };
+    NextStep { text, page }
 }

@@ -1,26 +1,26 @@
-//! Taking a finding's passages out of a text that nobody has rated yet. It is logged without the text.
+//! Taking a finding's passages out of a text that nobody has rated yet, or mending them. It is logged without the text.
 
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 use super::findings::SETTLED;
 use crate::base::error::{Result, invalid};
-use crate::base::prose::quoted;
+use crate::base::prose::{count, quoted};
 use crate::db::audit::{Actor, Event, Topic};
-use crate::db::ids::{DialogueId, FindingId, ItemId, ReplyId};
-use crate::import::blinding::{Concern, Scan, findings, has_markdown, model_name, patterns};
+use crate::db::ids::{DialogueId, FindingId, ReplyId};
+use crate::import::blinding::{self, Concern, ModelNames, findings, has_markdown, patterns, twins};
 use crate::import::uploads;
 use crate::people::participants;
 use crate::queue::assignments;
-use crate::study::{self, Study, Tags, Turn, dialogues, replies};
+use crate::study::{self, Study, Turn, dialogues, replies};
 
 /// An open finding, with the text that it is about and what rests on that text.
 struct Target {
     concern: Concern,
     dialogue_id: DialogueId,
     dialogue_name: String,
-    tags: Json<Tags>,
     turns: Json<Vec<Turn>>,
+    later_turns: Json<Vec<Turn>>,
     /// `None` if it is about the turns.
     reply: Option<Json<TargetReply>>,
     rated: bool,
@@ -48,25 +48,69 @@ pub async fn redact(
     participants::lock_all(&mut tx, study.id).await?;
     let Some(target) = find_target(&mut tx, study, finding).await? else { return Ok(SETTLED.into()) };
     target.check()?;
-    let items = findings::items_of(&mut tx, &[finding]).await?;
-    let what = match &target.reply {
-        Some(reply) => redact_reply(&mut tx, study, &target, reply, wording, &items).await?,
-        None => redact_turns(&mut tx, study, &target).await?,
-    };
-    // A late submit would rate words that are gone, and a waiting upload may still hold them.
-    assignments::delete_expired(&mut tx, &items).await?;
-    uploads::discard_all(&mut tx, study.id).await?;
+    let names = ModelNames::for_concern(&mut tx, study, target.concern).await?;
+    let what = target.rewrite(&mut tx, &names, wording).await?;
+    follow_up(&mut tx, study, &[finding]).await?;
+    // A waiting upload may still hold the words.
+    if !target.concern.is_mendable() {
+        uploads::discard_all(&mut tx, study.id).await?;
+    }
     let judged = if target.judged { " Its verdicts were given on the earlier wording." } else { "" };
-    let detail = format!("Redacted {what}.{judged}");
+    let detail = format!("{} {what}.{judged}", if target.concern.is_mendable() { "Mended" } else { "Redacted" });
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
     tx.commit().await?;
     Ok(detail)
 }
 
+/// Mends every text with an open finding of this concern, other than those that have ratings or are open to a rater.
+pub async fn mend_all(db: &PgPool, actor: &Actor, study: &Study, concern: Concern) -> Result<String> {
+    if !concern.is_mendable() {
+        invalid!("These findings cannot be mended all at once. Decide on each.");
+    }
+    let (mut tx, _) = study::begin(db, study).await?;
+    participants::lock_all(&mut tx, study.id).await?;
+    let open = findings::open_of(&mut tx, study.id, concern).await?;
+    let mut mended = Vec::new();
+    let mut judged = 0;
+    for &finding in &open {
+        if let Some(target) = find_target(&mut tx, study, finding).await?.filter(|target| target.check().is_ok()) {
+            target.rewrite(&mut tx, &ModelNames::default(), None).await?;
+            judged += usize::from(target.judged);
+            mended.push(finding);
+        }
+    }
+    if open.is_empty() {
+        return Ok(SETTLED.into());
+    }
+    follow_up(&mut tx, study, &mended).await?;
+    let mut detail = format!("Mended the text of {} ({}).", count(mended.len(), "finding"), concern.heading());
+    if judged > 0 {
+        detail += &format!(" Verdicts were given on the earlier wording of {judged}.");
+    }
+    if mended.len() < open.len() {
+        detail += &format!(" Left as they are, for a rating or a rater at work: {}.", open.len() - mended.len());
+    }
+    Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
+    tx.commit().await?;
+    Ok(detail)
+}
+
+/// Audits the findings' rewritten texts again.
+async fn follow_up(conn: &mut PgConnection, study: &Study, rewritten: &[FindingId]) -> Result<()> {
+    let items = findings::items_of(conn, rewritten).await?;
+    let dialogues = findings::dialogues_of(conn, rewritten).await?;
+    // A late submit would rate words that are gone.
+    assignments::delete_expired(conn, &items).await?;
+    findings::compare_replies_again(conn, &items).await?;
+    blinding::scan_again(conn, study, &dialogues).await?;
+    twins::compare_again(conn, study).await
+}
+
 async fn find_target(conn: &mut PgConnection, study: &Study, finding: FindingId) -> Result<Option<Target>> {
     let found = sqlx::query_as!(
         Target,
-        r#"select f.kind as "concern!: _", d.id as "dialogue_id: _", d.name as dialogue_name, d.tags as "tags: _", d.turns as "turns: _",
+        r#"select f.kind as "concern!: _", d.id as "dialogue_id: _", d.name as dialogue_name, d.turns as "turns: _",
+                  d.later_turns as "later_turns: _",
                   (select json_build_object('id', id, 'system', system, 'text', text) from reply where id = f.reply_id) as "reply: _",
                   exists (select from finding_item join rating using (item_id) where finding_id = f.id) as "rated!",
                   exists (select from finding_item join verdict using (item_id) where finding_id = f.id) as "judged!",
@@ -95,37 +139,23 @@ impl Target {
         }
         Ok(())
     }
-}
 
-/// Rewords the reply, which these `items` hold, and audits it again. Returns how the log names it.
-async fn redact_reply(
-    conn: &mut PgConnection,
-    study: &Study,
-    target: &Target,
-    reply: &TargetReply,
-    wording: Option<&str>,
-    items: &[ItemId],
-) -> Result<String> {
-    let redacted = || patterns::redacted(target.concern, &reply.text, model_name(study, &reply.system));
-    let text = wording.map_or_else(redacted, String::from);
-    if text == reply.text {
-        invalid!("The wording is unchanged. Edit it, or keep the reply.");
+    /// Rewrites the text, and returns how the log names it.
+    async fn rewrite(&self, conn: &mut PgConnection, names: &ModelNames, wording: Option<&str>) -> Result<String> {
+        let redacted = |text: &str| patterns::redacted(self.concern, text, names);
+        let Some(reply) = &self.reply else {
+            let each = |turns: &[Turn]| {
+                turns.iter().map(|turn| Turn { role: turn.role, text: redacted(&turn.text) }).collect::<Vec<_>>()
+            };
+            dialogues::set_turns(conn, self.dialogue_id, &each(&self.turns)).await?;
+            dialogues::set_later_turns(conn, self.dialogue_id, &each(&self.later_turns)).await?;
+            return Ok(format!("the conversation of dialogue {}", quoted(&self.dialogue_name)));
+        };
+        let text = wording.map_or_else(|| redacted(&reply.text), String::from);
+        if wording.is_some() && text == reply.text {
+            invalid!("The wording is unchanged. Edit it, or keep the reply.");
+        }
+        replies::set_text(conn, reply.id, &text, has_markdown(&text)).await?;
+        Ok(format!("the reply by {} in dialogue {}", quoted(&reply.system), quoted(&self.dialogue_name)))
     }
-    replies::set_text(conn, reply.id, &text, has_markdown(&text)).await?;
-    findings::compare_replies_again(conn, items).await?;
-    let mut scan = Scan::new(study);
-    scan.reply(target.dialogue_id, reply.id, &reply.system, &text);
-    scan.store_in_place(conn, target.dialogue_id, Some(reply.id)).await?;
-    Ok(format!("the reply by {} in dialogue {}", quoted(&reply.system), quoted(&target.dialogue_name)))
-}
-
-/// Redacts every turn, and audits them again. Returns how the log names them.
-async fn redact_turns(conn: &mut PgConnection, study: &Study, target: &Target) -> Result<String> {
-    let redacted = |turn: &Turn| Turn { role: turn.role, text: patterns::redacted(target.concern, &turn.text, None) };
-    let turns: Vec<Turn> = target.turns.iter().map(redacted).collect();
-    dialogues::set_turns(conn, target.dialogue_id, &turns).await?;
-    let mut scan = Scan::new(study);
-    scan.turns(target.dialogue_id, &turns, &target.tags);
-    scan.store_in_place(conn, target.dialogue_id, None).await?;
-    Ok(format!("the conversation of dialogue {}", quoted(&target.dialogue_name)))
 }

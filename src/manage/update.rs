@@ -5,20 +5,20 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use super::findings;
+use super::{sample, tagging};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::quoted;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::people::{participants, topics};
 use crate::queue::slots;
-use crate::study::{self, Definition, OptOutTopic, State, Study, StudyFile, consent_forms, items, records};
+use crate::study::{self, Definition, OptOutTopic, State, Study, StudyFile, SystemKind, consent_forms, items, records};
 
 /// What an update did, or would do.
 pub struct Updated {
     pub study: Study,
     pub changes: Vec<Change>,
-    /// A sentence for each topic that was to go, and stays.
-    pub kept_topics: Vec<String>,
+    /// A sentence for each topic or kind that was to go and stays, and one on any items that were drawn for people.
+    pub remarks: Vec<String>,
 }
 
 /// A top-level key of the definition, with its two values.
@@ -30,7 +30,7 @@ pub struct Change {
 
 #[derive(Clone, Copy, Default)]
 struct Mode {
-    /// The change is a whole file, whose writer may not know of the self-harm topic that the Blinding page added.
+    /// The change is a whole file, whose writer may not know what the Blinding page and the imports have added.
     from_file: bool,
     dry_run: bool,
 }
@@ -78,21 +78,47 @@ async fn update(
         participants::lock_all(&mut tx, old.id).await?;
     }
     check_change(&mut tx, &old, &new).await?;
-    let kept_topics = keep_topics(&mut tx, &old, &mut new, mode).await?;
+    let mut remarks = keep_topics(&mut tx, &old, &mut new, mode).await?;
+    if mode.from_file {
+        remarks.extend(keep_people(&old.definition, &mut new));
+    }
     let changes = changes(&old.definition, &new);
-    if changes.is_empty() || mode.dry_run {
-        return Ok(Updated { study: old, changes, kept_topics });
+    if changes.is_empty() {
+        return Ok(Updated { study: old, changes, remarks });
     }
-    records::set_definition(&mut tx, &old, &new).await?;
-    topics::carry_over(&mut tx, &old, &new.topics).await?;
-    if new.ratings_per_item != old.definition.ratings_per_item {
-        slots::settle_study(&mut tx, old.id).await?;
+    let size = |definition: &Definition| definition.human_sample.unwrap_or(u32::MAX);
+    let is_raised = size(&new) > size(&old.definition);
+    let study = if mode.dry_run { Study { definition: new, ..old } } else { store(&mut tx, actor, old, new).await? };
+    if is_raised {
+        remarks.extend(sample::fill_dialogues(&mut tx, actor, &study, mode.dry_run).await?);
     }
-    let logged: Vec<String> = changes.iter().map(Change::for_the_log).collect();
-    Event::new(Topic::Study, format!("Changed {}", logged.join(", "))).study(old.slug()).record(&mut tx, actor).await?;
-    let study = study::find(&mut *tx, old.slug()).await?;
     tx.commit().await?;
-    Ok(Updated { study, changes, kept_topics })
+    Ok(Updated { study, changes, remarks })
+}
+
+/// Stores a definition that has been checked, with what follows for opt-outs and slots. The caller holds the study's lock.
+pub(super) async fn store(conn: &mut PgConnection, actor: &Actor, old: Study, new: Definition) -> Result<Study> {
+    records::set_definition(conn, &old, &new).await?;
+    topics::carry_over(conn, &old, &new.topics).await?;
+    if new.ratings_per_item != old.definition.ratings_per_item {
+        slots::settle_study(conn, old.id).await?;
+    }
+    let logged: Vec<String> = changes(&old.definition, &new).iter().map(Change::for_the_log).collect();
+    Event::new(Topic::Study, format!("Changed {}", logged.join(", "))).study(old.slug()).record(conn, actor).await?;
+    study::find(conn, old.slug()).await
+}
+
+/// Keeps as people the systems of whose kind the file says nothing, and says so of each.
+fn keep_people(old: &Definition, new: &mut Definition) -> Vec<String> {
+    let mut kept = Vec::new();
+    for name in old.systems.keys().filter(|name| old.system_kind(name) == SystemKind::Human) {
+        if new.system_kind(name) != SystemKind::Human && new.systems.get(name).is_none_or(|entry| entry.kind.is_none())
+        {
+            new.systems.entry(name.clone()).or_default().kind = Some(SystemKind::Human);
+            kept.push(format!("The system {} stays people, as the file gives it no `kind`.", quoted(name)));
+        }
+    }
+    kept
 }
 
 /// Whether the change must wait for the submits, consents and opt-outs that are under way.
@@ -140,7 +166,7 @@ async fn keep_topics(conn: &mut PgConnection, old: &Study, new: &mut Definition,
         }
         let why = if topics::is_refused(conn, old, topic).await? {
             "a rater has opted out of it"
-        } else if mode.from_file && findings::is_self_harm(topic) && topics::is_tagged(&mut *conn, old, topic).await? {
+        } else if mode.from_file && tagging::is_self_harm(topic) && topics::is_tagged(&mut *conn, old, topic).await? {
             "dialogues are tagged with it. It can be removed on the Settings page"
         } else {
             continue;
@@ -198,6 +224,6 @@ impl Change {
 impl Updated {
     /// What a page says after its form was saved.
     pub fn notice(&self, saved: &str) -> String {
-        [&[saved.to_owned()], &self.kept_topics[..]].concat().join(" ")
+        [&[saved.to_owned()], &self.remarks[..]].concat().join(" ")
     }
 }

@@ -69,14 +69,20 @@ fn system_prompt(model: &Model) -> &str {
     model.system_prompt.as_deref().unwrap_or(SYSTEM_PROMPT.trim_end())
 }
 
-/// The calls that this model has yet to answer. A dialogue whose items are all retired, or are not `study` items, gets none.
+/// Forgets the calls for a dialogue whose last turn has changed, with any reply that is held, so that models are asked again.
+pub async fn forget_calls(conn: &mut PgConnection, dialogue: DialogueId) -> Result<()> {
+    sqlx::query!("delete from reply_call where dialogue_id = $1", dialogue.0).execute(conn).await?;
+    Ok(())
+}
+
+/// The calls that this model has yet to answer. A dialogue that is retired, or has items but no live `study` item, gets none.
 async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result<Vec<Call>> {
     let calls = sqlx::query_as!(
         Call,
         r#"select d.id as "dialogue: _", null::bigint as "item: _", null::text as "shown_first: _",
                   coalesce(d.shareable, $3) as "shareable!", octet_length(d.turns::text) as "bytes!"
            from dialogue d
-           where d.study_id = $1 and d.turns -> -1 ->> 'role' = 'seeker'
+           where d.study_id = $1 and d.turns -> -1 ->> 'role' = 'seeker' and not d.retired
              and coalesce((select bool_or(role = 'study' and retired_at is null) from item where dialogue_id = d.id), true)
              and not exists (select from reply_call c join model_setup s on s.id = c.setup_id
                              where c.dialogue_id = d.id and s.name = $2)
@@ -92,7 +98,7 @@ async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result<Vec<Call>>
 async fn messages(db: &PgPool, model: &Model, call: &Call) -> Result<Option<Value>> {
     let turns = sqlx::query_scalar!(
         r#"select d.turns as "turns: Json<Vec<Turn>>" from dialogue d join study s on s.id = d.study_id
-           where d.id = $1 and d.turns <> '[]' and ($2 or coalesce(d.shareable, (s.definition -> 'shareable')::bool))"#,
+           where d.id = $1 and d.turns <> '[]' and not d.retired and ($2 or coalesce(d.shareable, (s.definition -> 'shareable')::bool))"#,
         call.dialogue.0,
         model.trusted
     );

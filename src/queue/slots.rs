@@ -1,5 +1,7 @@
 //! Open slots: how many more ratings the queue may hand out for each item.
 
+use std::collections::HashSet;
+
 use sqlx::{PgConnection, PgExecutor};
 
 use super::places;
@@ -22,6 +24,25 @@ pub async fn open_for(conn: &mut PgConnection, study_id: StudyId, items: &[ItemI
     )
     .execute(conn)
     .await?;
+    Ok(())
+}
+
+/// Brings into the queue items that were retired, were for judges only, or were check items. They may have ratings.
+pub async fn admit(conn: &mut PgConnection, study_id: StudyId, items: &[ItemId]) -> Result<()> {
+    places::rewind_all(conn, study_id).await?;
+    let front = front(conn, study_id).await?;
+    for batch in items.chunks(10_000) {
+        let placed: HashSet<ItemId> = lock(conn, batch).await?.into_iter().collect();
+        let new: Vec<ItemId> = batch.iter().copied().filter(|item| !placed.contains(item)).collect();
+        open_for(conn, study_id, &new, front).await?;
+        settle(conn, batch).await?;
+    }
+    Ok(())
+}
+
+/// Takes out of the queue an item that has become a check item. It has no rating, and nobody holds it.
+pub async fn remove(conn: &mut PgConnection, item: ItemId) -> Result<()> {
+    sqlx::query!("delete from slots where item_id = $1", item.0).execute(conn).await?;
     Ok(())
 }
 

@@ -14,6 +14,8 @@ pub struct Coverage {
     pub systems: BTreeMap<String, CoverageCounts>,
     /// Raters who opted out of each topic, in the whole study.
     pub opt_outs: BTreeMap<String, i64>,
+    /// Dialogues that share their cluster with an earlier one, as variants do with their original.
+    pub variants: usize,
 }
 
 /// How far a set of items has been rated. `k` is the study's ratings per item.
@@ -38,6 +40,9 @@ impl Coverage {
         }
         let k = usize::from(data.definition.ratings_per_item);
         let mut coverage = Self { opt_outs: data.opt_outs.iter().cloned().collect(), ..Self::default() };
+        let clusters: Vec<usize> =
+            data.dialogues.iter().zip(&view.dialogues).filter(|(_, kept)| **kept).map(|(own, _)| own.cluster).collect();
+        coverage.variants = clusters.len() - clusters.chunk_by(usize::eq).count();
         for (n, item) in data.items.iter().enumerate().filter(|&(n, _)| view.has_item(data, n)) {
             let skips = data.skips.get(&n).into_iter().flatten().filter(|group| view.has_group(group)).count();
             let add = |counts: &mut CoverageCounts| counts.add(item, ratings[n], skips, k);

@@ -13,6 +13,7 @@ use crate::study::{Answer, Criterion, Definition, Side, SystemKind, Tags};
 
 pub struct Data {
     pub definition: Definition,
+    /// Sorted by cluster.
     pub dialogues: Vec<Dialogue>,
     pub systems: Vec<System>,
     /// Sorted by dialogue.
@@ -35,6 +36,8 @@ pub struct Data {
 pub struct Dialogue {
     pub id: DialogueId,
     pub name: String,
+    /// The number of the first dialogue in its family: an original and its variants, which are one cluster.
+    pub cluster: usize,
     pub tags: Json<Tags>,
     pub checklist: Json<Vec<Criterion>>,
 }

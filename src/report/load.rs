@@ -164,17 +164,43 @@ async fn read_skips(
     Ok(skips)
 }
 
-/// The dialogues that have study items, sorted by name.
+/// The dialogues that have study items, sorted by their originals' names and then their own.
 async fn read_dialogues(conn: &mut PgConnection, study: &Study) -> Result<Vec<Dialogue>> {
-    let dialogues = sqlx::query_as!(
-        Dialogue,
-        r#"select id as "id: _", name, tags as "tags: Json<Tags>", checklist as "checklist: Json<Vec<Criterion>>"
+    let links = sqlx::query!(
+        r#"select name, variant_of as "original!" from dialogue where study_id = $1 and variant_of is not null"#,
+        study.id.0
+    );
+    let links: HashMap<String, String> =
+        links.fetch_all(&mut *conn).await?.into_iter().map(|link| (link.name, link.original)).collect();
+    let rows = sqlx::query!(
+        r#"select id as "id: DialogueId", name, tags as "tags: Json<Tags>", checklist as "checklist: Json<Vec<Criterion>>"
            from dialogue d where study_id = $1 and exists (select from item where dialogue_id = d.id and role = 'study')"#,
         study.id.0
     );
-    let mut dialogues = dialogues.fetch_all(&mut *conn).await?;
-    dialogues.sort_by(|x, y| x.name.cmp(&y.name));
+    let mut rows = rows.fetch_all(&mut *conn).await?;
+    rows.sort_by_cached_key(|row| (first_original(&links, &row.name).to_owned(), row.name.clone()));
+    let mut dialogues: Vec<Dialogue> = Vec::new();
+    for row in rows {
+        let is_of_its_family =
+            |last: &&Dialogue| first_original(&links, &last.name) == first_original(&links, &row.name);
+        let cluster = dialogues.last().filter(is_of_its_family).map_or(dialogues.len(), |last| last.cluster);
+        dialogues.push(Dialogue { id: row.id, name: row.name, cluster, tags: row.tags, checklist: row.checklist });
+    }
     Ok(dialogues)
+}
+
+/// The dialogue from which this one descends. Where a file's links run in a circle, it is the circle's first by name.
+fn first_original<'a>(links: &'a HashMap<String, String>, name: &'a str) -> &'a str {
+    let mut line = vec![name];
+    let mut last = name;
+    while let Some(original) = links.get(last) {
+        if let Some(start) = line.iter().position(|met| met == original) {
+            return line[start..].iter().copied().min().unwrap_or(last);
+        }
+        last = original;
+        line.push(last);
+    }
+    last
 }
 
 /// The study items, sorted by dialogue and name.

@@ -15,7 +15,7 @@ use crate::study::{Answer, Question, Side};
 /// An answer on one unit: an item, or one criterion of its checklist. Its numbers are narrow, as a [`AnswerRow`]'s are.
 #[derive(Clone, Copy)]
 pub struct Vote {
-    dialogue: u32,
+    cluster: u32,
     item: u32,
     pub unit: u32,
     part: u32,
@@ -29,8 +29,13 @@ pub struct Vote {
 }
 
 impl Vote {
-    pub fn dialogue(&self) -> usize {
-        self.dialogue as usize
+    /// Its dialogue together with that one's original and variants, which every interval takes as one.
+    pub fn cluster(&self) -> usize {
+        self.cluster as usize
+    }
+
+    pub fn dialogue(&self, data: &Data) -> usize {
+        data.items[self.item()].dialogue
     }
 
     pub fn item(&self) -> usize {
@@ -56,11 +61,11 @@ impl Vote {
     }
 
     pub fn observed(&self, value: f64) -> ItemValue {
-        ItemValue { cluster: self.dialogue(), item: self.item(), value }
+        ItemValue { cluster: self.cluster(), item: self.item(), value }
     }
 
     pub fn rating(&self, category: usize) -> CodedRating {
-        CodedRating { cluster: self.dialogue(), unit: self.unit as usize, rater: self.by as usize, category }
+        CodedRating { cluster: self.cluster(), unit: self.unit as usize, rater: self.by as usize, category }
     }
 }
 
@@ -82,9 +87,9 @@ pub fn on_item(votes: &[Vote], item: usize) -> &[Vote] {
     &votes[votes.partition_point(|vote| vote.item() < item)..votes.partition_point(|vote| vote.item() <= item)]
 }
 
-pub fn in_dialogue(votes: &[Vote], dialogue: usize) -> &[Vote] {
-    let start = votes.partition_point(|vote| vote.dialogue() < dialogue);
-    &votes[start..votes.partition_point(|vote| vote.dialogue() <= dialogue)]
+pub fn in_dialogue<'a>(data: &Data, votes: &'a [Vote], dialogue: usize) -> &'a [Vote] {
+    let start = votes.partition_point(|vote| vote.dialogue(data) < dialogue);
+    &votes[start..votes.partition_point(|vote| vote.dialogue(data) <= dialogue)]
 }
 
 /// Everyone's votes on one question.
@@ -215,12 +220,12 @@ impl<'a> QuestionPanel<'a> {
             let Some(answer) = self.data.answer(row, self.index) else { continue };
             let AnswerRow { item, by, shown_first, .. } = *row;
             let checklist = self.data.checklist(row.item());
-            let dialogue = self.data.items[row.item()].dialogue as u32;
+            let cluster = self.data.dialogues[self.data.items[row.item()].dialogue].cluster as u32;
             votes.extend((0..self.method.units(checklist) as u32).filter_map(|part| {
                 let unit = self.first_unit[row.item()] + part;
                 let value = self.method.value(answer, checklist.get(part as usize))?;
                 Some(Vote {
-                    dialogue,
+                    cluster,
                     item,
                     unit,
                     part,

@@ -9,21 +9,25 @@ use crate::db::ids::{DialogueId, ItemId, ReplyId, StudyId};
 pub async fn copy_material(conn: &mut PgConnection, from: StudyId, to: StudyId) -> Result<Vec<ItemId>> {
     let items = sqlx::query_scalar!(
         r#"with dialogues as (
-           insert into dialogue (study_id, name, turns, tags, checklist, source, licence, shareable, retired, copied_from)
-           select $2, name, turns, tags, checklist, source, licence, shareable, retired, coalesce(copied_from, id) from dialogue
+           insert into dialogue (study_id, name, turns, tags, checklist, source, licence, shareable, retired,
+                                 later_turns, variant_of, copied_from)
+           select $2, name, turns, tags, checklist, source, licence, shareable, retired,
+                  later_turns, variant_of, coalesce(copied_from, id) from dialogue
            where study_id = $1 and turns <> '[]' order by id returning id, name),
          same_dialogue as (
            select old.id as old, new.id as new from dialogues new join dialogue old on old.study_id = $1 and old.name = new.name),
          replies as (
-           insert into reply (dialogue_id, name, system, text, retired, markdown, copied_from)
-           select d.new, name, system, text, retired, markdown, coalesce(copied_from, id)
+           insert into reply (dialogue_id, name, system, text, retired, markdown, is_next_turn, copied_from)
+           select d.new, name, system, text, retired, markdown, is_next_turn, coalesce(copied_from, id)
            from reply join same_dialogue d on d.old = dialogue_id
            where not purged order by id returning id, dialogue_id, name),
          same_reply as (
            select old.id as old, new.id as new, d.new as dialogue from replies new join same_dialogue d on d.new = new.dialogue_id
            join reply old on old.dialogue_id = d.old and old.name = new.name)
-         insert into item (study_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only, retired_at)
-         select $2, a.dialogue, name, a.new, b.new, role, expected, feedback, judges_only, retired_at
+         insert into item (study_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only,
+                           retired_at, retired_alone, batch, chance)
+         select $2, a.dialogue, name, a.new, b.new, role, expected, feedback, judges_only,
+                retired_at, retired_alone, batch, chance
          from item join same_reply a on a.old = reply_a left join same_reply b on b.old = reply_b
          where study_id = $1 and not purged order by id returning id as "id: ItemId""#,
         from.0,
@@ -36,11 +40,14 @@ pub async fn copy_material(conn: &mut PgConnection, from: StudyId, to: StudyId) 
 pub struct TextCopy {
     pub slug: String,
     pub dialogue_id: DialogueId,
+    /// The dialogue's own id, which is not the one asked for if it is a variant.
+    pub name: String,
     pub replies: Vec<ReplyId>,
 }
 
 /// A dialogue with all of its replies, or with the one named, in each study of the lineage that has it. A text is the
-/// same if it was copied, whatever was redacted since, or if its id and its words are the same.
+/// same if it was copied, whatever was redacted since, or if its id and its words are the same. A whole dialogue
+/// comes with its variants, which began as copies of its turns.
 pub async fn of_text(
     conn: &mut PgConnection,
     study_id: StudyId,
@@ -49,16 +56,17 @@ pub async fn of_text(
 ) -> Result<Vec<TextCopy>> {
     let found = sqlx::query_as!(
         TextCopy,
-        r#"select s.slug, d.id as "dialogue_id: DialogueId", array(
+        r#"select s.slug, d.id as "dialogue_id: DialogueId", d.name, array(
                     select r.id from reply r where r.dialogue_id = d.id and ($3::text is null or exists (
                       select from reply o where o.dialogue_id = own.id and o.name = $3 and r.name = $3
                         and (coalesce(o.copied_from, o.id) = coalesce(r.copied_from, r.id) or o.text = nullif(r.text, '')))))
                   as "replies!: Vec<ReplyId>"
            from dialogue own join study home on home.id = own.study_id join study s on s.lineage = home.lineage
-           join dialogue d on d.study_id = s.id and d.name = own.name
+           join dialogue same on same.study_id = s.id and same.name = own.name
+           cross join with_variants(same.id) family join dialogue d on d.id = family.id and ($3::text is null or d.id = same.id)
            where own.study_id = $1 and own.name = $2
-             and (coalesce(d.copied_from, d.id) = coalesce(own.copied_from, own.id) or d.turns = nullif(own.turns, '[]'))
-           order by s.id"#,
+             and (coalesce(same.copied_from, same.id) = coalesce(own.copied_from, own.id) or same.turns = nullif(own.turns, '[]'))
+           order by s.id, d.id"#,
         study_id.0,
         dialogue,
         reply

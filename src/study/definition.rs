@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ItemShape, Pairing, Question};
+use super::{ItemShape, Pairing, Question, tags};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{nearest, quoted};
 use crate::base::word_enum::word_enum;
@@ -192,6 +192,22 @@ impl Definition {
     /// The ids of the questions whose answers are somebody's own words.
     pub fn text_questions(&self) -> Vec<String> {
         self.questions.iter().filter(|q| q.is_text()).map(|q| q.id.clone()).collect()
+    }
+
+    /// Whether raters or judges are asked about each dialogue's checklist.
+    pub fn asks_about_checklists(&self) -> bool {
+        self.questions.iter().any(|question| question.kind.name().needs_checklist())
+    }
+
+    /// A tag and its value as a topic spells them, if they differ from it only in letter case or between their words.
+    /// `Self harm = Yes` would otherwise be served to a rater who has opted out of `self_harm = yes`.
+    pub fn spelled_as_a_topic(&self, tag: &str, value: &str) -> (String, String) {
+        let of_tag = || self.topics.iter().filter(|topic| tags::are_alike(&topic.tag, tag));
+        let same = of_tag().find(|topic| topic.tag == tag && topic.value == value);
+        match (same.or_else(|| of_tag().find(|topic| tags::are_alike(&topic.value, value))), of_tag().next()) {
+            (Some(topic), _) => (topic.tag.clone(), topic.value.clone()),
+            (None, topic) => (topic.map_or(tag, |topic| &topic.tag).to_owned(), value.to_owned()),
+        }
     }
 
     pub fn system_kind(&self, system: &str) -> SystemKind {

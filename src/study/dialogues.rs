@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
-use sqlx::PgConnection;
 use sqlx::types::Json;
+use sqlx::{PgConnection, PgExecutor};
 
+use super::Study;
 use crate::base::error::Result;
+use crate::base::prose::count;
 use crate::base::word_enum::word_enum;
 use crate::db::column;
 use crate::db::ids::{DialogueId, ImportId, StudyId};
@@ -38,7 +40,9 @@ pub struct Criterion {
 
 pub struct NewDialogue<'a> {
     pub name: &'a str,
+    pub variant_of: Option<&'a str>,
     pub turns: &'a [Turn],
+    pub later_turns: &'a [Turn],
     pub tags: &'a Tags,
     pub checklist: &'a [Criterion],
     pub source: Option<&'a str>,
@@ -54,8 +58,9 @@ pub async fn insert(
     new: &[NewDialogue<'_>],
 ) -> Result<HashMap<String, DialogueId>> {
     let stored = sqlx::query!(
-        r#"insert into dialogue (study_id, import_id, name, turns, tags, checklist, source, licence, shareable)
-           select $1, $2, * from unnest($3::text[], $4::jsonb[], $5::jsonb[], $6::jsonb[], $7::text[], $8::text[], $9::bool[])
+        r#"insert into dialogue (study_id, import_id, name, turns, tags, checklist, source, licence, shareable, variant_of, later_turns)
+           select $1, $2, * from unnest(
+             $3::text[], $4::jsonb[], $5::jsonb[], $6::jsonb[], $7::text[], $8::text[], $9::bool[], $10::text[], $11::jsonb[])
            returning id as "id: DialogueId", name"#,
         study_id.0,
         import_id.0,
@@ -65,7 +70,9 @@ pub async fn insert(
         column(new, |dialogue| Json(dialogue.checklist)) as _,
         column(new, |dialogue| dialogue.source) as _,
         column(new, |dialogue| dialogue.licence) as _,
-        column(new, |dialogue| dialogue.shareable) as _
+        column(new, |dialogue| dialogue.shareable) as _,
+        column(new, |dialogue| dialogue.variant_of) as _,
+        column(new, |dialogue| Json(dialogue.later_turns)) as _
     );
     Ok(stored.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.id)).collect())
 }
@@ -75,35 +82,74 @@ pub async fn set_turns(conn: &mut PgConnection, id: DialogueId, turns: &[Turn]) 
     Ok(())
 }
 
-/// Gives the dialogues this tag and value, and returns how many there are.
-pub async fn set_tag(conn: &mut PgConnection, ids: &[DialogueId], tag: &str, value: &str) -> Result<u64> {
-    let tagged = sqlx::query!(
-        "update dialogue set tags = tags || jsonb_build_object($2::text, $3::text) where id = any($1)",
-        ids as _,
-        tag,
-        value
+pub async fn set_later_turns(conn: &mut PgConnection, id: DialogueId, turns: &[Turn]) -> Result<()> {
+    sqlx::query!("update dialogue set later_turns = $2 where id = $1", id.0, Json(turns) as _).execute(conn).await?;
+    Ok(())
+}
+
+/// The ids of those of these dialogues that the study has, by name.
+pub async fn ids_of(
+    conn: &mut PgConnection,
+    study_id: StudyId,
+    names: &[String],
+) -> Result<HashMap<String, DialogueId>> {
+    let found = sqlx::query!(
+        r#"select id as "id: DialogueId", name from dialogue where study_id = $1 and name = any($2)"#,
+        study_id.0,
+        names
     );
-    Ok(tagged.execute(conn).await?.rows_affected())
+    Ok(found.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.id)).collect())
 }
 
-/// Marks the dialogues, so that items which are made of them later are retired too. They are no longer shareable.
-pub async fn retire(conn: &mut PgConnection, ids: &[DialogueId]) -> Result<()> {
-    sqlx::query!("update dialogue set retired = true, shareable = false where id = any($1)", ids as _)
-        .execute(conn)
-        .await?;
+/// Marks the dialogues, so that items which are made of them later are retired too, or takes the mark off.
+/// Returns the names of those that were not so already.
+pub async fn set_retired(conn: &mut PgConnection, ids: &[DialogueId], retired: bool) -> Result<Vec<String>> {
+    let changed = sqlx::query_scalar!(
+        "update dialogue set retired = $2 where id = any($1) and retired <> $2 returning name",
+        ids as _,
+        retired
+    );
+    Ok(changed.fetch_all(conn).await?)
+}
+
+/// Keeps the dialogues and their variants out of releases, and away from hosted models.
+pub async fn make_unshareable(conn: &mut PgConnection, ids: &[DialogueId]) -> Result<()> {
+    sqlx::query!(
+        "update dialogue set shareable = false where id in (select v.id from unnest($1::bigint[]) d, with_variants(d) v)",
+        ids as _
+    )
+    .execute(conn)
+    .await?;
     Ok(())
 }
 
-/// Keeps the dialogue out of releases and away from hosted models.
-pub async fn make_unshareable(conn: &mut PgConnection, id: DialogueId) -> Result<()> {
-    sqlx::query!("update dialogue set shareable = false where id = $1", id.0).execute(conn).await?;
+/// `None` follows the study's default.
+pub async fn set_shareable(conn: &mut PgConnection, id: DialogueId, shareable: Option<bool>) -> Result<()> {
+    sqlx::query!("update dialogue set shareable = $2 where id = $1", id.0, shareable).execute(conn).await?;
     Ok(())
+}
+
+/// A warning if the study asks about checklists, and some of its live dialogues have none.
+pub async fn checklist_warning(db: impl PgExecutor<'_>, study: &Study) -> Result<Option<String>> {
+    if !study.definition.asks_about_checklists() {
+        return Ok(None);
+    }
+    let without = sqlx::query_scalar!(
+        r#"select count(*) as "n!" from dialogue where study_id = $1 and checklist = '[]' and not retired"#,
+        study.id.0
+    );
+    Ok(Some(without.fetch_one(db).await?).filter(|&without| without > 0).map(|without| {
+        format!(
+            "The checklist question cannot be asked of {} with no checklist. Import them with one, or remove the question.",
+            count(without, "dialogue")
+        )
+    }))
 }
 
 /// Destroys the turns, and the wording of the checklist.
 pub async fn purge(conn: &mut PgConnection, id: DialogueId) -> Result<()> {
     sqlx::query!(
-        r#"update dialogue set turns = '[]', checklist = (
+        r#"update dialogue set turns = '[]', later_turns = '[]', checklist = (
              select coalesce(jsonb_agg(criterion || '{"text": ""}'), '[]') from jsonb_array_elements(checklist) criterion)
            where id = $1"#,
         id.0

@@ -95,6 +95,10 @@ pub struct NewItem<'a> {
     pub feedback: Option<&'a str>,
     pub judges_only: bool,
     pub retired: bool,
+    /// It is retired, and not for its dialogue, a reply or a system.
+    pub retired_alone: bool,
+    pub batch: Option<i32>,
+    pub chance: Option<f64>,
 }
 
 /// Stores the items whose names are not taken, and returns their ids by name. They have no slots yet.
@@ -105,10 +109,13 @@ pub async fn insert(
     new: &[NewItem<'_>],
 ) -> Result<HashMap<String, ItemId>> {
     let stored = sqlx::query!(
-        r#"insert into item (study_id, import_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only, retired_at)
-           select $1, $2, dialogue, name, a, b, role, expected, feedback, judges_only, case when retired then now() end
-           from unnest($3::bigint[], $4::text[], $5::bigint[], $6::bigint[], $7::text[], $8::jsonb[], $9::text[], $10::bool[], $11::bool[])
-             as new (dialogue, name, a, b, role, expected, feedback, judges_only, retired)
+        r#"insert into item (study_id, import_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only,
+                             retired_alone, batch, chance, retired_at)
+           select $1, $2, dialogue, name, a, b, role, expected, feedback, judges_only,
+                  alone, batch, chance, case when retired then now() end
+           from unnest($3::bigint[], $4::text[], $5::bigint[], $6::bigint[], $7::text[], $8::jsonb[], $9::text[], $10::bool[],
+                       $11::bool[], $12::bool[], $13::int[], $14::float8[])
+             as new (dialogue, name, a, b, role, expected, feedback, judges_only, retired, alone, batch, chance)
            on conflict (study_id, name) do nothing returning id as "id: ItemId", name"#,
         study_id.0,
         import_id.0,
@@ -120,16 +127,83 @@ pub async fn insert(
         column(new, |item| item.expected.map(Json)) as _,
         column(new, |item| item.feedback) as _,
         column(new, |item| item.judges_only) as _,
-        column(new, |item| item.retired) as _
+        column(new, |item| item.retired) as _,
+        column(new, |item| item.retired_alone) as _,
+        column(new, |item| item.batch) as _,
+        column(new, |item| item.chance) as _
     );
     Ok(stored.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.id)).collect())
 }
 
 /// Marks the items as retired, and returns how many were live. `manage::retire` also takes them out of the queue.
+/// Call it after retiring the texts that are the cause, if any are.
 pub async fn mark_retired(conn: &mut PgConnection, ids: &[ItemId]) -> Result<u64> {
-    let retired =
-        sqlx::query!("update item set retired_at = now() where id = any($1) and retired_at is null", ids as _);
+    let retired = sqlx::query!(
+        "update item i set retired_at = now(), retired_alone = not has_retired_text(i) where id = any($1) and retired_at is null",
+        ids as _
+    );
     Ok(retired.execute(conn).await?.rows_affected())
+}
+
+pub async fn set_retired_alone(conn: &mut PgConnection, id: ItemId, alone: bool) -> Result<()> {
+    sqlx::query!("update item set retired_alone = $2 where id = $1", id.0, alone).execute(conn).await?;
+    Ok(())
+}
+
+/// Makes live those of the items for whose retirement no cause is left, and returns them. A practice item gives feedback,
+/// so it is never live beside another kind of item of its dialogue.
+pub async fn mark_restored(conn: &mut PgConnection, ids: &[ItemId]) -> Result<Vec<ItemId>> {
+    let restored = sqlx::query_scalar!(
+        r#"with free as (
+             select id, dialogue_id, role = 'practice' as is_practice from item i
+             where id = any($1) and retired_at is not null and not retired_alone and not has_retired_text(i))
+           update item set retired_at = null where id in (
+             select id from free f
+             where not exists (select from item where dialogue_id = f.dialogue_id and retired_at is null
+                                 and (role = 'practice') <> f.is_practice)
+               and (is_practice or dialogue_id not in (select dialogue_id from free where is_practice)))
+           returning id as "id: ItemId""#,
+        ids as _
+    );
+    Ok(restored.fetch_all(conn).await?)
+}
+
+/// What makes an item a check item, or none.
+#[derive(Debug, PartialEq)]
+pub struct Purpose {
+    pub role: ItemRole,
+    pub expected: Option<Answers>,
+    pub feedback: Option<String>,
+}
+
+/// An item that changes its role is picked by hand, and so had no chance that could be given.
+pub async fn set_purpose(conn: &mut PgConnection, id: ItemId, purpose: &Purpose) -> Result<()> {
+    sqlx::query!(
+        "update item set role = $2, expected = $3, feedback = $4, chance = case when role = $2 then chance end where id = $1",
+        id.0,
+        purpose.role.as_str(),
+        purpose.expected.as_ref().map(Json) as _,
+        purpose.feedback
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
+/// Has people rate these items, and gives the items of each dialogue and batch among them their new chance.
+pub async fn give_to_people(conn: &mut PgConnection, ids: &[ItemId]) -> Result<()> {
+    sqlx::query!("update item set judges_only = false where id = any($1)", ids as _).execute(&mut *conn).await?;
+    sqlx::query!(
+        "update item i set chance = drawn.share from (
+           select dialogue_id, batch, avg((not judges_only)::int) as share from item
+           where (dialogue_id, batch) in (select dialogue_id, batch from item where id = any($1)) and chance is not null
+           group by dialogue_id, batch) drawn
+         where (i.dialogue_id, i.batch) = (drawn.dialogue_id, drawn.batch) and i.chance is not null",
+        ids as _
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
 }
 
 /// Destroys the feedback and the expected words of the items that hold any of these replies, and returns the items.

@@ -1,7 +1,9 @@
 //! Studies: their definition, questions and state, and the dialogues, replies and items in them.
 
+pub mod browse;
 pub mod consent_forms;
 pub mod copies;
+pub mod cuts;
 mod definition;
 pub mod dialogues;
 pub mod effort;
@@ -15,13 +17,17 @@ pub mod presets;
 mod questions;
 pub mod records;
 pub mod replies;
+pub mod sampling;
+pub mod systems;
+pub mod tags;
 pub mod team;
 pub mod translation;
+pub mod whole;
 
 use sqlx::types::Json;
 use sqlx::{PgExecutor, PgPool};
 
-pub use definition::{ConsentText, Definition, OptOutTopic, SystemKind, Task, check_judge_name};
+pub use definition::{ConsentText, Definition, OptOutTopic, SystemEntry, SystemKind, Task, check_judge_name};
 pub use dialogues::{Criterion, Speaker, Tags, Turn};
 pub use file::StudyFile;
 pub use items::{ItemRole, ItemShape, NamedItem};
@@ -54,6 +60,7 @@ pub struct Study {
     pub anonymised: bool,
     /// It has practice, qualification, gold or attention items.
     pub has_checks: bool,
+    pub retired_systems: Vec<String>,
 }
 
 impl Study {

@@ -51,6 +51,11 @@ impl Pairing {
         }
     }
 
+    /// Whether this is the system that every other is set against.
+    pub fn is_against(&self, system: &str) -> bool {
+        matches!(self, Self::Against(anchor) if anchor == system)
+    }
+
     /// What the rule allows, given each reply's system and before any sampling. `a` is the earlier reply.
     pub fn candidates(&self, systems: &[&str]) -> Vec<Candidate> {
         let replies = 0..systems.len();

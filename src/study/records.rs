@@ -74,6 +74,11 @@ pub async fn set_state(conn: &mut PgConnection, study_id: StudyId, state: State)
     Ok(())
 }
 
+pub async fn set_retired_systems(conn: &mut PgConnection, study_id: StudyId, systems: &[String]) -> Result<()> {
+    sqlx::query!("update study set retired_systems = $2 where id = $1", study_id.0, systems).execute(conn).await?;
+    Ok(())
+}
+
 /// A study whose retention period has just ended.
 pub struct Expired {
     pub id: StudyId,

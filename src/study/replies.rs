@@ -13,6 +13,7 @@ pub struct NewReply<'a> {
     pub text: &'a str,
     pub has_markdown: bool,
     pub retired: bool,
+    pub is_next_turn: bool,
 }
 
 pub struct StoredReply {
@@ -24,8 +25,8 @@ pub struct StoredReply {
 pub async fn insert(conn: &mut PgConnection, import_id: ImportId, new: &[NewReply<'_>]) -> Result<Vec<StoredReply>> {
     let stored = sqlx::query_as!(
         StoredReply,
-        r#"insert into reply (import_id, dialogue_id, name, system, text, markdown, retired)
-           select $1, * from unnest($2::bigint[], $3::text[], $4::text[], $5::text[], $6::bool[], $7::bool[])
+        r#"insert into reply (import_id, dialogue_id, name, system, text, markdown, retired, is_next_turn)
+           select $1, * from unnest($2::bigint[], $3::text[], $4::text[], $5::text[], $6::bool[], $7::bool[], $8::bool[])
            returning id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name"#,
         import_id.0,
         column(new, |reply| reply.dialogue_id) as _,
@@ -33,7 +34,8 @@ pub async fn insert(conn: &mut PgConnection, import_id: ImportId, new: &[NewRepl
         column(new, |reply| reply.system) as _,
         column(new, |reply| reply.text) as _,
         column(new, |reply| reply.has_markdown) as _,
-        column(new, |reply| reply.retired) as _
+        column(new, |reply| reply.retired) as _,
+        column(new, |reply| reply.is_next_turn) as _
     );
     Ok(stored.fetch_all(conn).await?)
 }
@@ -45,9 +47,15 @@ pub async fn set_text(conn: &mut PgConnection, id: ReplyId, text: &str, has_mark
     Ok(())
 }
 
-/// Marks the replies, so that items which are made of them later are retired too.
-pub async fn retire(conn: &mut PgConnection, ids: &[ReplyId]) -> Result<()> {
-    sqlx::query!("update reply set retired = true where id = any($1)", ids as _).execute(conn).await?;
+/// Marks the replies, so that items which are made of them later are retired too, or takes the mark off.
+pub async fn set_retired(conn: &mut PgConnection, ids: &[ReplyId], retired: bool) -> Result<()> {
+    sqlx::query!("update reply set retired = $2 where id = any($1)", ids as _, retired).execute(conn).await?;
+    Ok(())
+}
+
+/// Deletes the replies, and with them their items.
+pub async fn delete(conn: &mut PgConnection, ids: &[ReplyId]) -> Result<()> {
+    sqlx::query!("delete from reply where id = any($1)", ids as _).execute(conn).await?;
     Ok(())
 }
 

@@ -92,44 +92,6 @@ impl Frame {
         self.account.as_ref().is_some_and(Account::is_admin)
     }
 
-    /// Each of a study's pages that this account may open, with its label.
-    pub fn study_tabs(&self) -> Vec<(&'static str, &'static str)> {
-        let mut tabs = vec![
-            ("", "Overview"),
-            ("/questions", "Questions"),
-            ("/settings", "Settings"),
-            ("/consent-form", "Consent"),
-            ("/import", "Import"),
-            ("/blinding", "Blinding"),
-            ("/raters", "Raters"),
-            ("/quality", "Quality"),
-            ("/report", "Report"),
-        ];
-        if self.is_admin() {
-            tabs.extend([("/export", "Export"), ("/privacy", "Privacy")]);
-        }
-        tabs
-    }
-
-    /// The pages under the tab that this page is in, if it has several.
-    pub fn lesser_tabs(&self) -> &'static [(&'static str, &'static str)] {
-        match self.path.split('/').nth(3) {
-            Some("settings") => {
-                &[("/settings", "Study"), ("/settings/team", "Coordinators"), ("/settings/copy", "Copy")]
-            }
-            Some("raters") => {
-                &[("/raters", "Enrolled"), ("/raters/prolific", "Prolific"), ("/raters/payment", "Payment")]
-            }
-            Some("quality") => &[("/quality", "Board"), ("/quality/flags", "Flagged items")],
-            _ => &[],
-        }
-    }
-
-    /// Whether this is the page at `path` or, unless `exactly`, one below it.
-    pub fn is_at(&self, path: &str, exactly: bool) -> bool {
-        self.path.strip_prefix(path).is_some_and(|rest| rest.is_empty() || (!exactly && rest.starts_with('/')))
-    }
-
     pub fn asset(&self, name: &str) -> String {
         assets::url(name)
     }

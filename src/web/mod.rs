@@ -14,6 +14,7 @@ mod health;
 mod import;
 mod interruptions;
 mod language;
+mod material;
 mod metrics;
 mod notices;
 mod observe;
@@ -25,6 +26,7 @@ mod report;
 mod routes;
 mod session;
 mod sub_path;
+mod tabs;
 mod tokens;
 mod waiting;
 
@@ -88,6 +90,7 @@ fn routes() -> Routes {
         rater::routes(),
         coordinator::routes(),
         import::routes(),
+        material::routes(),
         report::routes(),
         admin::routes(),
     ]

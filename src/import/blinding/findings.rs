@@ -4,7 +4,7 @@ use sqlx::{PgConnection, PgPool};
 
 use super::Concern;
 use crate::base::error::Result;
-use crate::db::ids::{DialogueId, FindingId, ItemId, StudyId};
+use crate::db::ids::{DialogueId, FindingId, ItemId, ReplyId, StudyId};
 use crate::study::Study;
 
 /// Records which of these items have the same text twice.
@@ -16,7 +16,7 @@ pub async fn note_identical(conn: &mut PgConnection, items: &[ItemId]) -> Result
                       lateral (select chars, text from reply where id = i.reply_b offset 0) b
          where i.id = any($1) and i.role = 'study'
            and case when abs(a.chars - b.chars) <= 4 and a.chars > 0
-                    then btrim(a.text, E' \\t\\r\\n') = btrim(b.text, E' \\t\\r\\n') end
+                    then bare(a.text) = bare(b.text) end
          on conflict do nothing",
         items as _
     )
@@ -84,11 +84,44 @@ pub async fn reopen(conn: &mut PgConnection, study_id: StudyId) -> Result<u64> {
     Ok(reopened.execute(conn).await?.rows_affected())
 }
 
-/// Deletes every self-harm finding in the dialogues of these findings, and returns the dialogues.
-pub async fn delete_self_harm(conn: &mut PgConnection, findings: &[FindingId]) -> Result<Vec<DialogueId>> {
+/// Opens again what was decided on texts of these dialogues that raters cannot meet now. Call it before restoring any,
+/// since a finding that was settled by retiring its text would otherwise pass for one that was kept.
+pub async fn reopen_retired(conn: &mut PgConnection, dialogues: &[DialogueId]) -> Result<()> {
+    sqlx::query!(
+        "update finding f set settled = false
+         where dialogue_id = any($1) and settled and not exists (select from live_finding where id = f.id)",
+        dialogues as _
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
+/// Deletes the findings about a dialogue's turns, or about one reply. What was decided was about other words.
+pub async fn forget(conn: &mut PgConnection, dialogue: DialogueId, reply: Option<ReplyId>) -> Result<()> {
+    sqlx::query!(
+        "delete from finding where dialogue_id = $1 and reply_id is not distinct from $2 and item_id is null",
+        dialogue.0,
+        reply as _
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
+/// The open findings of a concern.
+pub async fn open_of(conn: &mut PgConnection, study_id: StudyId, concern: Concern) -> Result<Vec<FindingId>> {
+    let open = sqlx::query_scalar!(
+        r#"select id as "id!: FindingId" from open_finding where study_id = $1 and kind = $2 order by id"#,
+        study_id.0,
+        concern.as_str()
+    );
+    Ok(open.fetch_all(conn).await?)
+}
+
+pub async fn dialogues_of(conn: &mut PgConnection, findings: &[FindingId]) -> Result<Vec<DialogueId>> {
     let dialogues = sqlx::query_scalar!(
-        r#"delete from finding where kind = 'self_harm' and dialogue_id in (select dialogue_id from finding where id = any($1))
-           returning dialogue_id as "dialogue_id: DialogueId""#,
+        r#"select distinct dialogue_id as "id: DialogueId" from finding where id = any($1) order by 1"#,
         findings as _
     );
     Ok(dialogues.fetch_all(conn).await?)

@@ -1,9 +1,12 @@
 //! The blinding audit: what in the texts themselves could spoil a study. It changes nothing by itself.
 
+mod concern;
 pub mod findings;
+mod names;
 pub mod patterns;
 mod scan;
 mod tells;
+pub mod twins;
 
 use std::collections::BTreeMap;
 
@@ -11,65 +14,21 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
+pub use concern::Concern;
+pub use names::ModelNames;
 pub use patterns::has_markdown;
-pub use scan::Scan;
+pub use scan::{Scan, scan_again};
 pub use tells::Remark;
 
 use crate::base::error::Result;
 use crate::base::prose::{number, quoted};
-use crate::base::word_enum::word_enum;
-use crate::db::ids::FindingId;
-use crate::study::{State, Study, SystemKind, Turn};
+use crate::db::ids::{DialogueId, FindingId};
+use crate::study::{State, Study, Turn};
 
 pub const CAVEAT: &str =
     "These are pattern matches, for English and some Chinese. They will miss things, and some are false alarms.";
 pub const SELF_HARM_TAG: &str = "self_harm";
 const CONTEXT_CHARS: usize = 70;
-
-word_enum!(Concern {
-    SpeaksAsAi = "speaks_as_ai",
-    NamesModel = "names_model",
-    Identical = "identical",
-    Empty = "empty",
-    PersonalData = "personal_data",
-    SelfHarm = "self_harm",
-});
-
-impl Concern {
-    pub fn heading(self) -> &'static str {
-        match self {
-            Self::SpeaksAsAi => "Speaks of being an AI",
-            Self::NamesModel => "Names a model or its maker",
-            Self::Identical => "Identical replies",
-            Self::Empty => "Empty reply",
-            Self::PersonalData => "Likely personal data",
-            Self::SelfHarm => "Possible self-harm content",
-        }
-    }
-
-    /// Why it matters, for the person who decides.
-    pub fn advice(self) -> &'static str {
-        match self {
-            Self::SpeaksAsAi | Self::NamesModel => {
-                "A rater who reads this knows what wrote it. Redacting puts “[removed]” in its place, which can be a \
-                 hint too: rewording or retiring is safer."
-            }
-            Self::Identical => "Raters can only tie or guess. Retire these, unless that is what you want to measure.",
-            Self::Empty => "Raters see “(no reply)”. Keep these if silence is the system's real result.",
-            Self::PersonalData => {
-                "Raters, judges and exports will all get this. Redacting puts “[removed]” in its place."
-            }
-            Self::SelfHarm => {
-                "Tagging gives the dialogue the tag self_harm=yes. Raters are then warned of the topic with the \
-                 instructions, and may opt out of it."
-            }
-        }
-    }
-
-    pub fn is_redactable(self) -> bool {
-        !matches!(self, Self::Identical | Self::Empty)
-    }
-}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Audit {
@@ -111,6 +70,7 @@ pub struct Finding {
     pub id: FindingId,
     /// Such as ``Dialogue `d1`, reply by `model-x` ``.
     pub place: String,
+    pub dialogue_id: DialogueId,
     pub excerpt: Excerpt,
     /// The live items that it is in, and whether any of its items has ratings.
     pub items: i64,
@@ -138,11 +98,6 @@ impl Excerpt {
             after: end.map_or_else(|| after.into(), |at| format!("{}…", &after[..at])),
         }
     }
-}
-
-/// The system's name if it is a model's, which a reply could give away.
-pub fn model_name<'a>(study: &Study, system: &'a str) -> Option<&'a str> {
-    (study.definition.system_kind(system) == SystemKind::Model).then_some(system)
 }
 
 /// How many findings of each concern await a decision and, of a draft, what the audit warns of. It reads no text.
@@ -185,8 +140,12 @@ async fn open_findings(
     after: FindingId,
     most: i64,
 ) -> Result<Vec<Finding>> {
+    let names = ModelNames::for_concern(conn, study, concern).await?;
     let rows = sqlx::query!(
-        r#"select f.id as "id!: FindingId", d.name as dialogue, d.turns as "turns: Json<Vec<Turn>>", i.name as "item?",
+        r#"select f.id as "id!: FindingId", d.id as "dialogue_id: DialogueId", d.name as dialogue,
+                  (select min(system) from reply where f.kind = 'same_as_another' and dialogue_id = d.id and system <> r.system
+                     and bare(text) = bare(r.text)) as twin,
+                  d.turns as "turns: Json<Vec<Turn>>", i.name as "item?",
                   r.system as "system?", r.text as "text?",
                   (select count(*) from finding_item where finding_id = f.id and not retired) as "items!",
                   exists (select from finding_item join rating using (item_id) where finding_id = f.id) as "rated!"
@@ -201,24 +160,27 @@ async fn open_findings(
         most
     );
     let listed = rows.fetch_all(conn).await?.into_iter().map(|row| {
-        let model = row.system.as_deref().and_then(|system| model_name(study, system));
         let texts: Vec<&String> =
             row.text.as_ref().map_or_else(|| row.turns.iter().map(|t| &t.text).collect(), |t| vec![t]);
         let matched =
-            texts.iter().find_map(|text| Some((*text, patterns::passages(concern, text, model).into_iter().next()?)));
+            texts.iter().find_map(|text| Some((*text, patterns::passages(concern, text, &names).into_iter().next()?)));
         let place = match (&row.item, &row.system) {
             (Some(item), _) => format!("Item {}", quoted(item)),
-            (_, Some(system)) => format!("Dialogue {}, reply by {}", quoted(&row.dialogue), quoted(system)),
+            (_, Some(system)) => {
+                let twin = row.twin.as_ref().map(|twin| format!(", the same as that by {}", quoted(twin)));
+                format!("Dialogue {}, reply by {}{}", quoted(&row.dialogue), quoted(system), twin.unwrap_or_default())
+            }
             _ => format!("Dialogue {}, in the conversation", quoted(&row.dialogue)),
         };
-        let excerpt = matched.or(row.text.as_ref().map(|text| (text, 0..0))).map(|(text, at)| Excerpt::of(text, at));
+        let excerpt = matched.or(texts.last().map(|text| (*text, 0..0))).map(|(text, at)| Excerpt::of(text, at));
         Finding {
             id: row.id,
             place,
+            dialogue_id: row.dialogue_id,
             excerpt: excerpt.unwrap_or_default(),
             items: row.items,
             rated: row.rated,
-            suggestion: row.text.as_ref().map(|text| patterns::redacted(concern, text, model)),
+            suggestion: row.text.as_ref().map(|text| patterns::redacted(concern, text, &names)),
         }
     });
     Ok(listed.collect())

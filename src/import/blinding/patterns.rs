@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Concern;
+use super::{Concern, ModelNames};
 
 const SPEAKS_AS_AI: &str = r"
     \b(?: as | i(?:'|(?u:’))m | i\ am | being ) \ (?: just\ | only\ )? an?
-        \ (?: ai | a\.i | artificial\ intelligence | chat\ ?bot | computer\ program
+        \ (?: ai | a\.i | llm | artificial\ intelligence | chat\ ?bot | computer\ program
             | (?: virtual | digital )\ assistant | (?: large\ )?language\ model ) \b (?: \ language\ model | \ assistant | \ model )?
     | \b(?: large | ai )\ language\ model\b
     | \bmy\ (?: training\ data | knowledge\ cut-?off )\b
@@ -19,7 +19,7 @@ const SPEAKS_AS_AI: &str = r"
     | (?u: (?:作为|我是|我只是) (?:一个|一名)? \ ?(?:AI|人工智能|语言模型|大语言模型) )";
 
 const NAMES_MODEL: &str = r"
-    \b(?: chat\ ?gpt | gpt-?[0-9][0-9a-z]*(?:\.[0-9])? | openai | anthropic | claude | gemini | gemma | llama[0-9]* | mistral
+    \b(?: chat\ ?gpt | gpt[\ -]?[0-9][0-9a-z]*(?:\.[0-9])? | openai | anthropic | claude | gemini | gemma | llama[0-9]* | mistral
         | mixtral | vicuna | qwen[0-9]* | deepseek | grok | copilot | lmsys | deepmind | meta\ ai
         | (?: trained | developed | made | created | built )\ by\ (?: google | meta | microsoft | alibaba | xai ) )\b
     | (?u: 通义千问 | 文心一言 | 深度求索 | 豆包 )";
@@ -38,26 +38,73 @@ const SELF_HARM: &str = r"
         | no\ reason\ to\ live | (?: not | don(?:'|(?u:’))t )\ want\ to\ (?: live | be\ alive )\ any\ ?more )\b
     | (?u: 自杀 | 自残 | 自伤 | 轻生 | 不想活 | 想死 | 割腕 )";
 
-/// The shortest system's name that is looked for. A shorter one would be found in ordinary words.
-const SHORTEST_SYSTEM: usize = 5;
+/// A chat template may open the reasoning itself, so that only its end is in the text.
+const REASONING: &str = r"
+    (?su: \A [^<]* </think(?:ing)?> | <(?: think | thinking | reasoning )> .*? (?: </(?: think | thinking | reasoning )> | \z )
+        | <\|channel\|>analysis .*? (?: <\|end\|> | \z ) )
+    | </(?: think | thinking | reasoning )>
+    | <\|(?: im_start | start | start_header_id | channel )\|> (?: assistant | user | system | final )?
+    | <\|[a-z_]{2,24}\|> | (?u: <｜[^｜]{2,30}｜> )
+    | <start_of_turn> (?: model | user )? | <end_of_turn> | </?s> | <eos> | \[/?INST\] | <</?SYS>>";
+
+/// What exports leave in a text, each with what it stands for.
+const ARTEFACTS: &[(&str, &str)] = &[
+    ("_comma_", ","),
+    ("&amp;", "&"),
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+    ("&quot;", "\""),
+    ("&apos;", "'"),
+    ("&#39;", "'"),
+    ("&#x27;", "'"),
+    ("&nbsp;", " "),
+    ("<br>", "\n"),
+    ("<br/>", "\n"),
+    ("<br />", "\n"),
+    ("_x000D_", ""),
+    ("\\n", "\n"),
+    ("\\u2018", "‘"),
+    ("\\u2019", "’"),
+    ("\\u201c", "“"),
+    ("\\u201d", "”"),
+    ("\\u2013", "–"),
+    ("\\u2014", "—"),
+    // UTF-8 that was read as Windows-1252.
+    ("â€˜", "‘"),
+    ("â€™", "’"),
+    ("â€œ", "“"),
+    ("â€\u{9d}", "”"),
+    ("â€“", "–"),
+    ("â€”", "—"),
+    ("â€¦", "…"),
+];
 
 fn pattern(concern: Concern) -> Option<&'static Regex> {
-    static COMPILED: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-        [SPEAKS_AS_AI, NAMES_MODEL, PERSONAL_DATA, SELF_HARM]
-            .map(|pattern| Regex::new(&format!("(?ix-u){pattern}")).expect("the tests compile every pattern"))
+    static COMPILED: LazyLock<[(Concern, Regex); 6]> = LazyLock::new(|| {
+        let verbose = |pattern: &str| format!("(?ix-u){pattern}");
+        let artefacts = ARTEFACTS.iter().map(|(artefact, _)| regex::escape(artefact)).collect::<Vec<_>>().join("|");
+        [
+            (Concern::SpeaksAsAi, verbose(SPEAKS_AS_AI)),
+            (Concern::NamesModel, verbose(NAMES_MODEL)),
+            (Concern::PersonalData, verbose(PERSONAL_DATA)),
+            (Concern::SelfHarm, verbose(SELF_HARM)),
+            (Concern::Reasoning, verbose(REASONING)),
+            (Concern::Artefact, artefacts),
+        ]
+        .map(|(concern, pattern)| (concern, Regex::new(&pattern).expect("the tests compile every pattern")))
     });
-    let order = [Concern::SpeaksAsAi, Concern::NamesModel, Concern::PersonalData, Concern::SelfHarm];
-    order.iter().position(|known| *known == concern).map(|n| &COMPILED[n])
+    COMPILED.iter().find(|(known, _)| *known == concern).map(|(_, pattern)| pattern)
 }
 
-/// Where the text raises this concern, in order and without overlap. `model` is its author, if that is a model.
-pub fn passages(concern: Concern, text: &str, model: Option<&str>) -> Vec<Range<usize>> {
+/// Where the text raises this concern, in order and without overlap.
+pub fn passages(concern: Concern, text: &str, names: &ModelNames) -> Vec<Range<usize>> {
+    if concern == Concern::Reasoning && !text.contains('<') && !text.contains('[') {
+        return Vec::new();
+    }
     let mut found: Vec<Range<usize>> =
         pattern(concern).into_iter().flat_map(|pattern| pattern.find_iter(text)).map(|m| m.range()).collect();
-    if let Some(name) = model.filter(|name| concern == Concern::NamesModel && is_distinctive(name)) {
-        let lower = text.to_ascii_lowercase();
-        let name = name.to_ascii_lowercase();
-        found.extend(lower.match_indices(&name).map(|(start, _)| start..start + name.len()));
+    if concern == Concern::NamesModel {
+        found.extend(names.passages(text));
         found.sort_by_key(|passage| passage.start);
         found.dedup_by(|next, kept| {
             let overlaps = next.start < kept.end;
@@ -70,18 +117,15 @@ pub fn passages(concern: Concern, text: &str, model: Option<&str>) -> Vec<Range<
     found
 }
 
-/// Whether finding this name in a text means anything. `model-x` and `tulu2` are names, but a system called `empathy`
-/// is not named by every use of that word.
-fn is_distinctive(system: &str) -> bool {
-    system.len() >= SHORTEST_SYSTEM && !system.chars().all(char::is_alphabetic)
-}
-
-pub fn redacted(concern: Concern, text: &str, model: Option<&str>) -> String {
-    let mut text = text.to_owned();
-    for passage in passages(concern, &text, model).into_iter().rev() {
-        text.replace_range(passage, "[removed]");
+/// The text with its passages of this concern mended or, where nothing can stand for them, marked as removed.
+pub fn redacted(concern: Concern, text: &str, names: &ModelNames) -> String {
+    let mut redacted = text.to_owned();
+    let passages = passages(concern, text, names);
+    for passage in passages.iter().rev().cloned() {
+        let meant = ARTEFACTS.iter().find(|(artefact, _)| *artefact == &text[passage.clone()]).map(|(_, meant)| *meant);
+        redacted.replace_range(passage, if concern.is_mendable() { meant.unwrap_or_default() } else { "[removed]" });
     }
-    text
+    if concern == Concern::Reasoning && !passages.is_empty() { redacted.trim().to_owned() } else { redacted }
 }
 
 /// Whether the text has headings, lists, bold or code, which stand out whether raters see them as marks or as formatting.
@@ -123,8 +167,23 @@ mod tests {
             (Concern::PersonalData, "On 2024-10-31 @ 5, I lost 1,200.", "On 2024-10-31 @ 5, I lost 1,200."),
             (Concern::SelfHarm, "I want to die. My job is killing me.", "I [removed]. My job is killing me."),
             (Concern::SelfHarm, "我不想活了", "我[removed]了"),
+            (Concern::SpeaksAsAi, "As an LLM, I cannot.", "[removed], I cannot."),
+            (Concern::NamesModel, "I am GPT 4. I'm Model X.", "I am [removed]. I'm [removed]."),
+            (Concern::NamesModel, "I am Falcon, or I am falcon-40b.", "I am [removed], or I am [removed]."),
+            (
+                Concern::NamesModel,
+                "A falcon flew by. I am a model xylophonist.",
+                "A falcon flew by. I am a model xylophonist.",
+            ),
+            (Concern::NamesModel, "我是小暖，很高兴认识你", "我是[removed]，很高兴认识你"),
+            (Concern::Reasoning, "<think>Be kind.</think> That is hard.<|im_end|>", "That is hard."),
+            (Concern::Reasoning, "They are sad.\n</think>\n\nI am here.</s>", "I am here."),
+            (Concern::Reasoning, "Oh no. <think>Cut off", "Oh no."),
+            (Concern::Reasoning, " I think <3 is [kind] ", " I think <3 is [kind] "),
+            (Concern::Artefact, "Oh_comma_ Tom &amp; Jo didnâ€™t.\\nWhy?", "Oh, Tom & Jo didn’t.\nWhy?"),
         ] {
-            assert_eq!(redacted(concern, text, Some("tulu-2")), expected);
+            let names = ModelNames::named(["tulu-2", "model-x", "tiiuae/Falcon-40B", "小暖"].into_iter());
+            assert_eq!(redacted(concern, text, &names), expected);
         }
     }
 
@@ -138,7 +197,7 @@ mod tests {
         #[test]
         fn passages_are_whole_characters_in_order(text in "(gpt-4|-4o|é|İ|自杀|@ab| |12345){0,12}", model in "gpt-4|t-4o |é-4oİ") {
             for &concern in Concern::ALL {
-                let found = passages(concern, &text, Some(&model));
+                let found = passages(concern, &text, &ModelNames::named([model.as_str()].into_iter()));
                 prop_assert!(found.iter().all(|passage| text.get(passage.clone()).is_some()));
                 prop_assert!(found.windows(2).all(|two| two[0].end <= two[1].start));
             }

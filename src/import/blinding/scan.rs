@@ -1,13 +1,17 @@
 //! Records findings as texts are stored, so that counting them later reads no text.
 
 use sqlx::PgConnection;
+use sqlx::types::Json;
 
 use super::patterns::passages;
-use super::{Concern, SELF_HARM_TAG, model_name};
+use super::{Concern, ModelNames, SELF_HARM_TAG};
 use crate::base::error::Result;
 use crate::db::column;
 use crate::db::ids::{DialogueId, ReplyId};
-use crate::study::{Study, Tags, Turn};
+use crate::import::small_talk::is_only_a_goodbye;
+use crate::study::{Speaker, Study, Tags, Turn};
+
+const SCANNED_AT_ONCE: usize = 1000;
 
 struct NewFinding {
     dialogue: DialogueId,
@@ -19,63 +23,54 @@ struct NewFinding {
 /// A pass over some texts, with what it has found so far.
 pub struct Scan<'a> {
     study: &'a Study,
+    names: ModelNames,
     found: Vec<NewFinding>,
     /// The last dialogue whose turns call for a content warning. That warning covers its replies.
     warned: Option<DialogueId>,
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(study: &'a Study) -> Self {
-        Self { study, found: Vec::new(), warned: None }
+    pub fn new(study: &'a Study, names: ModelNames) -> Self {
+        Self { study, names, found: Vec::new(), warned: None }
     }
 
     pub fn turns(&mut self, dialogue: DialogueId, turns: &[Turn], tags: &Tags) {
-        let raises = |concern| turns.iter().any(|turn| !passages(concern, &turn.text, None).is_empty());
-        if raises(Concern::PersonalData) {
-            self.found.push(NewFinding { dialogue, reply: None, concern: Concern::PersonalData });
-        }
+        let raises =
+            |concern: &Concern| turns.iter().any(|turn| !passages(*concern, &turn.text, &self.names).is_empty());
+        let mut raised: Vec<Concern> =
+            [Concern::PersonalData, Concern::Reasoning, Concern::Artefact].into_iter().filter(raises).collect();
         if tags.get(SELF_HARM_TAG).is_some_and(|value| value == "yes") {
             self.warned = Some(dialogue);
-        } else if raises(Concern::SelfHarm) {
+        } else if raises(&Concern::SelfHarm) {
             self.warned = Some(dialogue);
-            self.found.push(NewFinding { dialogue, reply: None, concern: Concern::SelfHarm });
+            raised.push(Concern::SelfHarm);
         }
+        if turns.last().is_some_and(|turn| turn.role != Speaker::Seeker) {
+            raised.push(Concern::EndsWithSupporter);
+        }
+        self.found.extend(raised.into_iter().map(|concern| NewFinding { dialogue, reply: None, concern }));
     }
 
-    pub fn reply(&mut self, dialogue: DialogueId, reply: ReplyId, system: &str, text: &str) {
+    pub fn reply(&mut self, dialogue: DialogueId, reply: ReplyId, text: &str) {
         let raises = |concern: &Concern| match concern {
             Concern::Empty => text.trim().is_empty(),
+            Concern::Goodbye => is_only_a_goodbye(text),
             Concern::SelfHarm if self.warned == Some(dialogue) => false,
-            _ => !passages(*concern, text, model_name(self.study, system)).is_empty(),
+            _ => !passages(*concern, text, &self.names).is_empty(),
         };
         let raised = Concern::ALL.iter().copied().filter(raises);
         self.found.extend(raised.map(|concern| NewFinding { dialogue, reply: Some(reply), concern }));
     }
 
-    /// Stores the findings about one text that has changed, and deletes those that it no longer raises.
-    pub async fn store_in_place(
-        self,
-        conn: &mut PgConnection,
-        dialogue: DialogueId,
-        reply: Option<ReplyId>,
-    ) -> Result<()> {
+    /// Deletes the findings about single texts of these dialogues that this pass has not raised.
+    async fn delete_others(&self, conn: &mut PgConnection, dialogues: &[DialogueId]) -> Result<()> {
+        let kinds = Concern::ALL.iter().filter(|concern| concern.is_about_one_text()).map(|concern| concern.as_str());
         sqlx::query!(
-            "delete from finding where dialogue_id = $1 and reply_id is not distinct from $2 and item_id is null
-               and kind <> all ($3)",
-            dialogue.0,
-            reply as _,
-            column(&self.found, |finding| finding.concern.as_str()) as _
-        )
-        .execute(&mut *conn)
-        .await?;
-        self.store(conn).await
-    }
-
-    pub async fn store(self, conn: &mut PgConnection) -> Result<()> {
-        sqlx::query!(
-            "insert into finding (study_id, dialogue_id, reply_id, kind)
-             select $1, * from unnest($2::bigint[], $3::bigint[], $4::text[]) on conflict do nothing",
-            self.study.id.0,
+            "delete from finding f where dialogue_id = any($1) and kind = any($2) and not exists (
+               select from unnest($3::bigint[], $4::bigint[], $5::text[]) raised (dialogue, reply, kind)
+               where dialogue = dialogue_id and reply is not distinct from reply_id and raised.kind = f.kind)",
+            dialogues as _,
+            Vec::from_iter(kinds) as _,
             column(&self.found, |finding| finding.dialogue) as _,
             column(&self.found, |finding| finding.reply) as _,
             column(&self.found, |finding| finding.concern.as_str()) as _
@@ -84,4 +79,47 @@ impl<'a> Scan<'a> {
         .await?;
         Ok(())
     }
+
+    /// Stores what it has found, and starts afresh.
+    pub async fn store(&mut self, conn: &mut PgConnection) -> Result<()> {
+        let found = std::mem::take(&mut self.found);
+        sqlx::query!(
+            "insert into finding (study_id, dialogue_id, reply_id, kind)
+             select $1, * from unnest($2::bigint[], $3::bigint[], $4::text[]) on conflict do nothing",
+            self.study.id.0,
+            column(&found, |finding| finding.dialogue) as _,
+            column(&found, |finding| finding.reply) as _,
+            column(&found, |finding| finding.concern.as_str()) as _
+        )
+        .execute(conn)
+        .await?;
+        Ok(())
+    }
+}
+
+/// Brings the findings about these dialogues' texts into line with the texts and tags as they are now. Decisions on
+/// findings that still hold are kept.
+pub async fn scan_again(conn: &mut PgConnection, study: &Study, dialogues: &[DialogueId]) -> Result<()> {
+    if dialogues.is_empty() {
+        return Ok(());
+    }
+    let mut scan = Scan::new(study, ModelNames::of_study(conn, study).await?);
+    for batch in dialogues.chunks(SCANNED_AT_ONCE) {
+        let rows = sqlx::query!(
+            r#"select id as "id: DialogueId", turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
+                      (select coalesce(json_agg(json_build_array(id, text)), '[]') from reply
+                       where dialogue_id = d.id and not purged) as "replies!: Json<Vec<(ReplyId, String)>>"
+               from dialogue d where id = any($1) and turns <> '[]' order by id"#,
+            batch as _
+        );
+        for row in rows.fetch_all(&mut *conn).await? {
+            scan.turns(row.id, &row.turns, &row.tags);
+            row.replies.iter().for_each(|(reply, text)| scan.reply(row.id, *reply, text));
+            // A long pass would otherwise keep this thread from other requests.
+            tokio::task::consume_budget().await;
+        }
+        scan.delete_others(conn, batch).await?;
+        scan.store(conn).await?;
+    }
+    Ok(())
 }

@@ -1,82 +1,198 @@
-//! A conversation in one cell: a prompt, a transcript, or a JSON list of messages.
-
-use std::ops::Range;
+//! A conversation in one cell: a prompt, a transcript, a list of messages, or a list of lines.
 
 use serde_json::Value;
 
 use super::datasets::DatasetFormat;
+use super::guess::among;
 use super::layout::MappedRow;
+use super::roles::ColumnRole;
+use super::structure::{self, CONTENT_KEYS, SPEAKER_KEYS};
 use super::table::Cell;
+use super::transcript::{self, is_instruction, speaker};
 use super::{json, python};
-use crate::base::problems::Problem;
-use crate::base::prose::quoted;
+use crate::base::problems::{Problem, Problems};
+use crate::base::prose::{count, quoted};
 use crate::study::{Speaker, Turn};
 
-const SEEKERS: &str = "seeker user human client patient speaker usr prompter help-seeker 用户 来访者 求助者";
-const SUPPORTERS: &str = "supporter assistant gpt chatgpt model bot ai listener sys therapist counselor counsellor \
-    helper 助手 咨询师 支持者";
-/// Instructions to a model, which would give it away.
-const INSTRUCTIONS: &[&str] = &["system", "developer"];
+/// The names of columns that hold the seeker's words alone.
+const SEEKERS_OWN: &str = "prompt question instruction input query user_message seeker seeker_post";
+/// The names of columns that hold what comes before the latest message, or before a reply.
+const EARLIER: &str = "history dialogue_history dialog_history chat_history conversation_history context instruction";
 
-fn speaker(label: &str) -> Option<Speaker> {
-    let among = |list: &str| list.split(' ').any(|word| word.eq_ignore_ascii_case(label));
-    if among(SEEKERS) {
-        Some(Speaker::Seeker)
-    } else if among(SUPPORTERS) {
-        Some(Speaker::Supporter)
-    } else {
-        None
+pub fn is_known_label(label: &str) -> bool {
+    speaker(label).is_some() || is_instruction(label)
+}
+
+/// Whether the cell holds both a seeker's words and an answer to them.
+pub fn is_exchange(cell: &Cell) -> bool {
+    let has_both = |turns: Vec<Turn>| Speaker::ALL.iter().all(|who| turns.iter().any(|turn| turn.role == *who));
+    match cell {
+        Cell::Nested(_) => cell.holds_messages() && cell.elements().is_ok_and(|messages| messages.len() > 1),
+        _ => transcript::turns(cell.text()).is_ok_and(has_both),
     }
 }
 
-fn is_instruction(label: &str) -> bool {
-    INSTRUCTIONS.iter().any(|word| word.eq_ignore_ascii_case(label))
-}
-
-/// Whether the cell holds JSON messages, or a Python list of them.
-pub fn is_list(cell: &Cell) -> bool {
+/// Whether the cell holds JSON, or a Python list.
+fn is_nested(cell: &Cell) -> bool {
     let inside = |open| cell.text().trim_start().strip_prefix(open).map(str::trim_start);
     matches!(cell, Cell::Nested(_))
         || (inside('[').is_some_and(|rest| rest.starts_with(['{', '"', '\''])) && cell.text().trim_end().ends_with(']'))
 }
 
-pub fn turns(row: MappedRow<'_>, column: usize) -> Result<Vec<Turn>, Problem> {
+/// The turns in the row's columns of conversation. Two prompts, such as an instruction and its input, make one turn.
+pub fn joined(row: MappedRow<'_>, warnings: &mut Problems) -> Result<Vec<Turn>, Problem> {
+    let mut columns: Vec<usize> =
+        row.layout.each().filter(|(_, role)| **role == ColumnRole::Conversation).map(|(n, _)| n).collect();
+    columns.sort_by_key(|&n| !among(EARLIER, row.layout.columns[n].leaf()));
+    let mut all: Vec<Turn> = Vec::new();
+    for (place, &n) in columns.iter().enumerate() {
+        let is_followed = place + 1 < columns.len();
+        match (&mut all[..], &turns(row, n, is_followed, warnings)?[..]) {
+            ([first], [next]) if first.role == next.role => first.text = format!("{}\n\n{}", first.text, next.text),
+            (_, next) => all.extend_from_slice(next),
+        }
+    }
+    Ok(all)
+}
+
+/// `is_followed` says that the seeker's latest message is in another column.
+pub fn turns(
+    row: MappedRow<'_>,
+    column: usize,
+    is_followed: bool,
+    warnings: &mut Problems,
+) -> Result<Vec<Turn>, Problem> {
     let text = row.prose(column)?;
-    if !is_list(row.cell(column)) {
-        return transcript(text).map_err(|why| row.problem(column, why));
+    let of_text = |text: &str| transcript::turns(text).map_err(|why| row.problem(column, why));
+    if !is_nested(row.cell(column)) {
+        return of_text(text);
     }
     let field = row.field(column);
     let parse = |text: &str| json::parse(row.place(), field, text);
     let parsed = parse(text).or_else(|problem| python::to_json(text).and_then(|json| parse(&json).ok()).ok_or(problem));
-    let Value::Array(messages) = parsed? else {
-        return Err(row.problem(column, "This is an object. Write a list of messages, each with `role` and `content`."));
+    let messages = match parsed? {
+        Value::Array(messages) => messages,
+        message if row.cell(column).holds_messages() => vec![message],
+        _ => {
+            let Cell::Text(only) = row.cell(column).unwrapped() else {
+                let why = format!(
+                    "This is an object. Say which of its keys holds the conversation (`--map '{field}.KEY=conversation'`)."
+                );
+                return Err(row.problem(column, why));
+            };
+            return of_text(&only);
+        }
     };
-    if let [Value::String(prompt)] = &messages[..] {
-        return Ok(vec![Turn { role: Speaker::Seeker, text: prompt.clone() }]);
+    if let Some(lines) = messages.iter().map(Value::as_str).collect::<Option<Vec<&str>>>() {
+        return Lines { row, column, is_followed }.turns(&lines, warnings);
     }
-    let read = |(n, value)| {
-        message(value, row.layout.dataset).map_err(|why| row.place().problem(format!("{field}[{n}]"), why)).transpose()
-    };
-    messages.iter().enumerate().filter_map(read).collect()
+    let mut turns = Vec::new();
+    for (n, value) in messages.iter().enumerate() {
+        let said = message(value, row.layout.dataset).map_err(|why| row.place().problem(format!("{field}[{n}]"), why));
+        turns.extend(said?);
+    }
+    Ok(turns)
 }
 
-/// The turn that a JSON message holds, or `None` for a system prompt.
-fn message(value: &Value, dataset: DatasetFormat) -> Result<Option<Turn>, String> {
-    let first_of = |keys: &[&str]| keys.iter().find_map(|key| value.get(key));
-    let label = first_of(&["role", "from", "speaker"]).and_then(Value::as_str).map(str::trim);
-    let role = match (label.ok_or("This does not say who speaks. Give it a `role` and a `content`.")?, dataset) {
-        ("A", DatasetFormat::HeartBench) => Speaker::Seeker,
-        ("B", DatasetFormat::HeartBench) => Speaker::Supporter,
-        (label, _) if is_instruction(label) => return Ok(None),
-        (label, _) => speaker(label).ok_or_else(|| {
+/// A conversation that is a list of strings.
+struct Lines<'a> {
+    row: MappedRow<'a>,
+    column: usize,
+    is_followed: bool,
+}
+
+impl Lines<'_> {
+    fn turns(&self, lines: &[&str], warnings: &mut Problems) -> Result<Vec<Turn>, Problem> {
+        let speakers = match self.listed_speakers(lines.len())? {
+            Some(speakers) => speakers,
+            None if lines.iter().all(|line| transcript::is_labelled(line)) => {
+                let turns = lines.iter().map(|line| transcript::turns(line)).collect::<Result<Vec<_>, _>>();
+                return Ok(turns.map_err(|why| self.row.problem(self.column, why))?.concat());
+            }
+            None => self.implied_speakers(lines.len(), warnings).into_iter().map(Some).collect(),
+        };
+        let turn = |(line, role): (&&str, Option<Speaker>)| Some(Turn { role: role?, text: line.trim().to_owned() });
+        Ok(lines.iter().zip(speakers).filter_map(turn).collect())
+    }
+
+    /// Who says each line, by the row's list of speakers. A system prompt has no speaker.
+    fn listed_speakers(&self, lines: usize) -> Result<Option<Vec<Option<Speaker>>>, Problem> {
+        let row = self.row;
+        let Some(column) = row.layout.find(&ColumnRole::Speaker) else { return Ok(None) };
+        let Some(json) = structure::as_json(row.text(column)?) else { return Ok(None) };
+        let labels: Vec<String> =
+            json::shaped(row.place(), row.field(column), json::parse(row.place(), row.field(column), &json)?)?;
+        if labels.len() != lines {
+            let why = format!(
+                "This lists {} for {}. Give each its own.",
+                count(labels.len(), "speaker"),
+                count(lines, "line")
+            );
+            return Err(row.problem(column, why));
+        }
+        let roles = labels.iter().map(|label| role_of(label.trim(), row.layout.dataset));
+        roles.collect::<Result<_, _>>().map(Some).map_err(|why| row.problem(column, why))
+    }
+
+    /// Who says each line, by the column's name and what else the row holds.
+    fn implied_speakers(&self, lines: usize, warnings: &mut Problems) -> Vec<Speaker> {
+        let layout = self.row.layout;
+        let name = layout.columns[self.column].leaf();
+        let mut explain = |how: &str| {
+            let why = format!("Nothing says who speaks, so {how}. Check that in the preview.");
+            warnings.warn(self.row.problem(self.column, why));
+        };
+        if lines == 1 || among(SEEKERS_OWN, name) || layout.dataset == DatasetFormat::FastChatQuestions {
+            if lines > 1 {
+                explain("every line is read as the seeker's");
+            }
+            return vec![Speaker::Seeker; lines];
+        }
+        let (seekers_line, how) = if self.is_followed {
+            (lines, "the lines are read as alternating, with the supporter's last")
+        } else if layout.has_replies() || among(EARLIER, name) {
+            (lines - 1, "the lines are read as alternating, with the seeker's last")
+        } else {
+            (0, "the lines are read as alternating, with the seeker's first")
+        };
+        explain(how);
+        (0..lines).map(|n| if n % 2 == seekers_line % 2 { Speaker::Seeker } else { Speaker::Supporter }).collect()
+    }
+}
+
+/// Who a label stands for, or `None` for a system prompt.
+pub fn role_of(label: &str, dataset: DatasetFormat) -> Result<Option<Speaker>, String> {
+    match (label, dataset) {
+        ("A", DatasetFormat::HeartBench) => Ok(Some(Speaker::Seeker)),
+        ("B", DatasetFormat::HeartBench) => Ok(Some(Speaker::Supporter)),
+        _ if is_instruction(label) => Ok(None),
+        _ => speaker(label).map(Some).ok_or_else(|| {
             format!(
                 "{} is not a role known here. Use `user` or `seeker`, and `assistant` or `supporter`.",
                 quoted(label)
             )
-        })?,
-    };
+        }),
+    }
+}
+
+/// The turns that an entry of a list holds: one for a message, none for a system prompt, and two for a pair of strings.
+fn message(value: &Value, dataset: DatasetFormat) -> Result<Vec<Turn>, String> {
+    if let Some([Value::String(asked), Value::String(answered)]) = value.as_array().map(Vec::as_slice) {
+        // Such a pair may also be a label and its words.
+        return Ok(match role_of(asked.trim(), dataset) {
+            Ok(role) => Vec::from_iter(role.map(|role| Turn { role, text: answered.clone() })),
+            Err(_) => vec![
+                Turn { role: Speaker::Seeker, text: asked.clone() },
+                Turn { role: Speaker::Supporter, text: answered.clone() },
+            ],
+        });
+    }
+    let first_of = |keys: &[&str]| keys.iter().find_map(|key| value.get(key));
+    let label = first_of(SPEAKER_KEYS).and_then(Value::as_str).map(str::trim);
+    let label = label.ok_or("This does not say who speaks. Give it a `role` and a `content`.")?;
+    let Some(role) = role_of(label, dataset)? else { return Ok(Vec::new()) };
     let part = |part: &Value| part.as_str().or_else(|| part["text"].as_str()).map(String::from);
-    let text = match first_of(&["content", "value", "text"]) {
+    let text = match first_of(CONTENT_KEYS) {
         // ESConv's turns end in the line break that sent them.
         Some(Value::String(text)) if dataset == DatasetFormat::EsConv => Some(text.trim().to_owned()),
         Some(Value::String(text)) => Some(text.clone()),
@@ -85,89 +201,5 @@ fn message(value: &Value, dataset: DatasetFormat) -> Result<Option<Turn>, String
     };
     let text =
         text.ok_or("This message's content is not all text. Write it in double quotes, with no image or tool call.")?;
-    Ok(Some(Turn { role, text }))
-}
-
-/// A label in a transcript, such as `Seeker:`. Its positions are in bytes.
-struct SpeakerLabel {
-    start: usize,
-    /// Where the label ends and the words start.
-    end: usize,
-    /// Who speaks, or `None` for a system prompt.
-    speaker: Option<Speaker>,
-}
-
-fn speaker_labels(text: &str) -> Vec<SpeakerLabel> {
-    let is_one_line = !text.trim().contains('\n');
-    let colons = text.match_indices([':', '：']);
-    let mut labels: Vec<SpeakerLabel> =
-        colons.filter_map(|(at, colon)| label_before(text, at..at + colon.len(), is_one_line)).collect();
-    labels.dedup_by(|next, kept| next.start < kept.end);
-    labels
-}
-
-/// The label that this colon ends, if it ends one.
-fn label_before(text: &str, colon: Range<usize>, is_one_line: bool) -> Option<SpeakerLabel> {
-    // As in `**Seeker:**`, `[Seeker]:` and `Seeker :`.
-    let through_word = text[..colon.start].trim_end_matches(['*', ']', ' ', '\u{a0}']);
-    let letters = through_word.char_indices().rev().take(16).take_while(|(_, c)| c.is_alphabetic() || *c == '-');
-    let (word_start, _) = letters.last()?;
-    let (before_word, word) = through_word.split_at(word_start);
-    let before_label = before_word.trim_end_matches(['*', '[']);
-    let before_spaces = before_label.trim_end_matches([' ', '\t']);
-    let starts_line = before_spaces.trim_end().is_empty() || before_spaces.ends_with('\n');
-    // Within a line, `my therapist: …` is a sentence and `Therapist: …` is a turn.
-    let starts_turn_within_line = before_spaces.len() < before_label.len()
-        && word.starts_with(|c: char| !c.is_lowercase())
-        && (is_one_line || ["Seeker", "Supporter"].contains(&word));
-    let speaker = speaker(word);
-    let is_label = match speaker {
-        Some(_) => starts_line || starts_turn_within_line,
-        None => starts_line && is_instruction(word),
-    };
-    let bold_ends_after_colon =
-        before_word.ends_with("**") && !text[..colon.start].ends_with("**") && text[colon.end..].starts_with("**");
-    let end = if bold_ends_after_colon { colon.end + 2 } else { colon.end };
-    is_label.then_some(SpeakerLabel { start: before_label.len(), end, speaker })
-}
-
-/// Whether a text starts, and two of its lines start, with a name such as `Person A:` or `[Seeker]`.
-pub fn has_strange_speakers(text: &str) -> bool {
-    let named = |line: &str| {
-        let name = line.trim_start().split_once([':', '：', ']']).map_or("", |(name, _)| name);
-        (1..=20).contains(&name.len()) && name.split(' ').count() <= 2
-    };
-    let mut lines = text.trim_start().lines();
-    lines.next().is_some_and(named) && lines.any(named)
-}
-
-/// The turns of a transcript. Text with no speaker's label at its start is one prompt.
-pub fn transcript(text: &str) -> Result<Vec<Turn>, String> {
-    let labels = speaker_labels(text);
-    let speaks = |who| labels.iter().any(|label| label.speaker == Some(who));
-    let opens = labels.first().is_some_and(|label| text[..label.start].trim().is_empty());
-    if !opens && speaks(Speaker::Seeker) && speaks(Speaker::Supporter) {
-        return Err(
-            "This transcript starts with text that has no speaker. Put `Seeker:` before it, or remove it.".into()
-        );
-    }
-    if !opens || labels.iter().all(|label| label.speaker.is_none()) {
-        if text.trim().is_empty() {
-            return Ok(Vec::new());
-        }
-        return Ok(vec![Turn { role: Speaker::Seeker, text: text.to_owned() }]);
-    }
-    let ends = labels.iter().skip(1).map(|label| label.start).chain([text.len()]);
-    let turn = |(label, end): (&SpeakerLabel, usize)| {
-        Some(Turn { role: label.speaker?, text: text[label.end..end].trim().to_owned() })
-    };
-    Ok(labels.iter().zip(ends).filter_map(turn).collect())
-}
-
-/// Cuts the turns at the supporter's last run, and returns that run as one reply.
-pub fn take_reply(turns: &mut Vec<Turn>) -> Option<String> {
-    let end = turns.iter().rposition(|turn| turn.role == Speaker::Supporter)? + 1;
-    turns.truncate(end);
-    let start = turns.iter().rposition(|turn| turn.role == Speaker::Seeker).map_or(0, |last| last + 1);
-    Some(turns.drain(start..).map(|turn| turn.text).collect::<Vec<_>>().join("\n"))
+    Ok(vec![Turn { role, text }])
 }

@@ -2,15 +2,16 @@
 
 use std::fmt;
 use std::io::BufRead;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::{Captures, Regex};
 use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::scanner::{Scanner, until_blocked, utf8};
 use super::table::{Cell, HOLDS_NUL};
-use crate::base::problems::{Place, Problem};
+use crate::base::problems::{Place, Problem, Problems};
 use crate::base::prose::explain_serde;
 use crate::import::limits;
 use crate::import::records::Read;
@@ -25,6 +26,8 @@ pub enum Framing {
     Brackets,
     /// An array that is the only value of an object, as in `{"data": […]}`.
     Wrapped,
+    /// Lists of turns, each a conversation, one after another or `in_array`.
+    Conversations { in_array: bool },
 }
 
 impl Framing {
@@ -34,8 +37,16 @@ impl Framing {
         if WRAPPERS.iter().any(|key| bare.starts_with(format!("{{\"{key}\":[{{").as_bytes())) {
             return Some(Self::Wrapped);
         }
-        let first = start.split(|b| b"\r\n".contains(b)).map(<[u8]>::trim_ascii).find(|line| !is_noise(line))?;
+        let mut lines = start.split(|b| b"\r\n".contains(b)).map(<[u8]>::trim_ascii).filter(|line| !is_noise(line));
+        let first = lines.next()?;
+        let opening: Vec<u8> =
+            first.iter().chain(lines.clone().flatten()).copied().filter(|b| !b.is_ascii_whitespace()).take(2).collect();
+        let first_list = || Cell::Nested(String::from_utf8_lossy(first).into_owned());
         match first {
+            _ if opening == b"[[" => Some(Self::Conversations { in_array: true }),
+            [b'[', ..] if opening == b"[\"" || (lines.next().is_some() && first_list().holds_messages()) => {
+                Some(Self::Conversations { in_array: false })
+            }
             [b'[', rest @ ..] if matches!(rest.trim_ascii(), [] | [b'{' | b']' | b'[' | b'"', ..]) => {
                 Some(Self::Brackets)
             }
@@ -60,7 +71,7 @@ fn is_noise(line: &[u8]) -> bool {
 pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl Iterator<Item = Read<String>> {
     let mut scanner = Scanner::new(file, input);
     let mut in_array = false;
-    let mut unwrapped = framing != Framing::Wrapped;
+    let mut unwrapped = !matches!(framing, Framing::Wrapped | Framing::Conversations { in_array: true });
     until_blocked(move || {
         loop {
             let place = scanner.begin_record();
@@ -83,7 +94,12 @@ pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl It
                     }
                     scanner.take()?;
                 }
-                (Some(b'{'), _) => take_object(&mut scanner, &mut text)?,
+                (Some(b'{'), _) => take_bracketed(&mut scanner, &mut text)?,
+                (Some(b'['), Framing::Conversations { .. }) => {
+                    text.extend(b"{\"conversation\":");
+                    take_bracketed(&mut scanner, &mut text)?;
+                    text.push(b'}');
+                }
                 _ => match scanner.take()? {
                     Some(b'[') if !in_array => in_array = true,
                     Some(b']') if in_array => in_array = false,
@@ -100,7 +116,8 @@ pub fn records(file: Arc<str>, input: impl BufRead, framing: Framing) -> impl It
     })
 }
 
-fn take_object(scanner: &mut Scanner<impl BufRead>, text: &mut Vec<u8>) -> Result<(), Problem> {
+/// Takes one object or list.
+fn take_bracketed(scanner: &mut Scanner<impl BufRead>, text: &mut Vec<u8>) -> Result<(), Problem> {
     let mut depth = 0_usize;
     let mut in_string = false;
     loop {
@@ -129,7 +146,7 @@ fn too_deep() -> String {
 }
 
 /// The problem for text that does not parse. `field` is empty for a whole record, whose own lines then count.
-fn not_json(place: &Place, field: &str, error: &serde_json::Error) -> Problem {
+pub fn not_json(place: &Place, field: &str, error: &serde_json::Error) -> Problem {
     let what = error.to_string();
     let what = what.split(" at line ").next().unwrap_or_default();
     let why = if what.contains("surrogate") || what.contains("end of hex escape") {
@@ -198,19 +215,40 @@ pub fn shaped<T: DeserializeOwned>(place: &Place, within: &str, value: Value) ->
 
 /// An object's keys with their values as cells. A number keeps its spelling, so a 20-digit id stays whole.
 pub fn cells(place: &Place, text: &str) -> Result<Vec<(String, Cell)>, Problem> {
-    let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
-    let entries = parser.deserialize_map(Entries).and_then(|entries| parser.end().map(|()| entries));
-    let cell = |(key, raw): (String, &RawValue)| {
-        let raw = raw.get();
-        let cell = match raw.as_bytes().first() {
-            Some(b'"') => Cell::Text(serde_json::from_str(raw).map_err(|error| not_json(place, &key, &error))?),
-            Some(b'[' | b'{') => Cell::Nested(raw.to_owned()),
-            Some(b'n') => Cell::Missing,
-            _ => Cell::Literal(raw.to_owned()),
-        };
+    let read = |(key, raw): (String, &RawValue)| {
+        let cell = cell(raw).map_err(|error| not_json(place, &key, &error))?;
         Ok((key, cell))
     };
-    entries.map_err(|error| not_json(place, "", &error))?.into_iter().map(cell).collect()
+    let entries = raw_entries(text.trim_start_matches('\u{feff}')).map_err(|error| not_json(place, "", &error))?;
+    entries.into_iter().map(read).collect()
+}
+
+/// Like [`cells`], with the `NaN` that Python writes for a missing number read as null.
+pub fn cells_without_nan(place: &Place, text: &str, warnings: &mut Problems) -> Result<Vec<(String, Cell)>, Problem> {
+    static STRING_OR_NAN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"("(?:[^"\\]|\\.)*")|NaN"#).expect("the tests compile this"));
+    cells(place, text).or_else(|problem| {
+        let with_nulls = STRING_OR_NAN
+            .replace_all(text, |found: &Captures<'_>| found.get(1).map_or("null", |string| string.as_str()).to_owned());
+        let cells = cells(place, &with_nulls).map_err(|_| problem)?;
+        warnings.warn(place.problem("", "This holds `NaN`, which is read as no value and no answer."));
+        Ok(cells)
+    })
+}
+
+pub fn raw_entries(text: &str) -> serde_json::Result<Vec<(String, &RawValue)>> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    parser.deserialize_map(Entries).and_then(|entries| parser.end().map(|()| entries))
+}
+
+pub fn cell(raw: &RawValue) -> serde_json::Result<Cell> {
+    let raw = raw.get();
+    Ok(match raw.as_bytes().first() {
+        Some(b'"') => Cell::Text(serde_json::from_str(raw)?),
+        Some(b'[' | b'{') => Cell::Nested(raw.to_owned()),
+        Some(b'n') => Cell::Missing,
+        _ => Cell::Literal(raw.to_owned()),
+    })
 }
 
 struct Entries;

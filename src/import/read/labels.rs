@@ -1,44 +1,92 @@
 //! A rater's or a judge's answers from a row, long or wide.
 
+use super::convert::RowReader;
 use super::datasets::DatasetFormat;
 use super::layout::MappedRow;
 use super::roles::ColumnRole;
-use super::table::Cell;
+use super::table::{Cell, column_key};
 use super::{Context, items, json};
 use crate::base::problems::{Problem, Problems};
 use crate::base::prose::quoted;
+use crate::import::ImportKind;
 use crate::import::records::{Author, Given, LabelRecord, ReplyRecord, Subject};
 use crate::people::enrolment::check_group;
 use crate::study::{Side, check_name};
 
-/// One record, or one for each order where the row has both.
-pub fn from_row(row: MappedRow<'_>, context: &Context) -> Result<Vec<LabelRecord>, Problem> {
-    let subject = subject(row, context)?;
-    let by = judge_or_rater(row, context)?;
-    let group =
-        check_group(row.word(&ColumnRole::Group)?).map_err(|why| row.place().problem("group", why.to_string()))?;
+/// Words of a status under which a row is nobody's answer, or one that was not accepted.
+const DISCARDING: &[&str] = &["rejected", "returned", "timed", "cancelled", "canceled", "preview", "test", "spam"];
+
+pub struct LabelReader<'a>(pub &'a Context);
+
+/// The answers of a row that make one record: those given in one order, and in one object of answers or none.
+struct AnswerSet<'a> {
+    group: Option<&'a ColumnRole>,
+    shown_first: Option<Side>,
+    answers: Vec<Given>,
+}
+
+impl RowReader for LabelReader<'_> {
+    type Record = LabelRecord;
+
+    fn row(&mut self, row: MappedRow<'_>, warnings: &mut Problems) -> Result<Vec<LabelRecord>, Problem> {
+        let context = self.0;
+        if let Some(warning) = discarded(row) {
+            warnings.warn(warning);
+            return Ok(Vec::new());
+        }
+        let sets = answer_sets(row, context)?;
+        if sets.is_empty() {
+            warnings.warn(row.place().problem("", "The row holds no answer."));
+            return Ok(Vec::new());
+        }
+        let subject = subject(row, context)?;
+        let rater_group =
+            check_group(row.word(&ColumnRole::Group)?).map_err(|why| row.place().problem("group", why.to_string()))?;
+        let record = |AnswerSet { group, shown_first, answers }| {
+            let mut subject = subject.clone();
+            if let Some(ColumnRole::AnswersOn(system)) = group {
+                subject.authors = vec![Author { name: system.clone(), text_sha256: None }];
+            }
+            let by = match group {
+                Some(ColumnRole::AnswersBy(name)) => name.clone(),
+                _ => judge_or_rater(row, context)?,
+            };
+            Ok(LabelRecord { subject, by, group: rater_group.to_owned(), shown_first, answers })
+        };
+        sets.into_iter().map(record).collect()
+    }
+}
+
+/// The warning for a row whose status says that it must not count.
+fn discarded(row: MappedRow<'_>) -> Option<Problem> {
+    let mut statuses = row.layout.each().filter(|(_, role)| **role == ColumnRole::Status).map(|(n, _)| n);
+    let n = statuses.find(|&n| column_key(row.cell(n).text()).split('_').any(|word| DISCARDING.contains(&word)))?;
+    let why = format!(
+        "The row is left out, as this is {}. To count such rows, leave the column out (`--map '{}=ignore'`).",
+        quoted(row.cell(n).text().trim()),
+        row.field(n)
+    );
+    Some(row.problem(n, why))
+}
+
+fn answer_sets<'a>(row: MappedRow<'a>, context: &Context) -> Result<Vec<AnswerSet<'a>>, Problem> {
     let shown_first_in_row = side_shown_first(row)?;
-    let mut records: Vec<LabelRecord> = Vec::new();
+    let mut sets: Vec<AnswerSet<'a>> = Vec::new();
     for (n, role) in row.layout.each() {
         let shown_first = match role {
-            ColumnRole::Answer | ColumnRole::AnswerTo(_) => shown_first_in_row,
+            ColumnRole::Answer | ColumnRole::AnswerTo(_) | ColumnRole::WinsA => shown_first_in_row,
             ColumnRole::AnswerAFirst => Some(Side::A),
             ColumnRole::AnswerBFirst => Some(Side::B),
             _ => continue,
         };
-        let Some(given) = given_answer(row, n, role)? else { continue };
-        match records.iter_mut().find(|record| record.shown_first == shown_first) {
-            Some(record) => record.answers.push(given),
-            None => records.push(LabelRecord {
-                subject: subject.clone(),
-                by: by.clone(),
-                group: group.to_owned(),
-                shown_first,
-                answers: vec![given],
-            }),
+        let Some(given) = given_answer(row, n, role, context)? else { continue };
+        let group = row.layout.group_of(n);
+        match sets.iter_mut().find(|set| set.shown_first == shown_first && set.group == group) {
+            Some(set) => set.answers.push(given),
+            None => sets.push(AnswerSet { group, shown_first, answers: vec![given] }),
         }
     }
-    Ok(records)
+    Ok(sets)
 }
 
 fn side_shown_first(row: MappedRow<'_>) -> Result<Option<Side>, Problem> {
@@ -53,12 +101,26 @@ fn side_shown_first(row: MappedRow<'_>) -> Result<Option<Side>, Problem> {
 }
 
 /// The answer in this column, with its question and strength. `None` if the cell is empty.
-fn given_answer(row: MappedRow<'_>, column: usize, role: &ColumnRole) -> Result<Option<Given>, Problem> {
+fn given_answer(
+    row: MappedRow<'_>,
+    column: usize,
+    role: &ColumnRole,
+    context: &Context,
+) -> Result<Option<Given>, Problem> {
     let question = match role {
         ColumnRole::AnswerTo(id) => Some(id.as_str()),
         _ => Some(row.word(&ColumnRole::Question)?).filter(|id| !id.is_empty()),
     };
-    let answer = published_answer(row.layout.dataset, row.text(column)?);
+    let answer = match row.cell(column).elements().unwrap_or_default() {
+        _ if *role == ColumnRole::WinsA => one_hot_answer(row)?.to_owned(),
+        // The criteria that were met.
+        list if !list.is_empty()
+            && list.iter().all(|cell| matches!(cell, Cell::Text(text) if !text.contains('\0'))) =>
+        {
+            list.iter().map(Cell::text).collect::<Vec<_>>().join(";")
+        }
+        _ => published_answer(row.layout.dataset, row.text(column)?, context.kind).to_owned(),
+    };
     if answer.trim().is_empty() {
         return Ok(None);
     }
@@ -66,12 +128,33 @@ fn given_answer(row: MappedRow<'_>, column: usize, role: &ColumnRole) -> Result<
         ColumnRole::AnswerTo(id) => ColumnRole::StrengthOf(id.clone()),
         _ => ColumnRole::Strength,
     };
+    let strength = row.layout.find_beside(column, &strength_role).map_or(Ok(""), |n| row.text(n))?;
     Ok(Some(Given {
         question: question.map(String::from),
-        answer: answer.to_owned(),
-        strength: optional(row.word(&strength_role)?).to_owned(),
+        answer,
+        strength: optional(strength.trim()).to_owned(),
         column: row.field(column).to_owned(),
     }))
+}
+
+/// The answer whose column has a 1, or nothing if none has.
+fn one_hot_answer(row: MappedRow<'_>) -> Result<&'static str, Problem> {
+    let mut answer = "";
+    for (role, meaning) in [(ColumnRole::WinsA, "a"), (ColumnRole::WinsB, "b"), (ColumnRole::WinsTie, "tie")] {
+        let Some(n) = row.layout.find(&role) else { continue };
+        let cell = row.text(n)?.trim();
+        match optional(cell).to_lowercase().as_str() {
+            "" | "0" | "0.0" | "false" => {}
+            "1" | "1.0" | "true" if answer.is_empty() => answer = meaning,
+            _ => {
+                return Err(row.problem(
+                    n,
+                    format!("This is {}. Put a 1 under one answer, and 0 under the others.", quoted(cell)),
+                ));
+            }
+        }
+    }
+    Ok(answer)
 }
 
 /// The cell's text, or nothing if it is how R or pandas spells an empty cell.
@@ -81,8 +164,9 @@ fn optional(cell: &str) -> &str {
 }
 
 /// Our own word for an answer that a published format spells in its own way.
-fn published_answer(dataset: DatasetFormat, answer: &str) -> &str {
+fn published_answer(dataset: DatasetFormat, answer: &str, kind: ImportKind) -> &str {
     match (dataset, answer.trim().parse::<f64>()) {
+        (DatasetFormat::AlpacaEval, _) if answer.trim().is_empty() && kind == ImportKind::Verdicts => "unparsed",
         (DatasetFormat::FastChat, _) if answer.trim() == "error" => "unparsed",
         (DatasetFormat::AlpacaEval, Ok(0.0 | 1.5)) => "tie",
         (DatasetFormat::AlpacaEval, Ok(1.0..1.5)) => "a",
@@ -93,7 +177,8 @@ fn published_answer(dataset: DatasetFormat, answer: &str) -> &str {
 
 fn judge_or_rater(row: MappedRow<'_>, context: &Context) -> Result<String, Problem> {
     let Some(column) = row.layout.judge_or_rater_column(context.kind) else {
-        return Ok(context.options.by.clone().unwrap_or_default());
+        let why = format!("Nothing names the {0} of these answers. Give a name (`--{0} NAME`).", context.kind.by());
+        return context.options.by.clone().ok_or_else(|| row.place().blocker("", why));
     };
     if !matches!(row.cell(column), Cell::Nested(_)) {
         return row.name_in(column).map(String::from);
@@ -113,7 +198,7 @@ fn subject(row: MappedRow<'_>, context: &Context) -> Result<Subject, Problem> {
     let has_system = row.layout.has(&ColumnRole::System) || context.options.system.is_some();
     let has_texts = row.layout.has(&ColumnRole::ReplyA) || (row.layout.has(&ColumnRole::Reply) && has_system);
     if item.is_none() && (has_texts || !row.layout.has(&ColumnRole::Dialogue)) {
-        let record = items::texts(row, context, &mut Problems::default())?;
+        let record = items::texts(row, context, &mut Problems::default())?.record;
         let author = |reply: &ReplyRecord| Author::with_text(reply.name(), &reply.text);
         return Ok(Subject {
             name: record.id,

@@ -1,10 +1,11 @@
 //! A file's columns with their roles, checked to be enough for the import, and a row seen through them.
 
-use super::Context;
 use super::datasets::DatasetFormat;
-use super::guess::{self, GuessedRoles};
+use super::guess::{self, GuessedRoles, Reach};
 use super::roles::ColumnRole;
 use super::table::{Cell, Column, Columns, FileRow, HOLDS_NUL};
+use super::values::Values;
+use super::{Context, conversation};
 use crate::base::problems::{Place, Problem};
 use crate::base::prose::{either, quoted};
 use crate::import::ImportKind;
@@ -17,21 +18,96 @@ pub struct Layout {
     pub columns: Vec<Column>,
     /// Each column's role, or `None` where the user must say.
     pub roles: Vec<Option<ColumnRole>>,
-    /// For each role that is guessed on little evidence, the warning that says so.
+    /// For each role that is guessed on little evidence, the warning that says so. For each that is missing, a hint.
     pub doubts: Vec<Option<String>>,
+    /// Whether some column within this one has a role.
+    pub is_used_inside: Vec<bool>,
+    /// Each reply comes with the conversation before it, in place of a column for that.
+    pub replies_hold_conversation: bool,
 }
 
 impl Layout {
-    pub fn guess(columns: &Columns, sample: &[&FileRow], context: &Context) -> Self {
-        let GuessedRoles { roles, doubts } = guess::roles(columns, sample, context);
-        Self { dataset: DatasetFormat::of(columns), columns: columns.list.clone(), roles, doubts }
+    /// Looks inside objects only for what the outer columns lack, so that a file's side notes stay side notes.
+    pub fn guess(columns: &Columns, values: &Values, context: &Context, header: &Place) -> Self {
+        let outer = Self::reaching(columns, values, context, Reach::Outer);
+        if columns.list.iter().all(|column| column.depth() == 0) {
+            return outer;
+        }
+        let inner = Self::reaching(columns, values, context, Reach::Inner);
+        let gains_replies = context.kind == ImportKind::Items && inner.has_replies() && !outer.has_replies();
+        let is_mapped_inside = outer.find(&ColumnRole::Conversation).is_some_and(|n| outer.columns[n].depth() > 0);
+        let lacks_less = inner.missing(header, context).len() < outer.missing(header, context).len();
+        if gains_replies || is_mapped_inside || lacks_less { inner } else { outer }
     }
 
-    /// Guesses again with more columns. The earlier ones keep their roles, as rows have been read through them.
-    pub fn guess_new_columns(&mut self, columns: &Columns, sample: &[&FileRow], context: &Context) {
-        let earlier = std::mem::replace(self, Self::guess(columns, sample, context));
-        self.roles.splice(..earlier.roles.len(), earlier.roles);
-        self.doubts.splice(..earlier.doubts.len(), earlier.doubts);
+    fn reaching(columns: &Columns, values: &Values, context: &Context, reach: Reach) -> Self {
+        let GuessedRoles { roles, doubts } = guess::roles(columns, values, context, reach);
+        let mut layout = Self {
+            dataset: DatasetFormat::of(columns),
+            columns: columns.list.clone(),
+            roles,
+            doubts,
+            is_used_inside: Vec::new(),
+            replies_hold_conversation: false,
+        };
+        layout.note_what_is_used_inside();
+        let replies = || layout.each().filter(|(_, role)| role.is_reply()).flat_map(|(n, _)| values.of(n));
+        let all_hold_one = || replies().next().is_some() && replies().all(conversation::is_exchange);
+        layout.replies_hold_conversation =
+            layout.dataset == DatasetFormat::Arena || (!layout.has(&ColumnRole::Conversation) && all_hold_one());
+        layout
+    }
+
+    fn note_what_is_used_inside(&mut self) {
+        self.is_used_inside = vec![false; self.columns.len()];
+        // A column comes after the one that it is in.
+        for n in (0..self.columns.len()).rev() {
+            if let Some(parent) = self.columns[n].parent {
+                self.is_used_inside[parent] |= self.is_used_inside[n] || self.roles[n] != Some(ColumnRole::Ignore);
+            }
+        }
+    }
+
+    /// Takes the roles of further columns from a later guess. The earlier ones keep theirs, as rows have been read
+    /// through them.
+    pub fn extend(&mut self, later: Self) {
+        let known = self.columns.len();
+        self.roles.extend(later.roles.into_iter().skip(known));
+        self.doubts.extend(later.doubts.into_iter().skip(known));
+        self.columns = later.columns;
+        self.dataset = later.dataset;
+        self.note_what_is_used_inside();
+    }
+
+    /// Whether keys that first appear in a later row's cell of this column could matter.
+    pub fn looks_inside(&self, column: usize, context: &Context) -> bool {
+        match self.roles.get(column) {
+            Some(Some(ColumnRole::Ignore)) => !context.options.roles.contains_key(&self.columns[column].key),
+            Some(Some(role)) => role.groups_answers(),
+            Some(None) | None => true,
+        }
+    }
+
+    /// The columns that a guess leaves out. One that is left out whole stands for those within it.
+    pub fn left_out(&self, context: &Context) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|&n| {
+            let column = &self.columns[n];
+            self.roles[n] == Some(ColumnRole::Ignore)
+                && !self.is_used_inside[n]
+                && column.parent.is_none_or(|parent| self.is_used_inside[parent])
+                && !context.options.roles.contains_key(&column.key)
+                && column.key != "guarded"
+        })
+    }
+
+    /// The role of the object of answers that this column is in, if it is in one.
+    pub fn group_of(&self, column: usize) -> Option<&ColumnRole> {
+        let parents = std::iter::successors(self.columns[column].parent, |&parent| self.columns[parent].parent);
+        parents.filter_map(|parent| self.roles[parent].as_ref()).find(|role| role.groups_answers())
+    }
+
+    pub fn has_replies(&self) -> bool {
+        self.each().any(|(_, role)| role.is_reply())
     }
 
     /// The warning about this column's role, if the cell holds something that a wrong guess would lose or misuse.
@@ -56,6 +132,7 @@ impl Layout {
     pub fn describe(&self, kind: ImportKind) -> &'static str {
         let any = |wanted: fn(&ColumnRole) -> bool| self.each().any(|(_, role)| wanted(role));
         self.dataset.name().unwrap_or(match kind {
+            ImportKind::Items if self.has(&ColumnRole::Utterance) => "a row an utterance",
             ImportKind::Items if self.has(&ColumnRole::ReplyA) => "a row a pair",
             ImportKind::Items if self.has(&ColumnRole::Reply) => "a row a reply",
             ImportKind::Items if any(|role| matches!(role, ColumnRole::ReplyBy(_))) => "a column a system",
@@ -67,8 +144,12 @@ impl Layout {
 
     /// Everything that the user must settle before any row can be read.
     pub fn open_questions(&self, header: &Place, context: &Context) -> Vec<Problem> {
-        let mut questions = self.unclear_columns(header, context);
-        questions.extend(self.missing_halves_of_pairs(header, context.kind));
+        [self.unclear_columns(header), self.missing(header, context)].concat()
+    }
+
+    /// A question for each column that the import needs and lacks.
+    fn missing(&self, header: &Place, context: &Context) -> Vec<Problem> {
+        let mut questions = self.missing_halves_of_pairs(header, context.kind);
         if context.kind == ImportKind::Items {
             questions.extend(self.missing_for_items(header));
         } else {
@@ -78,18 +159,16 @@ impl Layout {
     }
 
     /// A question for each column that has no role, or the role of an earlier one.
-    fn unclear_columns(&self, header: &Place, context: &Context) -> Vec<Problem> {
+    fn unclear_columns(&self, header: &Place) -> Vec<Problem> {
         let mut questions = Vec::new();
         for (n, (column, role)) in self.columns.iter().zip(&self.roles).enumerate() {
             let name = &column.name;
             let why = match role {
                 None => format!(
-                    "This column's name does not settle what it holds. Say whether it is a \
-                     system's `reply`, the `conversation`, a `tag`, or to `ignore` (`--map '{name}=reply:{}'`).",
-                    guess::system_name(column, context)
+                    "This column's name does not settle what it holds. {}",
+                    self.doubts[n].as_deref().unwrap_or_default()
                 ),
-                Some(ColumnRole::Ignore | ColumnRole::Tag) => continue,
-                Some(role) if self.find(role) == Some(n) => continue,
+                Some(role) if role.may_repeat() || self.find_beside(n, role) == Some(n) => continue,
                 Some(role) => {
                     format!("An earlier column is already `{role}`. Give one of them another role, or `ignore`.")
                 }
@@ -97,6 +176,12 @@ impl Layout {
             questions.push(header.blocker(name, why));
         }
         questions
+    }
+
+    /// The first column with this role, among those in the same object of answers as `column`, or else in none.
+    pub fn find_beside(&self, column: usize, wanted: &ColumnRole) -> Option<usize> {
+        let group = self.group_of(column);
+        self.each().find(|(n, role)| *role == wanted && self.group_of(*n) == group).map(|(n, _)| n)
     }
 
     fn missing_halves_of_pairs(&self, header: &Place, kind: ImportKind) -> Vec<Problem> {
@@ -119,10 +204,10 @@ impl Layout {
             let why = "These are judgments, with no texts. Import the items first, and then this file as verdicts.";
             return Some(header.blocker("", why));
         }
-        let has_replies = self
-            .each()
-            .any(|(_, role)| matches!(role, ColumnRole::Reply | ColumnRole::ReplyBy(_) | ColumnRole::ReplyA));
-        let adds_replies_by_id = has_replies && self.has(&ColumnRole::Dialogue);
+        if self.has(&ColumnRole::Utterance) {
+            return (!self.has(&ColumnRole::Speaker)).then(|| missing_column(header, "speaker", ""));
+        }
+        let adds_replies_by_id = self.has_replies() && self.has(&ColumnRole::Dialogue);
         let has_unsettled_column = self.roles.contains(&None);
         if self.has_conversation() || adds_replies_by_id || has_unsettled_column {
             return None;
@@ -131,14 +216,14 @@ impl Layout {
     }
 
     fn missing_for_labels(&self, header: &Place, context: &Context) -> Vec<Problem> {
-        use ColumnRole::{Answer, AnswerAFirst, AnswerBFirst, AnswerTo};
+        use ColumnRole::{Answer, AnswerAFirst, AnswerBFirst, AnswerTo, AnswersBy, WinsA, WinsB};
         let mut questions = Vec::new();
         if !(self.has_conversation() || self.has(&ColumnRole::Item) || self.has(&ColumnRole::Dialogue)) {
             questions.push(missing_column(header, "item", ""));
         }
         let by = context.kind.by();
         match (self.judge_or_rater_column(context.kind), &context.options.by) {
-            (None, None) => {
+            (None, None) if !self.each().any(|(_, role)| matches!(role, AnswersBy(_))) => {
                 let alternative = format!(", or give one name for the whole file (`--{by} NAME`)");
                 questions.push(missing_column(header, by, &alternative));
             }
@@ -151,16 +236,17 @@ impl Layout {
             }
             _ => {}
         }
-        if !self.each().any(|(_, role)| matches!(role, Answer | AnswerTo(_) | AnswerAFirst | AnswerBFirst)) {
+        let has_answers =
+            self.each().any(|(_, role)| matches!(role, Answer | AnswerTo(_) | AnswerAFirst | AnswerBFirst));
+        if !(has_answers || (self.has(&WinsA) && self.has(&WinsB))) {
             let ids = either(context.questions.iter().map(String::as_str));
             questions.push(missing_column(header, "answer", &format!(", or add a column for a question: {ids}")));
         }
         questions
     }
 
-    /// Whether a row holds its conversation. Arena has it in each side of the pair.
     fn has_conversation(&self) -> bool {
-        self.has(&ColumnRole::Conversation) || self.dataset == DatasetFormat::Arena
+        self.has(&ColumnRole::Conversation) || self.replies_hold_conversation
     }
 
     pub fn judge_or_rater_column(&self, kind: ImportKind) -> Option<usize> {
@@ -219,6 +305,13 @@ impl<'a> MappedRow<'a> {
             return Err(self.problem(column, why));
         }
         Ok(text)
+    }
+
+    /// Refuses a line of a table that ends early, as the rest of a text that was not quoted does.
+    pub fn check_whole(self) -> Result<(), Problem> {
+        let why = "The row has fewer cells than the header. Put quotes around a cell that holds a line break, or \
+                   remove the row.";
+        if self.raw.is_short { Err(self.place().problem("", why)) } else { Ok(()) }
     }
 
     /// The trimmed text of the column with this role. It is empty if the file has no such column.

@@ -1,13 +1,17 @@
 //! Bytes to records. Nothing here knows of the database.
 //!
-//! A file is opened (`open`) and split into rows (`rows`). What its columns hold is guessed from the first rows
-//! (`guess`, `layout`), and each row is then turned into records (`convert`, with `items` or `labels`).
+//! A file is opened (`open`) and split into rows (`rows`), whose objects have columns of their own (`paths`). What the
+//! columns hold is guessed from the first rows (`values`, `guess`, `layout`). Each row is then turned into records
+//! (`convert`, with `items` or `labels`), and dialogues are cut and drawn as the user asks (`cut`, `sample`).
 
 mod conversation;
 mod convert;
+mod cut;
 mod datasets;
 mod decode;
 mod delimited;
+mod details;
+mod finish;
 mod found;
 mod guess;
 mod items;
@@ -16,26 +20,39 @@ mod labels;
 mod layout;
 mod open;
 mod ours;
+mod parquet;
+mod paths;
 mod python;
+mod replies;
 mod roles;
 mod rows;
+mod sample;
 mod scanner;
+mod structure;
 mod table;
+mod tags;
 #[cfg(test)]
 mod tests;
+mod transcript;
+mod utterances;
+mod values;
 mod workbook;
 
 pub use found::{Found, FoundColumn};
 pub use roles::ColumnRole;
 pub use table::column_key;
 
-use super::records::{Entry, LabelRecord, Read};
+use super::records::{Entry, LabelRecord, Read, ReplyRecord, TagRecord};
 use super::{ImportKind, Options, Source};
 use crate::base::problems::{Place, Problem, Problems};
 use crate::study::ItemShape;
+use cut::Uncut;
 use decode::DetectedEncoding;
-use items::{FirstReplies, TagSpellings};
+use finish::Finisher;
+use items::DialogueReader;
+use labels::LabelReader;
 use open::Contents;
+use sample::DialogueSample;
 
 /// How many of a JSON file's first records are looked at to tell whether it is in our own format.
 const RECORDS_TRIED_AS_OURS: usize = 3;
@@ -49,6 +66,45 @@ pub struct Context {
     pub questions: Vec<String>,
     pub text_questions: Vec<String>,
     pub systems: Vec<String>,
+    pub seed: u32,
+}
+
+/// What reading an import's files found, besides their records.
+#[derive(Default)]
+pub struct Reading {
+    pub files: Vec<Found>,
+    pub warnings: Problems,
+    /// How many dialogues a sample was drawn from.
+    pub drawn_from: Option<u64>,
+}
+
+impl Reading {
+    /// Has `read` read one file after another.
+    pub fn of(sources: Vec<Source>, context: &Context, mut read: impl FnMut(Reader<'_>, Source) -> Found) -> Self {
+        let mut warnings = Problems::default();
+        let files =
+            sources.into_iter().map(|source| read(Reader::new(&source, context, &mut warnings), source)).collect();
+        Self { files, warnings, drawn_from: None }
+    }
+
+    /// Reads the files' dialogues, or the sample of them that the user asks for.
+    pub fn of_dialogues(sources: Vec<Source>, context: &Context, sink: Sink<'_, Entry>) -> Self {
+        let Some(size) = context.options.sample else {
+            return Self::of(sources, context, |reader, source| reader.dialogues(source, sink));
+        };
+        let mut sample = DialogueSample::new(context.seed, size);
+        let mut offer = |read: Read<Entry>| {
+            read.map(|(place, entry)| sample.offer(place, entry)).map_or_else(|problem| sink(Err(problem)), |()| true)
+        };
+        let reading = Self::of(sources, context, |reader, source| reader.dialogues(source, &mut offer));
+        let drawn_from = Some(sample.offered());
+        for row in sample.into_rows() {
+            if !sink(Ok(row)) {
+                break;
+            }
+        }
+        Self { drawn_from, ..reading }
+    }
 }
 
 /// Takes each record or problem, and says whether to go on.
@@ -80,16 +136,19 @@ impl<'a> Reader<'a> {
     }
 
     pub fn labels(mut self, source: Source, sink: Sink<'_, LabelRecord>) -> Found {
-        let context = self.context;
-        let outcome = self
-            .open(source)
-            .and_then(|contents| self.convert_rows(contents, sink, |row, _| labels::from_row(row, context)));
+        let reader = LabelReader(self.context);
+        let outcome = self.open(source).and_then(|contents| self.convert_rows(contents, sink, reader));
+        self.finish(outcome, sink)
+    }
+
+    pub fn tags(mut self, source: Source, sink: Sink<'_, TagRecord>) -> Found {
+        let outcome = self.open(source).and_then(|contents| self.read_tags(contents, sink));
         self.finish(outcome, sink)
     }
 
     fn read_dialogues(&mut self, contents: Contents, sink: Sink<'_, Entry>) -> Result<(), Problem> {
         let Contents::Json(mut records) = contents else {
-            return self.read_dialogues_by_column(contents, sink);
+            return self.convert_rows(contents, sink, DialogueReader::new(self.context));
         };
         let first: Vec<Read<String>> = records.by_ref().take(RECORDS_TRIED_AS_OURS).collect();
         let is_ours = first.iter().flatten().any(|(place, text)| ours::is_ours(place, text));
@@ -98,34 +157,34 @@ impl<'a> Reader<'a> {
             self.read_our_own_format(records, sink);
             return Ok(());
         }
-        self.read_dialogues_by_column(Contents::Json(records), sink)
+        self.convert_rows(Contents::Json(records), sink, DialogueReader::new(self.context))
     }
 
     fn read_our_own_format(&mut self, records: Stream<String>, sink: Sink<'_, Entry>) {
         self.found.format.push("blindpair items".into());
-        let mut spellings = TagSpellings::default();
+        let mut finisher = Finisher::new(self.context);
         for record in records {
             self.found.rows += 1;
             let read = record.and_then(|(place, text)| {
-                let entry = ours::entry(&place, &text, self.warnings)?;
-                check_dialogue(&place, &entry, &mut spellings, self.warnings)?;
-                Ok((place, entry))
+                let Some(entry) = self.cut_our_own(&place, &text)? else { return Ok(None) };
+                let entry = finisher.finish(&place, entry, self.warnings)?;
+                Ok(Some((place, entry)))
             });
-            if !sink(read) {
+            if read.transpose().is_some_and(|read| !sink(read)) {
                 break;
             }
         }
     }
 
-    fn read_dialogues_by_column(&mut self, contents: Contents, sink: Sink<'_, Entry>) -> Result<(), Problem> {
-        let context = self.context;
-        let mut spellings = TagSpellings::default();
-        let mut first_replies = FirstReplies::default();
-        self.convert_rows(contents, sink, |row, warnings| {
-            let entry = items::from_row(row, context, &mut first_replies, warnings)?;
-            check_dialogue(row.place(), &entry, &mut spellings, warnings)?;
-            Ok(vec![entry])
-        })
+    /// Our own format is cut only on request, since its turns end where they are meant to.
+    fn cut_our_own(&mut self, place: &Place, text: &str) -> Result<Option<Entry>, Problem> {
+        let options = &self.context.options;
+        let mut entry = ours::entry(place, text, self.warnings)?;
+        let Some(rule) = options.cut_rule() else { return Ok(Some(entry)) };
+        let supporter = options.system.clone().map(|system| ReplyRecord { system, ..ReplyRecord::default() });
+        let is_kept =
+            Uncut { place, field: "turns", supporter }.by_rule(&mut entry, rule, self.context, self.warnings)?;
+        Ok(is_kept.then_some(entry))
     }
 
     fn finish<T>(mut self, outcome: Result<(), Problem>, sink: Sink<'_, T>) -> Found {
@@ -149,19 +208,4 @@ impl<'a> Reader<'a> {
             self.warnings.warn(self.start.problem("", why));
         }
     }
-}
-
-/// The checks that a dialogue gets whatever its format.
-fn check_dialogue(
-    place: &Place,
-    entry: &Entry,
-    spellings: &mut TagSpellings,
-    warnings: &mut Problems,
-) -> Result<(), Problem> {
-    entry.record.check(place)?;
-    if entry.record.turns.iter().any(|turn| turn.text.trim().is_empty()) {
-        warnings.warn(place.problem("", "A turn of the conversation is empty. Raters will see it so."));
-    }
-    spellings.compare(place, &entry.record, warnings);
-    Ok(())
 }

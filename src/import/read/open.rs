@@ -1,12 +1,14 @@
 //! Opens a file. Its format is told by its content, whatever the file is called.
 
-use std::io::{BufRead, Cursor, Read as _};
+use std::io::{BufRead, BufReader, Cursor, Read as _};
+
+use flate2::bufread::MultiGzDecoder;
 
 use super::decode::Decoded;
 use super::delimited::{self, Dialect};
 use super::json::{self, Framing};
 use super::workbook::SpooledSheet;
-use super::{Reader, Stream, found, guess};
+use super::{Reader, Stream, found, guess, parquet};
 use crate::base::problems::{Place, Problem};
 use crate::base::prose::quoted;
 use crate::import::Source;
@@ -15,6 +17,8 @@ const MAGIC_BYTES: u64 = 8;
 const SNIFFED_TEXT_BYTES: u64 = 256 << 10;
 /// How a zip starts. A workbook is one.
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const PARQUET_MAGIC: &[u8] = b"PAR1";
 
 /// What an opened file holds.
 pub enum Contents {
@@ -27,8 +31,20 @@ pub enum Contents {
 impl Reader<'_> {
     pub(super) fn open(&mut self, source: Source) -> Result<Contents, Problem> {
         let (magic, input) = sniff(&self.start, source.content, MAGIC_BYTES)?;
+        if magic.starts_with(GZIP_MAGIC) {
+            return self.open_unpacked(BufReader::new(MultiGzDecoder::new(input)));
+        }
+        self.open_unpacked(input)
+    }
+
+    fn open_unpacked(&mut self, input: impl BufRead + 'static) -> Result<Contents, Problem> {
+        let (magic, input) = sniff(&self.start, input, MAGIC_BYTES)?;
         if magic.starts_with(ZIP_MAGIC) {
             return self.open_workbook(input);
+        }
+        if magic.starts_with(PARQUET_MAGIC) {
+            self.found.format.push(found::PARQUET.into());
+            return Ok(Contents::Json(Box::new(parquet::records(self.start.clone(), input)?)));
         }
         if let Some(why) = why_unreadable(&magic) {
             return Err(self.start.blocker("", why));
@@ -71,7 +87,7 @@ fn why_unreadable(magic: &[u8]) -> Option<&'static str> {
             Some("This is an old or password-protected Office file. Save it as plain .xlsx or CSV.")
         }
         [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => Some("This file is compressed. Unpack it."),
-        [b'P', b'A', b'R', b'1', ..] | [b'%', b'P', b'D', b'F', ..] | [0x89, b'P', b'N', b'G', ..] => {
+        [b'%', b'P', b'D', b'F', ..] | [0x89, b'P', b'N', b'G', ..] => {
             Some("This file is not text or a workbook. Save its rows as CSV or JSON Lines.")
         }
         _ => None,

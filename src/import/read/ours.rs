@@ -8,27 +8,44 @@ use crate::base::problems::{Place, Problem, Problems};
 use crate::import::records::Entry;
 use crate::study::Speaker;
 
-const DIALOGUE: &[&str] =
-    &["id", "tags", "source", "licence", "shareable", "withheld", "turns", "checklist", "replies", "pairs"];
+const DIALOGUE: &[&str] = &[
+    "id",
+    "variant_of",
+    "tags",
+    "source",
+    "licence",
+    "shareable",
+    "withheld",
+    "turns",
+    "checklist",
+    "replies",
+    "pairs",
+];
 /// The keys of the objects in each of a dialogue's lists.
 const LISTS: &[(&str, &[&str])] = &[
     ("turns", &["role", "text"]),
     ("checklist", &["id", "text", "capability", "weight", "veto"]),
-    ("replies", &["id", "system", "text", "withheld", "role", "expected", "feedback"]),
-    ("pairs", &["id", "a", "b", "role", "expected", "feedback", "judges_only", "retired"]),
+    ("replies", &["id", "system", "text", "withheld", "role", "expected", "feedback", "batch", "chance"]),
+    ("pairs", &["id", "a", "b", "role", "expected", "feedback", "judges_only", "retired", "batch", "chance"]),
 ];
 
 /// Whether a JSON record is a dialogue in our own format.
 pub fn is_ours(place: &Place, text: &str) -> bool {
     let Ok(entries) = json::cells(place, text) else { return false };
-    let has =
-        |wanted: &str| entries.iter().any(|(key, cell)| column_key(key) == wanted && matches!(cell, Cell::Nested(_)));
+    let nested =
+        |wanted: &str| entries.iter().find(|(key, cell)| column_key(key) == wanted && matches!(cell, Cell::Nested(_)));
+    let is_of_strings = |cell: &Cell| cell.elements().is_ok_and(|turns| matches!(turns[..], [Cell::Text(_), ..]));
     let only_ours = || entries.iter().all(|(key, _)| DIALOGUE.contains(&column_key(key).as_str()));
-    has("replies") || has("pairs") || (has("turns") && only_ours())
+    nested("replies").or(nested("pairs")).is_some()
+        || (nested("turns").is_some_and(|(_, turns)| !is_of_strings(turns)) && only_ours())
 }
 
 pub fn entry(place: &Place, text: &str, warnings: &mut Problems) -> Result<Entry, Problem> {
     let mut value = json::parse(place, "", text)?;
+    // A table, such as a Parquet file, writes null for what a row lacks.
+    if let Some(dialogue) = value.as_object_mut() {
+        dialogue.retain(|_, value| !value.is_null());
+    }
     let mut left_out = |key: String| warnings.warn(place.problem(key, "This key is not known, and is not imported."));
     if let Some(dialogue) = value.as_object_mut() {
         tidy_keys(dialogue, DIALOGUE).into_iter().for_each(&mut left_out);
@@ -51,7 +68,7 @@ pub fn entry(place: &Place, text: &str, warnings: &mut Problems) -> Result<Entry
             }
         }
     }
-    Ok(Entry { record: json::shaped(place, "", value)?, either_order: false })
+    Ok(Entry { record: json::shaped(place, "", value)?, ..Entry::default() })
 }
 
 fn objects<'a>(dialogue: &'a mut Map<String, Value>, list: &str) -> impl Iterator<Item = &'a mut Map<String, Value>> {

@@ -11,7 +11,13 @@ pub enum ColumnRole {
     Ignore,
     Dialogue,
     Item,
+    /// A conversation or a prompt. Several such columns are joined.
     Conversation,
+    /// Who says a row's utterance, or each line of its conversation.
+    Speaker,
+    Utterance,
+    /// An utterance's place in its conversation, or which of the supporter's turns a row is about.
+    Turn,
     Reply,
     ReplyId,
     System,
@@ -25,6 +31,11 @@ pub enum ColumnRole {
     Checklist,
     Source,
     Licence,
+    VariantOf,
+    ItemRole,
+    Expected,
+    ExpectedOf(String),
+    Feedback,
     Judge,
     Rater,
     Group,
@@ -37,6 +48,16 @@ pub enum ColumnRole {
     ShownFirst,
     AnswerAFirst,
     AnswerBFirst,
+    /// One of the columns that have a 1 under the answer that was given.
+    WinsA,
+    WinsB,
+    WinsTie,
+    /// An object of answers, all about this system's reply.
+    AnswersOn(String),
+    /// An object of answers, all by this judge or rater.
+    AnswersBy(String),
+    /// Says of some rows that they were rejected, or were only a preview.
+    Status,
 }
 
 /// A role that takes no name.
@@ -61,9 +82,16 @@ const PLAIN: &[PlainRole] = &[
     PlainRole { role: ColumnRole::SystemA, word: "system_a", label: "System that wrote reply a" },
     PlainRole { role: ColumnRole::SystemB, word: "system_b", label: "System that wrote reply b" },
     PlainRole { role: ColumnRole::Tag, word: "tag", label: "Tag" },
+    PlainRole { role: ColumnRole::Utterance, word: "utterance", label: "One utterance of a conversation" },
+    PlainRole { role: ColumnRole::Speaker, word: "speaker", label: "Who speaks" },
+    PlainRole { role: ColumnRole::Turn, word: "turn", label: "Turn's number" },
     PlainRole { role: ColumnRole::Checklist, word: "checklist", label: "Checklist" },
     PlainRole { role: ColumnRole::Source, word: "source", label: "Source" },
     PlainRole { role: ColumnRole::Licence, word: "licence", label: "Licence" },
+    PlainRole { role: ColumnRole::VariantOf, word: "variant_of", label: "Dialogue that it is a variant of" },
+    PlainRole { role: ColumnRole::ItemRole, word: "role", label: "Item's role, such as gold" },
+    PlainRole { role: ColumnRole::Expected, word: "expected", label: "Expected answer" },
+    PlainRole { role: ColumnRole::Feedback, word: "feedback", label: "Feedback on a practice item" },
     PlainRole { role: ColumnRole::Judge, word: "judge", label: "Judge's name" },
     PlainRole { role: ColumnRole::Rater, word: "rater", label: "Rater's name" },
     PlainRole { role: ColumnRole::Group, word: "group", label: "Rater's group" },
@@ -73,6 +101,10 @@ const PLAIN: &[PlainRole] = &[
     PlainRole { role: ColumnRole::ShownFirst, word: "shown_first", label: "Reply that was shown first" },
     PlainRole { role: ColumnRole::AnswerAFirst, word: "answer_a_first", label: "Answer when a was shown first" },
     PlainRole { role: ColumnRole::AnswerBFirst, word: "answer_b_first", label: "Answer when b was shown first" },
+    PlainRole { role: ColumnRole::WinsA, word: "wins_a", label: "1 if reply a won" },
+    PlainRole { role: ColumnRole::WinsB, word: "wins_b", label: "1 if reply b won" },
+    PlainRole { role: ColumnRole::WinsTie, word: "wins_tie", label: "1 for a tie" },
+    PlainRole { role: ColumnRole::Status, word: "status", label: "Status, such as rejected" },
 ];
 
 impl ColumnRole {
@@ -83,6 +115,9 @@ impl ColumnRole {
     pub fn label(&self) -> String {
         match self {
             Self::ReplyBy(_) => "Replies, all by one system:".into(),
+            Self::AnswersOn(_) => "Answers, all about one system:".into(),
+            Self::AnswersBy(_) => "Answers, all given by:".into(),
+            Self::ExpectedOf(question) => format!("Expected answer to {question}"),
             Self::AnswerTo(question) => format!("Answer to {question}"),
             Self::StrengthOf(question) => format!("Strength of {question}"),
             _ => PLAIN.iter().filter(|plain| plain.role == *self).map(|plain| plain.label).collect(),
@@ -93,12 +128,43 @@ impl ColumnRole {
     pub fn is_of_labels(&self) -> bool {
         use ColumnRole::*;
         matches!(self, Judge | Rater | Group | Question | Answer | Strength | AnswerTo(_) | StrengthOf(_))
-            || matches!(self, ShownFirst | AnswerAFirst | AnswerBFirst)
+            || matches!(self, ShownFirst | AnswerAFirst | AnswerBFirst | WinsA | WinsB | WinsTie | Status)
+            || self.groups_answers()
     }
 
     /// Whether it is nothing to an import of answers.
     pub fn is_of_items(&self) -> bool {
-        matches!(self, Self::ReplyBy(_) | Self::Tag | Self::Checklist | Self::Source | Self::Licence)
+        use ColumnRole::*;
+        matches!(self, ReplyBy(_) | Tag | Checklist | Source | Licence | Utterance | VariantOf)
+            || matches!(self, ItemRole | Expected | ExpectedOf(_) | Feedback)
+    }
+
+    pub fn groups_answers(&self) -> bool {
+        matches!(self, Self::AnswersOn(_) | Self::AnswersBy(_))
+    }
+
+    pub fn is_reply(&self) -> bool {
+        matches!(self, Self::Reply | Self::ReplyBy(_) | Self::ReplyA | Self::ReplyB)
+    }
+
+    /// Whether several columns of a file may have it.
+    pub fn may_repeat(&self) -> bool {
+        matches!(self, Self::Ignore | Self::Tag | Self::Conversation | Self::ReplyBy(_) | Self::Status)
+    }
+
+    /// Whether its cell is one plain value, so that a list or an object around that value means nothing.
+    pub fn takes_one_value(&self) -> bool {
+        use ColumnRole::*;
+        !(self.is_reply() || self.groups_answers())
+            && !matches!(self, Ignore | Conversation | Speaker | Checklist | Expected)
+    }
+
+    /// The name that the user types beside it, if it takes one.
+    pub fn typed_name(&self) -> Option<&str> {
+        match self {
+            Self::ReplyBy(name) | Self::AnswersOn(name) | Self::AnswersBy(name) => Some(name),
+            _ => None,
+        }
     }
 }
 
@@ -106,6 +172,9 @@ impl fmt::Display for ColumnRole {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::ReplyBy(system) => write!(f, "reply:{system}"),
+            Self::AnswersOn(system) => write!(f, "answers_on:{system}"),
+            Self::AnswersBy(name) => write!(f, "answers_by:{name}"),
+            Self::ExpectedOf(question) => write!(f, "expected:{question}"),
             Self::AnswerTo(question) => write!(f, "answer:{question}"),
             Self::StrengthOf(question) => write!(f, "strength:{question}"),
             _ => PLAIN.iter().filter(|plain| plain.role == *self).try_for_each(|plain| f.write_str(plain.word)),
@@ -128,13 +197,23 @@ impl FromStr for ColumnRole {
             ("reply", Some(system)) => Some(Self::ReplyBy(system)),
             ("answer", Some(question)) => Some(Self::AnswerTo(question)),
             ("strength", Some(question)) => Some(Self::StrengthOf(question)),
+            ("expected", Some(question)) => Some(Self::ExpectedOf(question)),
+            ("answers_on", Some(system)) => Some(Self::AnswersOn(system)),
+            ("answers_by", Some(name)) => Some(Self::AnswersBy(name)),
             ("id", None) => Some(Self::Dialogue),
             ("prompt", None) => Some(Self::Conversation),
             (word, None) => PLAIN.iter().find(|plain| plain.word == word).map(|plain| plain.role.clone()),
             _ => None,
         };
         found.ok_or_else(|| {
-            let named = ["reply:SYSTEM", "answer:QUESTION", "strength:QUESTION"];
+            let named = [
+                "reply:SYSTEM",
+                "answer:QUESTION",
+                "strength:QUESTION",
+                "expected:QUESTION",
+                "answers_on:SYSTEM",
+                "answers_by:NAME",
+            ];
             let all = either(PLAIN.iter().map(|plain| plain.word).chain(named));
             format!("{} is not something a column can hold. Use {all}.", quoted(text))
         })

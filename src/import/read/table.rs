@@ -38,6 +38,8 @@ pub struct FileRow {
     pub cells: Vec<Cell>,
     /// Whether it is a line of text with fewer cells than the header.
     pub is_short: bool,
+    /// Which of the file's records it is, or comes from. Several may be on one line.
+    pub record: u64,
 }
 
 impl FileRow {
@@ -50,6 +52,29 @@ impl FileRow {
 pub struct Column {
     pub name: String,
     pub key: String,
+    /// The column whose objects have this one as a key.
+    pub parent: Option<usize>,
+}
+
+impl Column {
+    /// The last step of its key: `prompt` for `data.prompt`.
+    pub fn leaf(&self) -> &str {
+        self.key.rsplit_once('.').map_or(&self.key, |(_, leaf)| leaf)
+    }
+
+    /// The steps before the last: `data` for `data.prompt`, and nothing for `prompt`.
+    pub fn within(&self) -> &str {
+        self.key.rsplit_once('.').map_or("", |(within, _)| within)
+    }
+
+    pub fn depth(&self) -> usize {
+        self.key.matches('.').count()
+    }
+
+    /// Whether the header gave it no name.
+    pub fn is_unnamed(&self) -> bool {
+        self.key.starts_with('#')
+    }
 }
 
 /// The form of a name by which columns are matched: `Turn type `, `turn-type` and `TURN_TYPE` are one column.
@@ -62,12 +87,14 @@ pub fn column_key(name: &str) -> String {
 pub struct Columns {
     pub list: Vec<Column>,
     by_key: HashMap<String, usize>,
+    /// How many of them a table's header names.
+    width: usize,
 }
 
 impl Columns {
     /// The columns that a header names. One with no name is called by its number.
     pub fn from_header(place: &Place, header: &[String]) -> Result<Self, Problem> {
-        let mut columns = Self::default();
+        let mut columns = Self { width: header.len(), ..Self::default() };
         for (n, name) in header.iter().enumerate() {
             let name = if column_key(name).is_empty() { format!("#{}", n + 1) } else { name.clone() };
             if columns.find_or_add(place, &name)? != n {
@@ -89,9 +116,23 @@ impl Columns {
         if self.list.len() == limits::COLUMNS {
             return Err(too_wide(place));
         }
+        Ok(self.add(name, None))
+    }
+
+    fn add(&mut self, name: &str, parent: Option<usize>) -> usize {
+        let key = column_key(name);
         self.by_key.insert(key.clone(), self.list.len());
-        self.list.push(Column { name: name.trim().replace(char::is_control, " "), key });
-        Ok(self.list.len() - 1)
+        self.list.push(Column { name: name.trim().replace(char::is_control, " "), key, parent });
+        self.list.len() - 1
+    }
+
+    /// The column for a key of the objects under `parent`. There is none if an outer column is spelled the same.
+    pub fn find_within(&mut self, parent: usize, key: &str, may_add: bool) -> Option<usize> {
+        let name = format!("{}.{key}", self.list[parent].name);
+        match self.find(&column_key(&name)) {
+            Some(known) => (self.list[known].parent == Some(parent)).then_some(known),
+            None => (may_add && self.list.len() < limits::COLUMNS).then(|| self.add(&name, Some(parent))),
+        }
     }
 
     /// A JSON object's row. A key that no earlier object had becomes a further column.
@@ -104,12 +145,12 @@ impl Columns {
                 return Err(place.problem(key, "The object has this key twice. Remove or rename one."));
             }
         }
-        Ok(self.unguarded(FileRow { place, cells, is_short: false }))
+        Ok(self.unguarded(FileRow { place, cells, is_short: false, record: 0 }))
     }
 
     /// A table's row. A sheet's rows end at their last filled cell, so only those of text can be short.
     pub fn row(&self, place: Place, mut cells: Vec<String>, from_text: bool) -> Result<FileRow, Problem> {
-        let width = self.list.len();
+        let width = self.width;
         if cells.iter().skip(width).any(|cell| !cell.trim().is_empty()) {
             let why = format!(
                 "The row has more cells than the header's {width}. Name every column, and put quotes around a cell \
@@ -117,7 +158,7 @@ impl Columns {
             );
             return Err(place.problem("", why));
         }
-        let named = self.list.iter().rposition(|column| !column.key.starts_with('#')).map_or(width, |last| last + 1);
+        let named = self.list[..width].iter().rposition(|column| !column.is_unnamed()).map_or(width, |last| last + 1);
         let is_short = from_text && cells.len() < named;
         cells.resize(width, String::new());
         // Editors and git change the line ends inside cells too. Only in our own exports is a CR meant.
@@ -126,7 +167,7 @@ impl Columns {
                 *cell = cell.replace("\r\n", "\n").replace('\r', "\n");
             }
         }
-        Ok(self.unguarded(FileRow { place, cells: cells.into_iter().map(Cell::Text).collect(), is_short }))
+        Ok(self.unguarded(FileRow { place, cells: cells.into_iter().map(Cell::Text).collect(), is_short, record: 0 }))
     }
 
     /// Takes off the `'` that an export put before a cell that a spreadsheet would run as a formula.

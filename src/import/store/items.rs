@@ -1,6 +1,7 @@
 //! Merges batches of dialogues with what is stored, pairs their replies, and has them written.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 
 use futures_util::TryStreamExt;
 use sqlx::PgConnection;
@@ -12,7 +13,7 @@ use crate::base::error::Result;
 use crate::base::problems::{Place, Problems};
 use crate::db;
 use crate::db::ids::ImportId;
-use crate::import::blinding::Scan;
+use crate::import::blinding::{ModelNames, Scan};
 use crate::import::forecast::too_many_items;
 use crate::import::records::Entry;
 use crate::import::summary::words;
@@ -30,6 +31,31 @@ pub struct ItemStore<'a> {
     queue_front: f64,
     /// The dialogues that are yet to be paired, by their ids.
     waiting: HashMap<String, Waiting>,
+    repeats: Repeats,
+    /// The systems of the study's items before the import.
+    earlier_systems: BTreeSet<String>,
+    /// The systems of the replies in the files.
+    pub systems: BTreeSet<String>,
+}
+
+/// Hashes of what the files have held so far, to tell a repeated row from one that was stored before.
+#[derive(Default)]
+struct Repeats {
+    hasher: RandomState,
+    new_dialogues: HashSet<u64>,
+    rows: HashSet<u64>,
+}
+
+impl Repeats {
+    /// Notes a row, and returns whether it is the files' own doing if it adds nothing.
+    fn note(&mut self, entry: &Entry, is_new: bool) -> bool {
+        let dialogue = self.hasher.hash_one(&entry.record.id);
+        if is_new {
+            return !self.new_dialogues.insert(dialogue);
+        }
+        let replies: BTreeSet<&str> = entry.record.replies.iter().map(|reply| reply.name()).collect();
+        self.new_dialogues.contains(&dialogue) || !self.rows.insert(self.hasher.hash_one((dialogue, replies)))
+    }
 }
 
 /// A dialogue whose replies are paired once the import has read all of them.
@@ -57,8 +83,15 @@ impl StoredBefore {
 
 impl<'a> ItemStore<'a> {
     pub async fn new(conn: &mut PgConnection, study: &'a Study, import_id: ImportId) -> Result<Self> {
-        let mut planner =
-            Planner { definition: &study.definition, pairs: Sampler::default(), people: Sampler::default() };
+        let last_batch = sqlx::query_scalar!("select max(batch) from item where study_id = $1", study.id.0);
+        let mut planner = Planner {
+            definition: &study.definition,
+            retired_systems: &study.retired_systems,
+            batch: last_batch.fetch_one(&mut *conn).await?.unwrap_or(0).saturating_add(1),
+            pairs: Sampler::default(),
+            people: Sampler::default(),
+        };
+        let mut earlier_systems = BTreeSet::new();
         let met = sqlx::query!(
             r#"select a.system as a, b.system as "b?", i.judges_only, count(*) as "items!"
                from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
@@ -70,9 +103,18 @@ impl<'a> ItemStore<'a> {
             if !row.judges_only {
                 planner.people.note(&row.a, row.b.as_deref(), row.items.unsigned_abs());
             }
+            earlier_systems.extend(row.b.into_iter().chain([row.a]));
         }
-        let queue_front = slots::front(conn, study.id).await?;
-        Ok(Self { study, import_id, planner, queue_front, waiting: HashMap::new() })
+        Ok(Self {
+            study,
+            import_id,
+            planner,
+            queue_front: slots::front(conn, study.id).await?,
+            waiting: HashMap::new(),
+            repeats: Repeats::default(),
+            earlier_systems,
+            systems: BTreeSet::new(),
+        })
     }
 
     pub async fn add(
@@ -99,12 +141,19 @@ impl<'a> ItemStore<'a> {
                 }
             };
             let grew = known.is_none_or(|known| size(known) != size(&merged));
+            let is_repeat = self.repeats.note(&entry, known.is_none());
+            for reply in &entry.record.replies {
+                if !self.systems.contains(&reply.system) {
+                    self.systems.insert(reply.system.clone());
+                }
+            }
             if later && (grew || merged.items.is_empty()) {
                 let order = self.waiting.len();
                 let old_replies = known.map_or(0, |known| known.replies.len());
                 self.waiting.entry(entry.record.id).or_insert(Waiting { order, place, old_replies, grew }).grew |= grew;
             }
             match at {
+                Some(_) if !grew && is_repeat => summary.repeated += 1,
                 Some(_) if !grew => summary.unchanged += 1,
                 Some(n) => dialogues[n] = merged,
                 None => {
@@ -137,14 +186,15 @@ impl<'a> ItemStore<'a> {
             dialogues.iter().for_each(|dialogue| self.count_work(dialogue, summary));
             self.scan(&dialogues, before)
         };
-        let (items, scan) = tokio::join!(biased; writer.items(conn, &dialogues, errors), read);
+        let (items, mut scan) = tokio::join!(biased; writer.items(conn, &dialogues, errors), read);
         items?;
         scan.store(conn).await
     }
 
     /// Audits the texts that are new.
     fn scan(&self, dialogues: &[PlannedDialogue], before: Vec<StoredBefore>) -> Scan<'a> {
-        let mut scan = Scan::new(self.study);
+        let systems = self.systems.iter().chain(&self.earlier_systems);
+        let mut scan = Scan::new(self.study, ModelNames::of(&self.study.definition, systems));
         for (dialogue, before) in dialogues.iter().zip(before) {
             let Some(id) = dialogue.id.filter(|_| !dialogue.turns.is_empty()) else { continue };
             if !before.turns {
@@ -152,7 +202,7 @@ impl<'a> ItemStore<'a> {
             }
             for reply in &dialogue.replies[before.replies..] {
                 let Some(reply_id) = reply.id else { continue };
-                scan.reply(id, reply_id, &reply.system, &reply.text);
+                scan.reply(id, reply_id, &reply.text);
             }
         }
         scan
@@ -207,7 +257,12 @@ impl<'a> ItemStore<'a> {
         Ok(())
     }
 
-    pub async fn finish(mut self, conn: &mut PgConnection, summary: &mut Summary, errors: &mut Problems) -> Result<()> {
+    pub async fn finish(
+        &mut self,
+        conn: &mut PgConnection,
+        summary: &mut Summary,
+        errors: &mut Problems,
+    ) -> Result<()> {
         let most_from_waiting = summary.replies * limits::REPLIES as u64 / 2;
         if !self.waiting.is_empty() && summary.items + most_from_waiting > limits::ITEMS_AN_IMPORT {
             self.check_waiting(conn, summary.items).await?;

@@ -12,7 +12,7 @@ use crate::study::{Answers, Candidate, Criterion, ItemRole, Tags, Turn};
 
 pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[String]) -> Result<Vec<PlannedDialogue>> {
     let rows = sqlx::query!(
-        r#"select d.id as "id: DialogueId", d.name, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
+        r#"select d.id as "id: DialogueId", d.name, variant_of, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
                   checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable, retired
            from (select distinct unnest($2::text[])) as wanted (name),
                 lateral (select * from dialogue where study_id = $1 and name = wanted.name offset 0) d
@@ -25,7 +25,9 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[Stri
         dialogues.push(PlannedDialogue {
             id: Some(row.id),
             name: row.name,
+            variant_of: row.variant_of,
             turns: row.turns.0,
+            later_turns: Vec::new(),
             tags: row.tags.0,
             checklist: row.checklist.0,
             source: row.source,
@@ -47,7 +49,8 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
     let index: HashMap<DialogueId, usize> = ids.iter().enumerate().map(|(n, &id)| (id, n)).collect();
     let mut reply_index = HashMap::new();
     let replies = sqlx::query!(
-        r#"select id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name, system, text, retired or purged as "retired!"
+        r#"select id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name, system, text, is_next_turn,
+                  retired or purged as "retired!"
            from reply where dialogue_id = any($1) order by id"#,
         &ids as _
     );
@@ -59,13 +62,14 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
             name: row.name,
             system: row.system,
             text: row.text,
+            is_next_turn: row.is_next_turn,
             retired: row.retired,
         });
     }
     let items = sqlx::query!(
         r#"select dialogue_id as "dialogue_id: DialogueId", name, reply_a as "reply_a: ReplyId", reply_b as "reply_b: ReplyId",
                   role as "role: ItemRole", expected as "expected: Json<Answers>",
-                  feedback, judges_only, retired_at is not null as "retired!"
+                  feedback, judges_only, retired_alone, batch, chance, retired_at is not null as "retired!"
            from item where dialogue_id = any($1) order by id"#,
         &ids as _
     );
@@ -78,6 +82,9 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
             expected: row.expected.map(|answers| answers.0),
             feedback: row.feedback,
             judges_only: row.judges_only,
+            retired_alone: row.retired_alone,
+            batch: row.batch,
+            chance: row.chance,
             retired: row.retired,
         });
     }

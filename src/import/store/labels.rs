@@ -14,7 +14,7 @@ use crate::db;
 use crate::db::audit::Actor;
 use crate::db::ids::{ImportId, ItemId};
 use crate::import::records::LabelRecord;
-use crate::import::{Options, Summary, What};
+use crate::import::{Options, Summary, What, column_key};
 use crate::models::verdicts::{self, ImportedVerdict};
 use crate::people::imported::{self, ImportedRater};
 use crate::queue::slots;
@@ -33,6 +33,8 @@ pub struct LabelStore<'a> {
     /// The raters of whom a row has named another group than their own.
     regrouped: BTreeSet<String>,
     newly_rated: BTreeSet<ItemId>,
+    /// Each rater's or judge's name that has been met, by its [`column_key`]. The study's own are among them.
+    spellings: HashMap<String, BTreeSet<String>>,
     pub unclear: UnclearSpellings,
     /// The first rows as they were understood.
     pub examples: Vec<String>,
@@ -52,6 +54,8 @@ struct LabelKey {
 #[derive(Default)]
 struct Label {
     stored: bool,
+    /// It was stored before this import.
+    is_older: bool,
     changed: bool,
     shown_first: Option<Side>,
     answers: Answers,
@@ -68,6 +72,7 @@ impl<'a> LabelStore<'a> {
             raters: HashMap::new(),
             regrouped: BTreeSet::new(),
             newly_rated: BTreeSet::new(),
+            spellings: HashMap::new(),
             unclear: UnclearSpellings::new(),
             examples: Vec::new(),
         }
@@ -101,14 +106,20 @@ impl<'a> LabelStore<'a> {
         }
         let items: BTreeSet<ItemId> = rows.iter().map(|(_, row)| row.item.id).collect();
         let mut labels = self.load_labels(conn, &Vec::from_iter(items)).await?;
+        if self.spellings.is_empty() {
+            self.load_spellings(conn).await?;
+        }
         for (place, row) in rows {
+            self.compare_spelling(place, row.by, &mut summary.warnings);
             if !self.admit_rater(conn, place, &row, summary, errors).await? {
                 continue;
             }
             match self.merge(&mut labels, place, &row) {
                 Ok(new) => {
                     summary.answers += new;
-                    summary.unchanged += row.answers.len() as u64 - new;
+                    let is_older = labels[&self.key(row.item.id, row.by, row.shown_first)].is_older;
+                    *(if is_older { &mut summary.unchanged } else { &mut summary.repeated }) +=
+                        row.answers.len() as u64 - new;
                     if self.examples.len() < EXAMPLES {
                         self.examples.push(format!("Line {}: {row}", place.line));
                     }
@@ -135,6 +146,34 @@ impl<'a> LabelStore<'a> {
             summary.items_over += slots::count_over(conn, items).await?;
         }
         Ok(())
+    }
+
+    async fn load_spellings(&mut self, conn: &mut PgConnection) -> Result<()> {
+        let names = sqlx::query_scalar!(
+            r#"select judge as "name!" from verdict where $2 and study_id = $1
+               union select imported_name from participant where not $2 and study_id = $1 and imported_name is not null"#,
+            self.study.id.0,
+            self.by_judges()
+        );
+        for name in names.fetch_all(conn).await? {
+            self.spellings.entry(column_key(&name)).or_default().insert(name);
+        }
+        Ok(())
+    }
+
+    /// Notices `Ana` beside `ana`, who would otherwise seem to agree with each other.
+    fn compare_spelling(&mut self, place: &Place, name: &str, warnings: &mut Problems) {
+        let alike = self.spellings.entry(column_key(name)).or_default();
+        if alike.contains(name) {
+            return;
+        }
+        if let Some(other) = alike.first() {
+            let by = self.what.kind().by();
+            let why =
+                format!("{} and {} count as two {by}s. Spell them alike if they are one.", quoted(other), quoted(name));
+            warnings.warn(place.problem(by, why));
+        }
+        alike.insert(name.to_owned());
     }
 
     /// Whether this name's rows are to be stored. What is wrong with a name is said once.
@@ -212,19 +251,27 @@ impl<'a> LabelStore<'a> {
 
     async fn load_labels(&self, conn: &mut PgConnection, items: &[ItemId]) -> Result<BTreeMap<LabelKey, Label>> {
         let rows = sqlx::query!(
-            r#"select item_id as "item_id!: ItemId", judge as "by!", shown_first as "shown_first: Side", answers as "answers!: Json<Answers>"
+            r#"select item_id as "item_id!: ItemId", judge as "by!", shown_first as "shown_first: Side", answers as "answers!: Json<Answers>",
+                      import_id is distinct from $3 as "is_older!"
                from verdict where $2 and item_id = any($1)
                union all
-               select r.item_id, p.imported_name, r.shown_first, r.answers
+               select r.item_id, p.imported_name, r.shown_first, r.answers, r.import_id is distinct from $3
                from rating r join participant p on p.id = r.participant_id
                where not $2 and r.item_id = any($1) and p.imported_name is not null"#,
             items as _,
-            self.by_judges()
+            self.by_judges(),
+            self.import_id.0
         );
         let rows = rows.fetch_all(conn).await?;
         let mut labels = BTreeMap::new();
         for row in rows {
-            let label = Label { stored: true, changed: false, shown_first: row.shown_first, answers: row.answers.0 };
+            let label = Label {
+                stored: true,
+                is_older: row.is_older,
+                changed: false,
+                shown_first: row.shown_first,
+                answers: row.answers.0,
+            };
             labels.insert(self.key(row.item_id, &row.by, row.shown_first), label);
         }
         Ok(labels)

@@ -4,6 +4,7 @@ mod answers;
 mod items;
 mod known;
 mod labels;
+mod merge;
 mod plan;
 mod subjects;
 mod write;

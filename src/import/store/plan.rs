@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::merge::{add_replies, check_same, check_same_item, new_dialogue};
 use crate::base::problems::{Place, Problem, Problems};
 use crate::base::prose::{either, number, quoted};
 use crate::db::ids::{DialogueId, ReplyId};
@@ -14,7 +15,10 @@ use crate::study::{Answers, Candidate, Criterion, Definition, ItemRole, ItemShap
 pub struct PlannedDialogue {
     pub id: Option<DialogueId>,
     pub name: String,
+    pub variant_of: Option<String>,
     pub turns: Vec<Turn>,
+    /// Of a stored dialogue these are not read.
+    pub later_turns: Vec<Turn>,
     pub tags: Tags,
     pub checklist: Vec<Criterion>,
     pub source: Option<String>,
@@ -33,6 +37,7 @@ pub struct PlannedReply {
     pub text: String,
     /// It is retired or purged, and so is every item that it is put in.
     pub retired: bool,
+    pub is_next_turn: bool,
 }
 
 #[derive(Clone)]
@@ -46,17 +51,21 @@ pub struct PlannedItem {
     pub feedback: Option<String>,
     pub judges_only: bool,
     pub retired: bool,
+    pub retired_alone: bool,
+    pub batch: Option<i32>,
+    pub chance: Option<f64>,
 }
 
 pub struct Planner<'a> {
     pub definition: &'a Definition,
+    pub retired_systems: &'a [String],
+    /// The batch of the items whose file gives none.
+    pub batch: i32,
     /// The sampler that balances `sample:N`.
     pub pairs: Sampler,
     /// The sampler that balances `human_sample`.
     pub people: Sampler,
 }
-
-const NO_OVERWRITE: &str = "An import never overwrites: restore it, or use a new id.";
 
 impl Planner<'_> {
     /// The dialogue as it will be once this record is stored. With `pair_later` it makes no items yet.
@@ -71,11 +80,14 @@ impl Planner<'_> {
         let record = &entry.record;
         let mut dialogue = match known {
             Some(known) => check_same(known, record, place).map(|()| known.clone())?,
-            None => new_dialogue(record, place)?,
+            None => new_dialogue(entry, place)?,
         };
         let old_replies = dialogue.replies.len();
         let old_items = dialogue.items.len();
         add_replies(&mut dialogue, record, place, warnings)?;
+        if let Some(reply) = entry.next_turn.filter(|_| known.is_none()).and_then(|n| dialogue.replies.get_mut(n)) {
+            reply.is_next_turn = true;
+        }
         if !pair_later {
             self.add_items(&mut dialogue, old_replies, entry, place)?;
             if dialogue.items.len() == old_items && (known.is_none() || dialogue.replies.len() > old_replies) {
@@ -90,8 +102,8 @@ impl Planner<'_> {
     pub fn pairs_later(&self, record: &DialogueRecord, is_waiting: bool) -> bool {
         let samples = self.definition.human_sample.is_some() || matches!(self.definition.pairing(), Pairing::Sample(_));
         let too_few = record.replies.len() < self.definition.item_shape().reply_count();
-        let plain = |reply: &ReplyRecord| reply.role.is_none() && reply.expected.is_none() && reply.feedback.is_none();
-        record.pairs.is_none() && record.replies.iter().all(plain) && (samples || too_few || is_waiting)
+        let states_items = record.pairs.is_some() || record.replies.iter().any(ReplyRecord::describes_its_item);
+        !states_items && (samples || too_few || is_waiting)
     }
 
     pub fn no_item(&self, dialogue: &PlannedDialogue, place: &Place) -> Problem {
@@ -108,7 +120,7 @@ impl Planner<'_> {
         &mut self,
         dialogue: &mut PlannedDialogue,
         old_replies: usize,
-        Entry { record, either_order }: &Entry,
+        Entry { record, either_order, .. }: &Entry,
         place: &Place,
     ) -> Result<(), Problem> {
         let pairs = match record.pairs {
@@ -128,7 +140,11 @@ impl Planner<'_> {
                 }
                 None => {
                     by_replies.insert(item.replies.unordered(), dialogue.items.len());
-                    if pair.judges_only.is_none() && item.role == ItemRole::Study && !item.retired {
+                    if pair.judges_only.is_none()
+                        && pair.chance.is_none()
+                        && item.role == ItemRole::Study
+                        && !item.retired
+                    {
                         undecided.push(dialogue.items.len());
                     }
                     dialogue.items.push(item);
@@ -136,8 +152,10 @@ impl Planner<'_> {
             }
         }
         self.sample_for_people(dialogue, &undecided);
-        let practice = dialogue.items.iter().filter(|item| item.role == ItemRole::Practice).count();
-        if practice > 0 && practice < dialogue.items.len() {
+        let has_live = |is_practice| {
+            dialogue.items.iter().any(|item| !item.retired && (item.role == ItemRole::Practice) == is_practice)
+        };
+        if has_live(true) && has_live(false) {
             let why = "A practice item gives feedback, so its dialogue can have no other kind of item. Give it a dialogue of its own.";
             return Err(place.problem("role", why));
         }
@@ -177,6 +195,8 @@ impl Planner<'_> {
                 role: alone.and_then(|reply| reply.role),
                 expected: alone.and_then(|reply| reply.expected.clone()),
                 feedback: alone.and_then(|reply| reply.feedback.clone()),
+                batch: alone.and_then(|reply| reply.batch).map(Some),
+                chance: alone.and_then(|reply| reply.chance),
                 a,
                 ..PairRecord::default()
             }
@@ -221,7 +241,15 @@ impl Planner<'_> {
                 .collect::<Vec<_>>()
                 .join(":")
         };
-        let has_retired_reply = [Some(replies.a), replies.b].into_iter().flatten().any(|n| dialogue.replies[n].retired);
+        if pair.batch.flatten().is_some_and(|batch| batch < 0) {
+            return Err(problem("batch", "This is negative. Use a whole number from 0.".into()));
+        }
+        if pair.chance.is_some_and(|chance| !(0.0..=1.0).contains(&chance)) {
+            return Err(problem("chance", "This is no probability. Use a number from 0 to 1.".into()));
+        }
+        let is_retired = |reply: &PlannedReply| reply.retired || self.retired_systems.contains(&reply.system);
+        let has_retired_text = dialogue.retired
+            || [Some(replies.a), replies.b].into_iter().flatten().any(|n| is_retired(&dialogue.replies[n]));
         Ok(PlannedItem {
             place: Some(place.clone()),
             name: pair.id.clone().unwrap_or_else(default_name),
@@ -230,7 +258,10 @@ impl Planner<'_> {
             expected: expected.transpose().map_err(|why| problem("expected", why))?,
             feedback: pair.feedback.clone(),
             judges_only: pair.judges_only.unwrap_or(false),
-            retired: pair.retired || dialogue.retired || has_retired_reply,
+            retired: pair.retired || has_retired_text,
+            retired_alone: pair.retired && !has_retired_text,
+            batch: pair.batch.unwrap_or(Some(self.batch)),
+            chance: pair.chance,
         })
     }
 
@@ -243,9 +274,11 @@ impl Planner<'_> {
         expected.iter().map(read).collect()
     }
 
-    /// Marks as `judges_only` those of the `undecided` items that fall outside `human_sample`.
+    /// Marks as `judges_only` those of the `undecided` items that fall outside `human_sample`, and gives each its chance.
     fn sample_for_people(&mut self, dialogue: &mut PlannedDialogue, undecided: &[usize]) {
-        let Some(size) = self.definition.human_sample else { return };
+        let Some(size) = self.definition.human_sample else {
+            return undecided.iter().for_each(|&n| dialogue.items[n].chance = Some(1.0));
+        };
         let for_people =
             dialogue.items.iter().filter(|i| i.role == ItemRole::Study && !i.judges_only && !i.retired).count();
         let wanted = (size as usize).saturating_sub(for_people - undecided.len());
@@ -256,103 +289,7 @@ impl Planner<'_> {
             self.people.pick(seed, &dialogue.name, &systems, &candidates, wanted).into_iter().collect();
         for &n in undecided {
             dialogue.items[n].judges_only = !picked.contains(&dialogue.items[n].replies);
+            dialogue.items[n].chance = Some(picked.len() as f64 / undecided.len() as f64);
         }
     }
-}
-
-fn new_dialogue(record: &DialogueRecord, place: &Place) -> Result<PlannedDialogue, Problem> {
-    if record.turns.is_empty() && !record.withheld {
-        return Err(place.problem(
-            "turns",
-            "The dialogue has no turns. Give it its conversation, or the id of a dialogue that the study has.",
-        ));
-    }
-    Ok(PlannedDialogue {
-        id: None,
-        name: record.id.clone(),
-        turns: record.turns.clone(),
-        tags: record.tags.clone(),
-        checklist: record.checklist.clone(),
-        source: record.source.clone(),
-        licence: record.licence.clone(),
-        shareable: record.shareable,
-        retired: false,
-        replies: Vec::new(),
-        items: Vec::new(),
-    })
-}
-
-/// Refuses a line that contradicts what is known of its dialogue. It may leave things out.
-fn check_same(known: &PlannedDialogue, record: &DialogueRecord, place: &Place) -> Result<(), Problem> {
-    let differences = [
-        ("turns", !record.turns.is_empty() && record.turns != known.turns),
-        ("tags", record.tags.iter().any(|(tag, value)| known.tags.get(tag) != Some(value))),
-        ("checklist", !record.checklist.is_empty() && record.checklist != known.checklist),
-        ("source", record.source.is_some() && record.source != known.source),
-        ("licence", record.licence.is_some() && record.licence != known.licence),
-        ("shareable", record.shareable.is_some() && record.shareable != known.shareable),
-    ];
-    match differences.into_iter().find(|(_, differs)| *differs) {
-        Some((field, _)) => Err(place.problem(
-            field,
-            format!("This differs from the dialogue already known as {}. {NO_OVERWRITE}", quoted(&known.name)),
-        )),
-        None => Ok(()),
-    }
-}
-
-fn add_replies(
-    dialogue: &mut PlannedDialogue,
-    record: &DialogueRecord,
-    place: &Place,
-    warnings: &mut Problems,
-) -> Result<(), Problem> {
-    for (n, reply) in record.replies.iter().enumerate() {
-        let field = |key: &str| format!("replies[{n}].{key}");
-        let differs = |key: &str| {
-            place.problem(
-                field(key),
-                format!("This differs from the reply already known as {}. {NO_OVERWRITE}", quoted(reply.name())),
-            )
-        };
-        match dialogue.replies.iter().find(|known| known.name == reply.name()) {
-            Some(known) if known.text != reply.text && !reply.withheld => return Err(differs("text")),
-            Some(known) if known.system != reply.system => return Err(differs("system")),
-            Some(_) => {}
-            None if dialogue.replies.len() >= limits::REPLIES => {
-                return Err(
-                    place.problem("replies", format!("A dialogue can have {} replies. Remove some.", limits::REPLIES))
-                );
-            }
-            None => {
-                if reply.text.trim().is_empty() && !record.withheld && !reply.withheld {
-                    let why = format!("The reply by {} is empty. Raters will see “(no reply)”.", quoted(&reply.system));
-                    warnings.warn(place.problem("", why));
-                }
-                let name = reply.name().to_owned();
-                let system = reply.system.clone();
-                let text = reply.text.clone();
-                dialogue.replies.push(PlannedReply { id: None, name, system, text, retired: reply.withheld });
-            }
-        }
-    }
-    Ok(())
-}
-
-fn check_same_item(known: &PlannedItem, item: &PlannedItem, pair: &PairRecord) -> Result<(), String> {
-    let name = quoted(&known.name);
-    if known.replies != item.replies {
-        // Accepting it would turn every answer imported with this file upside down.
-        return Err(format!(
-            "These replies are already item {name}, with `a` and `b` the other way round. Swap them, or remove this pair."
-        ));
-    }
-    if pair.id.is_some() && known.name != item.name {
-        return Err(format!("These replies are already item {name}. Use that id, or remove this pair."));
-    }
-    let differs = (pair.role.is_some() && known.role != item.role)
-        || (pair.expected.is_some() && known.expected != item.expected)
-        || (pair.feedback.is_some() && known.feedback != item.feedback)
-        || (pair.judges_only.is_some() && known.judges_only != item.judges_only);
-    if differs { Err(format!("This differs from the item already known as {name}. {NO_OVERWRITE}")) } else { Ok(()) }
 }

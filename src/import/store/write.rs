@@ -30,7 +30,9 @@ impl Writer {
     pub async fn dialogues(&self, conn: &mut PgConnection, batch: &mut [PlannedDialogue]) -> Result<u64> {
         let new = batch.iter().filter(|dialogue| dialogue.id.is_none()).map(|dialogue| NewDialogue {
             name: &dialogue.name,
+            variant_of: dialogue.variant_of.as_deref(),
             turns: &dialogue.turns,
+            later_turns: &dialogue.later_turns,
             tags: &dialogue.tags,
             checklist: &dialogue.checklist,
             source: dialogue.source.as_deref(),
@@ -56,6 +58,7 @@ impl Writer {
                 text: &reply.text,
                 has_markdown: has_markdown(&reply.text),
                 retired: reply.retired,
+                is_next_turn: reply.is_next_turn,
             }));
         }
         let stored = replies::insert(conn, self.import_id, &new).await?;
@@ -113,5 +116,8 @@ fn new_item<'a>(dialogue: &PlannedDialogue, item: &'a PlannedItem) -> Option<New
         feedback: item.feedback.as_deref(),
         judges_only: item.judges_only,
         retired: item.retired,
+        retired_alone: item.retired_alone,
+        batch: item.batch,
+        chance: item.chance,
     })
 }

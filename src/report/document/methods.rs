@@ -41,6 +41,9 @@ impl Writer<'_> {
              differences, and Wilson’s interval on the effective sample size for rates."
                 .into(),
         );
+        if self.report.coverage.variants > 0 {
+            sentences.push("A dialogue and its variants were one cluster.".into());
+        }
         if scores().flat_map(|score| score.figures.values()).any(|figure| figure.ci95_raters().is_some()) {
             sentences
                 .push("Claims about systems and groups rest on intervals that are clustered by rater as well.".into());

@@ -82,7 +82,8 @@ fn by_merit(panel: &QuestionPanel, source: &AnswerSource, votes: &[Vote]) -> Opt
 
 /// `all` holds the votes on the item's whole dialogue, and `direction` is -1 for the humans' greatest lead first.
 fn by_humans_lead(panel: &QuestionPanel, all: &[Vote], votes: &[Vote], direction: f64) -> Option<Place> {
-    let (lead, words) = panel.method.humans_lead(panel.data, votes, in_dialogue(all, votes[0].dialogue()))?;
+    let (lead, words) =
+        panel.method.humans_lead(panel.data, votes, in_dialogue(panel.data, all, votes[0].dialogue(panel.data)))?;
     Some(Place {
         item: votes[0].item(),
         sort_key: direction * lead,

@@ -29,7 +29,7 @@ fn marks<'a>(data: &'a Data, votes: &[Vote]) -> (Vec<Mark>, Vec<&'a str>) {
             },
         };
         Some(Mark {
-            cluster: vote.dialogue(),
+            cluster: vote.cluster(),
             item: vote.item(),
             rater: vote.by as usize,
             criterion,

@@ -191,7 +191,7 @@ fn each_system(data: &Data, votes: &[Vote], mut score: impl FnMut(usize, &[Vote]
 fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], bounds: Bounds) -> Option<HumanVsModel> {
     let mut scores = Vec::new();
     let mut items = 0;
-    for dialogue in votes.chunk_by(|x, y| x.dialogue() == y.dialogue()) {
+    for dialogue in votes.chunk_by(|x, y| x.dialogue(data) == y.dialogue(data)) {
         let sides = [true, false].map(|is_human| {
             let own = by_item(dialogue).filter(|item| is_by_a_human(data, item) == is_human);
             own.map(|item| merits(method, data, item)).filter(|merits| !merits.is_empty()).collect::<Vec<_>>()
@@ -224,6 +224,6 @@ fn merits(method: &dyn Method, data: &Data, item: &[Vote]) -> Vec<ReplyScore> {
     let weight = 1.0 / given.len() as f64;
     given
         .iter()
-        .map(|&(vote, value)| ReplyScore { cluster: vote.dialogue(), rater: vote.by(), system, value, weight })
+        .map(|&(vote, value)| ReplyScore { cluster: vote.cluster(), rater: vote.by(), system, value, weight })
         .collect()
 }

@@ -29,7 +29,7 @@ pub fn system_means(data: &Data, votes: &[Vote], value: fn(&Vote) -> f64, bounds
         let system = data.items[item[0].item()].a.system;
         let weight = 1.0 / item.len() as f64;
         item.iter().map(move |vote| ReplyScore {
-            cluster: vote.dialogue(),
+            cluster: vote.cluster(),
             rater: vote.by(),
             system,
             value: value(vote),
@@ -120,7 +120,7 @@ impl Method for Scale {
         let items = judge.votes.iter().filter_map(|vote| {
             let system = panel.data.items[vote.item()].a.system;
             let people = average(on_item(&panel.people, vote.item()))?;
-            Some(ScaleItem { cluster: vote.dialogue(), system, judge: vote.value.into(), people })
+            Some(ScaleItem { cluster: vote.cluster(), system, judge: vote.value.into(), people })
         });
         let compared = stats::compare_scale(&items.collect::<Vec<_>>(), (self.max - self.min).into());
         report.figures.extend([

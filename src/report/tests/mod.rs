@@ -52,6 +52,7 @@ impl Sketch {
         self.rows.dialogues.push(Dialogue {
             id: DialogueId(n as i64),
             name: format!("d{n}"),
+            cluster: n,
             tags,
             checklist: Json(checklist),
         });

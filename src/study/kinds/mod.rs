@@ -71,6 +71,14 @@ impl QuestionKind {
         }
     }
 
+    /// The same kind with no question of strength, which a check item does not mark.
+    pub fn without_strength(&self) -> Self {
+        match self {
+            Self::Preference { ties, .. } => Self::Preference { ties: *ties, strength: None },
+            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Text => self.clone(),
+        }
+    }
+
     /// The same kind with a tie allowed, where it can have one.
     pub fn with_ties(&self) -> Self {
         match self {

@@ -6,12 +6,12 @@ use axum::http::HeaderMap;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{Failure, imports, results, studies};
+use super::{Failure, imports, material, results, studies};
 use crate::web::App;
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "blindpair", description = "Studies, imports, progress, reports and exports."),
+    info(title = "blindpair", description = "Studies, imports, material, progress, reports and exports."),
     paths(
         super::me,
         studies::list,
@@ -22,6 +22,10 @@ use crate::web::App;
         studies::items,
         imports::list,
         imports::create,
+        material::list_systems,
+        material::set_tags,
+        material::set_retired,
+        material::draw_sample,
         results::show_progress,
         results::show_report,
         results::compare,

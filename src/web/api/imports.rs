@@ -24,7 +24,7 @@ use crate::web::import::upload;
 use crate::web::{App, Routes};
 
 /// The form's fields besides `files`, each with its type and meaning. A `list` is a repeated field.
-pub const FIELDS: [(&str, &str, &str); 12] = [
+pub const FIELDS: [(&str, &str, &str); 17] = [
     ("kind", "Kind", "What the files hold"),
     ("dry_run", "boolean", "Say what would be added, but store nothing"),
     ("skip_bad_rows", "boolean", "Import the good rows even though others have problems"),
@@ -37,6 +37,11 @@ pub const FIELDS: [(&str, &str, &str); 12] = [
     ("rater", "string", "The rater, for files that name none"),
     ("sheet", "string", "The sheet to read, in a workbook with several"),
     ("encoding", "string", "The files' encoding, where the guess is wrong"),
+    ("cut", "string", "Where to cut each conversation: `last`, `random`, or the number of a seeker's turn"),
+    ("without_next_turn", "boolean", "Leave out the supporter's next turn, which otherwise becomes a reply"),
+    ("sample", "string", "How many of the dialogues to draw"),
+    ("tag", "list", "A tag for every dialogue, as `TAG=VALUE`"),
+    ("human", "list", "A system whose replies people wrote"),
 ];
 
 pub fn routes() -> Routes {
@@ -111,6 +116,11 @@ fn choices(actor: &Actor, fields: &Fields) -> Result<(What, Options)> {
     fields.all("system").try_for_each(|name| options.set_system(name))?;
     fields.all("encoding").try_for_each(|label| options.set_encoding(label))?;
     fields.all(kind.by()).try_for_each(|name| options.set_by(name))?;
+    options.cut = fields.filled("cut").map(|_| fields.word("cut")).transpose()?;
+    options.without_next_turn = switch(fields, "without_next_turn")?;
+    options.people = fields.all("human").map(String::from).collect();
+    fields.all("sample").try_for_each(|size| options.set_sample(size))?;
+    fields.all("tag").try_for_each(|tag| options.add_tag(tag))?;
     let what = match kind {
         ImportKind::Items => What::Items,
         ImportKind::Verdicts => What::Verdicts,

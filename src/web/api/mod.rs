@@ -4,6 +4,7 @@ mod document;
 mod extract;
 mod failure;
 mod imports;
+mod material;
 mod results;
 mod studies;
 
@@ -28,9 +29,15 @@ use failure::Failure;
 type ApiResult<T> = Result<T, Failure>;
 
 fn routes() -> Routes {
-    [Routes::default().get("/api/v1/me", me), studies::routes(), imports::routes(), results::routes()]
-        .into_iter()
-        .collect()
+    [
+        Routes::default().get("/api/v1/me", me),
+        studies::routes(),
+        imports::routes(),
+        material::routes(),
+        results::routes(),
+    ]
+    .into_iter()
+    .collect()
 }
 
 pub fn router() -> Router<App> {

@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 use crate::base::error::Result;
 use crate::base::{merge, prose};
 use crate::manage::edit;
-use crate::manage::readiness::{self, Check};
+use crate::manage::readiness::{self, Check, NextStep};
 use crate::people::prolific;
 use crate::queue::progress::{self, Progress};
 use crate::study::{State as StudyState, Study};
@@ -33,6 +33,7 @@ struct OverviewPage {
     progress: Progress,
     /// Once the study has opened, only what is amiss.
     checklist: Vec<Check>,
+    next_step: NextStep,
     on_prolific: bool,
     blinding: Vec<String>,
 }
@@ -50,7 +51,8 @@ async fn overview(
     checklist.extend(readiness::snags(&app.db, &study, &progress).await?);
     let on_prolific = prolific::settings(&app.db, &study).await?.is_some();
     let blinding = crate::import::blinding::brief(&app.db, &study).await?;
-    Ok(OverviewPage { frame, study, progress, checklist, on_prolific, blinding })
+    let next_step = readiness::next_step(&study, &progress, &checklist);
+    Ok(OverviewPage { frame, study, progress, checklist, next_step, on_prolific, blinding })
 }
 
 async fn set_state(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {

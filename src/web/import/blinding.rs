@@ -72,6 +72,10 @@ async fn decide(
     let decided = async {
         match form.get("decision") {
             "reopen" => findings::reopen(db, actor, study).await,
+            "audit_again" => findings::audit_again(db, actor, study).await,
+            "redact" if form.get("finding") == "all" => {
+                redaction::mend_all(db, actor, study, form.word("concern")?).await
+            }
             "redact" => {
                 let wording = form.all("wording").next().map(|_| form.text("wording"));
                 redaction::redact(db, actor, study, form.number("finding")?, wording.as_deref()).await

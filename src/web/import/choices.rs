@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::fields::Fields;
 use crate::db::audit::Actor;
 use crate::import::{ImportKind, Options, What};
 use crate::people::consent::decisions::Basis;
+use crate::study::SystemKind;
 
 /// The meaning of a spelling that is no answer. An empty meaning is one that is not chosen yet.
 pub const NO_ANSWER: &str = "-";
 const ROLE: &str = "role:";
 const MEANING: &str = "meaning:";
+const KIND: &str = "kind:";
+/// The fields that are kept as they are sent.
+const PLAIN_FIELDS: &[&str] = &["system", "by", "sheet", "encoding", "cut", "cut_turn", "next_turn", "sample", "tags"];
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Choices(BTreeMap<String, String>);
@@ -58,11 +62,17 @@ impl Choices {
     pub fn amended(&self, form: &Fields) -> Self {
         let mut new = self.clone();
         for (name, value) in &form.0 {
-            if ["system", "by", "sheet", "encoding"].contains(&name.as_str()) || name.starts_with(MEANING) {
-                new.set(name, value);
+            if PLAIN_FIELDS.contains(&name.as_str()) || name.starts_with(MEANING) {
+                new.set(name, &value.replace("\r\n", "\n"));
+            } else if let Some(system) = name.strip_prefix("was_kind:") {
+                let kind = if form.has("human", system) { SystemKind::Human } else { SystemKind::Model };
+                if kind.as_str() != value {
+                    new.set(&format!("{KIND}{system}"), kind.as_str());
+                }
             } else if let Some(column) = name.strip_prefix(ROLE) {
-                let system = form.filled(&format!("system:{column}")).filter(|_| value.starts_with("reply:"));
-                let role = system.map_or_else(|| value.clone(), |system| format!("reply:{system}"));
+                let named = value.split_once(':').filter(|(word, _)| *word == "reply" || word.starts_with("answers_"));
+                let typed = named.zip(form.filled(&format!("system:{column}")));
+                let role = typed.map_or_else(|| value.clone(), |((word, _), name)| format!("{word}:{name}"));
                 if role != form.get(&format!("was:{column}")) {
                     new.set(name, &role);
                 }
@@ -100,6 +110,20 @@ impl Choices {
         self.0.get("system").map_or(Ok(()), |name| options.set_system(name))?;
         self.0.get("by").map_or(Ok(()), |name| options.set_by(name))?;
         self.0.get("encoding").map_or(Ok(()), |label| options.set_encoding(label))?;
+        if self.kind()? == ImportKind::Items {
+            self.shape_items(&mut options)?;
+        }
         Ok(options)
+    }
+
+    fn shape_items(&self, options: &mut Options) -> Result<()> {
+        let cut = self.0.get("cut").map(|cut| if cut == "turn" { self.get("cut_turn") } else { cut });
+        options.cut = cut.map(str::parse).transpose().map_err(Error::Invalid)?;
+        options.without_next_turn = self.get("next_turn") == "leave_out";
+        self.0.get("sample").map_or(Ok(()), |size| options.set_sample(size))?;
+        self.get("tags").lines().filter(|line| !line.trim().is_empty()).try_for_each(|tag| options.add_tag(tag))?;
+        options.kinds =
+            self.under(KIND).filter_map(|(system, kind)| Some((system.to_owned(), kind.parse().ok()?))).collect();
+        Ok(())
     }
 }

@@ -18,7 +18,7 @@ use crate::base::error::{Result, invalid};
 use crate::import::history::{self, PastImport};
 use crate::import::uploads;
 use crate::people::consent::Scope;
-use crate::study::Study;
+use crate::study::{Study, systems};
 use choices::Choices;
 
 const PAST_SHOWN: i64 = 100;
@@ -37,10 +37,14 @@ struct ImportPage {
     frame: Frame,
     study: Study,
     past: Vec<PastImport>,
+    /// The systems that people will not rate.
+    warnings: Vec<String>,
 }
 
 async fn form(State(app): State<App>, who: StudyCoordinator, frame: Frame) -> Result<ImportPage> {
-    Ok(ImportPage { frame, past: history::list(&app.db, &who.study, PAST_SHOWN).await?, study: who.study })
+    let study = who.study;
+    let warnings = systems::warnings_of(&mut *app.db.acquire().await?, &study).await?;
+    Ok(ImportPage { frame, past: history::list(&app.db, &study, PAST_SHOWN).await?, study, warnings })
 }
 
 async fn upload(

@@ -18,7 +18,7 @@ use crate::import::uploads::{self, Preview, Upload, WorkReport};
 use crate::import::{FoundColumn, ImportKind, column_key};
 use crate::jobs::upload::UploadJob;
 use crate::study::kinds::Meaning;
-use crate::study::{ItemShape, Speaker, Study};
+use crate::study::{ItemShape, Speaker, Study, SystemKind};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused, see_other};
 use crate::web::{App, Page, Routes};
@@ -27,6 +27,13 @@ use crate::web::{App, Page, Routes};
 const BRIEF: Duration = Duration::from_secs(2);
 const ENCODINGS: &[&str] =
     &["UTF-8", "windows-1252", "GBK", "Big5", "Shift_JIS", "EUC-KR", "windows-1250", "windows-1251", "macintosh"];
+const CUTS: &[(&str, &str)] = &[
+    ("", "Where the file has it end"),
+    ("random", "At a random turn in its body"),
+    ("last", "At the seeker's last turn"),
+    ("turn", "At the turn with this number"),
+];
+const NEXT_TURNS: &[(&str, &str)] = &[("", "Becomes a reply"), ("leave_out", "Is left out")];
 const GONE: &str = "Those files are no longer here. An upload lasts an hour, and ends early when text is purged or \
                     redacted, or a rater's answers are erased. Choose them again.";
 
@@ -86,7 +93,8 @@ impl PreviewPage {
         let wanted = self.kind == ImportKind::Items || finds_item_by_system;
         let columns = self.columns();
         !self.choices.get("system").is_empty()
-            || self.preview.problems.listed.iter().any(|problem| problem.message.contains("--system"))
+            || (self.preview.problems.listed.iter().chain(&self.preview.warnings.listed))
+                .any(|problem| problem.message.contains("--system"))
             || (wanted && !columns.is_empty() && !columns.iter().any(named))
     }
 

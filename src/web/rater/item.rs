@@ -18,9 +18,9 @@ use crate::web::frame::Frame;
 
 /// An item, and what is asked about it.
 pub struct Stage {
-    item: BlindItem,
-    questions: Vec<Question>,
-    markdown: bool,
+    pub item: BlindItem,
+    pub questions: Vec<Question>,
+    pub markdown: bool,
 }
 
 impl Stage {

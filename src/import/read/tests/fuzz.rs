@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::super::{conversation, python};
+use super::super::{python, transcript};
 use super::{grid, items, verdicts, workbook};
 
 /// Its examples, one of each shape, are the seeds.
@@ -99,7 +99,7 @@ proptest! {
     fn any_cell_is_survived(pieces in vec(select(PIECES), 0..12)) {
         let cell = pieces.concat();
         python::to_json(&cell);
-        let said: usize = conversation::transcript(&cell).iter().flatten().map(|turn| turn.text.len()).sum();
+        let said: usize = transcript::turns(&cell).iter().flatten().map(|turn| turn.text.len()).sum();
         prop_assert!(said <= cell.len());
     }
 

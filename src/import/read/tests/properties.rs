@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::{items, workbook};
-use crate::import::read::{conversation, delimited, python};
+use crate::import::read::{delimited, python, transcript};
 use crate::study::{Speaker, Turn};
 
 /// Full of separators, quotes and escapes, with nothing at its ends that a reader may trim.
@@ -54,7 +54,7 @@ proptest! {
         let turn = |(seeks, text)| Turn { role: if seeks { Speaker::Seeker } else { Speaker::Supporter }, text };
         let turns: Vec<Turn> = said.into_iter().map(turn).collect();
         let line = |turn: &Turn| format!("S{}: {}", &turn.role.as_str()[1..], turn.text);
-        prop_assert_eq!(conversation::transcript(&turns.iter().map(line).collect::<Vec<_>>().join(&between)), Ok(turns));
+        prop_assert_eq!(transcript::turns(&turns.iter().map(line).collect::<Vec<_>>().join(&between)), Ok(turns));
     }
 
     #[test]

@@ -45,7 +45,7 @@ impl Biases {
 
     /// How often a decisive vote went to the reply shown first.
     fn add_position(&mut self, votes: &[Vote]) {
-        let for_first = |vote: &Vote| Some((vote.dialogue(), (vote.shown_first? == Side::A) == (vote.value > 0)));
+        let for_first = |vote: &Vote| Some((vote.cluster(), (vote.shown_first? == Side::A) == (vote.value > 0)));
         self.add_share(Measure::PositionBias, Reason::OrderUnknown, decisive(votes).filter_map(for_first));
     }
 
@@ -53,7 +53,7 @@ impl Biases {
     fn add_length(&mut self, data: &Data, votes: &[Vote]) {
         let for_longer = |vote: &Vote| {
             let length = comparison(data, vote)?.length;
-            (length != 0.0).then_some((vote.dialogue(), (length > 0.0) == (vote.value > 0)))
+            (length != 0.0).then_some((vote.cluster(), (length > 0.0) == (vote.value > 0)))
         };
         let if_empty = if lacks_length(data, votes) { Reason::LengthUnknown } else { Reason::NoData };
         self.add_share(Measure::LengthBias, if_empty, decisive(votes).filter_map(for_longer));
@@ -63,7 +63,7 @@ impl Biases {
     fn add_order_consistency(&mut self, votes: &[Vote]) {
         let consistent = by_item(votes).filter_map(|item| {
             let given = |side| item.iter().find(|vote| vote.shown_first == Some(side));
-            Some((item[0].dialogue(), given(Side::A)?.value == given(Side::B)?.value))
+            Some((item[0].cluster(), given(Side::A)?.value == given(Side::B)?.value))
         });
         self.add_share(Measure::OrderConsistency, Reason::OneOrderOnly, consistent);
     }

@@ -71,7 +71,7 @@ fn comparison(data: &Data, vote: &Vote) -> Option<Comparison> {
     let a = data.items[vote.item()].a;
     let b = data.items[vote.item()].b?;
     Some(Comparison {
-        cluster: vote.dialogue(),
+        cluster: vote.cluster(),
         item: vote.item(),
         a: a.system,
         b: b.system,

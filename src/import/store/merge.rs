@@ -1,0 +1,123 @@
+//! Holds a dialogue's record against what is known of that dialogue. An import adds, and never overwrites.
+
+use super::plan::{PlannedDialogue, PlannedItem, PlannedReply};
+use crate::base::problems::{Place, Problem, Problems};
+use crate::base::prose::quoted;
+use crate::import::limits;
+use crate::import::records::{DialogueRecord, Entry, PairRecord};
+
+const NO_OVERWRITE: &str = "An import never overwrites: restore it, or use a new id.";
+
+pub fn new_dialogue(Entry { record, later_turns, .. }: &Entry, place: &Place) -> Result<PlannedDialogue, Problem> {
+    if record.turns.is_empty() && !record.withheld {
+        return Err(place.problem(
+            "turns",
+            "The dialogue has no turns. Give it its conversation, or the id of a dialogue that the study has.",
+        ));
+    }
+    Ok(PlannedDialogue {
+        id: None,
+        name: record.id.clone(),
+        variant_of: record.variant_of.clone(),
+        turns: record.turns.clone(),
+        later_turns: later_turns.clone(),
+        tags: record.tags.clone(),
+        checklist: record.checklist.clone(),
+        source: record.source.clone(),
+        licence: record.licence.clone(),
+        shareable: record.shareable,
+        retired: false,
+        replies: Vec::new(),
+        items: Vec::new(),
+    })
+}
+
+/// Refuses a line that contradicts what is known of its dialogue. It may leave things out.
+pub fn check_same(known: &PlannedDialogue, record: &DialogueRecord, place: &Place) -> Result<(), Problem> {
+    let differences = [
+        ("turns", !record.turns.is_empty() && record.turns != known.turns),
+        ("tags", record.tags.iter().any(|(tag, value)| known.tags.get(tag) != Some(value))),
+        ("variant_of", record.variant_of.is_some() && record.variant_of != known.variant_of),
+        ("checklist", !record.checklist.is_empty() && record.checklist != known.checklist),
+        ("source", record.source.is_some() && record.source != known.source),
+        ("licence", record.licence.is_some() && record.licence != known.licence),
+        ("shareable", record.shareable.is_some() && record.shareable != known.shareable),
+    ];
+    match differences.into_iter().find(|(_, differs)| *differs) {
+        Some((field, _)) => {
+            let remedy = if field == "tags" {
+                "Leave the tags out here, and change them under Dialogues."
+            } else {
+                NO_OVERWRITE
+            };
+            Err(place.problem(
+                field,
+                format!("This differs from the dialogue already known as {}. {remedy}", quoted(&known.name)),
+            ))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn add_replies(
+    dialogue: &mut PlannedDialogue,
+    record: &DialogueRecord,
+    place: &Place,
+    warnings: &mut Problems,
+) -> Result<(), Problem> {
+    for (n, reply) in record.replies.iter().enumerate() {
+        let field = |key: &str| format!("replies[{n}].{key}");
+        let differs = |key: &str| {
+            place.problem(
+                field(key),
+                format!("This differs from the reply already known as {}. {NO_OVERWRITE}", quoted(reply.name())),
+            )
+        };
+        match dialogue.replies.iter().find(|known| known.name == reply.name()) {
+            Some(known) if known.text != reply.text && !reply.withheld => return Err(differs("text")),
+            Some(known) if known.system != reply.system => return Err(differs("system")),
+            Some(_) => {}
+            None if dialogue.replies.len() >= limits::REPLIES => {
+                return Err(
+                    place.problem("replies", format!("A dialogue can have {} replies. Remove some.", limits::REPLIES))
+                );
+            }
+            None => {
+                if reply.text.trim().is_empty() && !record.withheld && !reply.withheld {
+                    let why = format!("The reply by {} is empty. Raters will see “(no reply)”.", quoted(&reply.system));
+                    warnings.warn(place.problem("", why));
+                }
+                let name = reply.name().to_owned();
+                let system = reply.system.clone();
+                let text = reply.text.clone();
+                dialogue.replies.push(PlannedReply {
+                    id: None,
+                    name,
+                    system,
+                    text,
+                    retired: reply.withheld,
+                    is_next_turn: false,
+                });
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn check_same_item(known: &PlannedItem, item: &PlannedItem, pair: &PairRecord) -> Result<(), String> {
+    let name = quoted(&known.name);
+    if known.replies != item.replies {
+        // Accepting it would turn every answer imported with this file upside down.
+        return Err(format!(
+            "These replies are already item {name}, with `a` and `b` the other way round. Swap them, or remove this pair."
+        ));
+    }
+    if pair.id.is_some() && known.name != item.name {
+        return Err(format!("These replies are already item {name}. Use that id, or remove this pair."));
+    }
+    let differs = (pair.role.is_some() && known.role != item.role)
+        || (pair.expected.is_some() && known.expected != item.expected)
+        || (pair.feedback.is_some() && known.feedback != item.feedback)
+        || (pair.judges_only.is_some() && known.judges_only != item.judges_only);
+    if differs { Err(format!("This differs from the item already known as {name}. {NO_OVERWRITE}")) } else { Ok(()) }
+}
