@@ -16,6 +16,7 @@ mod forms;
 mod import;
 mod judges;
 mod layers;
+mod material;
 mod notices;
 mod old_tabs;
 mod operating;

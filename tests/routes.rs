@@ -100,7 +100,7 @@ const TABLE: Table = &[
 ];
 
 fn table() -> impl Iterator<Item = (&'static str, &'static str, &'static [Who])> {
-    [crate::import::ROUTES, crate::report::ROUTES, TABLE]
+    [crate::import::ROUTES, crate::material::ROUTES, crate::report::ROUTES, TABLE]
         .into_iter()
         .flatten()
         .flat_map(|&(methods, path, allowed)| methods.split(' ').map(move |method| (method, path, allowed)))
@@ -111,7 +111,7 @@ pub fn filled_in(path: &str) -> String {
     let value = |part| match part {
         "{slug}" => "pilot",
         "{name}" => "r1",
-        "{pool}" => "1",
+        "{pool}" | "{dialogue}" | "{item}" => "1",
         "{file}" => "style.css",
         _ if str::starts_with(part, '{') => "00000000-0000-4000-8000-000000000000",
         _ => part,

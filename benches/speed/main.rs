@@ -7,6 +7,7 @@ mod cycles;
 mod endgame;
 mod figures;
 mod floor;
+mod material;
 mod rater;
 mod site;
 mod synthetic;
@@ -33,6 +34,8 @@ enum Scenario {
     Logins,
     /// 10,000 pairs of 2 KB
     Import,
+    /// The pages of dialogues and systems, at 100,000 dialogues
+    Material,
     /// The report and the export of a study of HEART's size, and its report with 100 systems and 500 raters
     Report,
     /// Import, report and export at ten times those sizes
@@ -76,6 +79,7 @@ async fn main() -> ExitCode {
             Scenario::Apart => apart::run(&postgres).await,
             Scenario::Logins => crowd::logins(&postgres).await,
             Scenario::Import => bulk::import(&postgres).await,
+            Scenario::Material => material::run(&postgres).await,
             Scenario::Report => bulk::report(&postgres).await,
             Scenario::Tenfold => bulk::tenfold(&postgres).await,
             Scenario::Memory => crowd::memory(&postgres).await,

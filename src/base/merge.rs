@@ -33,9 +33,19 @@ pub fn apply<T: Serialize + DeserializeOwned>(
     let Ok(mut edited) = serde_json::from_str::<T>(&carried) else {
         invalid!("The form is incomplete. Copy what you typed, and open the page again.");
     };
-    let opened = keys_of(&edited);
+    let mut opened = keys_of(&edited);
     edit(&mut edited)?;
-    let merged = merge(opened, &keys_of(&edited), keys_of(current))?;
+    let mut merged = keys_of(current);
+    let clashes = merge(&mut opened, &keys_of(&edited), &mut merged);
+    if !clashes.is_empty() {
+        let clashes: Vec<String> = clashes.iter().map(|Clash { key, now }| format!("`{key}` is now {now}")).collect();
+        let message = format!(
+            "Nothing is saved, because someone changed the same thing after you opened this page: {}. \
+             What you typed is still here. Save again to replace their change.",
+            clashes.join(", and ")
+        );
+        return Err(Error::Outdated { message, opened: Value::Object(opened).to_string() });
+    }
     *current = serde_json::from_value(Value::Object(merged)).map_err(|error| {
         Error::Invalid(format!("This does not fit a change made since you opened the page: {error}"))
     })?;
@@ -50,7 +60,14 @@ pub fn check_seen<T: PartialEq + std::fmt::Display>(form: &Fields, what: &str, c
     Ok(())
 }
 
-fn merge(mut opened: Keys, typed: &Keys, mut current: Keys) -> Result<Keys> {
+/// A key that two people have changed, each in their own way.
+struct Clash {
+    key: String,
+    now: String,
+}
+
+/// Objects that both have changed are merged key by key in turn.
+fn merge(opened: &mut Keys, typed: &Keys, current: &mut Keys) -> Vec<Clash> {
     let names: BTreeSet<String> = opened.keys().chain(typed.keys()).cloned().collect();
     let mut clashes = Vec::new();
     for name in names {
@@ -58,22 +75,21 @@ fn merge(mut opened: Keys, typed: &Keys, mut current: Keys) -> Result<Keys> {
             continue;
         }
         if current.get(&name) == opened.get(&name) {
-            copy_key(&name, typed, &mut current);
+            copy_key(&name, typed, current);
+        } else if let (Some(Value::Object(typed)), Some(Value::Object(current))) =
+            (typed.get(&name), current.get_mut(&name))
+        {
+            let mut inner = keys_of(&opened.get(&name));
+            let within = |Clash { key, now }| Clash { key: format!("{name}.{key}"), now };
+            clashes.extend(merge(&mut inner, typed, current).into_iter().map(within));
+            opened.insert(name, Value::Object(inner));
         } else {
-            clashes.push(format!("`{name}` is now {}", in_words(current.get(&name))));
             // The user is told of this change, so their next save may replace it.
-            copy_key(&name, &current, &mut opened);
+            copy_key(&name, current, opened);
+            clashes.push(Clash { now: in_words(current.get(&name)), key: name });
         }
     }
-    if clashes.is_empty() {
-        return Ok(current);
-    }
-    let message = format!(
-        "Nothing is saved, because someone changed the same thing after you opened this page: {}. \
-         What you typed is still here. Save again to replace their change.",
-        clashes.join(", and ")
-    );
-    Err(Error::Outdated { message, opened: Value::Object(opened).to_string() })
+    clashes
 }
 
 fn keys_of(value: &impl Serialize) -> Keys {

@@ -30,7 +30,7 @@ pub async fn unhandled(conn: &mut PgConnection, study: &Study) -> Result<Vec<Unh
         let sentence = format!("{who} personal data in {dialogues} that this release holds: {}.", some_of(names));
         (!names.is_empty()).then_some(Unhandled { sentence, page, page_name })
     };
-    let flagged = about("Raters flagged", &dialogues.flagged, "/quality/flags", "Flagged items");
+    let flagged = about("Raters flagged", &dialogues.flagged, "/quality/flags", "Flags");
     let found = about("The audit found possible", &dialogues.found, "/blinding", "Blinding");
     Ok(flagged.into_iter().chain(found).collect())
 }

@@ -98,8 +98,9 @@ impl Options {
         let Some((tag, value)) = text.split_once('=') else {
             invalid!("The tag {} has no value. Write it as `turn_type=adversarial`.", quoted(text));
         };
-        tags::check(tag, Some(value))?;
-        self.tags.insert(tag.trim().to_owned(), value.trim().to_owned());
+        tags::check(&column_key(tag), Some(value))?;
+        // As a column of that name would be.
+        self.tags.insert(column_key(tag), value.trim().to_owned());
         Ok(())
     }
 

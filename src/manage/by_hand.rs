@@ -10,7 +10,7 @@ use crate::db::ids::DialogueId;
 use crate::import::records::{DialogueRecord, ReplyRecord};
 use crate::import::{self, MOST_TURNS, Options};
 use crate::study::whole::{self, WholeDialogue};
-use crate::study::{self, Speaker, Study, Tags, Turn, check_name, dialogues, tags};
+use crate::study::{self, Speaker, Study, Tags, Turn, check_name, dialogues, systems, tags};
 
 pub struct NewDialogue<'a> {
     pub name: &'a str,
@@ -85,7 +85,8 @@ async fn id_of(db: &PgPool, study: &Study, name: &str) -> Result<Option<Dialogue
     Ok(dialogues::ids_of(&mut *db.acquire().await?, study.id, &[name.to_owned()]).await?.into_values().next())
 }
 
-/// Adds a reply, under its system's name or, if that is taken, the name with a number. Returns what to tell the user.
+/// Adds a reply, under its system's name or, if that is taken, the name with a number. `Model X` is the study's
+/// `model-x`. Returns what to tell the user.
 pub async fn add_reply(
     db: &PgPool,
     actor: &Actor,
@@ -96,6 +97,9 @@ pub async fn add_reply(
 ) -> Result<String> {
     let system = system.trim();
     check_name(system).map_err(|why| Error::Invalid(format!("The system: {why}")))?;
+    let known = systems::names(db, study.id).await?;
+    let alike = known.iter().find(|name| *name == system).or(known.iter().find(|name| tags::are_alike(name, system)));
+    let system = alike.map_or(system, String::as_str);
     if text.trim().is_empty() || dialogue.turns.is_empty() {
         invalid!("The reply is empty, or its dialogue's text is gone. Write a reply to a dialogue that has its turns.");
     }

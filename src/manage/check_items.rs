@@ -78,6 +78,10 @@ pub async fn set(
     if !displaced.is_empty() {
         detail += &format!(" Retired its dialogue's {}.", count(displaced.len(), "other item"));
     }
+    let retired = dialogue.items.iter().filter(|other| other.retired).count();
+    if item.role == ItemRole::Practice && purpose.role != ItemRole::Practice && retired > 0 {
+        detail += &format!(" Still retired, until you restore them: its dialogue's {}.", count(retired, "other item"));
+    }
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
     tx.commit().await?;
     Ok(detail)

@@ -46,7 +46,17 @@ pub async fn redact(
     let (mut tx, _) = study::begin(db, study).await?;
     // Waits for the leases and submits under way, so that the check below sees them.
     participants::lock_all(&mut tx, study.id).await?;
-    let Some(target) = find_target(&mut tx, study, finding).await? else { return Ok(SETTLED.into()) };
+    let Some(target) = find_target(&mut tx, study, finding).await? else {
+        if let Some(wording) = wording
+            && !replies::any_reads(&mut tx, study.id, wording).await?
+        {
+            invalid!(
+                "The reply was edited, or its finding decided, after you opened the page, so nothing is saved. \
+                 You wrote: {wording}"
+            );
+        }
+        return Ok(SETTLED.into());
+    };
     target.check()?;
     let names = ModelNames::for_concern(&mut tx, study, target.concern).await?;
     let what = target.rewrite(&mut tx, &names, wording).await?;

@@ -49,15 +49,23 @@ struct Change {
 }
 
 /// Has `edit` change the turns and the replies. Returns what to tell the user.
+/// `later_turns` is how many turns lay after the cut when the user read the texts.
 pub async fn edit(
     db: &PgPool,
     actor: &Actor,
     study: &Study,
     id: DialogueId,
+    later_turns: Option<usize>,
     edit: impl FnOnce(&mut Texts) -> Result<()>,
 ) -> Result<String> {
     let mut change = Change::begin(db, study, id).await?;
     let Change { tx, dialogue, .. } = &mut change;
+    if later_turns.is_some_and(|seen| seen != dialogue.later_turns.len()) {
+        invalid!(
+            "The cut has moved since you opened this page, so nothing is saved. Copy what you typed, and open the \
+             dialogue again."
+        );
+    }
     let mut texts = Texts::of(dialogue);
     edit(&mut texts)?;
     let mut edited = Vec::new();
@@ -131,8 +139,8 @@ pub async fn move_cut(
     change.finish(actor, detail).await
 }
 
-/// Gives every turn to the other speaker. If the supporter's next turn is a reply, the cut moves to the nearest place
-/// that has one.
+/// Gives every turn to the other speaker. If the supporter's next turn is a reply, the cut moves by one turn, which
+/// a second swap takes back.
 pub async fn swap_speakers(db: &PgPool, actor: &Actor, study: &Study, id: DialogueId, seen: &Seen) -> Result<String> {
     let mut change = Change::begin(db, study, id).await?;
     change.check_seen(seen)?;
@@ -140,17 +148,19 @@ pub async fn swap_speakers(db: &PgPool, actor: &Actor, study: &Study, id: Dialog
     let mut swapped = change.dialogue.conversation();
     swapped.iter_mut().for_each(|turn| turn.role = other(turn.role));
     let cut = change.dialogue.turns.len();
-    let mut deleted = String::new();
+    let mut moved = String::new();
     if change.dialogue.next_turn().is_some() {
-        let Some(place) = places_in(&swapped, true).into_iter().min_by_key(|place| place.abs_diff(cut + 1)) else {
+        let goes_forward = swapped.first().is_some_and(|turn| turn.role == Speaker::Supporter);
+        let distance = |place: &usize| ((*place > cut) != goes_forward, place.abs_diff(cut));
+        let Some(place) = places_in(&swapped, true).into_iter().min_by_key(distance) else {
             invalid!("With the speakers swapped, the supporter would answer nothing. Edit the texts instead.");
         };
-        deleted = change.cut(swapped, place, seen).await?;
+        moved = format!(" The cut is now after message {place}.{}", change.cut(swapped, place, seen).await?);
     } else {
         set_turns(&mut change.tx, id, &swapped[..cut]).await?;
         dialogues::set_later_turns(&mut change.tx, id, &swapped[cut..]).await?;
     }
-    let detail = format!("Swapped the speakers of dialogue {}.{deleted}", quoted(&change.dialogue.name));
+    let detail = format!("Swapped the speakers of dialogue {}.{moved}", quoted(&change.dialogue.name));
     change.finish(actor, detail).await
 }
 

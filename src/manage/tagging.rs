@@ -151,7 +151,20 @@ pub(super) async fn apply(
             format!(" Raters who opted out of {} may now get {}.", quoted(&topic.label), count(left, "more dialogue"))
         })
     });
-    Ok(freed.fold(detail, |notice, sentence| notice + &sentence))
+    let mut notice = freed.fold(detail, |notice, sentence| notice + &sentence);
+    for topic in &study.definition.topics {
+        let gained = retagged.iter().filter(|one| !has(&one.before, topic) && has(&one.after, topic));
+        let originals: Vec<String> = gained.map(|one| one.name.clone()).collect();
+        let untagged = tags::variants_without(conn, study.id, &originals, &topic.tag, &topic.value).await?;
+        if !untagged.is_empty() {
+            notice += &format!(
+                " Raters who opt out of {} may still get the variants that lack the tag: {}.",
+                quoted(&topic.label),
+                some_of(&untagged)
+            );
+        }
+    }
+    Ok(notice)
 }
 
 fn has(tags: &Tags, topic: &OptOutTopic) -> bool {

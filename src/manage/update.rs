@@ -7,7 +7,7 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::{sample, tagging};
 use crate::base::error::{Result, invalid};
-use crate::base::prose::quoted;
+use crate::base::prose::{quoted, some_of};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::people::{participants, topics};
 use crate::queue::slots;
@@ -200,6 +200,12 @@ impl Change {
     fn for_the_log(&self) -> String {
         match &self.new {
             Value::Number(_) | Value::Bool(_) => format!("{} to {}", self.key, self.new),
+            new if self.key == "systems" => {
+                let names =
+                    [&self.old, new].into_iter().filter_map(Value::as_object).flat_map(|entries| entries.keys());
+                let changed: BTreeSet<String> = names.filter(|name| self.old[name] != new[name]).cloned().collect();
+                format!("systems ({})", some_of(&Vec::from_iter(changed)))
+            }
             _ => self.key.clone(),
         }
     }

@@ -4,7 +4,7 @@ use sqlx::PgConnection;
 
 use crate::base::error::Result;
 use crate::db::column;
-use crate::db::ids::{DialogueId, ImportId, ReplyId};
+use crate::db::ids::{DialogueId, ImportId, ReplyId, StudyId};
 
 pub struct NewReply<'a> {
     pub dialogue_id: DialogueId,
@@ -63,4 +63,15 @@ pub async fn delete(conn: &mut PgConnection, ids: &[ReplyId]) -> Result<()> {
 pub async fn purge(conn: &mut PgConnection, ids: &[ReplyId]) -> Result<()> {
     sqlx::query!("update reply set text = '', purged = true where id = any($1)", ids as _).execute(conn).await?;
     Ok(())
+}
+
+/// Whether a reply in the study has just this text.
+pub async fn any_reads(conn: &mut PgConnection, study_id: StudyId, text: &str) -> Result<bool> {
+    let found = sqlx::query_scalar!(
+        r#"select exists (select from reply r join dialogue d on d.id = r.dialogue_id
+                          where d.study_id = $1 and r.text = $2) as "found!""#,
+        study_id.0,
+        text
+    );
+    Ok(!text.contains('\0') && found.fetch_one(conn).await?)
 }

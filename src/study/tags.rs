@@ -74,3 +74,22 @@ pub async fn change(conn: &mut PgConnection, changes: &[(DialogueId, TagChanges)
     );
     Ok(changed.fetch_all(conn).await?)
 }
+
+/// The names of these dialogues' variants that do not have this value of the tag.
+pub async fn variants_without(
+    conn: &mut PgConnection,
+    study_id: StudyId,
+    originals: &[String],
+    tag: &str,
+    value: &str,
+) -> Result<Vec<String>> {
+    let names = sqlx::query_scalar!(
+        "select name from dialogue where study_id = $1 and variant_of = any($2) and tags ->> $3 is distinct from $4
+         order by name",
+        study_id.0,
+        originals,
+        tag,
+        value
+    );
+    Ok(names.fetch_all(conn).await?)
+}

@@ -1,6 +1,7 @@
 //! The JSON API. `scripts/api-test` also holds it to its OpenAPI document.
 
 mod imports;
+mod material;
 mod tokens;
 
 use std::collections::BTreeSet;
@@ -72,6 +73,10 @@ const OPERATIONS: &[(&str, &str, &[&str])] = &[
     ("GET", "/studies/{slug}/items", TEAM),
     ("GET", "/studies/{slug}/imports", TEAM),
     ("POST", "/studies/{slug}/imports", TEAM),
+    ("GET", "/studies/{slug}/systems", TEAM),
+    ("PUT", "/studies/{slug}/tags", TEAM),
+    ("PUT", "/studies/{slug}/retired", TEAM),
+    ("POST", "/studies/{slug}/sample", TEAM),
     ("GET", "/studies/{slug}/progress", TEAM),
     ("GET", "/studies/{slug}/report", TEAM),
     ("GET", "/studies/{slug}/compare", TEAM),

@@ -4,6 +4,7 @@ mod drafts;
 mod driver;
 mod import;
 mod journeys;
+mod material;
 mod phone;
 mod presets;
 mod rating;

@@ -46,7 +46,7 @@ pub fn submissions(page: &Page, typed: Typed<'_>) -> Vec<Submission> {
     let mut submissions = Vec::new();
     for form in select(html.root_element(), "form") {
         let form_id = form.attr("id").unwrap_or_default();
-        let mut buttons = select(form, "button:not([type=button])");
+        let mut buttons = select(form, "button:not([type=button], [form])");
         buttons.extend(select(html.root_element(), &format!("button[form='{form_id}']")));
         for button in buttons {
             let mut submission = Submission {

@@ -32,6 +32,7 @@ async fn nonsense_in_one_field_of_an_accepted_form_is_no_server_error() {
         drafting().boxed_local(),
         editing_questions().boxed_local(),
         importing().boxed_local(),
+        shaping_material().boxed_local(),
         recruiting().boxed_local(),
         following_a_study().boxed_local(),
         administering().boxed_local(),
@@ -211,6 +212,32 @@ async fn importing() -> Findings {
     let kept = &findings.attributes("#identical [id^=finding]", "id")[0];
     client.submit(&findings, kept, &[("decision", "keep")]).await.expect(200);
     walk.page(&admin, BLINDING, &[]).await;
+    walk.findings
+}
+
+async fn shaping_material() -> Findings {
+    const LIST: &str = "/studies/pilot/dialogues";
+    let app = App::with_draft("human_sample = 1").await;
+    app.file(
+        "raw.csv",
+        "id,conversation,topic\nd,Seeker: One Supporter: Two Seeker: Three Supporter: Four,work\ne,Hi,\n",
+    );
+    app.file("replies.csv", "id,model-x\nd,Five\n");
+    app.file("late.csv", "id,model-y\nd,Six\n");
+    app.run("import items pilot raw.csv replies.csv --system human");
+    app.run("import items pilot late.csv");
+    app.run("study retire pilot --dialogue e");
+    let mut walk = Walk::new(&app);
+    let coordinator = coordinator(&app).await;
+    let bulk = [("all", "2"), ("tag_name", "topic"), ("tag_value", "home"), ("files", "dialogue,topic\nd,home\n")];
+    walk.page(&coordinator, LIST, &bulk).await;
+    let changes = [("tag_value", "home"), ("shareable", "true"), ("system", "model-z"), ("text", "Seven")];
+    walk.page(&coordinator, &format!("{LIST}/1"), &changes).await;
+    walk.page(&coordinator, &format!("{LIST}/1/edit"), &[("turn", "Eight")]).await;
+    walk.page(&coordinator, &format!("{LIST}/1/cut"), &[("place", "1"), ("delete", "yes")]).await;
+    walk.page(&coordinator, &format!("{LIST}/new?variant_of=1"), &[("turn", "Nine")]).await;
+    walk.page(&coordinator, &format!("{LIST}/1/items/1"), &[]).await;
+    walk.page(&coordinator, "/studies/pilot/systems", &[("family:model-x", "acme")]).await;
     walk.findings
 }
 

@@ -102,8 +102,10 @@ impl Trial<'_> {
         if page.status != 200 || page.body.contains(FAULT_IN_BACKGROUND) {
             return Err(format!("gave {}: {:?}", page.status, page.texts("[role=alert], h1")));
         }
-        let asks_to_confirm = !page.texts("form#confirm").is_empty();
-        if self.submission.method == Method::POST && changed_tables == 0 && !visit.set_a_cookie && !asks_to_confirm {
+        // Such a button only shows its form again: to confirm, with more rows, or with its answers cleared.
+        let shows_a_form = !page.texts("form#confirm").is_empty()
+            || ["more=yes", "clear=yes"].contains(&self.submission.button.as_str());
+        if self.submission.method == Method::POST && changed_tables == 0 && !visit.set_a_cookie && !shows_a_form {
             return Err(format!("did nothing, and led to {}", page.path));
         }
         if self.submission.method == Method::GET && !page.path.starts_with(&self.submission.action) {

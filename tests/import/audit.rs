@@ -156,3 +156,68 @@ async fn retired_text_is_not_served_beside_a_later_reply() {
     assert_eq!((app.count("item").await, app.count("slots").await), (6, 1));
     assert_eq!(app.count("item where retired_at is null and name = 'ai:human:model-y'").await, 1);
 }
+
+#[tokio::test]
+async fn the_audit_knows_the_studys_own_names_and_what_is_out_of_place() {
+    let app = App::with_draft("").await;
+    let slipped = "That sounds like a very long week for you.";
+    app.file(
+        "t.csv",
+        format!(
+            "id,conversation,human,Model X,falcon_reply\n\
+             named,Hi,A falcon flew by,I'm Model X.,I am Falcon.\n\
+             copied,Hi,That tree must mean a lot.,Oh,That tree must mean a lot.\n\
+             one,Hi,{slipped},Oh,So\ntwo,Hello,Yes,{slipped},\"You're welcome, bye!\"\n\
+             open,Seeker: Hi Supporter: Yes?,Oh,So,Well\n"
+        ),
+    );
+    app.run("import items pilot t.csv");
+    let admin = app.user("root", "admin").await;
+    let page = admin.get(BLINDING).await.says("Dialogue copied, reply by human, the same as that by falcon");
+    assert_eq!(page.texts("#names_model mark"), ["Model X", "Falcon"]);
+    for (concern, findings) in
+        [("same_as_another", 2), ("in_another_dialogue", 2), ("goodbye", 1), ("ends_with_supporter", 1)]
+    {
+        assert_eq!(page.texts(&format!("#{concern} .place")).len(), findings, "{concern}");
+    }
+    let others = page.attributes("#in_another_dialogue [href*='text=']", "href").remove(0);
+    assert_eq!(admin.get(&others).await.texts(".dialogues tbody th"), ["one", "two"]);
+
+    decide(&admin, "goodbye", "finding", &[("decision", "keep")]).await;
+    app.sql("delete from finding where not settled and item_id is null").await;
+    let again = admin.submit(&page, "again", &[("decision", "audit_again")]).await;
+    assert_eq!((again.texts(".place").len() + 1, again.texts("#goodbye").len()), (page.texts(".place").len(), 0));
+}
+
+#[tokio::test]
+async fn reasoning_and_artefacts_are_mended_singly_or_all_at_once_unless_rated() {
+    let app = App::with_draft("").await;
+    let table = "id,prompt,human,model-x\na,Oh_comma_ no,Yes_comma_ well,<think>Be kind.</think> That is hard.\nb,Hi,So_comma_ then,Oh\n";
+    app.file("t.csv", table);
+    app.file("r.csv", "id,rater,overall\nb,r,a\n");
+    app.run("import items pilot t.csv");
+    app.run("import ratings pilot r.csv --consent-basis Signed");
+    let admin = app.user("root", "admin").await;
+    admin.get(BLINDING).await.says("Mended: That is hard.");
+    decide(&admin, "reasoning", "finding", &[("decision", "redact")]).await.says("Mended the reply by model-x");
+    let page = decide(&admin, "artefact", "all", &[("decision", "redact")]).await.says("Mended the text of 2 findings");
+    assert_eq!(page.texts(".place"), ["Dialogue b, reply by human"]);
+    assert_eq!(app.count("reply where text in ('That is hard.', 'Yes, well', 'So_comma_ then')").await, 3);
+    assert_eq!(app.count("dialogue where turns -> 0 ->> 'text' = 'Oh, no'").await, 1);
+}
+
+#[tokio::test]
+async fn a_wording_for_a_reply_that_was_edited_meanwhile_is_given_back() {
+    let app = App::with_draft("").await;
+    app.file("t.csv", "id,prompt,human,model-x\nd,Hi __eou__,nan,As an AI I cannot say\ne,Oh,Yes,So\n");
+    app.run("import items pilot t.csv");
+    assert_eq!(app.count("finding where kind in ('empty', 'artefact')").await, 2);
+    let admin = app.user("root", "admin").await;
+    let page = admin.get(BLINDING).await;
+    let edit = admin.get(&format!("{}/edit", admin.dialogue("d").await.path)).await;
+    admin.submit(&edit, "next", &[("reply model-x", "Hard to say")]).await.says("Edited");
+    let form = page.attributes("#speaks_as_ai form:has([name=wording])", "id").remove(0);
+    let send = async |wording| admin.submit(&page, &form, &[("decision", "redact"), ("wording", wording)]).await;
+    send("I cannot say").await.expect(422).says("You wrote: I cannot say");
+    send("Hard to say").await.says("decided already");
+}

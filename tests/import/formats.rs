@@ -24,6 +24,11 @@ async fn each_example_of_items_in_the_manual_imports_as_it_says() {
         ("Chat messages", "", "1 dialogue, 2 replies and 1 item"),
         ("ShareGPT", " --system model-x", "1 dialogue, 1 reply and 0 items"),
         ("ESConv", "", "1 dialogue, 1 reply and 0 items"),
+        ("Chosen and rejected", "", "1 dialogue, 2 replies and 1 item"),
+        ("Check items in a table", "", "1 dialogue, 2 replies and 1 item"),
+        ("A row an utterance", " --system human", "1 dialogue, 1 reply and 0 items"),
+        ("Objects and lists", "", "1 dialogue, 2 replies and 1 item"),
+        ("HEART", "", "1 dialogue, 4 replies and 5 items"),
         ("HeartBench", "", "1 dialogue, 0 replies and 0 items"),
     ] {
         example(&app, heading);

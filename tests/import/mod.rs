@@ -3,6 +3,7 @@
 mod audit;
 mod formats;
 mod pages;
+mod shaping;
 mod undo;
 
 use std::collections::HashMap;
@@ -40,7 +41,7 @@ impl Client {
     }
 }
 
-fn with_systems(n: usize, systems: &[&str]) -> Value {
+pub fn with_systems(n: usize, systems: &[&str]) -> Value {
     let replies: Vec<Value> =
         systems.iter().map(|system| json!({"system": system, "text": format!("{system} says {n}")})).collect();
     json!({"id": format!("d{n}"), "turns": [{"role": "seeker", "text": "Help"}], "replies": replies})

@@ -43,7 +43,10 @@ impl Concern {
                  hint too: rewording or retiring is safer."
             }
             Self::Identical => "Raters can only tie or guess. Retire these, unless that is what you want to measure.",
-            Self::Empty => "Raters see “(no reply)”. Keep these if silence is the system's real result.",
+            Self::Empty => {
+                "Raters see “(no reply)”, or the word that stands for none, such as “nan”. Keep these if silence is the \
+                 system's real result."
+            }
             Self::PersonalData => {
                 "Raters, judges and exports will all get this. Redacting puts “[removed]” in its place."
             }

@@ -50,6 +50,7 @@ const REASONING: &str = r"
 /// What exports leave in a text, each with what it stands for.
 const ARTEFACTS: &[(&str, &str)] = &[
     ("_comma_", ","),
+    ("__eou__", "\n"),
     ("&amp;", "&"),
     ("&lt;", "<"),
     ("&gt;", ">"),

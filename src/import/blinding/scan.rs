@@ -12,6 +12,8 @@ use crate::import::small_talk::is_only_a_goodbye;
 use crate::study::{Speaker, Study, Tags, Turn};
 
 const SCANNED_AT_ONCE: usize = 1000;
+/// A missing reply, as R, Python and databases write it.
+const NOTHING: &[&str] = &["", "nan", "NaN", "NA", "N/A", "None", "null", "NULL"];
 
 struct NewFinding {
     dialogue: DialogueId,
@@ -53,7 +55,7 @@ impl<'a> Scan<'a> {
 
     pub fn reply(&mut self, dialogue: DialogueId, reply: ReplyId, text: &str) {
         let raises = |concern: &Concern| match concern {
-            Concern::Empty => text.trim().is_empty(),
+            Concern::Empty => NOTHING.contains(&text.trim()),
             Concern::Goodbye => is_only_a_goodbye(text),
             Concern::SelfHarm if self.warned == Some(dialogue) => false,
             _ => !passages(*concern, text, &self.names).is_empty(),

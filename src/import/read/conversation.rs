@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::datasets::DatasetFormat;
-use super::guess::among;
+use super::guess::{among, same_name};
 use super::layout::MappedRow;
 use super::roles::ColumnRole;
 use super::structure::{self, CONTENT_KEYS, SPEAKER_KEYS};
@@ -16,7 +16,7 @@ use crate::study::{Speaker, Turn};
 
 /// The names of columns that hold the seeker's words alone.
 const SEEKERS_OWN: &str = "prompt question instruction input query user_message seeker seeker_post";
-/// The names of columns that hold what comes before the latest message, or before a reply.
+/// The names of columns that hold what comes before the latest message, or before a reply, the earliest first.
 const EARLIER: &str = "history dialogue_history dialog_history chat_history conversation_history context instruction";
 
 pub fn is_known_label(label: &str) -> bool {
@@ -43,7 +43,8 @@ fn is_nested(cell: &Cell) -> bool {
 pub fn joined(row: MappedRow<'_>, warnings: &mut Problems) -> Result<Vec<Turn>, Problem> {
     let mut columns: Vec<usize> =
         row.layout.each().filter(|(_, role)| **role == ColumnRole::Conversation).map(|(n, _)| n).collect();
-    columns.sort_by_key(|&n| !among(EARLIER, row.layout.columns[n].leaf()));
+    let earliness = |n: usize| EARLIER.split(' ').position(|name| same_name(name, row.layout.columns[n].leaf()));
+    columns.sort_by_key(|&n| earliness(n).unwrap_or(usize::MAX));
     let mut all: Vec<Turn> = Vec::new();
     for (place, &n) in columns.iter().enumerate() {
         let is_followed = place + 1 < columns.len();
@@ -196,7 +197,10 @@ fn message(value: &Value, dataset: DatasetFormat) -> Result<Vec<Turn>, String> {
         // ESConv's turns end in the line break that sent them.
         Some(Value::String(text)) if dataset == DatasetFormat::EsConv => Some(text.trim().to_owned()),
         Some(Value::String(text)) => Some(text.clone()),
-        Some(Value::Array(parts)) => parts.iter().map(part).collect::<Option<Vec<_>>>().map(|parts| parts.join("\n")),
+        Some(Value::Array(parts)) => {
+            let said = parts.iter().filter(|part| part["type"] != "reasoning" && part["type"] != "thinking");
+            said.map(part).collect::<Option<Vec<_>>>().map(|parts| parts.join("\n"))
+        }
         _ => None,
     };
     let text =

@@ -66,7 +66,13 @@ impl Reader<'_> {
         }
         let left_out = name_left_out(&layout, &values, &converter.warned_columns, context);
         left_out.into_iter().for_each(|why| self.warnings.warn(rows.header.problem("", why)));
-        if !goes_on || converter.finish(self.warnings) { Ok(()) } else { Err(table::nothing_in(&self.start)) }
+        if !goes_on || converter.finish(self.warnings) {
+            Ok(())
+        } else if options.cut.is_some() {
+            Err(self.start.blocker("", "No conversation in the file can be cut there. Choose another cut (`--cut`)."))
+        } else {
+            Err(table::nothing_in(&self.start))
+        }
     }
 
     /// Guesses the layout, and notes it for the user to check.

@@ -15,6 +15,8 @@ use crate::study::{Side, check_name};
 
 /// Words of a status under which a row is nobody's answer, or one that was not accepted.
 const DISCARDING: &[&str] = &["rejected", "returned", "timed", "cancelled", "canceled", "preview", "test", "spam"];
+/// Qualtrics' numbers for previews, tests and spam.
+const QUALTRICS_DISCARDING: &[&str] = &["1", "2", "8", "9", "12", "17"];
 
 pub struct LabelReader<'a>(pub &'a Context);
 
@@ -60,7 +62,17 @@ impl RowReader for LabelReader<'_> {
 /// The warning for a row whose status says that it must not count.
 fn discarded(row: MappedRow<'_>) -> Option<Problem> {
     let mut statuses = row.layout.each().filter(|(_, role)| **role == ColumnRole::Status).map(|(n, _)| n);
-    let n = statuses.find(|&n| column_key(row.cell(n).text()).split('_').any(|word| DISCARDING.contains(&word)))?;
+    let discards = |&n: &usize| {
+        let status = column_key(row.cell(n).text());
+        match (row.layout.columns[n].leaf(), row.layout.dataset) {
+            ("was_cancelled", _) => status == "true",
+            // In MTurk's results, this holds the reason.
+            ("reject", _) => !["", "0", "false", "no"].contains(&optional(&status)),
+            ("status", DatasetFormat::Qualtrics) if QUALTRICS_DISCARDING.contains(&status.as_str()) => true,
+            _ => status.split('_').any(|word| DISCARDING.contains(&word)),
+        }
+    };
+    let n = statuses.find(discards)?;
     let why = format!(
         "The row is left out, as this is {}. To count such rows, leave the column out (`--map '{}=ignore'`).",
         quoted(row.cell(n).text().trim()),

@@ -34,10 +34,11 @@ impl Layout {
             return outer;
         }
         let inner = Self::reaching(columns, values, context, Reach::Inner);
-        let gains_replies = context.kind == ImportKind::Items && inner.has_replies() && !outer.has_replies();
+        let gains_texts = (inner.has_replies() && !outer.has_replies())
+            || (inner.has_conversation() && !outer.has_conversation() && outer.roles.contains(&None));
         let is_mapped_inside = outer.find(&ColumnRole::Conversation).is_some_and(|n| outer.columns[n].depth() > 0);
         let lacks_less = inner.missing(header, context).len() < outer.missing(header, context).len();
-        if gains_replies || is_mapped_inside || lacks_less { inner } else { outer }
+        if (gains_texts && context.kind == ImportKind::Items) || is_mapped_inside || lacks_less { inner } else { outer }
     }
 
     fn reaching(columns: &Columns, values: &Values, context: &Context, reach: Reach) -> Self {

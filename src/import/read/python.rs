@@ -6,6 +6,11 @@ pub fn to_json(printed: &str) -> Option<String> {
     let mut rest = printed;
     loop {
         let (bare, quoted) = rest.split_at(rest.find(['\'', '"']).unwrap_or(rest.len()));
+        // NumPy prints an array with no commas.
+        let bare = bare.split_whitespace().collect::<Vec<_>>().join(" ").replace("} {", "},{");
+        if bare.is_empty() && json.ends_with('"') && !quoted.is_empty() {
+            json.push(',');
+        }
         json += &bare.replace("None", "null").replace("True", "true").replace("False", "false");
         let mut chars = quoted.chars();
         let Some(quote) = chars.next() else { return Some(json) };

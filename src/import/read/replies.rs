@@ -11,7 +11,7 @@ use super::guess::system_name;
 use super::layout::MappedRow;
 use super::roles::ColumnRole;
 use super::table::{Cell, HOLDS_NUL};
-use super::{Context, conversation};
+use super::{Context, conversation, structure};
 use crate::base::problems::{Place, Problem, Problems};
 use crate::base::prose::{count, quoted};
 use crate::import::records::{DialogueRecord, ReplyRecord};
@@ -108,7 +108,12 @@ impl Replies<'_> {
         match cell.unwrapped() {
             Cell::Missing => Ok(None),
             Cell::Text(text) if text.contains('\0') => Err(row.problem(column, HOLDS_NUL)),
-            Cell::Text(text) => Ok(Some(text)),
+            Cell::Text(text) => {
+                if text.starts_with("{\"") && structure::as_json(&text).is_some() {
+                    self.warnings.warn(row.problem(column, "The reply is JSON. Raters will see it as it is written."));
+                }
+                Ok(Some(text))
+            }
             Cell::Literal(text) if matches!(cell, Cell::Literal(_)) => {
                 let why = format!("The reply is {}, without quotes. It is read as text.", quoted(&text));
                 self.warnings.warn(row.problem(column, why));

@@ -40,7 +40,7 @@ impl FileRows {
         }
         let columns = Columns::from_header(&header.place, &header.names)?;
         let mut below = top.split_off(header.rows_above + 1);
-        if let Some(last) = below.iter().take(2).position(is_qualtrics_header) {
+        if let Some(last) = below[..below.len().min(2)].iter().rposition(is_qualtrics_header) {
             below.drain(..=last);
             let why = format!("The header goes on for {}, as in an export from Qualtrics.", count(last + 1, "row"));
             warnings.warn(header.place.problem("", why));
@@ -102,9 +102,10 @@ impl FileRows {
     }
 }
 
-/// Whether this is the last row of a Qualtrics header, which has the questions' wording and then their inner ids.
+/// Whether this is a further row of a Qualtrics header, which has the questions' wording and then their inner ids.
 fn is_qualtrics_header(row: &Read<Vec<String>>) -> bool {
-    row.as_ref().is_ok_and(|(_, cells)| cells.iter().any(|cell| cell.starts_with("{\"ImportId\"")))
+    let is_of_a_header = |cell: &String| cell == "Response ID" || cell.starts_with("{\"ImportId\"");
+    row.as_ref().is_ok_and(|(_, cells)| cells.iter().any(is_of_a_header))
 }
 
 struct HeaderRow {

@@ -1,6 +1,9 @@
 //! Conversations from a file with a row an utterance.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use chrono::{DateTime, NaiveDateTime, Utc};
 
 use super::cut::Uncut;
 use super::layout::MappedRow;
@@ -16,6 +19,9 @@ use crate::study::{Speaker, Turn};
 
 /// What an utterance takes in memory besides its text, roughly.
 const OVERHEAD_BYTES: usize = 100;
+
+/// Places in a conversation from this one up are times, at which several things can be said.
+const FIRST_TIME: f64 = 1e6;
 
 /// What makes rows one conversation.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -47,7 +53,7 @@ pub struct Conversation {
 }
 
 struct Utterance {
-    position: f64,
+    position: Option<f64>,
     label: String,
     text: String,
 }
@@ -104,8 +110,21 @@ impl Utterances {
         // The seeker's rows need not name the supporter's system.
         if !row.word(&ColumnRole::System)?.is_empty() || context.options.system.is_some() {
             let is_seekers = speaker(&utterance.label) == Some(Speaker::Seeker);
-            if conversation.supporter.is_none() && !is_seekers {
-                conversation.supporter = replies::supporter(row, context)?;
+            let named = if is_seekers { None } else { replies::supporter(row, context)? };
+            match (&conversation.supporter, named) {
+                (None, named) => conversation.supporter = named,
+                (Some(first), Some(other)) if first.system != other.system => {
+                    return Err(row.place().problem(
+                        "",
+                        format!(
+                            "This conversation has turns by {} and by {}. Give each system's conversation an id of its \
+                             own, or write a row a reply.",
+                            quoted(&first.system),
+                            quoted(&other.system)
+                        ),
+                    ));
+                }
+                (Some(_), _) => {}
             }
         }
         conversation.utterances.push(utterance);
@@ -118,10 +137,51 @@ impl Utterances {
 }
 
 /// The utterance's place in its conversation. Rows of one place keep the order of the file.
-fn position(row: MappedRow<'_>) -> Result<f64, Problem> {
-    let Some(column) = row.layout.find(&ColumnRole::Turn) else { return Ok(0.0) };
+fn position(row: MappedRow<'_>) -> Result<Option<f64>, Problem> {
+    let Some(column) = row.layout.find(&ColumnRole::Turn) else { return Ok(None) };
     let text = row.text(column)?.trim();
-    text.parse().map_err(|_| row.problem(column, format!("{} is not a number. Number every utterance.", quoted(text))))
+    let why = || {
+        format!("{} is not a number, nor a time such as `2024-10-31 09:30`. Give every utterance one.", quoted(text))
+    };
+    place_in_order(text).map(Some).ok_or_else(|| row.problem(column, why()))
+}
+
+/// A number, or an ISO 8601 time in seconds.
+pub fn place_in_order(text: &str) -> Option<f64> {
+    let text = text.trim().replacen('T', " ", 1);
+    let local = |format| NaiveDateTime::parse_from_str(&text, format).map(|time| time.and_utc());
+    let time = || text.parse::<DateTime<Utc>>().or_else(|_| local("%F %T%.f")).or_else(|_| local("%F %R")).ok();
+    text.parse().ok().or_else(|| Some(time()?.timestamp_micros() as f64 / 1e6))
+}
+
+/// Takes a row that repeats an earlier one once, as in a file with a row for each annotator.
+/// Refuses a speaker's turn that comes again further on, with other words.
+fn without_repeats(
+    rows: Vec<Utterance>,
+    uncut: &Uncut<'_>,
+    warnings: &mut Problems,
+) -> Result<Vec<Utterance>, Problem> {
+    let mut kept: Vec<Utterance> = Vec::new();
+    let mut turns: HashMap<(u64, String), Range<usize>> = HashMap::new();
+    for row in rows {
+        if let Some(number) = row.position.filter(|position| *position < FIRST_TIME) {
+            let same_turn = turns.entry((number.to_bits(), row.label.clone())).or_insert(kept.len()..kept.len());
+            if kept[same_turn.clone()].iter().any(|earlier| earlier.text == row.text) {
+                warnings.warn(uncut.problem("A row repeats a turn of this conversation, and is taken once."));
+                continue;
+            }
+            if same_turn.end < kept.len() {
+                return Err(uncut.problem(format!(
+                    "This conversation has turn {number} of {} twice, with other words. Give each conversation an id of \
+                     its own, and each utterance a number.",
+                    quoted(&row.label)
+                )));
+            }
+            same_turn.end += 1;
+        }
+        kept.push(row);
+    }
+    Ok(kept)
 }
 
 impl Conversation {
@@ -133,7 +193,8 @@ impl Conversation {
             warnings.warn(self.place.problem(tag, "This differs between a conversation's rows, so it is not its tag."));
         }
         self.utterances.retain(|utterance| !is_instruction(&utterance.label));
-        self.utterances.sort_by(|one, next| one.position.total_cmp(&next.position));
+        self.utterances = without_repeats(self.utterances, &uncut, warnings)?;
+        self.utterances.sort_by(|one, next| one.position.unwrap_or(0.0).total_cmp(&next.position.unwrap_or(0.0)));
         let seekers = seekers_labels(&self.utterances, &uncut, warnings)?;
         let turn = |Utterance { label, text, .. }| Turn {
             role: if seekers.contains(&label) { Speaker::Seeker } else { Speaker::Supporter },
@@ -160,6 +221,17 @@ fn seekers_labels(
 ) -> Result<BTreeSet<String>, Problem> {
     let labels: BTreeSet<&str> = utterances.iter().map(|utterance| utterance.label.as_str()).collect();
     let with = |role: Option<Speaker>| labels.iter().copied().filter(move |label| speaker(label) == role);
+    if let [one, other] = Vec::from_iter(labels.iter().copied())[..]
+        && let Some(role) =
+            speaker(one).filter(|role| speaker(other) == Some(*role) && !one.eq_ignore_ascii_case(other))
+    {
+        let why = format!(
+            "Both {} and {} stand for the {role} here. Use `seeker` and `supporter`.",
+            quoted(one),
+            quoted(other)
+        );
+        return Err(uncut.problem(why));
+    }
     let Some(strange) = with(None).next() else { return Ok(with(Some(Speaker::Seeker)).map(String::from).collect()) };
     if labels.len() > 2 {
         let why = format!(

@@ -176,7 +176,7 @@ async fn act(
     match work(&app, &who, upload.id, &choices, step).await {
         Ok(_) if step == Step::Check && form.get("action").starts_with("import") => done(
             &who.path(&format!("/import/{}", upload.id)),
-            "The mapping has changed, so nothing was imported yet. Look over the new preview first.",
+            "Your choices have changed, so nothing was imported yet. Look over the new preview first.",
         ),
         Ok(page) => Ok(page),
         Err(error) => refused(show(State(app), who, Path(path), frame.refusing(error, form)?).await?),

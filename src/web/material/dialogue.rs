@@ -11,7 +11,7 @@ use crate::db::ids::DialogueId;
 use crate::manage::retire::{self, Target};
 use crate::manage::{by_hand, check_items, tagging};
 use crate::study::whole::{WholeDialogue, WholeItem, WholeReply};
-use crate::study::{ItemRole, Speaker, Study, browse};
+use crate::study::{ItemRole, Speaker, Study, Tags, browse};
 use crate::web::extract::Posted;
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -65,7 +65,7 @@ async fn act(State(app): State<App>, at: AtDialogue, frame: Frame, Posted(form):
     let acted = async {
         match form.get("action") {
             "tags" => {
-                let typed = |tags: &mut _| turn_form::tags_in(&form).map(|typed| *tags = typed);
+                let typed = |tags: &mut Tags| turn_form::tags_in(&form, tags).map(|typed| *tags = typed);
                 tagging::edit(db, actor, study, dialogue.id, |tags| merge::apply(&form, tags, typed)).await
             }
             "share" => {

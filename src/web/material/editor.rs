@@ -65,7 +65,7 @@ async fn add(State(app): State<App>, who: StudyCoordinator, query: Query, frame:
         let new = NewDialogue {
             name: form.get("name"),
             turns,
-            tags: turn_form::tags_in(&form)?,
+            tags: turn_form::tags_in(&form, original.as_ref().map_or(&Tags::new(), |original| &original.tags))?,
             original: original.as_ref(),
         };
         by_hand::add_dialogue(&app.db, &who.actor, &who.study, new).await
@@ -105,7 +105,8 @@ async fn edit(State(app): State<App>, at: AtDialogue, frame: Frame, Posted(form)
         Ok(())
     };
     let merged = |texts: &mut Texts| merge::apply(&form, texts, typed);
-    match rewording::edit(&app.db, &at.who.actor, &at.who.study, at.dialogue.id, merged).await {
+    let later_turns = form.get("later_turns").parse().ok();
+    match rewording::edit(&app.db, &at.who.actor, &at.who.study, at.dialogue.id, later_turns, merged).await {
         Ok(notice) => done(&at.path(), notice),
         Err(error) => {
             let frame = frame.refusing(error, form)?;

@@ -45,11 +45,14 @@ fn sent_tag_rows(form: &Fields) -> Vec<(String, String)> {
     rows.filter(|(tag, value)| !(tag.is_empty() && value.is_empty())).collect()
 }
 
-/// The tags that have a value. Clearing the value takes a tag off.
-pub fn tags_in(form: &Fields) -> Result<Tags> {
+/// The tags that have a value. Clearing the value of one that was `shown` takes it off.
+pub fn tags_in(form: &Fields, shown: &Tags) -> Result<Tags> {
     let mut tags = Tags::new();
-    for (tag, value) in sent_tag_rows(form).into_iter().filter(|(_, value)| !value.is_empty()) {
-        if tags.insert(tag.clone(), value).is_some() {
+    for (tag, value) in sent_tag_rows(form) {
+        if value.is_empty() && !shown.contains_key(&tag) {
+            invalid!("The tag {} has no value. Give it one, such as `yes`, or clear its name.", quoted(&tag));
+        }
+        if !value.is_empty() && tags.insert(tag.clone(), value).is_some() {
             invalid!(
                 "The tag {} is in two rows. A dialogue has one value of a tag, so clear one of them.",
                 quoted(&tag)

@@ -9,6 +9,7 @@ use crate::import::read::conversation;
 use crate::import::read::datasets::DatasetFormat;
 use crate::import::read::roles::ColumnRole;
 use crate::import::read::table::{Cell, column_key};
+use crate::import::read::utterances::place_in_order;
 use crate::import::read::values::Look;
 use crate::study::{ItemRole, ItemShape};
 
@@ -18,10 +19,14 @@ const ASIDES: &str = "note notes comment comments remarks rationale reason expla
 const AUTHORS: &str = "human expert model gpt chatgpt claude gemini gemma llama mistral qwen deepseek grok baseline";
 /// Words that make a column a fact about a reply or its author, and not the reply itself.
 const ABOUT_A_REPLY: &str = "id name label labels rating score winner preference choice version family rank count length \
-    len tokens words chars latency time ms seconds cost annotator rater worker question survey feedback";
+    len tokens words chars latency time ms seconds cost annotator rater worker question survey feedback strategy critique \
+    error errors";
+/// Words that may name a model's thoughts, as in `x_reasoning`, or another model, as in `x-thinking`.
+const THOUGHTS: &str = "reasoning thinking thought thoughts";
 /// The keys that hold the text, in an object that stands for a reply.
 const REPLY_TEXTS: &str = "text content message turns response reply output completion answer";
 const POSITIONS: &str = "turn turn_id turn_idx turn_index turn_number utterance_idx utterance_id order position";
+const TIMES: &str = "timestamp time datetime created_at sent_at";
 
 /// What a column is taken for, when its name is none of a role's usual names.
 enum OtherColumn {
@@ -100,7 +105,10 @@ impl Guesser<'_> {
         self.give(&ColumnRole::Dialogue, ids.filter_map(|name| self.free(name)).find(groups_rows));
         let position =
             POSITIONS.split(' ').filter_map(|name| self.free(name)).find(|&n| self.looks[n] == Look::Numbers);
-        self.give(&ColumnRole::Turn, position);
+        let holds_times = |&n: &usize| {
+            self.looks[n] != Look::Empty && self.values.of(n).iter().all(|cell| place_in_order(cell.text()).is_some())
+        };
+        self.give(&ColumnRole::Turn, position.or_else(|| self.first_free(TIMES).filter(holds_times)));
         true
     }
 
@@ -216,6 +224,11 @@ impl Guesser<'_> {
         let is_declared = self.context.systems.iter().any(|system| column_key(system) == key);
         let names_author = words_of(&key).any(|word| among(AUTHORS, word) || among(REPLIES, word))
             || (self.dataset == DatasetFormat::Heart && look == Look::Sentences);
+        let is_beside_its_author = |(author, _)| self.all().any(|other| column_key(self.own_name(other)) == author);
+        let may_be_thoughts = among(THOUGHTS, last_word) && key.rsplit_once('_').is_some_and(is_beside_its_author);
+        if may_be_thoughts && has_a_column_a_system && !is_declared {
+            return OtherColumn::Unsettled;
+        }
         if is_declared || (names_author && !is_about_a_reply) {
             let is_text = look.could_be_replies() && (is_plain || look != Look::Words);
             let is_by_a_judge = words_of(&key).any(|word| word == "judge") && !is_declared;
@@ -280,6 +293,9 @@ impl Guesser<'_> {
             Look::Ids => format!(
                 "Its values look like ids. Say whether it is the `dialogue`'s id, a `tag`, or to `ignore` \
                  (`--map '{name}=ignore'`)."
+            ),
+            Look::Scores if among(REPLIES, self.columns[n].leaf()) => format!(
+                "Its values are objects. Say which key holds the reply (`--map '{name}.KEY=reply'`), or `ignore` it."
             ),
             Look::Numbers | Look::Scores => format!(
                 "Its values look like scores, which are imported after the items, as verdicts or ratings. Here, \

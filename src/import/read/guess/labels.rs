@@ -9,7 +9,7 @@ use crate::import::read::table::column_key;
 use crate::import::read::values::Look;
 use crate::study::ItemShape;
 
-const STATUSES: &str = "status assignment_status distribution_channel";
+const STATUSES: &str = "status assignment_status distribution_channel was_cancelled";
 
 impl Guesser<'_> {
     pub(super) fn for_labels(&mut self) {
@@ -159,7 +159,8 @@ impl Guesser<'_> {
         };
         self.give(&ColumnRole::Rater, sitting.filter(|_| !is_given));
         self.assign(&ColumnRole::Group, "rater_group group");
-        for name in STATUSES.split(' ') {
+        let rejection = self.free("approve").map(|_| "reject");
+        for name in STATUSES.split(' ').chain(rejection) {
             if let Some(n) = self.free(name) {
                 self.roles[n] = Some(ColumnRole::Status);
             }

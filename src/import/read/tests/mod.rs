@@ -1,6 +1,8 @@
 //! The readers, from bytes to records.
 
+mod cutting;
 mod fuzz;
+mod nested;
 mod properties;
 mod saved;
 mod shapes;
@@ -27,8 +29,15 @@ fn read<T>(
 ) -> Reading<T> {
     let questions = vec!["overall".into(), "warmth".into(), "why".into()];
     let text_questions = vec!["why".into()];
-    let context =
-        Context { kind, options, shape: crate::study::ItemShape::Pair, questions, text_questions, systems: Vec::new() };
+    let context = Context {
+        kind,
+        options,
+        shape: crate::study::ItemShape::Pair,
+        questions,
+        text_questions,
+        systems: Vec::new(),
+        seed: 1,
+    };
     let source = Source::new("f", Cursor::new(bytes.to_vec()));
     let mut warnings = Problems::default();
     let mut records = Vec::new();
@@ -53,6 +62,35 @@ fn items(bytes: impl AsRef<[u8]>) -> Reading<DialogueRecord> {
     items_with(bytes, Options::default())
 }
 
+/// With `human` as the system of replies that name none, and these columns mapped.
+fn by_a_human(mapped: &[(&str, &str)]) -> Options {
+    let mut options = Options::default();
+    options.set_system("human").unwrap();
+    mapped.iter().for_each(|(column, role)| options.map(column, role).unwrap());
+    options
+}
+
+fn ratings(bytes: impl AsRef<[u8]>) -> Reading<LabelRecord> {
+    read(ImportKind::Ratings, bytes.as_ref(), Options::default(), |reader, source, sink| reader.labels(source, sink))
+}
+
+impl Reading<LabelRecord> {
+    /// Each record as `who on subject systems: question=answer`. There must be no problem.
+    #[track_caller]
+    fn answers(&self) -> Vec<String> {
+        assert_eq!(self.problems, [""; 0]);
+        let brief = |record: &LabelRecord| {
+            let authors: String = record.subject.authors.iter().map(|author| format!(" {}", author.name)).collect();
+            let given = record
+                .answers
+                .iter()
+                .map(|given| format!(" {}={}", given.question.as_deref().unwrap_or("?"), given.answer));
+            format!("{} on {}{authors}:{}", record.by, record.subject.name, given.collect::<String>())
+        };
+        self.records.iter().map(brief).collect()
+    }
+}
+
 fn verdicts(bytes: impl AsRef<[u8]>) -> Reading<LabelRecord> {
     read(ImportKind::Verdicts, bytes.as_ref(), Options::default(), |reader, source, sink| reader.labels(source, sink))
 }
@@ -68,6 +106,14 @@ impl Reading<DialogueRecord> {
             [record.id.clone()].into_iter().chain(turns).chain(replies).collect::<Vec<_>>().join(" | ")
         };
         self.records.iter().map(brief).collect()
+    }
+}
+
+impl Reading<DialogueRecord> {
+    /// The same without the ids, for files that give none.
+    #[track_caller]
+    fn texts(&self) -> Vec<String> {
+        self.brief().iter().map(|brief| brief.split_once(" | ").unwrap().1.to_owned()).collect()
     }
 }
 
