@@ -94,6 +94,11 @@ impl Problems {
         self.listed.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     }
 
+    /// How many there are to read. One that repeats counts once.
+    pub fn distinct(&self) -> usize {
+        self.listed.len() + self.unlisted()
+    }
+
     pub fn unlisted(&self) -> usize {
         self.total - self.listed.iter().map(|problem| 1 + problem.repeats).sum::<usize>()
     }

@@ -4,11 +4,11 @@
 use sqlx::PgPool;
 
 use crate::base::error::{Error, Result, invalid};
-use crate::base::prose::{number, quoted};
+use crate::base::prose::{count, number, quoted};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::DialogueId;
 use crate::import::records::{DialogueRecord, ReplyRecord};
-use crate::import::{self, MOST_TURNS, Options};
+use crate::import::{self, MOST_TURNS, Options, Summary};
 use crate::study::whole::{self, WholeDialogue};
 use crate::study::{self, Speaker, Study, Tags, Turn, check_name, dialogues, systems, tags};
 
@@ -110,23 +110,19 @@ pub async fn add_reply(
     let id = ids.find(|id| dialogue.replies.iter().all(|reply| reply.name != *id));
     let reply = ReplyRecord { id, system: system.to_owned(), text: text.to_owned(), ..ReplyRecord::default() };
     let record = DialogueRecord { id: dialogue.name.clone(), replies: vec![reply], ..DialogueRecord::default() };
-    add(
-        db,
-        actor,
-        study,
-        record,
-        format!("Written by hand: a reply by {} to {}.", quoted(system), quoted(&dialogue.name)),
-    )
-    .await
+    let origin = format!("Written by hand: a reply by {} to {}.", quoted(system), quoted(&dialogue.name));
+    let summary = add(db, actor, study, record, origin).await?;
+    let added = format!("Added a reply by {}, which makes {}.", quoted(system), count(summary.items, "item"));
+    Ok([&[added], &summary.sentences()[1..]].concat().join(" "))
 }
 
-async fn add(db: &PgPool, actor: &Actor, study: &Study, record: DialogueRecord, origin: String) -> Result<String> {
+async fn add(db: &PgPool, actor: &Actor, study: &Study, record: DialogueRecord, origin: String) -> Result<Summary> {
     let mut options = Options::default();
     options.origin = Some(origin);
     let outcome = import::of_records(db, actor, study, "the form", [record], &options).await?;
     match outcome.problems.listed.first() {
         Some(problem) => Err(Error::Invalid(problem.message.clone())),
-        None => Ok(outcome.summary.sentences().join(" ")),
+        None => Ok(outcome.summary),
     }
 }
 

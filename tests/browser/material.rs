@@ -46,6 +46,7 @@ async fn raw_conversations_become_sixty_cut_and_tagged_dialogues_with_a_variant_
         browser.fill("[name=sample]", "60").await;
         browser.press_on(ENTER).await;
         browser.says("Would add 60 dialogues, 60 replies").await;
+        browser.says("There are 2 warnings").await;
         browser.check_accessibility().await;
         browser.follow("[value=import]").await;
         browser.says("Added 60 dialogues").await;
@@ -61,7 +62,10 @@ async fn raw_conversations_become_sixty_cut_and_tagged_dialogues_with_a_variant_
         browser.follow("[value=cut]").await;
         browser.follow("[href$=edit]").await;
         browser.check_accessibility().await;
+        let asks_before_leaving = "!window.dispatchEvent(new Event('beforeunload', {cancelable: true}))";
+        assert_eq!(browser.eval(asks_before_leaving).await, false);
         browser.fill("[name=turn]", "Nobody ever listens to me.").await;
+        assert_eq!(browser.eval(asks_before_leaving).await, true);
         browser.follow("#next .primary").await;
         browser.click("summary.add").await;
         browser.fill("#new-reply [name=system]", "model-x").await;
