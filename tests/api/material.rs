@@ -8,7 +8,7 @@ use crate::support::App;
 
 #[tokio::test]
 async fn a_script_tags_retires_restores_and_draws() {
-    let app = App::with_draft("human_sample = 1").await;
+    let app = App::with_draft("human_sample = 1\nseed = 1").await;
     app.import_items((0..4).map(|n| with_systems(n, &["x", "y"])));
     app.import_items((0..4).map(|n| with_systems(n, &["z"])));
     let script = Script::of(&app, "root", "admin");

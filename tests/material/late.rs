@@ -14,7 +14,7 @@ async fn items_of(app: &App, system: &str) -> i64 {
 
 #[tokio::test]
 async fn a_seventh_system_is_warned_of_and_drawn_as_often_as_the_others() {
-    let app = App::with_open("human_sample = 3", (0..20).map(|n| with_systems(n, &SIX))).await;
+    let app = App::with_open("human_sample = 3\nseed = 1", (0..20).map(|n| with_systems(n, &SIX))).await;
     app.items_file((0..20).map(|n| with_systems(n, &["late"])));
     let warning = "People will not rate";
     assert!(String::from_utf8(app.output("import items pilot items.jsonl").stderr).unwrap().contains(warning));
@@ -40,12 +40,12 @@ async fn a_seventh_system_is_warned_of_and_drawn_as_often_as_the_others() {
 
 #[tokio::test]
 async fn raising_the_sample_draws_more_and_lowering_it_takes_nothing_away() {
-    let app = App::with_open("human_sample = 3", (0..10).map(|n| with_systems(n, &SIX))).await;
-    app.pilot_file("human_sample = 6");
+    let app = App::with_open("human_sample = 3\nseed = 1", (0..10).map(|n| with_systems(n, &SIX))).await;
+    app.pilot_file("human_sample = 6\nseed = 1");
     assert!(app.run("study update pilot.toml --dry-run").contains("Would draw 30 more items"));
     assert!(app.run("study update pilot.toml").contains("Drew 30 more items for people: 90 ratings"));
     assert_eq!((items_of(&app, "a").await, app.count("item where chance = 0.4").await), (20, 150));
-    app.pilot_file("human_sample = 1");
+    app.pilot_file("human_sample = 1\nseed = 1");
     app.run("study update pilot.toml");
     assert_eq!(app.count("slots where open = 3").await, 60);
 }

@@ -155,8 +155,8 @@ impl ColumnRole {
     /// Whether its cell is one plain value, so that a list or an object around that value means nothing.
     pub fn takes_one_value(&self) -> bool {
         use ColumnRole::*;
-        !(self.is_reply() || self.groups_answers())
-            && !matches!(self, Ignore | Conversation | Speaker | Checklist | Expected)
+        let has_parts = matches!(self, Ignore | Conversation | Speaker | Checklist | Expected);
+        !(has_parts || self.is_reply() || self.groups_answers())
     }
 
     /// The name that the user types beside it, if it takes one.
