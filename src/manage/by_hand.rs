@@ -98,8 +98,7 @@ pub async fn add_reply(
     let system = system.trim();
     check_name(system).map_err(|why| Error::Invalid(format!("The system: {why}")))?;
     let known = systems::names(db, study.id).await?;
-    let alike = known.iter().find(|name| *name == system).or(known.iter().find(|name| tags::are_alike(name, system)));
-    let system = alike.map_or(system, String::as_str);
+    let system = tags::spelling_among(&known, system).unwrap_or(system);
     if text.trim().is_empty() || dialogue.turns.is_empty() {
         invalid!("The reply is empty, or its dialogue's text is gone. Write a reply to a dialogue that has its turns.");
     }

@@ -189,9 +189,7 @@ async fn respelled(
             tags::check(&tag, Some(&value))?;
             // A tag that is being taken off under its old spelling is being renamed on purpose.
             let is_renamed = own.keys().any(|old| tags::are_alike(old, &tag));
-            let known =
-                in_use.iter().find(|used| **used == tag).or(in_use.iter().find(|used| tags::are_alike(used, &tag)));
-            let name = known.filter(|_| !is_renamed).map_or(tag.trim(), String::as_str);
+            let name = tags::spelling_among(&in_use, &tag).filter(|_| !is_renamed).unwrap_or(tag.trim());
             let (tag, value) = spellings
                 .entry((name.to_owned(), value))
                 .or_insert_with_key(|(name, value)| definition.spelled_as_a_topic(name, value.trim()));

@@ -29,6 +29,12 @@ pub fn are_alike(one: &str, other: &str) -> bool {
     letters(one) == letters(other)
 }
 
+/// The spelling that this name has among the known ones: itself, or else one that is alike.
+pub fn spelling_among<'a>(known: &'a [String], name: &str) -> Option<&'a str> {
+    let found = known.iter().find(|known| *known == name).or_else(|| known.iter().find(|known| are_alike(known, name)));
+    found.map(String::as_str)
+}
+
 /// One value of a tag, with the number of dialogues that have it.
 pub struct TagUse {
     pub tag: String,

@@ -15,11 +15,26 @@ const SCANNED_AT_ONCE: usize = 1000;
 /// A missing reply, as R, Python and databases write it.
 const NOTHING: &[&str] = &["", "nan", "NaN", "NA", "N/A", "None", "null", "NULL"];
 
-struct NewFinding {
-    dialogue: DialogueId,
+pub(super) struct NewFinding {
+    pub dialogue: DialogueId,
     /// `None` if it is about the turns.
-    reply: Option<ReplyId>,
-    concern: Concern,
+    pub reply: Option<ReplyId>,
+    pub concern: Concern,
+}
+
+/// Stores the findings that the study does not have yet.
+pub(super) async fn store(conn: &mut PgConnection, study: &Study, found: &[NewFinding]) -> Result<()> {
+    sqlx::query!(
+        "insert into finding (study_id, dialogue_id, reply_id, kind)
+         select $1, * from unnest($2::bigint[], $3::bigint[], $4::text[]) on conflict do nothing",
+        study.id.0,
+        column(found, |finding| finding.dialogue) as _,
+        column(found, |finding| finding.reply) as _,
+        column(found, |finding| finding.concern.as_str()) as _
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
 }
 
 /// A pass over some texts, with what it has found so far.
@@ -84,18 +99,7 @@ impl<'a> Scan<'a> {
 
     /// Stores what it has found, and starts afresh.
     pub async fn store(&mut self, conn: &mut PgConnection) -> Result<()> {
-        let found = std::mem::take(&mut self.found);
-        sqlx::query!(
-            "insert into finding (study_id, dialogue_id, reply_id, kind)
-             select $1, * from unnest($2::bigint[], $3::bigint[], $4::text[]) on conflict do nothing",
-            self.study.id.0,
-            column(&found, |finding| finding.dialogue) as _,
-            column(&found, |finding| finding.reply) as _,
-            column(&found, |finding| finding.concern.as_str()) as _
-        )
-        .execute(conn)
-        .await?;
-        Ok(())
+        store(conn, self.study, &std::mem::take(&mut self.found)).await
     }
 }
 

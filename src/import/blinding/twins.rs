@@ -2,31 +2,24 @@
 
 use sqlx::PgConnection;
 
-use super::Concern;
+use super::scan::{NewFinding, store};
 use crate::base::error::Result;
 use crate::db::column;
-use crate::db::ids::{DialogueId, ReplyId};
 use crate::study::Study;
 
 /// In bytes. Shorter replies are often alike by chance. A pair of them is still found as an identical item.
 const SHORTEST_IN_A_PAIR: i32 = 15;
 const SHORTEST_ACROSS_DIALOGUES: i32 = 30;
 
-struct Twin {
-    dialogue: DialogueId,
-    reply: ReplyId,
-    concern: Concern,
-}
-
-async fn find(conn: &mut PgConnection, study: &Study) -> Result<Vec<Twin>> {
+async fn find(conn: &mut PgConnection, study: &Study) -> Result<Vec<NewFinding>> {
     let twins = sqlx::query_as!(
-        Twin,
+        NewFinding,
         r#"with texts as (
              select r.id, r.dialogue_id, coalesce(d.variant_of, d.name) as family, r.system, octet_length(r.text) as bytes,
                     hashtextextended(bare(r.text), 0) as hash
              from reply r join dialogue d on d.id = r.dialogue_id where d.study_id = $1 and r.chars > 0),
            repeated as (select * from texts where hash in (select hash from texts group by hash having count(*) > 1))
-           select dialogue_id as "dialogue!: _", id as "reply!: _", kind as "concern!: _" from (
+           select dialogue_id as "dialogue!: _", id as "reply?: _", kind as "concern!: _" from (
              select *, min(system) over (partition by hash, dialogue_id) <> max(system) over (partition by hash, dialogue_id) as beside,
                     min(family) over (partition by hash) <> max(family) over (partition by hash) as elsewhere
              from repeated) compared,
@@ -38,20 +31,6 @@ async fn find(conn: &mut PgConnection, study: &Study) -> Result<Vec<Twin>> {
         SHORTEST_ACROSS_DIALOGUES
     );
     Ok(twins.fetch_all(conn).await?)
-}
-
-async fn store(conn: &mut PgConnection, study: &Study, twins: &[Twin]) -> Result<()> {
-    sqlx::query!(
-        "insert into finding (study_id, dialogue_id, reply_id, kind)
-         select $1, * from unnest($2::bigint[], $3::bigint[], $4::text[]) on conflict do nothing",
-        study.id.0,
-        column(twins, |twin| twin.dialogue) as _,
-        column(twins, |twin| twin.reply) as _,
-        column(twins, |twin| twin.concern.as_str()) as _
-    )
-    .execute(conn)
-    .await?;
-    Ok(())
 }
 
 /// Records the twins among all of the study's replies, after some were added.
