@@ -13,6 +13,8 @@ services:
       BLINDPAIR_PUBLIC_URL:
       # Optional: a proxy on this machine reaches the container from its network's gateway.
       BLINDPAIR_TRUSTED_PROXIES:
+      # Optional: the path of a model file. Mount it under `volumes`, and list its keys' variables here.
+      BLINDPAIR_MODELS:
     ports:
       # This machine only. Put a proxy that ends TLS in front of it.
       - 127.0.0.1:8080:8080

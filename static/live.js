@@ -1,13 +1,21 @@
-// Keeps the part of a page that has the id "live" up to date.
+// Keeps the part of a page that has the id "live" up to date: often while it has `data-busy`, and never once it has `data-still`.
 (() => {
   "use strict";
 
   const PAUSE_MS = 10000;
+  const BUSY_PAUSE_MS = 1000;
+
+  const is = (/** @type {string} */ selector) => document.querySelector(selector) !== null;
+  const pause = () => (is("#live[data-busy]") ? BUSY_PAUSE_MS : PAUSE_MS);
 
   /** Someone is using it, or nobody is looking. */
-  const mustWait = () => document.hidden || document.querySelector("#live :focus, #live :popover-open") !== null;
+  const mustWait = () =>
+    document.hidden ||
+    is("#live :focus, #live :popover-open") ||
+    [...document.querySelectorAll("#live input")].some((input) => input instanceof HTMLInputElement && input.value !== input.defaultValue);
 
   async function refresh() {
+    if (is("#live[data-still]")) return;
     const started = Date.now();
     try {
       if (mustWait()) return;
@@ -18,9 +26,9 @@
       // The last figures stay until the server answers again.
     } finally {
       // A large study is asked less often, so that an open tab never keeps the server busy.
-      setTimeout(refresh, Math.max(PAUSE_MS, 10 * (Date.now() - started)));
+      setTimeout(refresh, Math.max(pause(), 10 * (Date.now() - started)));
     }
   }
 
-  setTimeout(refresh, PAUSE_MS);
+  setTimeout(refresh, pause());
 })();

@@ -26,7 +26,7 @@ pub const STUDY_TEAM: &[Who] = &[Coordinator, Admin];
 const ENROLLED: &[Who] = &[Rater];
 /// The pool in the path is the coordinator's.
 const POOL_OWNERS: &[Who] = &[Coordinator, Admin];
-const ADMINS: &[Who] = &[Admin];
+pub const ADMINS: &[Who] = &[Admin];
 /// These take a secret in the path, and the walk does not know it.
 const NO_ONE: &[Who] = &[];
 
@@ -100,7 +100,7 @@ const TABLE: Table = &[
 ];
 
 fn table() -> impl Iterator<Item = (&'static str, &'static str, &'static [Who])> {
-    [crate::import::ROUTES, crate::material::ROUTES, crate::report::ROUTES, TABLE]
+    [crate::import::ROUTES, crate::judges::ROUTES, crate::material::ROUTES, crate::report::ROUTES, TABLE]
         .into_iter()
         .flatten()
         .flat_map(|&(methods, path, allowed)| methods.split(' ').map(move |method| (method, path, allowed)))
@@ -111,7 +111,7 @@ pub fn filled_in(path: &str) -> String {
     let value = |part| match part {
         "{slug}" => "pilot",
         "{name}" => "r1",
-        "{pool}" | "{dialogue}" | "{item}" => "1",
+        "{pool}" | "{dialogue}" | "{item}" | "{run}" => "1",
         "{file}" => "style.css",
         _ if str::starts_with(part, '{') => "00000000-0000-4000-8000-000000000000",
         _ => part,
@@ -123,6 +123,7 @@ async fn walkers(app: &App) -> Vec<(Who, Client)> {
     let coordinator = app.user("c1", "coordinator").await;
     app.sql("insert into study_coordinator select s.id, a.id from study s, account a where a.name = 'c1'").await;
     coordinator.post("/pools", &[("name", "crowd")]).await.expect(200);
+    app.sql(crate::judges::SAVED_RUN).await;
     vec![
         (Nobody, app.nobody()),
         (Rater, app.rater("r1").await.0),

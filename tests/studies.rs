@@ -104,7 +104,7 @@ async fn the_demo_runs_on_its_own_cluster_with_work_left_and_is_labelled_synthet
             .unwrap()
             .contains("loopback only")
     );
-    for _ in 0..2 {
+    for judge in ["first-judge", "second-judge"] {
         let (mut server, url, printed) = App::launch(&mut demo());
         let log_in = async |name: &str| {
             let password = printed.lines().find_map(|line| line.trim().strip_prefix(name)).unwrap().trim();
@@ -115,11 +115,20 @@ async fn the_demo_runs_on_its_own_cluster_with_work_left_and_is_labelled_synthet
         };
         let overview = log_in("coordinator").await.get("/studies/demo").await;
         let first_step = log_in("rater").await.get("/studies/demo/rate").await;
-        let accounts = log_in("admin").await.get("/accounts").await;
+        let admin = log_in("admin").await;
+        let accounts = admin.get("/accounts").await;
+        let run =
+            admin.submit(&admin.get("/studies/demo/models/new?role=judge").await, "next", &[("name", judge)]).await;
+        let mut tried = admin.submit(&run, "next", &[("action", "try")]).await;
+        while !tried.texts("[data-busy]").is_empty() {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            tried = admin.get(&run.path).await;
+        }
         server.kill().unwrap();
         server.wait().unwrap();
         overview.says("Synthetic data").says("538 of 576 ratings");
         assert!(first_step.at_step("consent").body.contains("Synthetic data"));
         accounts.says("3 accounts");
+        tried.says("http://127.0.0.1:").says("Reasoning").says("Synthetic: the stand-in did not read this item");
     }
 }

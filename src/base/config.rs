@@ -25,6 +25,8 @@ pub struct Config {
     pub trusted_proxies: Vec<IpNet>,
     /// `BLINDPAIR_CLIENT_TIMEOUT`, how long a client may keep the server waiting.
     pub client_timeout: Duration,
+    /// `BLINDPAIR_MODELS`, the model file whose entries pages and the API may use.
+    pub models_file: Option<PathBuf>,
 }
 
 impl Config {
@@ -35,6 +37,7 @@ impl Config {
             public_url: variable("BLINDPAIR_PUBLIC_URL").as_deref().map(PublicUrl::parse).transpose()?,
             trusted_proxies: networks(&variable("BLINDPAIR_TRUSTED_PROXIES").unwrap_or_default())?,
             client_timeout: variable("BLINDPAIR_CLIENT_TIMEOUT").as_deref().map_or(Ok(CLIENT_TIMEOUT), timeout)?,
+            models_file: variable("BLINDPAIR_MODELS").map(PathBuf::from),
         })
     }
 }

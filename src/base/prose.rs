@@ -25,6 +25,17 @@ pub fn count(n: impl Display, noun: &str) -> String {
     }
 }
 
+/// The number of words in a text. In scripts written without spaces, two characters read about like one word.
+pub fn words(text: &str) -> usize {
+    if text.is_ascii() {
+        // With no branch, which makes it many times as fast.
+        let starts =
+            text.bytes().zip(text.bytes().skip(1)).map(|(gap, next)| usize::from((gap <= b' ') & (next > b' ')));
+        return starts.sum::<usize>() + usize::from(text.starts_with(|first| first > ' '));
+    }
+    text.split_whitespace().count() + text.chars().filter(|c| ('\u{2e80}'..='\u{9fff}').contains(c)).count() / 2
+}
+
 /// `75% (3 of 4)`, or a dash if there is nothing to have a share of.
 pub fn share(part: &i64, whole: &i64) -> String {
     match (*part, *whole) {

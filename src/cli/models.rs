@@ -1,7 +1,7 @@
 //! `blindpair judge run` and `blindpair replies run`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use futures_util::future::LocalBoxFuture;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -11,8 +11,8 @@ use super::{read_text, say};
 use crate::base::error::Result;
 use crate::base::prose::{count, number};
 use crate::db::audit::Actor;
-use crate::jobs::reply_run;
-use crate::models::{self, Finished, Run, Watcher, judge_run};
+use crate::jobs::reply_run::{self, Afterwards};
+use crate::models::{self, Finished, Model, ModelRole, Run, Watcher, forecast, judge_run};
 use crate::study;
 
 #[derive(clap::Subcommand)]
@@ -21,7 +21,7 @@ pub enum JudgeCommand {
     Run {
         #[command(flatten)]
         args: Args,
-        /// Ask each judge about no more than this many items, a pair in both orders
+        /// Ask each judge about no more than this many items
         #[arg(long, value_name = "ITEMS")]
         limit: Option<NonZeroUsize>,
     },
@@ -47,9 +47,13 @@ pub struct Args {
     slug: String,
     #[arg(value_name = "FILE.toml")]
     file: PathBuf,
-    /// Print one prompt and the expected calls and tokens, but send nothing
+    /// Print each model's prompt and the expected calls, tokens and cost, but send nothing
     #[arg(long)]
     dry_run: bool,
+}
+
+pub fn read_file(path: &Path) -> Result<Vec<Model>> {
+    models::read_models(&path.display().to_string(), &read_text(path)?)
 }
 
 impl Args {
@@ -57,10 +61,11 @@ impl Args {
     async fn run(
         &self,
         db: &PgPool,
+        role: ModelRole,
         limit: Option<NonZeroUsize>,
         work: impl AsyncFnOnce(Run<'_>) -> Result<Finished>,
     ) -> Result<()> {
-        let models = models::read_models(&self.file.display().to_string(), &read_text(&self.file)?)?;
+        let models = read_file(&self.file)?;
         let study = study::find(db, &self.slug).await?;
         let terminal = Terminal::new();
         let run = Run {
@@ -68,21 +73,21 @@ impl Args {
             study: &study,
             models: &models,
             limit: limit.map(NonZeroUsize::get),
-            dry_run: self.dry_run,
             watcher: &terminal,
         };
-        let finished = work(run).await;
+        let finished = if self.dry_run { forecast::dry_run(db, run, role).await } else { work(run).await };
         terminal.bar.finish_and_clear();
         tell(finished?)
     }
 }
 
 pub async fn judge(db: &PgPool, JudgeCommand::Run { args, limit }: JudgeCommand) -> Result<()> {
-    args.run(db, limit, async |run| judge_run::run(db, run).await).await
+    args.run(db, ModelRole::Judge, limit, async |run| judge_run::run(db, run).await).await
 }
 
 pub async fn replies(db: &PgPool, RepliesCommand::Run { args, limit, pair_cut_off }: RepliesCommand) -> Result<()> {
-    args.run(db, limit, async |run| reply_run::run(db, run, pair_cut_off).await).await
+    let afterwards = Afterwards::Pair { cut_off: pair_cut_off };
+    args.run(db, ModelRole::System, limit, async |run| reply_run::run(db, run, afterwards).await).await
 }
 
 fn tell(finished: Finished) -> Result<()> {
@@ -128,6 +133,10 @@ impl Watcher for Terminal {
         if self.bar.is_hidden() && tenth(done) > tenth(done - 1) {
             eprintln!("{} of {}", number(done), count(calls, "call"));
         }
+    }
+
+    fn how_to_resume(&self) -> &'static str {
+        "Run this again"
     }
 
     fn stop_requested(&self) -> LocalBoxFuture<'_, ()> {

@@ -5,13 +5,14 @@ use std::net::SocketAddr;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{open_database, say};
+use super::{models, open_database, say};
 use crate::accounts::setup;
 use crate::base::config::Config;
 use crate::base::error::{Error, Result, invalid};
 use crate::db::Database;
 use crate::demo;
-use crate::jobs::housekeeping;
+use crate::jobs::{Worker, housekeeping};
+use crate::models::{Endpoints, Model};
 use crate::web::{self, Listeners};
 
 #[derive(clap::Args)]
@@ -25,6 +26,7 @@ pub struct Args {
 }
 
 pub async fn serve(config: &Config, args: Args) -> Result<()> {
+    let endpoints = listed_endpoints(config)?;
     let (listeners, url) = listen(config, &args).await?;
     let database = open_database(config).await?;
     if let Some(token) = setup::offer(&database.pool).await? {
@@ -32,7 +34,7 @@ pub async fn serve(config: &Config, args: Args) -> Result<()> {
             "There is no admin yet. Create one with this link, which works once:\n\n  {url}/setup/{token}\n"
         ))?;
     }
-    serve_until_stopped(listeners, &url, &database, config).await
+    serve_until_stopped(listeners, &url, &database, config, endpoints).await
 }
 
 pub async fn demo(config: &Config, args: Args) -> Result<()> {
@@ -41,7 +43,11 @@ pub async fn demo(config: &Config, args: Args) -> Result<()> {
     }
     let config =
         Config { database_url: None, data_dir: config.data_dir.join("demo"), public_url: None, ..config.clone() };
-    let (listeners, url) = listen(&config, &args).await?;
+    let mut endpoints = listed_endpoints(&config)?;
+    let (mut listeners, url) = listen(&config, &args).await?;
+    let (stand_in, stand_in_url) = bind(SocketAddr::new(args.listen.ip(), 0), "--listen").await?;
+    listeners.stand_in = Some(stand_in);
+    endpoints.extend(demo::stand_in::endpoint(&stand_in_url)?);
     let database = open_database(&config).await?;
     let logins = demo::prepare(&database.pool).await?;
     say(format_args!("Everything in the demo is synthetic. Its data are in {}.\n", config.data_dir.display()))?;
@@ -50,11 +56,27 @@ pub async fn demo(config: &Config, args: Args) -> Result<()> {
         say(format_args!("  {name:<13} {password}"))?;
     }
     say("")?;
-    serve_until_stopped(listeners, &url, &database, &config).await
+    serve_until_stopped(listeners, &url, &database, &config, endpoints).await
 }
 
-/// Serves, and does the housekeeping, until Ctrl-C or SIGTERM.
-async fn serve_until_stopped(listeners: Listeners, url: &str, database: &Database, config: &Config) -> Result<()> {
+/// The entries of the file that `BLINDPAIR_MODELS` names. One that lacks its key is kept, and the Models page says so.
+fn listed_endpoints(config: &Config) -> Result<Vec<Model>> {
+    let Some(path) = &config.models_file else { return Ok(Vec::new()) };
+    let entries = models::read_file(path).map_err(|error| Error::Invalid(format!("BLINDPAIR_MODELS: {error}")))?;
+    for error in entries.iter().filter_map(|entry| entry.key().err()) {
+        tracing::warn!("BLINDPAIR_MODELS: {error}");
+    }
+    Ok(entries)
+}
+
+/// Serves, and does the jobs and the housekeeping, until Ctrl-C or SIGTERM.
+async fn serve_until_stopped(
+    listeners: Listeners,
+    url: &str,
+    database: &Database,
+    config: &Config,
+    endpoints: Vec<Model>,
+) -> Result<()> {
     let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
     let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
     let stop = async {
@@ -64,15 +86,18 @@ async fn serve_until_stopped(listeners: Listeners, url: &str, database: &Databas
         }
     };
     say(format_args!("blindpair is running at {url}"))?;
-    tokio::select! {
-        served = web::serve(listeners, database, config, stop) => served,
+    let worker = Worker::start(&database.pool, Endpoints::new(endpoints));
+    let served = tokio::select! {
+        served = web::serve(listeners, database, config, worker.jobs.clone(), stop) => served,
         never = housekeeping::run(&database.pool) => match never {},
-    }
+    };
+    worker.stop().await;
+    served
 }
 
 async fn listen(config: &Config, args: &Args) -> Result<(Listeners, String)> {
     let (pages, url) = bind(args.listen, "--listen").await?;
-    let mut listeners = Listeners { pages, metrics: None };
+    let mut listeners = Listeners { pages, metrics: None, stand_in: None };
     if let Some(address) = args.metrics_listen {
         let (listener, url) = bind(address, "--metrics-listen").await?;
         say(format_args!("Metrics are at {url}/metrics"))?;

@@ -17,7 +17,7 @@ word_enum!(Topic {
 });
 
 /// Who does something.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Actor {
     pub name: String,
     pub account_id: Option<AccountId>,

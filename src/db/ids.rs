@@ -35,10 +35,12 @@ ids! {
     FindingId(i64);
     ImportId(i64);
     ItemId(i64);
+    JobId(i64);
     ModelSetupId(i64);
     ParticipantId(i64);
     PoolId(i64);
     ReplyId(i64);
+    RunId(i64);
     StudyId(i64);
     TokenId(i64);
     UploadId(uuid::Uuid);

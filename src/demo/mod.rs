@@ -1,6 +1,7 @@
 //! The demo study. A language model wrote its dialogues, and its ratings and verdicts are simulated.
 
 mod simulate;
+pub mod stand_in;
 
 use std::io::Cursor;
 

@@ -5,6 +5,8 @@ use sqlx::PgConnection;
 use super::{BundleOptions, Purpose, WorkbookChoice};
 use crate::base::error::Result;
 use crate::base::prose::count;
+use crate::models::ModelRole;
+use crate::models::record::{self, ModelRecord};
 use crate::study::Study;
 
 /// Lines for the Export page, the command and the data card.
@@ -15,17 +17,20 @@ pub struct Contents {
     /// The dialogues' sources and licences, with how many have each.
     pub sources: Vec<String>,
     /// The model behind each judge and system that was run from here.
-    pub models: Vec<String>,
+    pub models: Vec<ModelRecord>,
 }
 
 pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) -> Result<Contents> {
     let counts = bundle_counts(conn, study, options.purpose).await?;
-    Ok(Contents {
-        included: included(&counts),
-        left_out: left_out(&counts, options),
-        models: models(conn, study).await?,
-        sources: sources(conn, study).await?,
-    })
+    let models = record::all(conn, study).await?;
+    let mut included = included(&counts);
+    if !models.is_empty() {
+        included.push(format!("The id, decoding, dates and full prompt of {}", count(models.len(), "model")));
+    }
+    if models.iter().any(|model| model.role == ModelRole::Judge) {
+        included.push("The judges' reasoning, unless it is about a text that is left out".into());
+    }
+    Ok(Contents { included, left_out: left_out(&counts, options), models, sources: sources(conn, study).await? })
 }
 
 /// How much of a study is in a bundle, and how much is not. "Private" is without consent to a release.
@@ -186,14 +191,4 @@ async fn sources(conn: &mut PgConnection, study: &Study) -> Result<Vec<String>> 
         lines.push(format!("{dialogues}. Source: {source}. Licence: {licence}."));
     }
     Ok(lines)
-}
-
-async fn models(conn: &mut PgConnection, study: &Study) -> Result<Vec<String>> {
-    let query = sqlx::query_scalar!(
-        r#"select format('The %s `%s` is `%s`, with the settings `%s` and a prompt whose SHA-256 is `%s`.',
-                         role, name, model, settings, prompt_sha256) as "line!"
-           from model_setup where study_id = $1 order by role, name"#,
-        study.id.0
-    );
-    Ok(query.fetch_all(conn).await?)
 }

@@ -6,6 +6,7 @@ pub mod contents;
 mod documents;
 pub mod history;
 mod items;
+mod models;
 pub mod personal_data;
 mod rows;
 mod spool;
@@ -88,6 +89,7 @@ async fn write_bundle(
     archive.add("study.toml", study.definition.to_toml()?)?;
     items::write(conn, &study, purpose, archive.start("items.jsonl")?).await?;
     tables::write_all(conn, &study, options, &raters, &mut archive).await?;
+    models::write(conn, &study, purpose, &contents.models, &mut archive).await?;
     write_what_raters_read(conn, &study, &mut archive).await?;
     let selection = Selection { scope: Some(purpose.scope()), ..Selection::default() };
     let report = report::compute(conn, &study, &selection).await?;

@@ -2,6 +2,7 @@
 
 mod batches;
 pub mod blinding;
+pub mod choices;
 mod forecast;
 pub mod history;
 mod limits;
@@ -157,6 +158,9 @@ pub async fn attempt(
         study::records::set_definition(&mut tx, &study, &definition).await?;
         Event::new(Topic::Study, "Changed systems").study(study.slug()).record(&mut tx, actor).await?;
     }
+    if let Some(upload) = options.upload {
+        uploads::use_up(&mut tx, upload, &outcome.notice()).await?;
+    }
     if !outcome.summary.adds_anything() {
         history::forget(&mut tx, id).await?;
         tx.commit().await?;
@@ -165,9 +169,6 @@ pub async fn attempt(
     let headline = outcome.headline(options);
     history::finish(&mut tx, id, &headline).await?;
     Event::new(Topic::Import, headline).study(study.slug()).record(&mut tx, actor).await?;
-    if let Some(upload) = options.upload {
-        uploads::keep_until_commit(&mut tx, upload).await?;
-    }
     tx.commit().await?;
     let Summary { dialogues, replies, items, labels, .. } = outcome.summary;
     if dialogues + replies + items + labels >= ANALYSED_FROM {

@@ -66,7 +66,7 @@ pub struct Options {
     pub people: Vec<String>,
     /// What the list of imports and the audit log add, if the records are from no file of the user's.
     pub origin: Option<String>,
-    /// Where the files wait, if discarding them is to call the import off.
+    /// Where the files wait. The import uses them up, and discarding them calls it off.
     pub upload: Option<UploadId>,
 }
 

@@ -54,6 +54,13 @@ impl ImportOutcome {
             .join(" ")
     }
 
+    /// What the user is told of an import that was stored.
+    pub(super) fn notice(&self) -> String {
+        let left_out =
+            Some(self.problems.total).filter(|&n| n > 0).map(|n| format!("Left out {}.", count(n, "bad row")));
+        self.summary.sentences().into_iter().chain(left_out).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn into_summary(self) -> Result<Summary> {
         if self.refused { Err(Error::Import(self.problems)) } else { Ok(self.summary) }
     }

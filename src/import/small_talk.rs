@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::summary::words;
+use crate::base::prose::words;
 
 const FAREWELLS: &str = r"
     \b(?: good\ ?bye | bye | take\ care (?:\ of\ yourself)? | good\ ?night | (?: good | best\ of )\ luck | all\ the\ best

@@ -1,30 +1,22 @@
-//! Files that wait in the database for their mapping, and the state of the work on them. `jobs::upload` does that work.
+//! Files that wait in the database for their mapping. `jobs::upload` checks and imports them.
 
 use std::fs::File;
 use std::io::Seek;
 
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
-use sqlx::{PgConnection, PgPool};
+use sqlx::{PgConnection, PgExecutor, PgPool};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::blinding::Audit;
+use super::choices::Choices;
 use super::{Found, FoundSystem, ImportOutcome, Sample};
 use crate::base::error::{Error, Result};
 use crate::base::problems::Problems;
-use crate::base::prose::count;
 use crate::db::ids::{StudyId, UploadId};
 use crate::study::Study;
 
 const CHUNK_BYTES: u64 = 1 << 20;
-
-/// How the last piece of work ended.
-#[derive(Serialize, Deserialize)]
-pub enum WorkReport {
-    Checked(Box<Preview>),
-    Stored(String),
-    Failed(String),
-}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Preview {
@@ -41,18 +33,12 @@ pub struct Preview {
     pub audit: Option<Audit>,
 }
 
-impl From<ImportOutcome> for WorkReport {
+impl From<ImportOutcome> for Preview {
     fn from(mut outcome: ImportOutcome) -> Self {
-        if !outcome.summary.dry_run && !outcome.refused {
-            let left_out = Some(outcome.problems.total).filter(|&n| n > 0);
-            let left_out = left_out.map(|n| format!("Left out {}.", count(n, "bad row")));
-            let sentences = outcome.summary.sentences().into_iter().chain(left_out);
-            return Self::Stored(sentences.collect::<Vec<_>>().join(" "));
-        }
         outcome.summary.dry_run = true;
         let sentences = outcome.summary.sentences();
         let has_good_rows = outcome.has_good_rows();
-        let preview = Preview {
+        Self {
             sentences,
             has_good_rows,
             cautions: outcome.summary.cautions,
@@ -64,17 +50,18 @@ impl From<ImportOutcome> for WorkReport {
             examples: outcome.examples,
             samples: outcome.samples,
             audit: outcome.audit,
-        };
-        Self::Checked(Box::new(preview))
+        }
     }
 }
 
 pub struct Upload {
     pub id: UploadId,
-    pub choices: String,
-    /// How the last work ended. It is `None` while that goes on.
-    pub report: Option<WorkReport>,
-    pub percent_read: i64,
+    /// The files' names.
+    pub files: Vec<String>,
+    pub bytes: i64,
+    pub choices: Choices,
+    /// What its import added. Nothing else of the upload is left by then.
+    pub notice: Option<String>,
 }
 
 /// Stores the files, each with its name.
@@ -105,61 +92,25 @@ pub async fn keep(db: &PgPool, study: &Study, files: Vec<(String, File)>) -> Res
     Ok(id)
 }
 
-pub async fn find(db: &PgPool, study: &Study, id: UploadId) -> Result<Option<Upload>> {
+pub async fn find(db: impl PgExecutor<'_>, study: &Study, id: UploadId) -> Result<Option<Upload>> {
     let found = sqlx::query!(
-        r#"select choices, report, 100 * bytes_read / greatest(bytes, 1) as "percent_read!",
-                  coalesce(working_at > now() - interval '1 minute', false) as "working!"
-           from upload where study_id = $1 and id = $2"#,
+        "select files, bytes, choices, notice from upload where study_id = $1 and id = $2",
         study.id.0,
         id.0
     );
-    Ok(found.fetch_optional(db).await?.map(|row| {
-        let report = row.report.and_then(|report| serde_json::from_str(&report).ok());
-        let broke_off = || WorkReport::Failed("The work on these files broke off. Check them again.".into());
-        let report = (!row.working).then(|| report.unwrap_or_else(broke_off));
-        Upload { id, choices: row.choices, report, percent_read: row.percent_read }
+    Ok(found.fetch_optional(db).await?.map(|row| Upload {
+        id,
+        files: row.files,
+        bytes: row.bytes,
+        choices: Choices::decode(&row.choices),
+        notice: row.notice,
     }))
 }
 
-/// Marks the upload as being worked on with these choices, and returns its files' names. It gives `None` if the upload
-/// is being worked on already, or is used up.
-pub async fn claim(db: &PgPool, study: &Study, id: UploadId, choices: &str) -> Result<Option<Vec<String>>> {
-    let claimed = sqlx::query_scalar!(
-        "update upload set choices = $3, working_at = now(), bytes_read = 0, report = null
-         where study_id = $1 and id = $2 and files <> '{}'
-           and (working_at is null or working_at <= now() - interval '1 minute')
-         returning files",
-        study.id.0,
-        id.0,
-        choices
-    );
-    Ok(claimed.fetch_optional(db).await?)
-}
-
-/// Records that the work goes on, and how far it has read. Returns false if the upload has been discarded.
-pub async fn note_progress(db: &PgPool, id: UploadId, bytes_read: u64) -> Result<bool> {
-    let noted = sqlx::query!(
-        "update upload set working_at = now(), bytes_read = $2 where id = $1 and working_at is not null",
-        id.0,
-        bytes_read.cast_signed()
-    );
-    Ok(noted.execute(db).await?.rows_affected() > 0)
-}
-
-/// Records how the work ended. Of a used upload only the notice stays, for the page that is waiting on it.
-pub async fn finish(db: &PgPool, id: UploadId, report: &WorkReport) -> Result<()> {
-    sqlx::query!(
-        "with chunks as (delete from upload_chunk where upload_id = $1 and $3)
-         update upload set working_at = null, report = $2, files = case when $3 then '{}' else files end,
-                           choices = case when $3 then '' else choices end
-         where id = $1",
-        id.0,
-        serde_json::to_string(report).map_err(Error::internal)?,
-        matches!(report, WorkReport::Stored(_))
-    )
-    .execute(db)
-    .await?;
-    Ok(())
+/// Returns false if the upload has been discarded or used up.
+pub async fn set_choices(conn: &mut PgConnection, id: UploadId, choices: &Choices) -> Result<bool> {
+    let set = sqlx::query!("update upload set choices = $2 where id = $1 and notice is null", id.0, choices.encode());
+    Ok(set.execute(conn).await?.rows_affected() > 0)
 }
 
 /// One of the upload's files, as an unnamed temporary file.
@@ -180,10 +131,18 @@ pub async fn fetch(db: &PgPool, id: UploadId, number: i32) -> Result<File> {
     Ok(file)
 }
 
-/// Keeps the upload from being discarded until the import commits, and refuses one that has been.
-pub(super) async fn keep_until_commit(conn: &mut PgConnection, id: UploadId) -> Result<()> {
-    let held = sqlx::query!("select id from upload where id = $1 for key share", id.0).fetch_optional(conn).await?;
-    held.map(drop).ok_or_else(|| Error::Invalid("The files were discarded.".into()))
+/// Leaves only the notice of an upload that is being imported, and refuses one that has been discarded or used up.
+pub(super) async fn use_up(conn: &mut PgConnection, id: UploadId, notice: &str) -> Result<()> {
+    let used = sqlx::query!(
+        "update upload set notice = $2, files = '{}', choices = '' where id = $1 and notice is null",
+        id.0,
+        notice
+    );
+    if used.execute(&mut *conn).await?.rows_affected() == 0 {
+        return Err(Error::Invalid("The files were discarded.".into()));
+    }
+    sqlx::query!("delete from upload_chunk where upload_id = $1", id.0).execute(conn).await?;
+    Ok(())
 }
 
 pub async fn discard(db: &PgPool, study: &Study, id: UploadId) -> Result<()> {
@@ -201,7 +160,7 @@ pub async fn discard_all(conn: &mut PgConnection, study_id: StudyId) -> Result<(
 pub async fn sweep(db: &PgPool) -> Result<()> {
     sqlx::query!(
         "delete from upload where created_at <= now() - interval '1 hour'
-           and (working_at is null or working_at <= now() - interval '1 minute')"
+           and not exists (select from job where upload_id = upload.id and state in ('queued', 'running'))"
     )
     .execute(db)
     .await?;

@@ -40,11 +40,11 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
         Check {
             ready: progress.items > 0,
             name: "Items",
-            page: "/import",
+            page: if progress.dialogues > 0 && progress.items == 0 { "/models" } else { "/import" },
             finding: match progress.dialogues {
                 dialogues @ 1.. if progress.items == 0 => {
                     format!(
-                        "None yet. Import replies to the {}, or have models write them.",
+                        "None yet. Have models write replies to the {}, or import some.",
                         count(dialogues, "dialogue")
                     )
                 }
@@ -195,6 +195,7 @@ pub fn next_step(study: &Study, progress: &Progress, checks: &[Check]) -> NextSt
     let is_rated = progress.ratings_filled >= progress.ratings_wanted;
     let (text, page) = match (study.state, unready) {
         (State::Draft, _) if progress.dialogues == 0 => ("Import conversations".into(), "/import"),
+        (State::Draft, _) if progress.items == 0 => ("Add replies".into(), "/models"),
         (State::Closed, _) => ("Read the report".into(), "/report"),
         (_, Some(check)) => {
             (format!("See to the {}", check.name.to_lowercase().replace("prolific", "Prolific quota")), check.page)

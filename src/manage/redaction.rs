@@ -10,6 +10,7 @@ use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{DialogueId, FindingId, ReplyId};
 use crate::import::blinding::{self, Concern, ModelNames, findings, has_markdown, patterns, twins};
 use crate::import::uploads;
+use crate::models::verdicts;
 use crate::people::participants;
 use crate::queue::assignments;
 use crate::study::{self, Study, Turn, dialogues, replies};
@@ -60,12 +61,17 @@ pub async fn redact(
     target.check()?;
     let names = ModelNames::for_concern(&mut tx, study, target.concern).await?;
     let what = target.rewrite(&mut tx, &names, wording).await?;
-    follow_up(&mut tx, study, &[finding]).await?;
     // A waiting upload may still hold the words.
     if !target.concern.is_mendable() {
         uploads::discard_all(&mut tx, study.id).await?;
     }
-    let judged = if target.judged { " Its verdicts were given on the earlier wording." } else { "" };
+    let mut judged = if target.judged { " Its verdicts were given on the earlier wording." } else { "" }.to_owned();
+    if target.judged && target.concern == Concern::PersonalData {
+        let items = findings::items_of(&mut tx, &[finding]).await?;
+        verdicts::purge_words(&mut tx, &items).await?;
+        judged += " What judges wrote about it is destroyed, as it may quote that.";
+    }
+    follow_up(&mut tx, study, &[finding]).await?;
     let detail = format!("{} {what}.{judged}", if target.concern.is_mendable() { "Mended" } else { "Redacted" });
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
     tx.commit().await?;

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::completion::without_thinking;
 use crate::study::kinds::form::Screen;
 use crate::study::kinds::judge::{self, VerdictKey};
 use crate::study::{Answers, Criterion, Definition, Question, Side};
@@ -29,7 +30,7 @@ pub fn format(asked: &[&Question], criteria: usize) -> Value {
 
 /// All of the answers, or `None` if any is missing or is not one that its question takes.
 pub fn read(text: &str, asked: &[&Question], shown_first: Side, checklist: &[Criterion]) -> Option<Answers> {
-    let verdict = find_verdict(text)?;
+    let verdict = find_verdict(text)?.remove("verdict")?;
     let mut answers = Answers::new();
     for question in asked {
         let given = &verdict[&question.id];
@@ -47,15 +48,22 @@ pub fn read(text: &str, asked: &[&Question], shown_first: Side, checklist: &[Cri
     answers.values().any(|answer| answer.words().is_none()).then_some(answers)
 }
 
-/// Prose or a code fence may surround the object. Two that differ are no answer: one may be quoted from a reply.
-fn find_verdict(mut text: &str) -> Option<Value> {
-    let mut found = None;
+/// The reasoning in a judge's whole answer. Of one that has none in its place, such as a refusal, it is all of the text.
+pub fn reasoning(raw: &str) -> String {
+    let object = find_verdict(without_thinking(raw)).unwrap_or_default();
+    object.get("reasoning").and_then(Value::as_str).unwrap_or(raw).trim().to_owned()
+}
+
+/// The object that has the verdict. Prose or a code fence may surround it. Two verdicts that differ are no answer: one
+/// may be quoted from a reply.
+fn find_verdict(mut text: &str) -> Option<Map<String, Value>> {
+    let mut found: Option<Map<String, Value>> = None;
     while let Some(start) = text.find('{') {
         let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Map<String, Value>>();
         let object = values.next().and_then(Result::ok);
         text = text.get(start + if object.is_some() { values.byte_offset() } else { 1 }..)?;
-        if let Some(verdict) = object.and_then(|mut object| object.remove("verdict"))
-            && *found.get_or_insert_with(|| verdict.clone()) != verdict
+        if let Some(object) = object.filter(|object| object.contains_key("verdict"))
+            && found.get_or_insert_with(|| object.clone())["verdict"] != object["verdict"]
         {
             return None;
         }

@@ -8,6 +8,7 @@ use reqwest::Response;
 use serde_json::Value;
 
 use super::fault::{self, Fault};
+use crate::base::prose::quoted;
 use crate::base::word_enum::word_enum;
 
 /// The largest answer that is read. A stream spends a few hundred bytes on each token, so this allows for very long
@@ -60,20 +61,36 @@ pub struct Completion {
     pub took: Duration,
     /// Whether the server took the request's optional part.
     pub with_option: bool,
+    /// The server refused the request itself, and `raw` says how.
+    pub is_rejection: bool,
     finished: bool,
 }
 
+/// An answer without the thinking that some servers leave in front of it.
+/// Where the chat template opens the `<think>`, only its end is generated.
+pub fn without_thinking(raw: &str) -> &str {
+    let opens = raw.trim_start().starts_with("<think>");
+    // A judge's JSON may quote the tag from a reply.
+    let is_lone_end = |before: &str| !before.contains("<think>") && serde_json::from_str::<Value>(raw).is_err();
+    match raw.split_once("</think>") {
+        Some((before, answer)) if opens || is_lone_end(before) => answer.trim_start(),
+        _ if opens => "",
+        _ => raw,
+    }
+}
+
 impl Completion {
-    pub fn refused(why: String) -> Self {
-        Self { raw: why, shortfall: Some(CallOutcome::Refused), ..Self::default() }
+    pub fn rejection(why: String) -> Self {
+        Self { raw: why, shortfall: Some(CallOutcome::Refused), is_rejection: true, ..Self::default() }
     }
 
-    /// The answer without the thinking that some servers leave in front of it.
     pub fn text(&self) -> &str {
-        match self.raw.trim_start().strip_prefix("<think>") {
-            Some(thinking) => thinking.split_once("</think>").map_or("", |(_, answer)| answer.trim_start()),
-            None => &self.raw,
-        }
+        without_thinking(&self.raw)
+    }
+
+    /// Whether the answer comes after thinking that the chat template had opened, and that only its end gives away.
+    pub fn has_thought(&self) -> bool {
+        self.text().len() < self.raw.len() && !self.raw.trim_start().starts_with("<think>")
     }
 
     pub async fn read(response: Response, sent: Instant) -> Result<Self, Fault> {
@@ -91,6 +108,9 @@ impl Completion {
         let mut completion = Self::default();
         if !completion.add(body, ChoicePart::Message)? {
             return Err(not_a_completion(body));
+        }
+        if !completion.finished {
+            return Err(no_ending());
         }
         Ok(completion)
     }
@@ -110,10 +130,8 @@ impl Completion {
             };
             match data.trim() {
                 "" => {}
-                "[DONE]" => {
-                    completion.finished |= !completion.raw.is_empty();
-                    break;
-                }
+                "[DONE]" if completion.finished => break,
+                "[DONE]" => return Err(no_ending()),
                 data => {
                     completion.add(data, ChoicePart::Delta)?;
                     progress.push(Progress { text_bytes: completion.raw.len(), since_sent: sent.elapsed() });
@@ -132,11 +150,11 @@ impl Completion {
     /// Takes in a whole answer or one event of a stream, and returns whether it had this `part`.
     fn add(&mut self, data: &str, part: ChoicePart) -> Result<bool, Fault> {
         let json: Value = serde_json::from_str(data).map_err(|_| not_a_completion(data))?;
-        if !json["error"].is_null() {
-            return Err(Fault::passing(format!("an error ({})", fault::message(data))));
+        let choice = &json["choices"][0];
+        if let Some(error) = [&json["error"], &choice["error"]].into_iter().find(|error| !error.is_null()) {
+            return Err(Fault::of_answer(&error["code"], data));
         }
         self.note_usage(&json);
-        let choice = &json["choices"][0];
         let message = &choice[part.key()];
         self.add_text(message);
         if let Some(reason) = filled_text(&choice["finish_reason"]) {
@@ -169,14 +187,20 @@ impl Completion {
 
     fn finish(&mut self, reason: &str) -> Result<(), Fault> {
         self.finished = true;
-        match reason {
-            "length" | "model_length" => self.shortfall = Some(CallOutcome::CutOff),
-            "content_filter" => self.shortfall = Some(CallOutcome::Refused),
-            "error" | "abort" => return Err(Fault::passing("an answer that the server gave up on")),
-            _ => {}
+        let ending = format!("an answer that ended with {}", quoted(reason));
+        match reason.to_lowercase().as_str() {
+            "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" => {}
+            "length" | "model_length" | "max_tokens" => self.shortfall = Some(CallOutcome::CutOff),
+            "error" | "abort" | "aborted" | "insufficient_system_resource" => return Err(Fault::passing(ending)),
+            reason if fault::names_a_filter(reason) => self.shortfall = Some(CallOutcome::Refused),
+            _ => return Err(Fault::Doubtful(ending)),
         }
         Ok(())
     }
+}
+
+fn no_ending() -> Fault {
+    Fault::Doubtful("an answer with no `finish_reason`, which may not be whole".into())
 }
 
 fn filled_text(value: &Value) -> Option<&str> {
@@ -210,8 +234,14 @@ mod tests {
 
     #[test]
     fn thinking_is_not_part_of_the_answer() {
-        for (raw, text) in [("\n<think>Hm.</think>\n\nHello", "Hello"), ("<think>Hm", ""), (" a <think>", " a <think>")]
-        {
+        let quoting = r#"{"reasoning": "It leaks </think>"}"#;
+        for (raw, text) in [
+            ("\n<think>Hm.</think>\n\nHello", "Hello"),
+            ("<think>Hm", ""),
+            (" a <think>", " a <think>"),
+            ("The user is sad.\n</think>\n\nHello", "Hello"),
+            (quoting, quoting),
+        ] {
             assert_eq!(Completion { raw: raw.into(), ..Completion::default() }.text(), text);
         }
     }

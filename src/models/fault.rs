@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 /// Why a request to a model failed.
@@ -15,10 +16,10 @@ pub enum Fault {
     Unreachable(String),
     /// This prompt does not fit the model, though others may.
     TooLong(String),
-    /// The provider's filter refused this prompt.
-    Filtered(String),
-    /// The server does not accept some part of the request.
+    /// The server does not accept some part of the request: its settings, or this dialogue.
     Rejected(String),
+    /// An answer that went wrong in a way that is not known. It is sent again, and is a rejection if it stays so.
+    Doubtful(String),
     Unauthorised,
     /// A fault that every request would meet. The second text is the remedy.
     Lasting(String, &'static str),
@@ -43,38 +44,75 @@ impl Fault {
 
     /// The fault that an error status stands for.
     /// Servers agree on the statuses but not on error codes, so the body is searched for the usual words.
-    pub fn of_status(status: StatusCode, retry_after: Option<&str>, body: &str) -> Self {
+    pub fn of_status(status: StatusCode, wait: Option<Duration>, body: &str) -> Self {
         let what = match message(body) {
             said if said.trim().is_empty() => status.to_string(),
             said => format!("{status} ({})", said.trim()),
         };
-        let lower = body.to_lowercase();
-        let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
+        let too_long = ["context length", "context_length", "context size", "context window", "too long"];
         match status.as_u16() {
             300..=399 => Self::Lasting(what, "Redirects are not followed. Put the final address in `base_url`."),
             401 => Self::Unauthorised,
-            402 | 429 if status == 402 || says(&["insufficient_quota"]) => {
+            402 | 429 if status == 402 || mentions(body, &["insufficient_quota"]) => {
                 Self::Lasting(what, "Check the account's credit.")
             }
-            403 => Self::Lasting(what, "Check that the key may use this `model`."),
-            400 | 422 if says(&["content_filter", "content_policy"]) => Self::Filtered(what),
-            400 | 422 if says(&["context length", "context_length", "context size", "context window", "too long"]) => {
-                Self::TooLong(what)
-            }
+            404 | 405 => Self::Lasting(what, "Check `model`, and `base_url`, which usually ends in /v1."),
+            400 | 422 if mentions(body, &too_long) => Self::TooLong(what),
             413 => Self::TooLong(what),
-            400 | 422 | 501 => Self::Rejected(what),
-            500 if says(&["response_format", "json_schema"]) => Self::Rejected(what),
-            408 | 409 | 429 | 500.. => Self::Passing(what, retry_after.and_then(|value| wait(value, Utc::now()))),
-            _ => Self::Lasting(what, "Check `model`, and `base_url`, which usually ends in /v1."),
+            500 if mentions(body, &["response_format", "json_schema"]) => Self::Rejected(what),
+            408 | 409 | 429 | 500 | 502.. => Self::Passing(what, wait),
+            _ => Self::Rejected(what),
         }
     }
+
+    /// The fault that an error inside a 200 stands for. `code` is its own, which gateways make a status.
+    pub fn of_answer(code: &Value, body: &str) -> Self {
+        let what = format!("an error ({})", message(body));
+        match code.as_u64().and_then(|code| StatusCode::from_u16(code.try_into().ok()?).ok()) {
+            Some(status) if status.is_client_error() || status.as_u16() > 502 => Self::of_status(status, None, body),
+            _ if names_a_filter(&format!("{code} {what}")) => Self::Rejected(what),
+            _ if mentions(&what, &["overload", "busy", "timeout", "timed out", "rate limit", "unavailable"]) => {
+                Self::passing(what)
+            }
+            _ => Self::Doubtful(what),
+        }
+    }
+}
+
+fn mentions(text: &str, words: &[&str]) -> bool {
+    let text = text.to_lowercase();
+    words.iter().any(|word| text.contains(word))
+}
+
+/// Whether a server's words are a filter's. That only saves the retries: a refusal in other words is found as well.
+pub fn names_a_filter(text: &str) -> bool {
+    let words = [
+        "content_filter",
+        "content_policy",
+        "moderation",
+        "refusal",
+        "safety",
+        "prohibited",
+        "recitation",
+        "blocklist",
+    ];
+    mentions(text, &words)
 }
 
 /// The sentence in an error's body, wherever this server puts it.
 pub fn message(body: &str) -> String {
     let Ok(json) = serde_json::from_str::<Value>(body) else { return body.to_owned() };
-    let said = ["/error/message", "/message", "/error", "/detail"].iter().find_map(|at| json.pointer(at)?.as_str());
+    let places = ["/error/message", "/0/error/message", "/choices/0/error/message", "/message", "/error", "/detail"];
+    let said = places.iter().find_map(|at| json.pointer(at)?.as_str());
     said.map_or_else(|| json.to_string(), String::from)
+}
+
+/// How long the server asks to be left alone. `retry-after-ms` is the more exact, where it is sent.
+pub fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| headers.get(name)?.to_str().ok();
+    let milliseconds = header("retry-after-ms").and_then(|value| value.trim().parse::<f64>().ok());
+    let exact = milliseconds.and_then(|milliseconds| Duration::try_from_secs_f64(milliseconds / 1000.0).ok());
+    exact.or_else(|| wait(header("retry-after")?, Utc::now()))
 }
 
 /// The wait that `Retry-After` asks for, as a number of seconds or as a date.
@@ -109,6 +147,16 @@ mod tests {
             ("soon", None),
         ] {
             assert_eq!(wait(header, now), seconds.map(Duration::from_secs), "{header}");
+        }
+    }
+
+    #[test]
+    fn milliseconds_come_before_seconds_unless_they_cannot_be_read() {
+        for (milliseconds, expected) in [("1500", 1500), ("-1", 9000), ("soon", 9000)] {
+            let mut headers = HeaderMap::new();
+            headers.insert("retry-after", "9".parse().unwrap());
+            headers.insert("retry-after-ms", milliseconds.parse().unwrap());
+            assert_eq!(asked_wait(&headers), Some(Duration::from_millis(expected)));
         }
     }
 

@@ -1,18 +1,33 @@
 //! Models: asking judges for verdicts and systems for replies, and what is stored of both.
 
 mod answer;
+pub mod caps;
 mod client;
 mod completion;
+mod endpoints;
 mod fault;
 mod file;
+pub mod forecast;
 pub mod judge_run;
+mod message;
+mod plan;
 mod prompt;
+pub mod record;
 pub mod replies;
 mod run;
+pub mod saved;
 mod setup;
+pub mod trial;
+mod truncation;
 pub mod verdicts;
 mod watcher;
 
-pub use file::{Model, read_models};
+pub use answer::reasoning;
+pub use completion::CallOutcome;
+pub use endpoints::Endpoints;
+pub use file::{Model, Price, read_models};
+pub use message::Message;
+pub use prompt::{SHORT_REPLY_PROMPT, SHORT_REPLY_WORDS, usual_prompt};
 pub use run::{Finished, Run};
+pub use setup::ModelRole;
 pub use watcher::Watcher;

@@ -1,11 +1,11 @@
-//! A judge's prompt, made from the study's own instructions and questions.
+//! The prompts: a system's, and a judge's, which is made from the study's own instructions and questions.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::setup::sha256;
-use super::{Model, answer};
+use super::{Message, Model, ModelRole, answer};
 use crate::base::error::{Result, invalid};
-use crate::base::prose::{either, quoted};
+use crate::base::prose::{count, either, quoted};
 use crate::study::kinds::judge;
 use crate::study::{Definition, Question, Turn};
 
@@ -14,7 +14,39 @@ const TEMPLATE: &str = include_str!("../../templates/models/prompt.txt");
 const ENDING: &str = include_str!("../../templates/models/ending.txt");
 const PLACEHOLDERS: [&str; 4] = ["conversation", "replies", "instructions", "questions"];
 
+const SUPPORTER: &str = include_str!("../../templates/models/supporter.txt");
+pub const SHORT_REPLY_PROMPT: &str = include_str!("../../templates/models/short_reply.txt");
+/// The limit that goes with that prompt. HEART held its models to it.
+pub const SHORT_REPLY_WORDS: u16 = 40;
+
+/// A system's usual system prompt, or a judge's usual template.
+pub fn usual_prompt(role: ModelRole) -> &'static str {
+    match role {
+        ModelRole::Judge => TEMPLATE.trim_end(),
+        ModelRole::System => SUPPORTER.trim_end(),
+    }
+}
+
+impl Model {
+    pub(super) fn word_limit(&self) -> Option<u16> {
+        self.max_words.or(self.short_reply.then_some(SHORT_REPLY_WORDS))
+    }
+
+    /// The system prompt under which it writes replies, with the word limit.
+    pub(super) fn reply_prompt(&self) -> String {
+        let built_in = if self.short_reply { SHORT_REPLY_PROMPT } else { SUPPORTER };
+        let prompt = self.system_prompt.as_deref().unwrap_or(built_in.trim_end());
+        match self.word_limit() {
+            Some(words) => {
+                format!("{}\n\nUse at most {}.", prompt.trim_end(), count(words, "word")).trim_start().into()
+            }
+            None => prompt.into(),
+        }
+    }
+}
+
 /// All that a judge may see of an item. Like a rater's view, it has no field for a system, a tag or an id.
+#[derive(PartialEq)]
 pub struct Material {
     pub turns: Vec<Turn>,
     /// The replies' texts, in the order in which they are shown.
@@ -24,13 +56,13 @@ pub struct Material {
 
 pub struct Prompt<'a> {
     definition: &'a Definition,
-    system: Option<&'a str>,
+    system: &'a str,
     template: &'a str,
 }
 
 impl<'a> Prompt<'a> {
     pub fn new(definition: &'a Definition, model: &'a Model) -> Self {
-        let system = model.system_prompt.as_deref().filter(|text| !text.trim().is_empty());
+        let system = model.system_prompt.as_deref().unwrap_or_default();
         Self { definition, system, template: model.template.as_deref().unwrap_or(TEMPLATE) }
     }
 
@@ -47,16 +79,21 @@ impl<'a> Prompt<'a> {
         Ok(())
     }
 
-    /// The prompt for stand-in texts. It differs whenever a real item's prompt would.
+    /// The prompt for [`Self::placeholders`], as it is stored. It differs whenever a real item's prompt would.
     pub fn outline(&self) -> String {
+        json!(self.messages(&self.placeholders())).to_string()
+    }
+
+    /// An item with a placeholder for each text.
+    pub fn placeholders(&self) -> Material {
         let replies = vec!["REPLY".into(); self.definition.item_shape().reply_count()];
         let turns = vec![Turn { role: crate::study::Speaker::Seeker, text: "TURN".into() }];
         let listed = self.definition.questions.iter().any(|q| q.kind.name().needs_checklist());
         let criteria = if listed { vec!["CRITERION".into()] } else { Vec::new() };
-        self.messages(&Material { turns, replies, criteria }).to_string()
+        Material { turns, replies, criteria }
     }
 
-    pub fn messages(&self, material: &Material) -> Value {
+    pub fn messages(&self, material: &Material) -> Vec<Message> {
         let mark = mark(material);
         let fenced = |tag: &str, text: &str| format!("<{tag}-{mark}>\n{text}\n</{tag}-{mark}>");
         let asked = answer::asked(self.definition, material.criteria.len());
@@ -79,8 +116,7 @@ impl<'a> Prompt<'a> {
         let pieces = pieces(self.template.trim_end()).chain([("\n", None)]).chain(pieces(ENDING));
         let text: String =
             pieces.map(|(text, placeholder)| text.to_owned() + &placeholder.map(value).unwrap_or_default()).collect();
-        let system = self.system.map(|content| json!({"role": "system", "content": content}));
-        system.into_iter().chain([json!({"role": "user", "content": text})]).collect()
+        Message::system(self.system).into_iter().chain([Message::user(text)]).collect()
     }
 }
 

@@ -1,59 +1,41 @@
 //! Has models write their replies. Each is held as it arrives, until `jobs::reply_run` pairs a dialogue's together.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 use super::client::{Failure, Request};
 use super::completion::CallOutcome;
-use super::run::{self, Call, Called, Caller, Plan};
+use super::plan::{self, Call};
+use super::run::{self, Called, Caller};
 use super::setup::{self, ModelRole, Setup};
-use super::{Finished, Model, Run};
+use super::{Finished, Message, Model, Run};
 use crate::base::error::{Result, invalid};
-use crate::base::prose::{count, number, quoted};
+use crate::base::prose::{count, number, quoted, some_of, words};
 use crate::db::ids::DialogueId;
 use crate::study::{Speaker, Study, SystemKind, Turn};
-
-const SYSTEM_PROMPT: &str = include_str!("../../templates/models/supporter.txt");
 
 /// Keeps other runs of these systems waiting for as long as the connection lives.
 pub async fn lock(db: &PgPool, run: Run<'_>) -> Result<PgConnection> {
     setup::lock(db, run, ModelRole::System).await
 }
 
-/// What a dry run says.
-pub async fn preview(db: &PgPool, run: Run<'_>) -> Result<Finished> {
-    let plans = plan(db, run).await?;
-    let messages = match plans.iter().find_map(|plan| Some((plan.setup.model, plan.calls.first()?))) {
-        Some((model, call)) => messages(db, model, call).await?,
-        None => None,
-    };
-    Ok(run::preview(&plans, messages))
-}
-
 /// Asks for the replies that are missing, and holds them. The caller has the [`lock`].
 pub async fn collect(db: &PgPool, run: Run<'_>) -> Result<Called> {
-    run::work(db, run, &plan(db, run).await?, async |caller, call| ask(db, caller, call).await).await
+    let plans = plan::all(db, run.study, ModelRole::System, run.models, run.limit).await?;
+    run::work(db, run, &plans, async |caller, call| ask(db, caller, call).await).await
 }
 
-async fn plan<'a>(db: &PgPool, Run { study, models, limit, .. }: Run<'a>) -> Result<Vec<Plan<'a>>> {
-    let mut plans = Vec::new();
-    for model in models {
-        if study.definition.system_kind(&model.name) == SystemKind::Human {
-            invalid!("{} is a human system in this study. Give the model another `name`.", quoted(&model.name));
-        }
-        let setup = Setup { role: ModelRole::System, model, prompt: system_prompt(model).to_owned() };
-        plans.push(Plan::new(db, study, setup, missing(db, study, model).await?).await?);
+pub(super) fn setup<'a>(study: &Study, model: &'a Model) -> Result<Setup<'a>> {
+    if study.definition.system_kind(&model.name) == SystemKind::Human {
+        invalid!("{} is a human system in this study. Give the model another `name`.", quoted(&model.name));
     }
-    // The same dialogues for every model, so that their replies can be paired.
-    let dialogues: BTreeSet<DialogueId> = plans.iter().flat_map(|plan| &plan.calls).map(|call| call.dialogue).collect();
-    if let Some(&beyond) = limit.and_then(|limit| dialogues.iter().nth(limit)) {
-        plans.iter_mut().for_each(|plan| plan.calls.retain(|call| call.dialogue < beyond));
-    }
-    Ok(plans)
+    let control = request(model, &[Turn { role: Speaker::Seeker, text: "TURN".into() }]);
+    Ok(Setup { role: ModelRole::System, model, prompt: model.reply_prompt(), control })
 }
 
 /// How many dialogues no model is asked about, as the supporter has the last turn already.
@@ -65,10 +47,6 @@ pub async fn count_answered(db: &PgPool, study: &Study) -> Result<i64> {
     Ok(answered.fetch_one(db).await?)
 }
 
-fn system_prompt(model: &Model) -> &str {
-    model.system_prompt.as_deref().unwrap_or(SYSTEM_PROMPT.trim_end())
-}
-
 /// Forgets the calls for a dialogue whose last turn has changed, with any reply that is held, so that models are asked again.
 pub async fn forget_calls(conn: &mut PgConnection, dialogue: DialogueId) -> Result<()> {
     sqlx::query!("delete from reply_call where dialogue_id = $1", dialogue.0).execute(conn).await?;
@@ -76,7 +54,7 @@ pub async fn forget_calls(conn: &mut PgConnection, dialogue: DialogueId) -> Resu
 }
 
 /// The calls that this model has yet to answer. A dialogue that is retired, or has items but no live `study` item, gets none.
-async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result<Vec<Call>> {
+pub(super) async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result<Vec<Call>> {
     let calls = sqlx::query_as!(
         Call,
         r#"select d.id as "dialogue: _", null::bigint as "item: _", null::text as "shown_first: _",
@@ -94,36 +72,41 @@ async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result<Vec<Call>>
     Ok(calls.fetch_all(db).await?)
 }
 
-/// The chat messages of a call. They are read just before it, since the dialogue may have been purged or made private during the run.
-async fn messages(db: &PgPool, model: &Model, call: &Call) -> Result<Option<Value>> {
+/// The turns of a call. They are read just before it, since the dialogue may have been purged or made private during the run.
+pub(super) async fn load(db: &PgPool, model: &Model, call: &Call) -> Result<Option<Vec<Turn>>> {
     let turns = sqlx::query_scalar!(
         r#"select d.turns as "turns: Json<Vec<Turn>>" from dialogue d join study s on s.id = d.study_id
            where d.id = $1 and d.turns <> '[]' and not d.retired and ($2 or coalesce(d.shareable, (s.definition -> 'shareable')::bool))"#,
         call.dialogue.0,
         model.trusted
     );
-    let Some(turns) = turns.fetch_optional(db).await? else { return Ok(None) };
-    let system = Some(system_prompt(model)).filter(|text| !text.trim().is_empty());
-    let system = system.map(|content| json!({"role": "system", "content": content}));
-    // Many chat templates refuse two messages in a row from one side.
-    let spoken = turns.chunk_by(|x, y| x.role == y.role).map(|turns| {
-        let role = if turns[0].role == Speaker::Seeker { "user" } else { "assistant" };
-        json!({"role": role, "content": turns.iter().map(|turn| turn.text.as_str()).collect::<Vec<_>>().join("\n\n")})
-    });
-    Ok(Some(system.into_iter().chain(spoken).collect()))
+    Ok(turns.fetch_optional(db).await?.map(|turns| turns.0))
 }
 
-/// Makes one call, and holds its reply. One that is cut off is not asked for again: keeping only the tries that fit
-/// would favour short ones.
+pub(super) fn request(model: &Model, turns: &[Turn]) -> Request {
+    // Many chat templates refuse two messages in a row from one side.
+    let spoken = turns.chunk_by(|x, y| x.role == y.role).map(|turns| {
+        let text = turns.iter().map(|turn| turn.text.as_str()).collect::<Vec<_>>().join("\n\n");
+        if turns[0].role == Speaker::Seeker { Message::user(text) } else { Message::assistant(text) }
+    });
+    Request {
+        messages: Message::system(&model.reply_prompt()).into_iter().chain(spoken).collect(),
+        stream: true,
+        option: Some(("stream_options", json!({"include_usage": true}))),
+    }
+}
+
+/// Makes one call, and holds its reply, unless the turns have changed meanwhile. One that is cut off is not asked for
+/// again: keeping only the tries that fit would favour short ones.
 async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failure> {
-    let Some(messages) = messages(db, caller.model, call).await? else { return Ok(()) };
-    let request = Request { messages, stream: true, option: Some(("stream_options", json!({"include_usage": true}))) };
-    let reply = caller.client.complete(&request).await?;
+    let Some(turns) = load(db, caller.model, call).await? else { return Ok(()) };
+    let reply = caller.client.complete(&request(caller.model, &turns)).await?;
     let ms = |time: Duration| time.as_secs_f64() * 1000.0;
     let stored = sqlx::query!(
         "insert into reply_call (setup_id, dialogue_id, served_model, outcome, held_text, prompt_tokens,
-                                 completion_tokens, first_token_ms, total_ms)
-         select $1, id, $3, $4, $5, $6, $7, $8, $9 from dialogue where id = $2 on conflict do nothing",
+                                 completion_tokens, first_token_ms, total_ms, words, thought)
+         select $1, id, $3, $4, $5, $6, $7, $8, $9, $10, $11 from dialogue where id = $2 and turns = $12 for share
+         on conflict do nothing",
         caller.setup_id.0,
         call.dialogue.0,
         reply.served_model,
@@ -132,7 +115,10 @@ async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failur
         reply.prompt_tokens.map(i64::from),
         reply.completion_tokens.map(i64::from),
         reply.first_token.map(ms),
-        ms(reply.took)
+        ms(reply.took),
+        i32::try_from(words(reply.text())).ok(),
+        reply.has_thought(),
+        Json(&turns) as _
     );
     let stored = stored.execute(db).await?.rows_affected();
     caller.stored.update(|n| n + stored as usize);
@@ -154,27 +140,57 @@ pub async fn ready_to_pair(db: &PgPool, Run { study, models, .. }: Run<'_>, cut_
         waiting.extend(calls.filter(|call| call.shareable || model.trusted).map(|call| call.dialogue));
     }
     let names: Vec<String> = models.iter().map(|model| model.name.clone()).collect();
+    held(db, study, &names, &Vec::from_iter(waiting), cut_off).await
+}
+
+/// The held replies of these systems, dialogue by dialogue, other than those to the dialogues in `except`.
+pub async fn held(
+    db: &PgPool,
+    study: &Study,
+    systems: &[String],
+    except: &[DialogueId],
+    cut_off: bool,
+) -> Result<Vec<HeldReply>> {
     let held = sqlx::query_as!(
         HeldReply,
-        r#"select d.name as dialogue, s.name as system, c.held_text as "text!"
-           from reply_call c join model_setup s on s.id = c.setup_id join dialogue d on d.id = c.dialogue_id
-           where s.study_id = $1 and s.name = any($2) and c.held_text is not null and d.id <> all($3)
-             and (c.outcome = 'complete' or c.outcome = 'cut_off' and $4)
-           order by d.id, array_position($2, s.name)"#,
+        r#"select dialogue as "dialogue!", system as "system!", text as "text!" from held_reply
+           where study_id = $1 and system = any($2) and dialogue_id <> all($3) and (not cut_off or $4)
+           order by dialogue_id, array_position($2, system)"#,
         study.id.0,
-        &names,
-        Vec::from_iter(waiting) as _,
+        systems,
+        except as _,
         cut_off
     );
     Ok(held.fetch_all(db).await?)
 }
 
+/// The replies of one system that could be paired.
+#[derive(Serialize, utoipa::ToSchema)]
+pub struct Waiting {
+    pub system: String,
+    pub complete: i64,
+    pub cut_off: i64,
+}
+
+pub async fn waiting(db: &PgPool, study: &Study) -> Result<Vec<Waiting>> {
+    let waiting = sqlx::query_as!(
+        Waiting,
+        r#"select system as "system!", count(*) filter (where not cut_off) as "complete!",
+                  count(*) filter (where cut_off) as "cut_off!"
+           from held_reply where study_id = $1 group by setup_id, system order by setup_id"#,
+        study.id.0
+    );
+    Ok(waiting.fetch_all(db).await?)
+}
+
 /// Says what became of the model's replies, of which `new` are from this run. Returns its median time to the first token.
+/// `holding` is whether they were meant to wait.
 pub async fn sum_up(
     db: &PgPool,
     study: &Study,
     model: &Model,
     new: usize,
+    holding: bool,
     finished: &mut Finished,
 ) -> Result<Option<f64>> {
     let all = sqlx::query!(
@@ -185,12 +201,14 @@ pub async fn sum_up(
                   array_agg(d.name order by d.id) filter (where r.text !~ '\S' and not r.purged) as empty,
                   array_agg(d.name order by d.id) filter (where r.id is not null and not exists (
                     select from item where dialogue_id = d.id and r.id in (reply_a, reply_b))) as unpaired,
+                  array_agg(d.name order by d.id) filter (where outcome <> 'refused' and words > $3) as too_long,
                   array_agg(distinct served_model) filter (where served_model is not null) as served
            from reply_call c join model_setup s on s.id = c.setup_id join dialogue d on d.id = c.dialogue_id
            left join reply r on r.dialogue_id = d.id and r.name = s.name
            where s.study_id = $1 and s.name = $2"#,
         study.id.0,
-        model.name
+        model.name,
+        model.word_limit().map(i32::from)
     );
     let all = all.fetch_one(db).await?;
     let name = quoted(&model.name);
@@ -202,18 +220,23 @@ pub async fn sum_up(
         finished.warnings.push(format!("{name} has no latency, as its server streamed no text."));
     }
     finished.lines.push(line);
+    let (waiting, held) = if holding { (None, all.waiting) } else { (all.waiting, None) };
+    finished.lines.extend(held.map(|held| format!("Held until they are paired: {}.", count(held.len(), "reply"))));
     for (dialogues, what, remedy) in [
-        (all.cut_off, "cut off, and not paired", "Raise `max_tokens` under a new `name`, or use --pair-cut-off."),
-        (all.refused, "refused, and not paired", "The refusals are in the table reply_call."),
-        (all.waiting, "held until the other models have answered", "Run this again, or take those out of the file."),
+        (
+            all.cut_off,
+            "cut off, and not paired",
+            "Raise the token limit under a new name, or pair them as they are (`--pair-cut-off`).",
+        ),
+        (all.refused, "refused, and not paired", "The report counts them."),
+        (waiting, "held until the other models have answered", "Run this again, or take those out of the file."),
+        (all.too_long, "over the word limit", "They are not shortened, and the report counts them."),
         (all.empty, "empty", "Raters will see “(no reply)”."),
         (all.unpaired, "in no item", "The study's `pairing` has no pair left for them."),
     ] {
         if let Some(dialogues) = dialogues {
-            let mut listed: Vec<String> = dialogues.iter().take(5).map(|dialogue| quoted(dialogue)).collect();
-            listed.extend(dialogues.get(5).map(|_| "…".into()));
             let replies = count(dialogues.len(), "reply");
-            finished.warnings.push(format!("{name} has {replies} {what} ({}). {remedy}", listed.join(", ")));
+            finished.warnings.push(format!("{name} has {replies} {what} ({}). {remedy}", some_of(&dialogues)));
         }
     }
     finished.check_served(model, &all.served.unwrap_or_default());

@@ -1,25 +1,22 @@
 //! What both kinds of run share: announcing the calls, and making them.
 
-use std::cell::Cell;
-use std::collections::HashSet;
+use std::cell::{Cell, RefCell};
 
-use futures_util::future::try_join_all;
+use futures_util::future::{ready, try_join_all};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use serde_json::Value;
 use sqlx::PgPool;
 
 use super::client::{Client, Failure};
-use super::setup::Setup;
+use super::plan::{Call, Plan};
 use super::{Model, Watcher};
 use crate::base::error::{Error, Result, invalid};
-use crate::base::prose::{count, number, printable, quoted};
+use crate::base::prose::{count, quoted, some_of};
 use crate::db::audit::{Actor, Event, Topic};
-use crate::db::ids::{DialogueId, ItemId, ModelSetupId};
-use crate::study::{Side, Study};
+use crate::db::ids::{DialogueId, ModelSetupId};
+use crate::study::Study;
 
-/// The unanswered calls in a row after which the server is taken to be down.
+/// The unanswered calls in a row after which the server is tested with a request that holds no dialogue.
 const MOST_UNANSWERED: usize = 10;
-const BYTES_A_TOKEN: usize = 4;
 
 /// A run as it was asked for.
 #[derive(Clone, Copy)]
@@ -29,7 +26,6 @@ pub struct Run<'a> {
     pub models: &'a [Model],
     /// The most items for each judge, or the most dialogues.
     pub limit: Option<usize>,
-    pub dry_run: bool,
     pub watcher: &'a dyn Watcher,
 }
 
@@ -57,81 +53,6 @@ impl Finished {
     }
 }
 
-/// One answer that a model has yet to give.
-pub struct Call {
-    pub dialogue: DialogueId,
-    /// The item and its order, if the model is a judge.
-    pub item: Option<ItemId>,
-    pub shown_first: Option<Side>,
-    pub shareable: bool,
-    /// About the size of its texts.
-    pub bytes: i32,
-}
-
-pub struct Plan<'a> {
-    pub setup: Setup<'a>,
-    pub calls: Vec<Call>,
-    /// Dialogues that may not go to this model.
-    withheld: usize,
-}
-
-fn dialogues(calls: &[Call]) -> usize {
-    calls.iter().map(|call| call.dialogue).collect::<HashSet<_>>().len()
-}
-
-impl<'a> Plan<'a> {
-    pub async fn new(db: &PgPool, study: &Study, setup: Setup<'a>, missing: Vec<Call>) -> Result<Self> {
-        setup.check(db, study).await?;
-        let (calls, withheld): (Vec<_>, Vec<_>) =
-            missing.into_iter().partition(|call| call.shareable || setup.model.trusted);
-        let any_shareable = sqlx::query_scalar!(
-            r#"select exists (select from dialogue where study_id = $1 and coalesce(shareable, $2)) as "any!""#,
-            study.id.0,
-            study.definition.shareable
-        );
-        if !withheld.is_empty() && !any_shareable.fetch_one(db).await? {
-            invalid!(
-                "No dialogue is shareable, so none may go to {}. If that host may see them, add `trusted = true` to {}.",
-                setup.model.host(),
-                quoted(&setup.model.name)
-            );
-        }
-        Ok(Self { setup, calls, withheld: dialogues(&withheld) })
-    }
-
-    pub fn announcement(&self) -> String {
-        let model = self.setup.model;
-        let sent = count(dialogues(&self.calls), "dialogue");
-        let calls = count(self.calls.len(), "call");
-        let line = format!("{}: {sent} will go to {}, in {calls}.", quoted(&model.name), model.host());
-        match self.withheld {
-            0 => line,
-            n => format!("{line} Left out as not shareable, since it is not `trusted`: {}.", count(n, "dialogue")),
-        }
-    }
-
-    fn estimate(&self) -> String {
-        let bytes: usize = self.calls.iter().map(|call| call.bytes as usize + self.setup.prompt.len()).sum();
-        let out = match self.setup.model.max_tokens {
-            Some(most) => format!("at most {} out", number(self.calls.len() as u64 * u64::from(most))),
-            None => "no `max_tokens` to bound those out".into(),
-        };
-        format!("{} About {} in, and {out}.", self.announcement(), count(bytes / BYTES_A_TOKEN, "token"))
-    }
-}
-
-/// The result of a dry run: one call's messages, and what each model would be asked.
-pub fn preview(plans: &[Plan<'_>], messages: Option<Value>) -> Finished {
-    let mut finished = Finished::new(Ok(()));
-    for message in messages.iter().filter_map(Value::as_array).flatten() {
-        let [role, content] = ["role", "content"].map(|key| message[key].as_str().unwrap_or_default());
-        finished.lines.push(format!("--- {role} ---\n{}\n", printable(content.trim_end())));
-    }
-    finished.lines.extend(plans.iter().map(Plan::estimate));
-    finished.lines.push("This was a dry run. Nothing was sent.".into());
-    finished
-}
-
 /// What a call is made with.
 pub struct Caller<'a> {
     pub model: &'a Model,
@@ -147,19 +68,33 @@ pub struct Called {
     pub ended: Result<()>,
 }
 
+/// The calls of one model that were left.
+#[derive(Default)]
+struct Left {
+    /// The dialogue of each call that got no answer.
+    unanswered: Vec<DialogueId>,
+    is_capped: bool,
+}
+
+pub(super) fn cap_reached(model: &Model) -> String {
+    format!("The study has made all the calls that it may to {}. An admin can raise the cap.", quoted(model.endpoint()))
+}
+
 /// Makes every call with `ask`, which stores the answer. An error means that nothing was sent.
 pub async fn work(
     db: &PgPool,
-    Run { actor, study, watcher, .. }: Run<'_>,
+    run: Run<'_>,
     plans: &[Plan<'_>],
     ask: impl AsyncFn(&Caller<'_>, &Call) -> Result<(), Failure>,
 ) -> Result<Called> {
+    let Run { actor, study, watcher, .. } = run;
     let mut callers = Vec::new();
     let mut tx = db.begin().await?;
     for plan in plans {
+        plan.check()?;
         let model = plan.setup.model;
-        let setup_id = plan.setup.store(&mut tx, study).await?;
-        callers.push(Caller { model, setup_id, client: Client::new(model, watcher)?, stored: Cell::new(0) });
+        let client = Client::new(db, study.id, model, plan.setup.control.clone(), watcher)?;
+        callers.push(Caller { model, setup_id: plan.setup.store(&mut tx, study).await?, client, stored: Cell::new(0) });
         if !plan.calls.is_empty() {
             let detail = format!("Began a run of the {} {}", plan.setup.role, plan.announcement());
             Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
@@ -170,50 +105,80 @@ pub async fn work(
     watcher.begin(plans.iter().map(|plan| plan.calls.len()).sum());
     let models = plans.iter().zip(&callers).map(|(plan, caller)| call_all(caller, &plan.calls, watcher, &ask));
     let ended = tokio::select! {
-        unanswered = try_join_all(models) => unanswered.and_then(|unanswered| match unanswered.iter().sum::<usize>() {
-            0 => Ok(()),
-            n => invalid!("{} got no answer. Run this again to ask for what is missing.", count(n, "call")),
-        }),
-        () = watcher.stop_requested() => Err(Error::Invalid("The run was stopped. Run this again to resume.".into())),
+        ended = async { check_left(db, run, &try_join_all(models).await?).await } => ended,
+        () = watcher.stop_requested() => {
+            Err(Error::Invalid(format!("The run was stopped. {} to resume.", watcher.how_to_resume())))
+        }
     };
     Ok(Called { stored: callers.iter().map(|caller| caller.stored.get()).collect(), ended })
 }
 
-/// Makes one model's calls, and returns how many got no answer.
+/// Fails if any call was left, and names its dialogue.
+async fn check_left(db: &PgPool, run: Run<'_>, left: &[Left]) -> Result<()> {
+    let mut sentences = Vec::new();
+    let unanswered: Vec<DialogueId> = left.iter().flat_map(|left| left.unanswered.clone()).collect();
+    if !unanswered.is_empty() {
+        let names = sqlx::query_scalar!("select name from dialogue where id = any($1) order by id", &unanswered as _);
+        let names = names.fetch_all(db).await?;
+        let dialogues = count(names.len(), "dialogue");
+        sentences.push(format!(
+            "{} got no answer, on {dialogues}: {}.",
+            count(unanswered.len(), "call"),
+            some_of(&names)
+        ));
+    }
+    sentences
+        .extend(run.models.iter().zip(left).filter(|(_, left)| left.is_capped).map(|(model, _)| cap_reached(model)));
+    if !sentences.is_empty() {
+        invalid!("{} {} to ask for what is missing.", sentences.join(" "), run.watcher.how_to_resume());
+    }
+    Ok(())
+}
+
+/// Makes one model's calls. At the cap it begins no more, and lets those on their way end, as they are paid for.
 async fn call_all(
     caller: &Caller<'_>,
     calls: &[Call],
     watcher: &dyn Watcher,
     ask: &impl AsyncFn(&Caller<'_>, &Call) -> Result<(), Failure>,
-) -> Result<usize> {
+) -> Result<Left> {
     let name = quoted(&caller.model.name);
-    let unanswered = Cell::new(0);
+    let left = RefCell::new(Left::default());
     let in_a_row = Cell::new(0);
+    let leave = |call: &Call, what: &str| {
+        left.borrow_mut().unanswered.push(call.dialogue);
+        watcher.warn(&format!("{name} got {what}. The call is left for the next run."));
+    };
     let one = async |call| {
-        let missed = match ask(caller, call).await {
-            Ok(()) => {
-                in_a_row.set(0);
-                None
-            }
+        match ask(caller, call).await {
+            Ok(()) => in_a_row.set(0),
             Err(Failure::Stop(error)) => return Err(error),
-            Err(Failure::TooLong(what)) => Some(format!("{what}. Give the model a longer context")),
+            Err(Failure::Capped) => {
+                left.borrow_mut().is_capped = true;
+                return Ok(());
+            }
+            Err(Failure::TooLong(what)) => leave(call, &format!("{what}. Give the model a longer context")),
             Err(Failure::Unanswered(what)) => {
                 in_a_row.update(|n| n + 1);
-                Some(what)
+                leave(call, &what);
             }
-        };
-        if let Some(what) = missed {
-            unanswered.update(|n| n + 1);
-            watcher.warn(&format!("{name} got {what}. The call is left for the next run."));
-        }
-        if in_a_row.get() >= MOST_UNANSWERED {
-            invalid!(
-                "{name} got no answer to {MOST_UNANSWERED} calls in a row. Run this again when its server is well."
-            );
         }
         watcher.advance();
-        Ok(())
+        if in_a_row.get() < MOST_UNANSWERED {
+            return Ok(());
+        }
+        in_a_row.set(0);
+        // One dialogue can have that many items, and must not keep the others from being asked.
+        match caller.client.check_server().await {
+            Ok(()) | Err(Failure::Capped) => Ok(()),
+            Err(Failure::Stop(error)) => Err(error),
+            Err(Failure::Unanswered(_) | Failure::TooLong(_)) => invalid!(
+                "{name} got no answer to {MOST_UNANSWERED} calls in a row. {} when its server is well.",
+                watcher.how_to_resume()
+            ),
+        }
     };
-    stream::iter(calls).map(Ok).try_for_each_concurrent(usize::from(caller.model.concurrency), one).await?;
-    Ok(unanswered.get())
+    let begun = stream::iter(calls).take_while(|_| ready(!left.borrow().is_capped));
+    begun.map(Ok).try_for_each_concurrent(usize::from(caller.model.concurrency), one).await?;
+    Ok(left.into_inner())
 }

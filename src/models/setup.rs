@@ -4,6 +4,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, PgPool};
 
+use super::client::Request;
 use super::{Model, Run};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::quoted;
@@ -18,7 +19,13 @@ pub struct Setup<'a> {
     pub model: &'a Model,
     /// All of the prompt but an item's own texts.
     pub prompt: String,
+    /// A request with placeholders for an item's texts.
+    pub control: Request,
 }
+
+/// The keys of the stored settings that are no part of a request.
+pub const STRUCTURED: &str = "structured";
+pub const MAX_WORDS: &str = "max_words";
 
 pub fn sha256(text: &str) -> String {
     hex::encode(Sha256::digest(text))
@@ -45,13 +52,16 @@ impl Setup<'_> {
     fn settings(&self) -> Value {
         let mut settings = self.model.settings();
         if self.role == ModelRole::Judge && !self.model.structured {
-            settings.insert("structured".into(), false.into());
+            settings.insert(STRUCTURED.into(), false.into());
+        }
+        if let Some(words) = self.model.word_limit().filter(|_| self.role == ModelRole::System) {
+            settings.insert(MAX_WORDS.into(), words.into());
         }
         settings.into()
     }
 
     /// Refuses a name under which anything else is stored.
-    pub async fn check(&self, db: &PgPool, study: &Study) -> Result<()> {
+    pub async fn check(&self, conn: &mut PgConnection, study: &Study) -> Result<()> {
         let name = quoted(&self.model.name);
         let imported = sqlx::query_scalar!(
             r#"select case $2 when 'judge' then
@@ -67,7 +77,7 @@ impl Setup<'_> {
             self.role.as_str(),
             self.model.name
         );
-        if imported.fetch_one(db).await? {
+        if imported.fetch_one(&mut *conn).await? {
             let what = if self.role == ModelRole::Judge { "verdicts" } else { "replies" };
             invalid!("The study has imported {what} under the name {name}. Give this model a new `name`.");
         }
@@ -79,7 +89,7 @@ impl Setup<'_> {
             self.model.name,
             self.settings()
         );
-        let difference = match stored.fetch_optional(db).await? {
+        let difference = match stored.fetch_optional(conn).await? {
             Some(was) if was.model != self.model.model => format!("another model, {}", quoted(&was.model)),
             Some(was) if !was.same_settings => format!("other settings, {}", was.settings),
             Some(was) if was.prompt != self.prompt => match self.role {
@@ -94,9 +104,10 @@ impl Setup<'_> {
     /// Stores the setup. Call this after [`Self::check`], under the [`lock`]. It replaces the setup of a run that stored nothing.
     pub async fn store(&self, conn: &mut PgConnection, study: &Study) -> Result<ModelSetupId> {
         let id = sqlx::query_scalar!(
-            r#"insert into model_setup (study_id, role, name, model, settings, prompt, prompt_sha256)
-             values ($1, $2, $3, $4, $5, $6, $7)
-             on conflict (study_id, role, name) do update set model = $4, settings = $5, prompt = $6, prompt_sha256 = $7
+            r#"insert into model_setup as old (study_id, role, name, model, settings, prompt, prompt_sha256, one_order)
+             values ($1, $2, $3, $4, $5, $6, $7, $8)
+             on conflict (study_id, role, name) do update set model = $4, settings = $5, prompt = $6, prompt_sha256 = $7,
+               one_order = $8 or (old.one_order and exists (select from verdict_call where setup_id = old.id))
              returning id as "id: ModelSetupId""#,
             study.id.0,
             self.role.as_str(),
@@ -104,7 +115,8 @@ impl Setup<'_> {
             self.model.model,
             self.settings(),
             self.prompt,
-            sha256(&self.prompt)
+            sha256(&self.prompt),
+            self.role == ModelRole::Judge && self.model.one_order
         );
         Ok(id.fetch_one(conn).await?)
     }

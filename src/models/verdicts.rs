@@ -55,10 +55,14 @@ pub async fn undo_import(conn: &mut PgConnection, study_id: StudyId, import_id: 
     Ok(())
 }
 
-/// Destroys the written answers on these items. A trigger does the same for the calls' reasoning.
+/// Destroys the written answers and the reasoning on these items.
 pub async fn purge_words(conn: &mut PgConnection, items: &[ItemId]) -> Result<()> {
-    sqlx::query!("update verdict set answers = without_words(answers) where item_id = any($1)", items as _)
-        .execute(conn)
-        .await?;
+    sqlx::query!(
+        "with wordless as (update verdict set answers = without_words(answers) where item_id = any($1) returning id)
+         update verdict_call set raw = null where verdict_id in (select id from wordless)",
+        items as _
+    )
+    .execute(conn)
+    .await?;
     Ok(())
 }

@@ -11,6 +11,8 @@ pub trait Watcher {
     fn begin(&self, calls: usize);
     /// One call has ended, answered or not.
     fn advance(&self);
+    /// How its user goes on with a run that has stopped, such as "Run this again".
+    fn how_to_resume(&self) -> &'static str;
     /// Ends when the run is to stop. What it has stored by then is kept.
     fn stop_requested(&self) -> LocalBoxFuture<'_, ()>;
 }

@@ -9,6 +9,7 @@ use sqlx::types::Json;
 use super::load::StudyRows;
 use crate::base::error::{Error, Result};
 use crate::db::ids::{DialogueId, ItemId};
+use crate::models::record::ModelRecord;
 use crate::study::{Answer, Criterion, Definition, Side, SystemKind, Tags};
 
 pub struct Data {
@@ -29,6 +30,7 @@ pub struct Data {
     pub skips: HashMap<usize, Vec<String>>,
     /// Each topic, and how many raters opted out of it.
     pub opt_outs: Vec<(String, i64)>,
+    pub models: Vec<ModelRecord>,
     /// Each different set of answers, in the order of the study's questions.
     answers: Vec<Vec<Option<Answer>>>,
 }
@@ -115,6 +117,7 @@ impl Data {
             mut verdicts,
             skips,
             opt_outs,
+            models,
         } = rows;
         verdicts.retain(|row| {
             let item = &items[row.item()];
@@ -130,7 +133,20 @@ impl Data {
         let answers = answers.into_iter().map(|json| parse(&definition, &json)).collect::<Result<_>>()?;
 
         let systems = renumber_systems(&definition, &mut items, &systems);
-        Ok(Self { definition, dialogues, systems, items, raters, judges, ratings, verdicts, skips, opt_outs, answers })
+        Ok(Self {
+            definition,
+            dialogues,
+            systems,
+            items,
+            raters,
+            judges,
+            ratings,
+            verdicts,
+            skips,
+            opt_outs,
+            models,
+            answers,
+        })
     }
 
     /// A row's answer to the question at this place in the study.

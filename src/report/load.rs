@@ -12,6 +12,7 @@ use sqlx::types::Json;
 use super::data::{AnswerRow, Dialogue, Item, Rater, Reply};
 use crate::base::error::Result;
 use crate::db::ids::{DialogueId, ItemId};
+use crate::models::record::{self, ModelRecord};
 use crate::people::consent::Scope;
 use crate::people::topics;
 use crate::study::{Criterion, Definition, Side, Study, Tags};
@@ -30,6 +31,7 @@ pub struct StudyRows {
     pub verdicts: Vec<AnswerRow>,
     pub skips: HashMap<usize, Vec<String>>,
     pub opt_outs: Vec<(String, i64)>,
+    pub models: Vec<ModelRecord>,
 }
 
 /// Numbers texts from 0, as they first come.
@@ -63,7 +65,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
     let (raters, ratings) = read_ratings(conn, study, scope, &item_at, &mut answers).await?;
     let verdicts = read_verdicts(conn, study, &item_at, &mut judges, &mut answers).await?;
     let skips = read_skips(conn, study, scope, &item_at).await?;
-    let opt_outs = topics::counts(conn, study, scope).await?;
+    let opt_outs = topics::counts(&mut *conn, study, scope).await?;
     Ok(StudyRows {
         definition: study.definition.clone(),
         dialogues,
@@ -76,6 +78,7 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         verdicts,
         skips,
         opt_outs,
+        models: record::all(conn, study).await?,
     })
 }
 

@@ -15,6 +15,7 @@ pub mod items;
 mod kinds;
 mod load;
 mod measure;
+mod models;
 mod named;
 mod panel;
 mod question;
@@ -45,6 +46,7 @@ use conclusions::Conclusions;
 use coverage::Coverage;
 use data::Data;
 use groups::{PooledGroups, QuestionGroup};
+use models::ModelReport;
 use named::Named;
 use panel::{QuestionPanel, RatedBy, RatingCounts};
 use question::QuestionReport;
@@ -68,6 +70,7 @@ pub struct Report {
     comparison: Option<SideBySide>,
     exclusions: Option<Exclusions>,
     coverage: Coverage,
+    models: Vec<ModelReport>,
     #[serde(skip)]
     pub choices: SelectionChoices,
     #[serde(skip)]
@@ -158,6 +161,7 @@ impl Report {
             comparison: SideBySide::new(data, &view, &selection, &questions),
             exclusions: Exclusions::new(data, &view, &questions),
             coverage: Coverage::new(data, &view),
+            models: data.models.iter().filter_map(|record| ModelReport::new(record, &selection)).collect(),
             definition: definition.clone(),
             questions,
             selection,

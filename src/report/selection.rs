@@ -9,6 +9,7 @@ use super::source::AnswerSource;
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{nearest, quoted};
 use crate::people::consent::Scope;
+use crate::study::Tags;
 
 /// The part of a study to report on. The default is the whole study.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -37,6 +38,11 @@ pub enum Compare {
 impl Selection {
     pub fn has_every_rater(&self) -> bool {
         self.group.is_none() && self.scope.is_none_or(|scope| scope == Scope::TakePart)
+    }
+
+    /// Whether a dialogue with these tags is selected.
+    pub fn has_tags(&self, tags: &Tags) -> bool {
+        self.tags.iter().all(|(tag, values)| tags.get(tag).is_some_and(|value| values.contains(value)))
     }
 
     /// Narrows it by a condition written `TAG=VALUE`. If there is another `=`, the study's tags decide which it is part of.
@@ -135,12 +141,7 @@ pub struct View {
 
 impl View {
     pub fn new(data: &Data, selection: &Selection) -> Self {
-        let dialogues = data.dialogues.iter().map(|dialogue| {
-            selection
-                .tags
-                .iter()
-                .all(|(tag, values)| dialogue.tags.get(tag).is_some_and(|value| values.contains(value)))
-        });
+        let dialogues = data.dialogues.iter().map(|dialogue| selection.has_tags(&dialogue.tags));
         let Selection { group, source, .. } = selection.clone();
         Self { dialogues: dialogues.collect(), group, with_excluded: false, source }
     }

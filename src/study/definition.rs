@@ -164,6 +164,11 @@ impl Definition {
         }
     }
 
+    /// Whether a dialogue's items, or those for people, are drawn from the replies that it has when it is paired.
+    pub fn samples_pairs(&self) -> bool {
+        self.human_sample.is_some() || matches!(self.pairing(), Pairing::Sample(_))
+    }
+
     /// The pairing rule in force: the study's own, or the default for its items.
     pub fn pairing(&self) -> Pairing {
         self.pairing.clone().unwrap_or(match self.item_shape() {

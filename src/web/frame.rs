@@ -119,6 +119,14 @@ impl FromRequestParts<App> for Frame {
     }
 }
 
+/// A message as HTML, without the command line's flags, for which the page has controls.
+pub fn without_flags(message: &str) -> String {
+    let mut parts = message.split(" (`--");
+    let start = parts.next().unwrap_or_default().to_owned();
+    let plain = parts.fold(start, |plain, part| plain + part.split_once("`)").map_or(part, |(_, rest)| rest));
+    crate::base::markdown::message_html(&plain)
+}
+
 pub fn see_other(path: &str) -> Page {
     Ok(Redirect::to(path).into_response())
 }

@@ -16,6 +16,7 @@ mod interruptions;
 mod language;
 mod material;
 mod metrics;
+mod models;
 mod notices;
 mod observe;
 mod pace;
@@ -25,6 +26,7 @@ mod rater;
 mod report;
 mod routes;
 mod session;
+mod stand_in;
 mod sub_path;
 mod tabs;
 mod tokens;
@@ -43,6 +45,7 @@ use tower_http::csrf::CsrfLayer;
 use crate::base::config::Config;
 use crate::base::error::{Error, Result};
 use crate::db::{Database, Pulse};
+use crate::jobs::Jobs;
 use metrics::Metrics;
 use proxy::Proxy;
 use routes::Routes;
@@ -66,6 +69,7 @@ struct App {
     /// The pool for logins and raters.
     rater_db: PgPool,
     pulse: Pulse,
+    jobs: Jobs,
     public_url: Option<Arc<str>>,
 }
 
@@ -91,6 +95,7 @@ fn routes() -> Routes {
         coordinator::routes(),
         import::routes(),
         material::routes(),
+        models::routes(),
         report::routes(),
         admin::routes(),
     ]
@@ -142,6 +147,8 @@ async fn add_safety_headers(mut response: Response) -> Response {
 pub struct Listeners {
     pub pages: TcpListener,
     pub metrics: Option<TcpListener>,
+    /// The demo's stand-in for a model.
+    pub stand_in: Option<TcpListener>,
 }
 
 /// Serves until `stop` ends, and then lets the requests under way finish.
@@ -149,17 +156,20 @@ pub async fn serve(
     listeners: Listeners,
     database: &Database,
     config: &Config,
+    jobs: Jobs,
     stop: impl Future<Output = ()>,
 ) -> Result<()> {
     let app = App {
         db: database.pool.clone(),
         rater_db: database.rater_pool(),
         pulse: database.pulse(),
+        jobs,
         public_url: config.public_url.as_ref().map(|url| url.to_string().into()),
     };
     let metrics = Arc::new(Metrics::new([("staff", app.db.clone()), ("raters", app.rater_db.clone())]));
     let mut sites = vec![(listeners.pages, Proxy::new(router(app, config, metrics.clone())?, config))];
     sites.extend(listeners.metrics.map(|listener| (listener, Proxy::none(metrics.router()))));
+    sites.extend(listeners.stand_in.map(|listener| (listener, Proxy::none(stand_in::router()))));
     connections::serve(sites, config.client_timeout, stop).await;
     Ok(())
 }

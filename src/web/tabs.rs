@@ -19,7 +19,13 @@ const GROUPS: &[TabGroup] = &[
     group("Design", &[("/questions", "Questions"), ("/settings", "Settings"), ("/consent-form", "Consent")]),
     group(
         "Material",
-        &[("/dialogues", "Dialogues"), ("/import", "Import"), ("/systems", "Systems"), ("/blinding", "Blinding")],
+        &[
+            ("/dialogues", "Dialogues"),
+            ("/import", "Import"),
+            ("/systems", "Systems"),
+            ("/models", "Models"),
+            ("/blinding", "Blinding"),
+        ],
     ),
     group(
         "People",

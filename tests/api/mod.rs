@@ -2,6 +2,7 @@
 
 mod imports;
 mod material;
+mod models;
 mod tokens;
 
 use std::collections::BTreeSet;
@@ -77,6 +78,15 @@ const OPERATIONS: &[(&str, &str, &[&str])] = &[
     ("PUT", "/studies/{slug}/tags", TEAM),
     ("PUT", "/studies/{slug}/retired", TEAM),
     ("POST", "/studies/{slug}/sample", TEAM),
+    ("GET", "/studies/{slug}/endpoints", TEAM),
+    ("PUT", "/studies/{slug}/endpoints/cap", ADMINS),
+    ("GET", "/studies/{slug}/runs", TEAM),
+    ("POST", "/studies/{slug}/runs", TEAM),
+    ("GET", "/studies/{slug}/runs/{run}", TEAM),
+    ("PUT", "/studies/{slug}/runs/{run}", TEAM),
+    ("POST", "/studies/{slug}/runs/{run}/actions", TEAM),
+    ("GET", "/studies/{slug}/held-replies", TEAM),
+    ("POST", "/studies/{slug}/held-replies", TEAM),
     ("GET", "/studies/{slug}/progress", TEAM),
     ("GET", "/studies/{slug}/report", TEAM),
     ("GET", "/studies/{slug}/compare", TEAM),
@@ -102,8 +112,9 @@ async fn each_operation_admits_the_roles_in_the_table_and_never_a_cookie() {
     app.run("study enrol pilot r1");
     app.sql("insert into study_coordinator select s.id, a.id from study s, account a where a.name = 'c1'").await;
     let browser = app.user("root", "admin").await;
+    app.sql(crate::judges::SAVED_RUN).await;
     for (method, path, allowed) in OPERATIONS {
-        let path = path.replace("{slug}", "pilot");
+        let path = crate::routes::filled_in(path);
         for (name, script) in &scripts {
             let status = script.send(method, &path, |request| request).await.status;
             assert!(

@@ -5,6 +5,7 @@ mod driver;
 mod import;
 mod journeys;
 mod material;
+mod models;
 mod phone;
 mod presets;
 mod rating;

@@ -14,6 +14,8 @@ use futures_util::FutureExt;
 use futures_util::future::join_all;
 use serde_json::json;
 
+use crate::judges::stand_in::{StandIn, says};
+use crate::judges::{MODELS, unpaired};
 use crate::prolific;
 use crate::support::{App, HIDDEN, PASSWORD, RATE, check_item, dialogue, heart_answers};
 use visitor::Visitor;
@@ -33,6 +35,7 @@ async fn nonsense_in_one_field_of_an_accepted_form_is_no_server_error() {
         editing_questions().boxed_local(),
         importing().boxed_local(),
         shaping_material().boxed_local(),
+        running_models().boxed_local(),
         recruiting().boxed_local(),
         following_a_study().boxed_local(),
         administering().boxed_local(),
@@ -238,6 +241,26 @@ async fn shaping_material() -> Findings {
     walk.page(&coordinator, &format!("{LIST}/new?variant_of=1"), &[("turn", "Nine")]).await;
     walk.page(&coordinator, &format!("{LIST}/1/items/1"), &[]).await;
     walk.page(&coordinator, "/studies/pilot/systems", &[("family:model-x", "acme")]).await;
+    walk.findings
+}
+
+async fn running_models() -> Findings {
+    let server = StandIn::start(|asked| says(format!("Words on {}", asked.prompt())));
+    let app = unpaired(1, "").await.with_endpoints(server.entry("hosted", ""));
+    let mut walk = Walk::new(&app);
+    let client = app.user("root", "admin").await;
+    let admin = Visitor::logged_in(&app, "root").await;
+    for role in ["system", "judge"] {
+        walk.page(&admin, &format!("{MODELS}/new?role={role}"), &[("name", "x"), ("wording", "own")]).await;
+    }
+    let run = client.set_up_run("system", "x", &[("hold", "yes")]).await;
+    walk.page(&admin, &format!("{}/settings", run.path), &[("temperature", "1")]).await;
+    client.finish(&app, &run, "start").await;
+    walk.page(&admin, MODELS, &[("cap", "5")]).await;
+
+    // With no server to take them, jobs stay as the forms leave them.
+    app.sql("create rule no_claims as on update to job where new.state = 'running' do instead nothing").await;
+    walk.page(&admin, &client.set_up_run("system", "y", &[]).await.path, &[]).await;
     walk.findings
 }
 

@@ -87,9 +87,9 @@ async fn no_upload_outlasts_a_purge_an_erasure_or_its_hour() {
     app.rater("r1").await;
     for line in [format!("study purge pilot {HIDDEN}-d0"), "study withdraw pilot r1 --data erase".into()] {
         let preview = admin.preview(ITEMS, "t.csv", TABLE).await;
-        assert_eq!(app.tables_holding("waiting secret").await, ["upload"]);
+        assert_eq!(app.tables_holding("waiting secret").await, ["job"]);
         app.run(&line);
-        assert_eq!((app.count("upload").await, app.count("upload_chunk").await), (0, 0), "{line}");
+        assert_eq!(app.count("upload").await + app.count("upload_chunk").await + app.count("job").await, 0, "{line}");
         admin.press(&preview, "import", &[]).await.says("no longer here");
     }
 

@@ -35,8 +35,8 @@ async fn passing_faults_are_waited_out() {
 async fn an_unanswered_call_is_no_verdict_and_is_left_for_the_next_run() {
     let app = shareable(8).await;
     let server = StandIn::start(|asked| match asked.n {
-        0..=9 | 11 => fails(503, "Down"),
-        12 => fails(400, "The request exceeds the available context size"),
+        0..=10 | 12 => fails(503, "Down"),
+        13 => fails(400, "The request exceeds the available context size"),
         _ => asked.prefers_warm(),
     });
     app.file("models.toml", server.entry("j", "concurrency = 1\nretries = 0"));
@@ -58,7 +58,7 @@ async fn a_lasting_fault_stops_the_run_at_once_and_no_key_is_shown_or_stored() {
             2 => Does::Sends(307, ("location", moved.clone()), String::new()),
             3 => fails(429, "insufficient_quota"),
             4 => busy("86400"),
-            5 | 6 => fails(400, "Unknown model"),
+            5..=8 => fails(400, "Unknown model"),
             _ => says(format!("{echo} {}", verdict("first"))),
         }
     });
@@ -72,7 +72,7 @@ async fn a_lasting_fault_stops_the_run_at_once_and_no_key_is_shown_or_stored() {
         ("Redirects are not followed", 3),
         ("Check the account's credit", 4),
         ("a wait of 86,400 seconds", 5),
-        ("(Unknown model)", 7),
+        ("(Unknown model)", 9),
     ] {
         let output = run().unwrap();
         let said = String::from_utf8(output.stderr).unwrap();

@@ -3,20 +3,7 @@
 use serde_json::{Value, json};
 
 use super::stand_in::{Asked, Does, StandIn, fails, holds, says, streams};
-use super::{REPLIES, ends, start};
-use crate::support::App;
-
-fn bare(n: usize) -> Value {
-    let turns = json!([{"role": "seeker", "text": format!("Trouble {n}")}]);
-    json!({"id": format!("d{n}"), "turns": turns, "replies": [{"system": "human", "text": "I hear you"}]})
-}
-
-/// A shareable draft whose dialogues have a human reply, and so no item yet.
-async fn unpaired(dialogues: usize, settings: &str) -> App {
-    let app = App::with_draft(&format!("shareable = true\n{settings}")).await;
-    app.import_items((0..dialogues).map(bare));
-    app
-}
+use super::{REPLIES, bare, ends, start, unpaired};
 
 fn answers(asked: &Asked) -> Does {
     says(format!("Words on {}", asked.prompt()))

@@ -34,7 +34,7 @@ async fn a_judge_is_asked_blind_in_both_orders_and_its_answers_are_stored_by_rep
                 and served_model = 'j-1' and structured and prompt_tokens = 100 and total_ms > 0 and raw like '%weigh%'";
     assert_eq!(app.count(kept).await, 4);
     let card = String::from_utf8(app.export("release").remove("README.md").unwrap()).unwrap();
-    assert!(card.contains("The judge `j` is `j-1`, with the settings `{\"seed\": 7,"), "{card}");
+    assert!(card.contains("The judge `j` is `j-1`") && card.contains("`seed = 7, temperature = 0.0`"), "{card}");
     assert!(app.run(JUDGE).contains("added 0 verdicts. It has 4, 0 of them unparsed. Tokens: 400 in, 40 out."));
     assert_eq!(server.asked().len(), 4);
     app.run("study delete pilot --yes");

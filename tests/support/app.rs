@@ -5,6 +5,8 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
 
 use blindpair::testing::Cluster;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool};
 use tempfile::TempDir;
 
@@ -22,7 +24,8 @@ static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
 
 fn command(database_url: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_blindpair"));
-    command.env("DATABASE_URL", database_url).env_remove("BLINDPAIR_PUBLIC_URL").env("BLINDPAIR_LOG", "warn");
+    command.env("DATABASE_URL", database_url).env("BLINDPAIR_LOG", "warn");
+    command.env_remove("BLINDPAIR_PUBLIC_URL").env_remove("BLINDPAIR_MODELS");
     command
 }
 
@@ -61,7 +64,11 @@ impl App {
 
     /// Runs `serve` or `demo` on a free port, and returns it with its address and what it printed.
     pub fn launch(command: &mut Command) -> (Child, String, String) {
-        let mut server = command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
+        Self::launch_at(command, "127.0.0.1:0")
+    }
+
+    fn launch_at(command: &mut Command, address: &str) -> (Child, String, String) {
+        let mut server = command.args(["--listen", address]).stdout(Stdio::piped()).spawn().unwrap();
         let mut printed = String::new();
         for line in BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap) {
             if let Some(url) = line.strip_prefix("blindpair is running at ") {
@@ -70,6 +77,43 @@ impl App {
             printed += &(line + "\n");
         }
         panic!("the server ended with {:?} after printing: {printed}", server.wait());
+    }
+
+    /// Replaces the server by one at another address, which has these entries as its endpoints.
+    pub fn with_endpoints(mut self, entries: impl AsRef<[u8]>) -> Self {
+        self.file("endpoints.toml", entries);
+        self.kill();
+        (self.server, self.url, self.printed) = Self::launch(&mut self.serving_endpoints());
+        self
+    }
+
+    /// A further server with the same database and endpoints.
+    pub fn twin(&self) -> Self {
+        let (server, url, printed) = Self::launch(&mut self.serving_endpoints());
+        let (db, database_url) = (self.db.clone(), self.database_url.clone());
+        Self { url, db, printed, folder: TempDir::new().unwrap(), database_url, server }
+    }
+
+    /// Starts a server with endpoints again, at its old address.
+    pub fn revive(&mut self) {
+        self.server = Self::launch_at(&mut self.serving_endpoints(), self.url.trim_start_matches("http://")).0;
+    }
+
+    fn serving_endpoints(&self) -> Command {
+        let mut command = self.command();
+        command.arg("serve").env("BLINDPAIR_MODELS", "endpoints.toml");
+        command
+    }
+
+    pub fn kill(&mut self) {
+        self.server.kill().ok();
+        self.server.wait().ok();
+    }
+
+    /// Asks the server to stop, and waits until it has.
+    pub fn terminate(&mut self) {
+        kill(Pid::from_raw(self.server.id().cast_signed()), Signal::SIGTERM).unwrap();
+        assert!(self.server.wait().unwrap().success());
     }
 
     /// The binary, pointed at this installation, with the test's folder as its working folder.
@@ -173,7 +217,6 @@ impl App {
 
 impl Drop for App {
     fn drop(&mut self) {
-        self.server.kill().ok();
-        self.server.wait().ok();
+        self.kill();
     }
 }

@@ -29,7 +29,8 @@ use catalog::CatalogTable;
 const MANIFEST: &str = "backup.json";
 
 /// Tables whose rows are meant to be gone within hours or days, and so must not live on in a file.
-const SHORT_LIVED: [&str; 5] = ["login", "login_attempt", "setup_link", "upload", "upload_chunk"];
+/// Without its jobs, a restored installation also makes no call to a model until someone asks for one.
+const SHORT_LIVED: [&str; 6] = ["job", "login", "login_attempt", "setup_link", "upload", "upload_chunk"];
 
 /// The session's settings for a backup or a restore.
 /// Whatever the server's own are, values are written in one exact form, and no table is too large.

@@ -1,7 +1,7 @@
 //! The first values of each column, and what kind of thing they are.
 
 use super::table::Cell;
-use crate::import::summary::words;
+use crate::base::prose::words;
 
 const KEPT: usize = 50;
 const SHORTEST_ID: usize = 8;

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::failures::{self, FailureRecord};
 use super::judges::RareRecord;
 use super::{Evidence, is_nested};
-use crate::base::prose::number;
+use crate::base::prose::{count, number};
+use crate::report::models::ModelReport;
 use crate::report::scores::RaterOverlap;
 use crate::report::source::AnswerSource;
 use crate::report::wording::{NamedQuestion, capitalised, figure_of, listed};
@@ -17,6 +18,7 @@ pub enum AlertKind {
     JudgeMissesRareAnswer,
     RatersNested,
     SystemUnrated,
+    ModelRefused,
 }
 
 impl AlertKind {
@@ -46,7 +48,21 @@ pub fn raise(evidence: Evidence) -> Vec<Alert> {
         let text = format!("{system} is in no ranking: {} gave it no score on {}.", lead.lead_source(), lead.quoted());
         Alert { system: Some(system.to_owned()), ..Alert::new(AlertKind::SystemUnrated, lead, text) }
     }));
+    let refusing = evidence.report.models.iter().filter(|model| model.counts.refused > 0);
+    alerts.extend(refusing.map(|model| refusals(evidence, model)));
     alerts
+}
+
+fn refusals(evidence: Evidence, model: &ModelReport) -> Alert {
+    let text = format!(
+        "{} refused {} of {}. Its figures leave those out, and they may be the hardest.",
+        capitalised(&model.in_words()),
+        number(model.counts.refused),
+        count(model.counts.calls, model.unit())
+    );
+    let name = Some(model.record.name.clone());
+    let (system, judge) = if model.is_judge() { (None, name) } else { (name, None) };
+    Alert { system, judge, ..Alert::new(AlertKind::ModelRefused, evidence.lead, text) }
 }
 
 impl Alert {

@@ -57,6 +57,7 @@ impl Writer<'_> {
                 blocks.extend(folded(format!("By {by}: {}", count(by_value.len(), "value")), [table]));
             }
         }
+        blocks.extend(self.model_calls());
         blocks
     }
 }

@@ -7,6 +7,7 @@ mod html;
 mod judges;
 mod leaderboard;
 mod methods;
+mod models;
 mod systems;
 mod table;
 mod text;
@@ -64,6 +65,8 @@ enum Block {
     Warning(String),
     /// A paragraph written to be pasted.
     Passage(String),
+    /// A text whose lines and spaces matter, such as a prompt.
+    Verbatim(String),
     Table(Table),
     /// A chart, and the same numbers as a table.
     Chart(Chart, Table),

@@ -67,6 +67,7 @@ impl Text {
     fn block(&mut self, block: &Block) {
         match block {
             Block::Text(text) | Block::Aside(text) | Block::Passage(text) => self.paragraph(text),
+            Block::Verbatim(text) => self.parts.push(text.clone()),
             Block::Warning(text) => self.paragraph(&format!("Warning: {text}")),
             Block::Chart(chart, table)
                 if chart.is_heat_map && table.rows.len() > MOST_FOLDED_ROWS && self.folds.contains(&false) =>

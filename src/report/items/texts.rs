@@ -8,6 +8,7 @@ use sqlx::types::Json;
 use super::{GivenAnswer, PlacedItem, ShownItem, ShownReply};
 use crate::base::error::Result;
 use crate::db::ids::ItemId;
+use crate::models;
 use crate::report::selection::Selection;
 use crate::study::{Answer, Answers, Criterion, Question, Side, Study, Tags, Turn as Spoken};
 
@@ -70,11 +71,12 @@ async fn read_answers(
 ) -> Result<HashMap<ItemId, Vec<GivenAnswer>>> {
     let query = sqlx::query!(
         r#"select item_id as "item_id!: ItemId", pseudonym as "name!", false as "is_judge!",
-                  shown_first as "shown_first: Side", answers as "answers!: Json<Answers>"
+                  shown_first as "shown_first: Side", answers as "answers!: Json<Answers>", null as "raw?"
            from counted_rating
            where item_id = any ($1) and ($2::text is null or group_name = $2) and ($3::text is null or $3 = any (scopes))
            union all
-           select item_id, judge, true, shown_first, answers from verdict where item_id = any ($1)
+           select item_id, judge, true, shown_first, answers, raw
+           from verdict left join verdict_call on verdict_id = id where item_id = any ($1)
            order by 3, 2, 4"#,
         &ids as _,
         selection.group,
@@ -85,7 +87,8 @@ async fn read_answers(
     for row in query.fetch_all(conn).await? {
         let answer = row.answers.get(&question.id).cloned();
         let written = text_questions.iter().filter_map(|id| row.answers.get(id));
-        let reasons: Vec<String> = written.filter_map(Answer::words).map(String::from).collect();
+        let reasoning = row.raw.as_deref().map(models::reasoning).filter(|reasoning| !reasoning.is_empty());
+        let reasons: Vec<String> = written.filter_map(Answer::words).map(String::from).chain(reasoning).collect();
         if answer.is_some() || !reasons.is_empty() {
             let response =
                 GivenAnswer { name: row.name, is_judge: row.is_judge, shown_first: row.shown_first, answer, reasons };

@@ -42,6 +42,7 @@ impl Sketch {
             verdicts: Vec::new(),
             skips: HashMap::new(),
             opt_outs: Vec::new(),
+            models: Vec::new(),
         };
         Self { rows, answer_numbers: HashMap::new() }
     }

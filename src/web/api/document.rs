@@ -6,12 +6,12 @@ use axum::http::HeaderMap;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{Failure, imports, material, results, studies};
+use super::{Failure, imports, material, models, results, studies};
 use crate::web::App;
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "blindpair", description = "Studies, imports, material, progress, reports and exports."),
+    info(title = "blindpair", description = "Studies, imports, material, model runs, progress, reports and exports."),
     paths(
         super::me,
         studies::list,
@@ -26,6 +26,15 @@ use crate::web::App;
         material::set_tags,
         material::set_retired,
         material::draw_sample,
+        models::list_endpoints,
+        models::set_cap,
+        models::list_runs,
+        models::create_run,
+        models::show_run,
+        models::change_run,
+        models::act,
+        models::show_held,
+        models::pair_held,
         results::show_progress,
         results::show_report,
         results::compare,
@@ -40,7 +49,7 @@ const FAILURES: [(&str, &str); 8] = [
     ("400", "The request cannot be read"),
     ("401", "The token is missing, expired or revoked"),
     ("403", "The role of the token's owner does not allow this"),
-    ("404", "There is no such study, or the token's owner does not run it"),
+    ("404", "There is no such study or run, or the token's owner does not run it"),
     ("413", "The body is too large"),
     ("415", "The body is of another media type"),
     ("422", "The request cannot be met as it stands, and nothing was changed"),

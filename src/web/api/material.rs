@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
 
 #[derive(Serialize, ToSchema)]
 pub struct Changed {
-    message: String,
+    pub message: String,
 }
 
 /// The systems, with their replies, items and ratings

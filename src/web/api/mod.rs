@@ -5,6 +5,7 @@ mod extract;
 mod failure;
 mod imports;
 mod material;
+mod models;
 mod results;
 mod studies;
 
@@ -34,6 +35,7 @@ fn routes() -> Routes {
         studies::routes(),
         imports::routes(),
         material::routes(),
+        models::routes(),
         results::routes(),
     ]
     .into_iter()

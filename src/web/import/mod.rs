@@ -1,7 +1,6 @@
 //! Importing files in the browser: the upload, past imports, and undoing one.
 
 mod blinding;
-mod choices;
 mod preview;
 pub(super) mod upload;
 
@@ -15,11 +14,12 @@ use super::extract::{Posted, StudyCoordinator};
 use super::frame::{Frame, done, refused};
 use super::{App, Page, Routes};
 use crate::base::error::{Result, invalid};
+use crate::import::choices::Choices;
 use crate::import::history::{self, PastImport};
 use crate::import::uploads;
+use crate::jobs::upload::Step;
 use crate::people::consent::Scope;
 use crate::study::{Study, systems};
-use choices::Choices;
 
 const PAST_SHOWN: i64 = 100;
 
@@ -62,7 +62,7 @@ async fn upload(
             invalid!("No file was chosen. Choose one or more.");
         }
         let id = uploads::keep(&app.db, &who.study, files).await?;
-        preview::work(&app, &who, id, &choices, preview::Step::Check).await
+        preview::work(&app, &who, id, &choices, Step::Check).await
     };
     match begun.await {
         Ok(page) => Ok(page),

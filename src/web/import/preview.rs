@@ -1,7 +1,6 @@
 //! An upload's own page: the progress of the work on it, and then its mapping and preview.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::time::Duration;
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -9,22 +8,19 @@ use axum::extract::{Path, State};
 use axum::http::header::REFRESH;
 use axum::response::IntoResponse;
 
-use super::choices::{Choices, NO_ANSWER};
-use crate::base::error::Result;
 use crate::base::prose;
 use crate::db::ids::UploadId;
 use crate::import::blinding::CAVEAT;
-use crate::import::uploads::{self, Preview, Upload, WorkReport};
+use crate::import::choices::{Choices, NO_ANSWER};
+use crate::import::uploads::{self, Preview};
 use crate::import::{FoundColumn, ImportKind, column_key};
-use crate::jobs::upload::UploadJob;
+use crate::jobs::upload::{self, Step, UploadState};
 use crate::study::kinds::Meaning;
 use crate::study::{ItemShape, Speaker, Study, SystemKind};
 use crate::web::extract::{Posted, StudyCoordinator};
-use crate::web::frame::{Frame, done, refused, see_other};
+use crate::web::frame::{Frame, done, refused, see_other, without_flags};
 use crate::web::{App, Page, Routes};
 
-/// How long a request waits for the work, before it leads to the progress page.
-const BRIEF: Duration = Duration::from_secs(2);
 const ENCODINGS: &[&str] =
     &["UTF-8", "windows-1252", "GBK", "Big5", "Shift_JIS", "EUC-KR", "windows-1250", "windows-1251", "macintosh"];
 const CUTS: &[(&str, &str)] = &[
@@ -41,19 +37,13 @@ pub fn routes() -> Routes {
     Routes::default().get("/studies/{slug}/import/{upload}", show).post("/studies/{slug}/import/{upload}", act)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Step {
-    Check,
-    Import,
-    ImportGoodRows,
-}
-
 #[derive(Template, WebTemplate)]
 #[template(path = "import/working.html")]
 struct WorkingPage {
     frame: Frame,
     study: Study,
-    upload: Upload,
+    id: UploadId,
+    percent_read: i64,
 }
 
 #[derive(Template, WebTemplate)]
@@ -118,35 +108,24 @@ impl PreviewPage {
     }
 }
 
-/// A message as HTML, without the command line's flags, for which the page has controls.
-fn without_flags(message: &str) -> String {
-    let mut parts = message.split(" (`--");
-    let start = parts.next().unwrap_or_default().to_owned();
-    let plain = parts.fold(start, |plain, part| plain + part.split_once("`)").map_or(part, |(_, rest)| rest));
-    crate::base::markdown::message_html(&plain)
-}
-
-async fn find(app: &App, who: &StudyCoordinator, id: &str) -> Result<Option<Upload>> {
-    let Ok(id) = id.parse() else { return Ok(None) };
-    uploads::find(&app.db, &who.study, id).await
-}
-
 async fn show(
     State(app): State<App>,
     who: StudyCoordinator,
     Path((_, id)): Path<(String, String)>,
     frame: Frame,
 ) -> Page {
-    let Some(mut upload) = find(&app, &who, &id).await? else { return done(&who.path("/import"), GONE) };
-    let (preview, error) = match upload.report.take() {
-        None => return Ok(([(REFRESH, "1")], WorkingPage { frame, study: who.study, upload }).into_response()),
-        Some(WorkReport::Stored(notice)) => return done(&who.path("/import"), notice),
-        Some(WorkReport::Failed(why)) => (Preview::default(), Some(why)),
-        Some(WorkReport::Checked(preview)) => (*preview, None),
+    let Ok(id) = id.parse() else { return done(&who.path("/import"), GONE) };
+    let (choices, preview, error) = match upload::state(&app.db, &who.study, id).await? {
+        None => return done(&who.path("/import"), GONE),
+        Some(UploadState::Working { percent_read }) => {
+            return Ok(([(REFRESH, "1")], WorkingPage { frame, study: who.study, id, percent_read }).into_response());
+        }
+        Some(UploadState::Stored { notice }) => return done(&who.path("/import"), notice),
+        Some(UploadState::Failed { choices, why }) => (choices, Preview::default(), Some(why)),
+        Some(UploadState::Checked { choices, preview }) => (choices, *preview, None),
     };
-    let choices = Choices::decode(&upload.choices);
     let frame = Frame { error: frame.error.or(error), ..frame };
-    Ok(PreviewPage { frame, study: who.study, id: upload.id, kind: choices.kind()?, choices, preview }.into_response())
+    Ok(PreviewPage { frame, study: who.study, id, kind: choices.kind()?, choices, preview }.into_response())
 }
 
 async fn act(
@@ -156,14 +135,15 @@ async fn act(
     frame: Frame,
     Posted(form): Posted,
 ) -> Page {
-    let Some(upload) = find(&app, &who, &path.1).await? else { return done(&who.path("/import"), GONE) };
-    if let Some(WorkReport::Stored(notice)) = upload.report {
+    let Ok(id) = path.1.parse() else { return done(&who.path("/import"), GONE) };
+    let Some(upload) = uploads::find(&app.db, &who.study, id).await? else { return done(&who.path("/import"), GONE) };
+    if let Some(notice) = upload.notice {
         return done(&who.path("/import"), notice);
     }
-    let previewed = Choices::decode(&upload.choices);
+    let previewed = upload.choices;
     let choices = previewed.amended(&form);
     // Only what the page has shown is stored, even if another tab has changed the mapping since.
-    let as_shown = choices == previewed && form.get("previewed") == upload.choices;
+    let as_shown = choices == previewed && form.get("previewed") == previewed.encode();
     let step = match form.get("action") {
         "discard" => {
             uploads::discard(&app.db, &who.study, upload.id).await?;
@@ -185,14 +165,6 @@ async fn act(
 
 /// Starts the work, unless it is under way, and leads to the upload's page.
 pub async fn work(app: &App, who: &StudyCoordinator, upload: UploadId, choices: &Choices, step: Step) -> Page {
-    let mut options = choices.options()?;
-    options.dry_run = step == Step::Check;
-    options.skip_bad_rows = step == Step::ImportGoodRows;
-    let actor = who.actor.clone();
-    let study = who.study.clone();
-    let job = UploadJob { what: choices.what(&actor)?, actor, study, upload, options };
-    if let Some(running) = job.start(&app.db, &choices.encode()).await? {
-        tokio::time::timeout(BRIEF, running).await.unwrap_or(Ok(()))?;
-    }
+    upload::start(&app.jobs, &who.actor, &who.study, upload, choices, step).await?;
     see_other(&who.path(&format!("/import/{upload}")))
 }

@@ -11,8 +11,8 @@ use super::datasets::DatasetFormat;
 use super::roles::ColumnRole;
 use super::table::{Cell, Column, Columns};
 use super::values::{Look, Values};
+use crate::base::prose::words;
 use crate::import::ImportKind;
-use crate::import::summary::words;
 use names::{CONVERSATIONS, NAMES, REPLIES};
 
 /// The names of lists that hold a reply in each of their objects.

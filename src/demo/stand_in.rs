@@ -1,0 +1,70 @@
+//! The demo's stand-in for a model, which needs no key. It reads nothing: its answers are drawn from a hash of the request.
+
+use std::time::Duration;
+
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::base::error::Result;
+use crate::models::{Model, read_models};
+
+pub const NAME: &str = "synthetic-stand-in";
+/// How long it takes to answer, so that a run can be watched.
+pub const PAUSE: Duration = Duration::from_millis(300);
+
+const REASONING: &str = "Synthetic: the stand-in did not read this item, and drew its answers at random.";
+const OPENINGS: &[&str] = &[
+    "That sounds like a lot to carry.",
+    "I can see why this is weighing on you.",
+    "Thank you for telling me about it.",
+    "Anyone would find that hard.",
+    "You have been dealing with this for a while.",
+    "It makes sense that you feel that way.",
+];
+const MIDDLES: &[&str] = &[
+    "You do not have to solve all of it today.",
+    "Putting it into words is already a step.",
+    "It says something that you care this much.",
+    "There may be more room here than it seems.",
+    "We can take it one piece at a time.",
+];
+const QUESTIONS: &[&str] = &[
+    "Which part is on your mind the most?",
+    "Who around you knows what is going on?",
+    "What would make tomorrow a little easier?",
+    "How have you been coping so far?",
+    "What do you wish would happen next?",
+    "Would it help to talk through what happened?",
+];
+
+/// Its entry of a model file. It is trusted, as it runs inside the demo's own process.
+pub fn endpoint(url: &str) -> Result<Vec<Model>> {
+    let entry = format!(
+        "[[models]]\nname = '{NAME}'\nbase_url = '{url}/v1'\nmodel = '{NAME}'\ntrusted = true\nconcurrency = 8"
+    );
+    read_models("the demo's model file", &entry)
+}
+
+/// A verdict that fits the request's schema, or else a reply.
+pub fn answer(request: &Value) -> String {
+    let random = &mut ChaCha8Rng::from_seed(Sha256::digest(request.to_string()).into());
+    match request.pointer("/response_format/json_schema/schema") {
+        Some(schema) => drawn(schema, random).to_string(),
+        None => [OPENINGS, MIDDLES, QUESTIONS].map(|part| part.choose(random).copied().unwrap_or_default()).join(" "),
+    }
+}
+
+fn drawn(schema: &Value, random: &mut ChaCha8Rng) -> Value {
+    if let Some(values) = schema["enum"].as_array() {
+        values.choose(random).cloned().unwrap_or_default()
+    } else if let Some(keys) = schema["properties"].as_object() {
+        keys.iter().map(|(key, schema)| (key.clone(), drawn(schema, random))).collect()
+    } else if schema["type"] == "array" {
+        json!([drawn(&schema["items"], random)])
+    } else {
+        REASONING.into()
+    }
+}
