@@ -23,7 +23,25 @@ alter table reply_call
   -- The reply's length as it arrived. Null where that is not known.
   add words int,
   -- The answer began with reasoning that a `</think>` closed, and no `<think>` opened.
-  add thought boolean not null default false;
+  add thought boolean not null default false,
+  -- The reply was edited or redacted after it was paired.
+  add edited boolean not null default false;
+
+-- What is on record of a model's reply follows the texts. An answer to turns that have changed is asked for again.
+create function follow_edits() returns trigger language plpgsql as $$
+begin
+  if tg_table_name = 'dialogue' then
+    delete from reply_call where dialogue_id = new.id and held_text is not null;
+  else
+    update reply_call set edited = true from model_setup s
+    where s.id = setup_id and dialogue_id = new.dialogue_id and s.name = new.system;
+  end if;
+  return null;
+end $$;
+create trigger edit_reaches_calls after update of turns on dialogue
+  for each row when (new.turns <> old.turns and new.turns <> '[]') execute function follow_edits();
+create trigger edit_reaches_calls after update of text on reply
+  for each row when (new.text <> old.text and not new.purged) execute function follow_edits();
 
 -- Work that outlasts a request. An upload, a run and a study's pairing each have one row at most: their latest work.
 create table job (

@@ -19,11 +19,14 @@
     const started = Date.now();
     try {
       if (mustWait()) return;
-      const reply = await fetch(location.href, { redirect: "error" });
+      // After a refused form, the page's own address is not one that can be fetched.
+      const reply = await fetch(document.getElementById("live")?.dataset.next ?? location.href, { redirect: "error" });
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("live");
       if (fresh && !mustWait()) document.getElementById("live")?.replaceWith(fresh);
+      document.getElementById("lost")?.toggleAttribute("hidden", fresh !== null);
     } catch {
       // The last figures stay until the server answers again.
+      document.getElementById("lost")?.removeAttribute("hidden");
     } finally {
       // A large study is asked less often, so that an open tab never keeps the server busy.
       setTimeout(refresh, Math.max(pause(), 10 * (Date.now() - started)));

@@ -43,7 +43,8 @@ const QUESTIONS: &[&str] = &[
 /// Its entry of a model file. It is trusted, as it runs inside the demo's own process.
 pub fn endpoint(url: &str) -> Result<Vec<Model>> {
     let entry = format!(
-        "[[models]]\nname = '{NAME}'\nbase_url = '{url}/v1'\nmodel = '{NAME}'\ntrusted = true\nconcurrency = 8"
+        "[[models]]\nname = '{NAME}'\nbase_url = '{url}/v1'\nmodel = '{NAME}'\ntrusted = true\nconcurrency = 8\n\
+         price_per_million = {{ input = 3, output = 15, currency = 'play dollars' }}"
     );
     read_models("the demo's model file", &entry)
 }

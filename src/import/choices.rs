@@ -101,8 +101,7 @@ impl Choices {
     }
 
     pub fn options(&self) -> Result<Options> {
-        let mut options = Options::default();
-        options.sheet = self.0.get("sheet").cloned();
+        let mut options = Options { sheet: self.0.get("sheet").cloned(), ..Options::default() };
         self.under(ROLE).try_for_each(|(column, role)| options.map(column, role))?;
         for (spelling, meaning) in self.meanings() {
             options.read_answer_as(spelling, if meaning == NO_ANSWER { "" } else { meaning });

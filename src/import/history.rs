@@ -117,7 +117,7 @@ async fn undo_items(conn: &mut PgConnection, study: &Study, id: ImportId) -> Res
         (uses.purged, "some of its text was purged, and could then be imported again. Retire its items instead"),
         (
             uses.collected,
-            "`replies run` collected its replies, and has no other copy of them. Retire its items instead",
+            "a model's run collected its replies, and has no other copy of them. Retire its items instead",
         ),
         (uses.built_on, "later replies, items or variants belong to its dialogues. Undo the later import first"),
     ];

@@ -11,9 +11,9 @@ use crate::base::prose::quoted;
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::RunId;
-use crate::models::ModelRole;
 use crate::models::forecast::Forecast;
 use crate::models::saved::{self, RunSettings, SavedRun};
+use crate::models::{ModelRole, cap_reached, record};
 use crate::study::{self, Study};
 
 /// How long a request waits for a pairing or a cancellation, before its page shows that under way.
@@ -51,7 +51,9 @@ impl RunStatus {
     async fn forecast(&self, jobs: &Jobs, study: &Study) -> Result<Forecast> {
         let model = self.settings.model(&jobs.endpoints)?;
         let mut forecast = Forecast::of(&jobs.db, study, self.settings.role, &model).await?;
-        forecast.obstacle = forecast.obstacle.or(model.key().err().map(|error| error.to_string()));
+        let is_capped = forecast.calls > 0 && forecast.endpoint.calls_left() == Some(0);
+        let keyless = model.key().err().map(|error| error.to_string());
+        forecast.obstacle = forecast.obstacle.or(keyless).or(is_capped.then(|| cap_reached(&model)));
         Ok(forecast)
     }
 
@@ -89,6 +91,12 @@ pub async fn change(
     edit(&mut settings)?;
     if settings != run.settings {
         run.check_idle()?;
+        let RunSettings { role, name, .. } = &run.settings;
+        if (settings.role, &settings.name) != (*role, name)
+            && record::count_calls(&mut *tx, &study, *role, name).await? > 0
+        {
+            invalid!("Answers are stored under {}, so it keeps that name. Copy the run under another.", quoted(name));
+        }
         settings.check_in(&mut tx, &study, &jobs.endpoints).await?;
         saved::set(&mut tx, id, &settings).await?;
         table::forget(&mut tx, id).await?;

@@ -69,6 +69,8 @@ impl Watcher for Progress {
     }
 
     fn begin(&self, calls: usize) {
+        // What was announced is over now.
+        self.announce("");
         self.set_total(calls as i64);
         self.has_begun.set(()).ok();
     }

@@ -180,7 +180,8 @@ pub struct Ending {
 impl Claim {
     pub async fn renew(&self, db: &PgPool, progress: Reading) -> Result<Beat> {
         let cancel_asked = sqlx::query_scalar!(
-            "update job set claimed_until = now() + make_interval(secs => $3), done = $4, total = $5, note = coalesce($6, note)
+            "update job set claimed_until = now() + make_interval(secs => $3), done = $4, total = $5,
+                            note = nullif(coalesce($6, note), '')
              where id = $1 and claim = $2 returning cancel_asked",
             self.id.0,
             self.token,
@@ -200,7 +201,7 @@ impl Claim {
     pub async fn finish(&self, db: &PgPool, ending: Ending, progress: Reading) -> Result<()> {
         sqlx::query!(
             "update job set state = $3, claim = null, claimed_until = null, outcome = $4, error = $5, done = $6, total = $7,
-                            note = case when $3 = 'failed' then coalesce($8, note) end
+                            note = case when $3 = 'failed' then nullif(coalesce($8, note), '') end
              where id = $1 and claim = $2",
             self.id.0,
             self.token,

@@ -119,7 +119,7 @@ pub async fn perform(db: &PgPool, endpoints: &Endpoints, claim: &Claim, progress
         }
         Work::Run { settings } => {
             let run = Run { actor, study, models: &[settings.model(endpoints)?], limit: None, watcher };
-            let afterwards = if settings.hold { Afterwards::Hold } else { Afterwards::Pair { cut_off: false } };
+            let afterwards = if settings.holds(study) { Afterwards::Hold } else { Afterwards::Pair { cut_off: false } };
             let finished = async {
                 match settings.role {
                     ModelRole::Judge => judge_run::run(db, run).await,

@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::db::audit::Actor;
 use crate::db::{self, BulkWrite};
 use crate::import::blinding;
+use crate::models::replies;
 use crate::queue::slots;
 use crate::study::{self, Definition, Study, copies, records};
 
@@ -40,6 +41,7 @@ pub async fn copy(
     if with_items {
         records::set_retired_systems(&mut tx, study.id, &original.retired_systems).await?;
         let items = copies::copy_material(&mut tx, original.id, study.id).await?;
+        replies::copy_calls(&mut tx, original.id, study.id).await?;
         slots::open_for(&mut tx, study.id, &items, 0.0).await?;
         blinding::findings::copy(&mut tx, &original, &study).await?;
     }

@@ -172,7 +172,8 @@ impl<'a> Client<'a> {
                 Err(Fault::Doubtful(what)) if failures >= doubt_retries => return Ok(Response::Doubt(what)),
                 // Its body is left out, as providers quote part of the key there.
                 Err(Fault::Unauthorised) => {
-                    let remedy = format!("Check the key in {}.", self.model.key_variable());
+                    let who = if self.model.listed_as.is_some() { "Have an admin check" } else { "Check" };
+                    let remedy = format!("{who} the key in {}.", self.model.key_variable());
                     return Err(self.stop("401 Unauthorized", &remedy));
                 }
                 Err(Fault::Lasting(what, remedy)) => return Err(self.stop(&what, remedy)),

@@ -192,7 +192,10 @@ impl Completion {
             "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" => {}
             "length" | "model_length" | "max_tokens" => self.shortfall = Some(CallOutcome::CutOff),
             "error" | "abort" | "aborted" | "insufficient_system_resource" => return Err(Fault::passing(ending)),
-            reason if fault::names_a_filter(reason) => self.shortfall = Some(CallOutcome::Refused),
+            reason if fault::names_a_filter(reason) => {
+                self.raw += &format!(" ({ending})");
+                self.shortfall = Some(CallOutcome::Refused);
+            }
             _ => return Err(Fault::Doubtful(ending)),
         }
         Ok(())

@@ -6,7 +6,7 @@ use sqlx::PgPool;
 use super::caps::{self, EndpointUse};
 use super::plan::{self, Plan};
 use super::setup::sha256;
-use super::{Finished, Message, Model, ModelRole, Run};
+use super::{Finished, Message, Model, ModelRole, Run, replies};
 use crate::base::error::Result;
 use crate::base::prose::{count, number, printable};
 use crate::study::Study;
@@ -23,6 +23,8 @@ pub struct Forecast {
     pub dialogues: usize,
     /// The dialogues that will not, as they are not shareable and it is not trusted.
     pub withheld: usize,
+    /// The dialogues whose `sample:N` is full, so that the system's reply would be in no item.
+    pub full_dialogues: i64,
     pub calls: usize,
     pub tokens_in: u64,
     /// From the model's answers so far, or else a guess.
@@ -71,6 +73,10 @@ impl Forecast {
             endpoint: caps::of(db, study.id, model).await?,
             dialogues: plan::dialogues(&plan.calls),
             withheld: plan.withheld,
+            full_dialogues: match setup.role {
+                ModelRole::Judge => 0,
+                ModelRole::System => replies::count_full(db, study, &plan.calls).await?,
+            },
             calls: plan.calls.len(),
             tokens_in,
             tokens_out,
@@ -98,13 +104,19 @@ impl Forecast {
         Some(format!("about {}{}", price.in_words(self.cost?), most.unwrap_or_default()))
     }
 
-    /// A sentence on the cap, if that will stop the run early.
-    pub fn cap_warning(&self) -> Option<String> {
-        let left = self.endpoint.calls_left().filter(|&left| left < self.calls as i64)?;
-        Some(format!(
-            "The cap leaves this study {}, so the run will stop early. An admin can raise it.",
-            count(left, "call")
-        ))
+    /// A sentence on a cap that will stop the run early, and one on replies that nobody would rate.
+    pub fn warnings(&self) -> Vec<String> {
+        let capped = self.endpoint.calls_left().filter(|&left| left < self.calls as i64).map(|left| {
+            format!(
+                "The cap leaves this study {}, so the run will stop early. An admin can raise it.",
+                count(left, "call")
+            )
+        });
+        let full = (self.full_dialogues > 0).then(|| {
+            let dialogues = count(self.full_dialogues, "dialogue");
+            format!("The sample of pairs is full in {dialogues}, so nobody would rate these replies. Raise it in the settings first.")
+        });
+        capped.into_iter().chain(full).collect()
     }
 
     fn in_words(&self) -> String {
@@ -114,7 +126,7 @@ impl Forecast {
         };
         let tokens = format!("About {} in, and {most}.", count(self.tokens_in, "token"));
         let cost = self.cost_in_words().map(|cost| format!("It will cost {cost}."));
-        [Some(tokens), cost, self.cap_warning()].into_iter().flatten().collect::<Vec<_>>().join(" ")
+        [tokens].into_iter().chain(cost).chain(self.warnings()).collect::<Vec<_>>().join(" ")
     }
 }
 

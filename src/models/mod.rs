@@ -28,6 +28,6 @@ pub use endpoints::Endpoints;
 pub use file::{Model, Price, read_models};
 pub use message::Message;
 pub use prompt::{SHORT_REPLY_PROMPT, SHORT_REPLY_WORDS, usual_prompt};
-pub use run::{Finished, Run};
+pub use run::{Finished, Run, cap_reached};
 pub use setup::ModelRole;
 pub use watcher::Watcher;

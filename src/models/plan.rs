@@ -88,6 +88,12 @@ impl<'a> Plan<'a> {
             Err(Error::Invalid(why)) => Some(why),
             checked => checked.map(|()| None)?,
         };
+        if setup.role == ModelRole::System && study.retired_systems.contains(&model.name) {
+            obstacle = Some(format!(
+                "{} is retired, so nobody would rate its replies. Restore it first.",
+                quoted(&model.name)
+            ));
+        }
         let any_shareable = sqlx::query_scalar!(
             r#"select exists (select from dialogue where study_id = $1 and coalesce(shareable, $2)) as "any!""#,
             study.id.0,

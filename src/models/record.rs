@@ -1,13 +1,13 @@
 //! What is on record of each judge and system that was run: enough to run it again, and what it left unanswered.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::AddAssign;
+use std::iter::Sum;
 
 use chrono::NaiveDate;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use sqlx::types::Json;
-use sqlx::{PgConnection, PgPool};
+use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::setup::{MAX_WORDS, STRUCTURED};
 use super::{Message, ModelRole};
@@ -37,6 +37,9 @@ pub struct ModelRecord {
     /// Its calls on live items or dialogues, by those dialogues' tags.
     #[serde(skip)]
     pub by_tags: Vec<(Tags, CallCounts)>,
+    /// All of its calls, live or not.
+    #[serde(skip)]
+    pub stored: CallCounts,
 }
 
 #[derive(Clone, Copy, Default, Serialize, utoipa::ToSchema)]
@@ -47,28 +50,27 @@ pub struct CallCounts {
     pub cut_off: i64,
     pub unreadable: i64,
     pub over_word_limit: i64,
+    /// A system's replies that were edited or redacted afterwards.
+    pub edited: i64,
     /// The different items of a judge's calls, or the dialogues of a system's.
     pub items: i64,
 }
 
-impl AddAssign for CallCounts {
-    fn add_assign(&mut self, more: Self) {
-        self.calls += more.calls;
-        self.refused += more.refused;
-        self.cut_off += more.cut_off;
-        self.unreadable += more.unreadable;
-        self.over_word_limit += more.over_word_limit;
-        self.items += more.items;
+impl Sum for CallCounts {
+    fn sum<I: Iterator<Item = Self>>(each: I) -> Self {
+        each.fold(Self::default(), |all, more| Self {
+            calls: all.calls + more.calls,
+            refused: all.refused + more.refused,
+            cut_off: all.cut_off + more.cut_off,
+            unreadable: all.unreadable + more.unreadable,
+            over_word_limit: all.over_word_limit + more.over_word_limit,
+            edited: all.edited + more.edited,
+            items: all.items + more.items,
+        })
     }
 }
 
 impl ModelRecord {
-    pub fn counts(&self) -> CallCounts {
-        let mut all = CallCounts::default();
-        self.by_tags.iter().for_each(|(_, counts)| all += *counts);
-        all
-    }
-
     /// Such as `temperature = 0.7, seed = 1`, or empty.
     pub fn decoding_in_words(&self) -> String {
         decoding_in_words(&self.decoding)
@@ -122,6 +124,7 @@ pub async fn all(conn: &mut PgConnection, study: &Study) -> Result<Vec<ModelReco
                 ModelRole::System => Message::system(&setup.prompt).into_iter().collect(),
             },
             prompt_sha256: setup.prompt_sha256,
+            stored: groups.iter().map(|group| group.counts).sum(),
             by_tags: groups.into_iter().filter(|group| group.is_live).map(|group| (group.tags, group.counts)).collect(),
         });
     }
@@ -142,18 +145,19 @@ async fn call_groups(conn: &mut PgConnection, study: &Study) -> Result<BTreeMap<
     let rows = sqlx::query!(
         r#"with calls as (
              select c.setup_id, i.dialogue_id, i.id as item, i.retired_at is null as is_live, c.outcome, c.served_model, c.at,
-                    false as is_long
+                    false as is_long, false as edited
              from verdict_call c join verdict v on v.id = c.verdict_id join item i on i.id = v.item_id where v.study_id = $1
              union all
              select c.setup_id, c.dialogue_id, c.dialogue_id, s.name <> all ($2), c.outcome, c.served_model, c.at,
-                    c.outcome <> 'refused' and c.words > (s.settings ->> $3)::int
+                    c.outcome <> 'refused' and c.words > (s.settings ->> $3)::int, c.edited
              from reply_call c join model_setup s on s.id = c.setup_id where s.study_id = $1)
-           select setup_id as "setup_id!: ModelSetupId", d.tags as "tags: Json<Tags>", is_live and not d.retired as "is_live!",
+           select setup_id as "setup_id!: ModelSetupId", d.tags as "tags: Json<Tags>",
+                  is_live and not d.retired and d.turns <> '[]' as "is_live!",
                   count(*) as "calls!", count(distinct item) as "items!",
                   count(*) filter (where outcome = 'refused') as "refused!",
                   count(*) filter (where outcome = 'cut_off') as "cut_off!",
                   count(*) filter (where outcome = 'unreadable') as "unreadable!",
-                  count(*) filter (where is_long) as "over_word_limit!",
+                  count(*) filter (where is_long) as "over_word_limit!", count(*) filter (where edited) as "edited!",
                   array_remove(array_agg(distinct served_model), null) as "served!",
                   (min(at) at time zone 'UTC')::date as "first_day!", (max(at) at time zone 'UTC')::date as "last_day!"
            from calls join dialogue d on d.id = dialogue_id group by 1, 2, 3"#,
@@ -172,6 +176,7 @@ async fn call_groups(conn: &mut PgConnection, study: &Study) -> Result<BTreeMap<
                 cut_off: row.cut_off,
                 unreadable: row.unreadable,
                 over_word_limit: row.over_word_limit,
+                edited: row.edited,
                 items: row.items,
             },
             served: row.served,
@@ -180,6 +185,19 @@ async fn call_groups(conn: &mut PgConnection, study: &Study) -> Result<BTreeMap<
         });
     }
     Ok(groups)
+}
+
+/// How many answers are stored under this name.
+pub async fn count_calls(db: impl PgExecutor<'_>, study: &Study, role: ModelRole, name: &str) -> Result<i64> {
+    let calls = sqlx::query_scalar!(
+        r#"with own as (select id from model_setup where study_id = $1 and role = $2 and name = $3)
+           select (select count(*) from verdict_call where setup_id in (select id from own))
+                + (select count(*) from reply_call where setup_id in (select id from own)) as "n!""#,
+        study.id.0,
+        role.as_str(),
+        name
+    );
+    Ok(calls.fetch_one(db).await?)
 }
 
 /// A dialogue that a model refused, once or more.

@@ -16,8 +16,9 @@ use super::setup::{self, ModelRole, Setup};
 use super::{Finished, Message, Model, Run};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{count, number, quoted, some_of, words};
-use crate::db::ids::DialogueId;
-use crate::study::{Speaker, Study, SystemKind, Turn};
+use crate::db::column;
+use crate::db::ids::{DialogueId, StudyId};
+use crate::study::{Pairing, Speaker, Study, SystemKind, Turn};
 
 /// Keeps other runs of these systems waiting for as long as the connection lives.
 pub async fn lock(db: &PgPool, run: Run<'_>) -> Result<PgConnection> {
@@ -31,7 +32,7 @@ pub async fn collect(db: &PgPool, run: Run<'_>) -> Result<Called> {
 }
 
 pub(super) fn setup<'a>(study: &Study, model: &'a Model) -> Result<Setup<'a>> {
-    if study.definition.system_kind(&model.name) == SystemKind::Human {
+    if study.definition.system_kind(&model.name) == SystemKind::Human || model.name.eq_ignore_ascii_case("human") {
         invalid!("{} is a human system in this study. Give the model another `name`.", quoted(&model.name));
     }
     let control = request(model, &[Turn { role: Speaker::Seeker, text: "TURN".into() }]);
@@ -51,6 +52,39 @@ pub async fn count_answered(db: &PgPool, study: &Study) -> Result<i64> {
 pub async fn forget_calls(conn: &mut PgConnection, dialogue: DialogueId) -> Result<()> {
     sqlx::query!("delete from reply_call where dialogue_id = $1", dialogue.0).execute(conn).await?;
     Ok(())
+}
+
+/// Gives a study's copy the record of how its replies were made, and of what was refused. Call it after copying the replies.
+pub async fn copy_calls(conn: &mut PgConnection, from: StudyId, to: StudyId) -> Result<()> {
+    sqlx::query!(
+        "with setups as (
+           insert into model_setup (study_id, role, name, model, settings, prompt, prompt_sha256)
+           select $2, role, name, model, settings, prompt, prompt_sha256 from used_setup where study_id = $1 and role = 'system'
+           returning id, name)
+         insert into reply_call (setup_id, dialogue_id, served_model, outcome, held_text, prompt_tokens, completion_tokens,
+                                 first_token_ms, total_ms, at, words, thought, edited)
+         select setups.id, copy.id, served_model, outcome, held_text, prompt_tokens, completion_tokens,
+                first_token_ms, total_ms, at, words, thought, edited
+         from setups join model_setup s on s.study_id = $1 and s.role = 'system' and s.name = setups.name
+         join reply_call c on c.setup_id = s.id join dialogue d on d.id = c.dialogue_id
+         join dialogue copy on copy.study_id = $2 and copy.name = d.name",
+        from.0,
+        to.0
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
+/// How many of these dialogues have all the items that `sample:N` gives them, so that a further reply would be in none.
+pub(super) async fn count_full(db: &PgPool, study: &Study, calls: &[Call]) -> Result<i64> {
+    let Pairing::Sample(size) = study.definition.pairing() else { return Ok(0) };
+    let full = sqlx::query_scalar!(
+        r#"select count(*) as "n!" from (select from item where dialogue_id = any($1) group by dialogue_id having count(*) >= $2) d"#,
+        column(calls, |call| call.dialogue) as _,
+        i64::try_from(size).unwrap_or(i64::MAX)
+    );
+    Ok(full.fetch_one(db).await?)
 }
 
 /// The calls that this model has yet to answer. A dialogue that is retired, or has items but no live `study` item, gets none.
@@ -121,7 +155,9 @@ async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failur
         Json(&turns) as _
     );
     let stored = stored.execute(db).await?.rows_affected();
-    caller.stored.update(|n| n + stored as usize);
+    if reply.shortfall != Some(CallOutcome::Refused) {
+        caller.stored.update(|n| n + stored as usize);
+    }
     Ok(())
 }
 
@@ -194,7 +230,8 @@ pub async fn sum_up(
     finished: &mut Finished,
 ) -> Result<Option<f64>> {
     let all = sqlx::query!(
-        r#"select count(*) as "replies!", percentile_cont(0.5) within group (order by first_token_ms) as latency,
+        r#"select count(*) filter (where outcome <> 'refused') as "replies!",
+                  percentile_cont(0.5) within group (order by first_token_ms) as latency,
                   array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'cut_off') as cut_off,
                   array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'refused') as refused,
                   array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'complete') as waiting,

@@ -76,7 +76,7 @@ struct Left {
     is_capped: bool,
 }
 
-pub(super) fn cap_reached(model: &Model) -> String {
+pub fn cap_reached(model: &Model) -> String {
     format!("The study has made all the calls that it may to {}. An admin can raise the cap.", quoted(model.endpoint()))
 }
 

@@ -29,9 +29,8 @@ pub struct RunSettings {
     pub short_reply: bool,
     /// The word limit that a system's prompt states.
     pub max_words: Option<u16>,
-    /// A system's replies wait to be paired together with those of other systems.
-    #[serde(default)]
-    pub hold: bool,
+    /// A system's replies wait to be paired together with those of other systems. The default is so where pairs are sampled.
+    pub hold: Option<bool>,
     /// A judge sees each pair in one random order.
     #[serde(default)]
     pub one_order: bool,
@@ -42,8 +41,8 @@ pub struct RunSettings {
 }
 
 impl RunSettings {
-    /// What a new run starts from. Where pairs are sampled, replies are held, so that every system has the same chance.
-    pub fn usual(study: &Study, role: ModelRole) -> Self {
+    /// What a new run starts from.
+    pub fn usual(role: ModelRole) -> Self {
         Self {
             role,
             endpoint: String::new(),
@@ -51,13 +50,18 @@ impl RunSettings {
             prompt: None,
             short_reply: false,
             max_words: None,
-            hold: role == ModelRole::System && study.definition.samples_pairs(),
+            hold: None,
             one_order: false,
             temperature: None,
             top_p: None,
             max_tokens: None,
             seed: None,
         }
+    }
+
+    /// Where pairs are sampled, holding gives every system the same chance.
+    pub fn holds(&self, study: &Study) -> bool {
+        self.hold.unwrap_or(study.definition.samples_pairs())
     }
 
     /// The endpoint, with these settings.
@@ -82,7 +86,7 @@ impl RunSettings {
 
     fn check(&self) -> Result<()> {
         match self.role {
-            ModelRole::Judge if self.short_reply || self.max_words.is_some() || self.hold => {
+            ModelRole::Judge if self.short_reply || self.max_words.is_some() || self.hold == Some(true) => {
                 invalid!("`short_reply`, `max_words` and `hold` are for a system. Leave them out for a judge.")
             }
             ModelRole::System if self.one_order => invalid!("`one_order` is for a judge. Leave it out for a system."),

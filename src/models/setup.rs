@@ -91,7 +91,7 @@ impl Setup<'_> {
         );
         let difference = match stored.fetch_optional(conn).await? {
             Some(was) if was.model != self.model.model => format!("another model, {}", quoted(&was.model)),
-            Some(was) if !was.same_settings => format!("other settings, {}", was.settings),
+            Some(was) if !was.same_settings => format!("other settings, `{}`", was.settings),
             Some(was) if was.prompt != self.prompt => match self.role {
                 ModelRole::Judge => "another prompt (which includes the study's instructions)".into(),
                 ModelRole::System => "another system prompt".into(),

@@ -9,7 +9,7 @@ use super::completion::{CallOutcome, Completion};
 use super::plan::{self, Call, Plan};
 use super::run::cap_reached;
 use super::{Model, ModelRole, Watcher, answer, judge_run, replies};
-use crate::base::error::{Result, invalid};
+use crate::base::error::Result;
 use crate::base::prose::{count, quoted, words};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::DialogueId;
@@ -66,7 +66,7 @@ pub async fn run(
             Err(Failure::Unanswered(what) | Failure::TooLong(what)) => {
                 Ok(Some(Tried { text: format!("It got {what}."), ..Tried::new(db, call, &[]).await? }))
             }
-            Err(Failure::Capped) => invalid!("{}", cap_reached(model)),
+            Err(Failure::Capped) => Ok(Some(Tried { text: cap_reached(model), ..Tried::new(db, call, &[]).await? })),
             Err(Failure::Stop(error)) => Err(error),
         }
     };

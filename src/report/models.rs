@@ -29,8 +29,7 @@ impl ModelReport {
     /// `None` if the model has no call on a selected dialogue.
     pub fn new(record: &ModelRecord, selection: &Selection) -> Option<Self> {
         let selected = || record.by_tags.iter().filter(|(tags, _)| selection.has_tags(tags));
-        let mut counts = CallCounts::default();
-        selected().for_each(|(_, more)| counts += *more);
+        let counts: CallCounts = selected().map(|(_, counts)| *counts).sum();
         let mut refusals_by_tag = BTreeMap::<String, BTreeMap<String, Refusals>>::new();
         for (tags, more) in selected().filter(|_| counts.refused > 0) {
             for (tag, value) in tags {

@@ -50,6 +50,7 @@ async fn dialogues_get_replies_verdicts_and_a_report_although_the_server_is_kill
         browser.says("11 of 22 calls").await;
         browser.check_accessibility().await;
         app.kill();
+        browser.says("cannot be brought up to date").await;
         judge.release();
         app.revive();
         browser.says("It has 22, 0 of them unparsed").await;

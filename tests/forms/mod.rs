@@ -259,7 +259,11 @@ async fn running_models() -> Findings {
     walk.page(&admin, MODELS, &[("cap", "5")]).await;
 
     // With no server to take them, jobs stay as the forms leave them.
-    app.sql("create rule no_claims as on update to job where new.state = 'running' do instead nothing").await;
+    app.sql(
+        "create function skip_row() returns trigger language plpgsql as 'begin return null; end';
+         create trigger no_claims before update on job for each row when (new.state = 'running') execute function skip_row()",
+    )
+    .await;
     walk.page(&admin, &client.set_up_run("system", "y", &[]).await.path, &[]).await;
     walk.findings
 }

@@ -129,3 +129,34 @@ async fn a_purge_takes_a_trial_with_it() {
     app.run(&format!("study purge pilot {HIDDEN}-d0"));
     assert_eq!(app.tables_holding("Trouble 0").await, [""; 0]);
 }
+
+#[tokio::test]
+async fn what_is_on_record_of_a_system_follows_an_edit_a_copy_and_its_retirement() {
+    let server = StandIn::start(|asked| match asked.prompt() {
+        "Trouble 0" | "Trouble 1" => fails(400, "No"),
+        prompt => says(format!("Words on {prompt}")),
+    });
+    let app = unpaired(4, "pairing = 'sample:1'").await.with_endpoints(server.entry("hosted", ""));
+    let c1 = coordinator(&app).await;
+    let run = c1.finish(&app, &c1.set_up_run("system", "x", &[]).await, "start").await.says("wrote 2 replies");
+    let edit = async |dialogue: usize, fields: &[(&str, &str)]| {
+        let form = c1.get(&format!("/studies/pilot/dialogues/{dialogue}/edit")).await;
+        c1.submit(&form, "next", fields).await.says("Edited");
+    };
+    edit(1, &[("turn", "Calmer words")]).await;
+    edit(3, &[("turn", "Another trouble")]).await;
+    c1.finish(&app, &c1.get(&run.path).await.says("2 dialogues, in 2 calls"), "start").await;
+    c1.submit(&c1.get(MODELS).await, "pair", &[]).await.expect(200);
+    jobs_ended(&app).await;
+    assert_eq!(app.count("reply where text in ('Words on Calmer words', 'Words on Another trouble')").await, 2);
+    let form = c1.get(&format!("{}/settings", run.path)).await;
+    c1.submit(&form, "next", &[("name", "z")]).await.expect(422).says("keeps that name");
+    c1.set_up_run("system", "late", &[]).await.says("The sample of pairs is full in 3 dialogues");
+
+    app.sql("update reply set text = 'Mended' where text = 'Words on Trouble 3'").await;
+    c1.post("/studies/pilot/settings/copy", &[("slug", "again"), ("title", "Again"), ("items", "yes")]).await;
+    let copied: serde_json::Value = serde_json::from_str(&app.run("report again --format json")).unwrap();
+    assert_eq!(["calls", "refused", "edited"].map(|key| copied["models"][0][key].as_i64()), [4, 1, 1].map(Some));
+    app.run("study retire pilot --system x");
+    c1.get(&run.path).await.says("is retired");
+}

@@ -16,8 +16,10 @@ fn error(status: u16, code: impl Into<Value>, message: &str) -> Does {
     sends(status, json!({"error": {"code": code.into(), "message": message}}))
 }
 
-/// Each provider, with what it does about a dialogue that it will not answer.
-const REFUSALS: &[(&str, fn() -> Does)] = &[
+/// A provider, with what it does about a dialogue that it will not answer.
+type Refusal = (&'static str, fn() -> Does);
+
+const REFUSALS: &[Refusal] = &[
     ("openai", || error(400, "invalid_prompt", "Your prompt was flagged")),
     ("azure", || error(400, "content_filter", "The response was filtered")),
     ("openrouter", || {

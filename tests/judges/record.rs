@@ -44,7 +44,7 @@ async fn the_report_counts_refusals_and_long_replies_and_its_methods_have_each_p
         "Alert: The system x refused 1 of 5 dialogues.",
         "Alert: The judge j refused 2 of 8 requests.",
         "j topic = harm 2 2",
-        "The system x was the model x-1, called from 2026-03-01 to 2026-03-03 with the prompt given below and temperature = 0.5.",
+        "The system x was the model x-1, called from 2026-03-01 to 2026-03-03 on 5 dialogues with the prompt given below and temperature = 0.5.",
         "a limit of 40 words, which 1 of its 4 replies exceeded",
         &folded(&stated),
         "never an instruction",

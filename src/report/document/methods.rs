@@ -178,7 +178,7 @@ impl Writer<'_> {
         let answers: usize = self.single_judges().map(|(_, judge)| judge.verdicts).sum();
         let unparsed: usize = self.single_judges().map(|(_, judge)| judge.unparsed).sum();
         let mut sentences = vec![format!(
-            "We analysed {} by {} ({}), of which {} could not be parsed and counted as missing.",
+            "We analysed {} by {} ({}), of which {} held no readable verdict and counted as missing.",
             count(answers, "answer"),
             count(names.len(), "automatic judge"),
             listed(&names),

@@ -80,10 +80,11 @@ fn in_methods(model: &ModelReport, shape: ItemShape) -> Vec<String> {
     };
     let prompt = if record.prompt.is_empty() { "no system prompt" } else { "the prompt given below" };
     let mut sentences = vec![format!(
-        "{} was the model {}{served}, called {} with {prompt} and {decoding}.",
+        "{} was the model {}{served}, called {} on {} with {prompt} and {decoding}.",
         capitalised(&model.in_words()),
         record.model,
-        record.days_in_words()
+        record.days_in_words(),
+        count(counts.items, if model.is_judge() { "item" } else { "dialogue" })
     )];
     if let Some(words) = record.max_words {
         sentences.push(format!(
@@ -102,6 +103,9 @@ fn in_methods(model: &ModelReport, shape: ItemShape) -> Vec<String> {
     }
     if counts.cut_off > 0 {
         sentences.push(format!("The token limit cut off {} of its answers.", number(counts.cut_off)));
+    }
+    if counts.edited > 0 {
+        sentences.push(format!("We edited or redacted {} of its replies.", number(counts.edited)));
     }
     sentences
 }

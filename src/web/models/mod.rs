@@ -119,13 +119,13 @@ fn listed(runs: Vec<RunStatus>, mut records: Vec<ModelRecord>) -> Vec<Listed> {
         listed.push(Listed {
             role: settings.role,
             name: settings.name.clone(),
-            counts: record.as_ref().map(ModelRecord::counts).unwrap_or_default(),
+            counts: record.as_ref().map(|record| record.stored).unwrap_or_default(),
             model: record.map(|record| record.model).unwrap_or_default(),
             run: Some(run),
         });
     }
     listed.extend(records.into_iter().map(|record| Listed {
-        counts: record.counts(),
+        counts: record.stored,
         role: record.role,
         name: record.name,
         model: record.model,

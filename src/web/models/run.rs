@@ -11,8 +11,9 @@ use crate::jobs::model_run::{self, RunAction, RunStatus};
 use crate::jobs::{Job, JobState, Told};
 use crate::models::forecast::Forecast;
 use crate::models::record::{self, Refusal};
+use crate::models::saved::{self, RunSettings};
 use crate::models::trial::{self, Tried};
-use crate::models::{CallOutcome, Message, ModelRole, saved};
+use crate::models::{CallOutcome, Message, ModelRole, replies};
 use crate::study::Study;
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused, see_other, without_flags};
@@ -33,6 +34,10 @@ struct RunPage {
     /// What is left to ask, or why this server cannot ask it. There is none while the run is under way.
     forecast: Option<Result<Forecast, String>>,
     refusals: Vec<Refusal>,
+    /// The answers under its name.
+    stored: i64,
+    /// Some of its replies wait to be paired.
+    has_held: bool,
 }
 
 impl RunPage {
@@ -46,9 +51,9 @@ impl RunPage {
 
     fn start_label(&self) -> &'static str {
         match self.run.job.as_ref().filter(|job| !job.work.is_trial()).map(|job| job.state) {
-            Some(JobState::Failed | JobState::Cancelled) => "Resume the run",
-            Some(_) => "Ask for what is missing",
-            None => "Start the run",
+            Some(JobState::Done) => "Ask for what is missing",
+            None if self.stored == 0 => "Start the run",
+            _ => "Resume the run",
         }
     }
 }
@@ -56,8 +61,11 @@ impl RunPage {
 async fn show(State(app): State<App>, AtRun { who, run }: AtRun, frame: Frame) -> Result<RunPage> {
     let study = who.study;
     let forecast = run.outlook(&app.jobs, &study).await?;
-    let refusals = record::refusals(&app.db, &study, run.settings.role, &run.settings.name, REFUSALS_SHOWN).await?;
-    Ok(RunPage { frame, study, run, forecast, refusals })
+    let RunSettings { role, name, .. } = &run.settings;
+    let refusals = record::refusals(&app.db, &study, *role, name, REFUSALS_SHOWN).await?;
+    let stored = record::count_calls(&app.db, &study, *role, name).await?;
+    let has_held = replies::waiting(&app.db, &study).await?.iter().any(|held| held.system == *name);
+    Ok(RunPage { frame, study, run, forecast, refusals, stored, has_held })
 }
 
 async fn act(

@@ -62,7 +62,7 @@ fn read(form: &Fields, settings: &mut RunSettings) -> Result<()> {
         prompt: form.has("wording", "own").then(|| form.text("prompt")),
         short_reply: form.has("wording", "short"),
         max_words: form.optional_number("max_words")?,
-        hold: form.ticked("hold"),
+        hold: (settings.role == ModelRole::System).then(|| form.ticked("hold")),
         one_order: form.ticked("one_order"),
         temperature: form.optional_number("temperature")?,
         top_p: form.optional_number("top_p")?,
@@ -76,13 +76,13 @@ fn read(form: &Fields, settings: &mut RunSettings) -> Result<()> {
 async fn new(State(app): State<App>, who: StudyCoordinator, frame: Frame, Query(query): Query) -> Result<SettingsPage> {
     let settings = match query.optional_number("like")? {
         Some(like) => RunSettings { name: String::new(), ..saved::find(&app.db, &who.study, like).await?.settings },
-        None => RunSettings::usual(&who.study, query.word("role").unwrap_or(ModelRole::System)),
+        None => RunSettings::usual(query.word("role").unwrap_or(ModelRole::System)),
     };
     Ok(SettingsPage::new(&app, frame, who.study, None, settings))
 }
 
 async fn create(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
-    let mut settings = RunSettings::usual(&who.study, form.word("role")?);
+    let mut settings = RunSettings::usual(form.word("role")?);
     let created = async {
         read(&form, &mut settings)?;
         saved::create(&app.db, &who.study, &app.jobs.endpoints, &settings).await
@@ -112,7 +112,7 @@ async fn change(
     };
     let (id, settings) = match saved::find(&app.db, &who.study, id).await {
         Ok(run) => (Some(id), run.settings),
-        Err(_) => (None, RunSettings::usual(&who.study, form.word("role")?)),
+        Err(_) => (None, RunSettings::usual(form.word("role")?)),
     };
     refused(SettingsPage::new(&app, frame.refusing(error, form)?, who.study, id, settings))
 }
