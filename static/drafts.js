@@ -1,10 +1,15 @@
-// Keeps what a rater has entered and not sent, and offers it back when its item is no longer the one in hand.
-// Drafts last as long as the tab, or until logging out, so nothing is left behind on a shared computer.
+// Keeps what a participant has entered and not sent, and offers it back when its item is no longer the one in hand.
+// A rater's drafts last as long as the tab, so that nothing is left behind on a shared computer. A writer has more to lose,
+// and theirs outlast the browser. Logging out drops both.
 "use strict";
 
 /** @typedef {[string, string][]} Entries */
 
+const draftsLast = document.currentScript?.hasAttribute("data-lasting");
+
 const drafts = {
+  store: () => (draftsLast ? localStorage : sessionStorage),
+
   /**
    * Storage can be blocked or full, and the pages must work all the same.
    * @template T
@@ -23,22 +28,26 @@ const drafts = {
    * @param {string} key
    * @returns {Entries | null}
    */
-  read: (key) => drafts.attempt(() => JSON.parse(sessionStorage.getItem(key) ?? "null")),
+  read: (key) => drafts.attempt(() => JSON.parse(drafts.store().getItem(key) ?? "null")),
 
   /**
    * @param {string} key
    * @param {Entries} entries
    */
-  save: (key, entries) => void drafts.attempt(() => sessionStorage.setItem(key, JSON.stringify(entries))),
+  save: (key, entries) => void drafts.attempt(() => drafts.store().setItem(key, JSON.stringify(entries))),
 
   /** @param {string} key */
-  remove: (key) => void drafts.attempt(() => sessionStorage.removeItem(key)),
+  remove: (key) => void drafts.attempt(() => drafts.store().removeItem(key)),
 
-  keys: () => drafts.attempt(() => Object.keys(sessionStorage)) ?? [],
+  keys: () => drafts.attempt(() => Object.keys(drafts.store())) ?? [],
 };
 
 document.querySelector("[data-logout]")?.addEventListener("submit", () => {
-  drafts.keys().filter((key) => key.startsWith(location.origin)).forEach(drafts.remove);
+  drafts.attempt(() => {
+    for (const store of [sessionStorage, localStorage]) {
+      Object.keys(store).filter((key) => key.startsWith(location.origin)).forEach((key) => store.removeItem(key));
+    }
+  });
 });
 
 (async () => {

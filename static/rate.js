@@ -1,52 +1,22 @@
-// Adds keys, a saved draft and a safer submit to the rating form, which works without them.
-/* global drafts */
+// Adds keys to the rating form, and marks what is missing in it. It works without them.
+/* global answering, drafts */
 (() => {
   "use strict";
 
-  /** @param {string} id */
-  const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-  const form = /** @type {HTMLFormElement} */ (element("next"));
-  const keysOn = /** @type {HTMLInputElement} */ (element("keys").querySelector("input"));
   /** The places that the keys move between: a row of options, a criterion or a text box. */
-  const stops = [.../** @type {NodeListOf<HTMLElement>} */ (form.querySelectorAll("[data-stop]"))];
-  const assignment = String(new FormData(form).get("assignment"));
-  // A correction has a draft of its own, so the next item's is still there after it.
-  const draftKey = `${form.action} ${assignment}`;
+  const stops = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("#next [data-stop]"))];
+  const { element, form, isFilled, saveDraft, complain, isSending } = answering({
+    fields: '[name^="q."]',
+    isReady,
+    lock: (now) => stops.forEach((stop) => (stop.inert = now)),
+  });
+  const keysOn = /** @type {HTMLInputElement} */ (element("keys").querySelector("input"));
   /** The main pointer is a finger, so the keyboard is on the screen and Return starts a new line. */
   const onTouchScreen = matchMedia("(hover: none) and (pointer: coarse)").matches;
   let current = 0;
-  let sending = false;
 
   /** @param {ParentNode} within */
   const controls = (within) => [.../** @type {NodeListOf<HTMLInputElement>} */ (within.querySelectorAll('[name^="q."]'))];
-
-  /** @param {HTMLInputElement} control */
-  const isFilled = (control) => (control.type === "textarea" ? control.value.trim() !== "" : control.checked);
-
-  const entered = [.../** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll('[name^="q."], :is(input, textarea)[name^="flag"]'))];
-
-  /** @returns {[string, string][]} */
-  const entries = () => entered.filter(isFilled).map((control) => [control.name, control.value]);
-
-  /** What the server has, or has just refused. Only what differs from it is a draft. */
-  const asServed = JSON.stringify(entries());
-
-  function saveDraft() {
-    if (form.method !== "post" || JSON.stringify(entries()) === asServed) drafts.remove(draftKey);
-    else drafts.save(draftKey, entries());
-  }
-
-  /** A draft holds the whole form, so what it lacks was unticked or cleared. */
-  function restoreDraft() {
-    const draft = drafts.read(draftKey);
-    if (!draft) return;
-    for (const control of entered) {
-      const values = draft.filter(([name]) => name === control.name).map(([, value]) => value);
-      if (control.type === "textarea") control.value = values[0] ?? "";
-      else control.checked = values.includes(control.value);
-    }
-    document.getElementById("restored")?.removeAttribute("hidden");
-  }
 
   /**
    * A button that shows while a pane cuts its content off, and scrolls it on.
@@ -90,24 +60,6 @@
     (options.find((option) => option.checked) ?? options[0] ?? element("submit")).focus({ preventScroll });
   }
 
-  /** @param {string} message */
-  function complain(message) {
-    element("trouble").textContent = message;
-    element("trouble").hidden = false;
-  }
-
-  /**
-   * Enter on a reason chooses it and closes the panel. It would otherwise submit the form.
-   * @param {KeyboardEvent} event
-   */
-  function onFlagKey(event) {
-    if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    event.target.click();
-    element("flag-panel").hidePopover();
-  }
-
   /**
    * @param {KeyboardEvent} event
    * @param {HTMLElement} target
@@ -133,7 +85,7 @@
   function onKey(event) {
     // Enter also confirms a word in an input method. Safari reports that only as key code 229.
     if (event.isComposing || event.keyCode === 229 || event.altKey || !keysOn.checked) return;
-    if (sending || document.querySelector(":popover-open")) return;
+    if (isSending() || document.querySelector(":popover-open")) return;
     const target = /** @type {HTMLElement} */ (event.target);
     const typing = target instanceof HTMLTextAreaElement;
     if (event.key === "Enter") {
@@ -164,58 +116,19 @@
     }
   }
 
-  /** @param {SubmitEvent} event */
-  async function onSubmit(event) {
-    const button = /** @type {HTMLButtonElement} */ (event.submitter ?? element("submit"));
-    const missing = button.hasAttribute("data-skips") ? [] : stops.filter(isMissing);
-    if (missing.length > 0) {
-      event.preventDefault();
-      for (const stop of missing) stop.closest(".question")?.classList.add("faulty");
-      complain(form.dataset.notSaved ?? "");
-      goTo(stops.indexOf(missing[0]));
-      return;
-    }
-    if (form.method !== "post") return;
-    event.preventDefault();
-    if (!sending) await send(button);
-  }
-
-  /** @param {boolean} now */
-  function showSending(now) {
-    sending = now;
-    // What was entered now would not be in the rating.
-    for (const stop of stops) stop.inert = now;
-    element("saving").textContent = now ? (form.dataset.saving ?? "") : "";
-    element("saving").hidden = !now;
-    element("trouble").hidden = true;
-  }
-
-  /** @param {HTMLButtonElement} button */
-  async function send(button) {
-    const action = button.hasAttribute("formaction") ? button.formAction : form.action;
-    const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
-    /** @type {HTMLElement | null} */ (form.querySelector(":popover-open"))?.hidePopover();
-    showSending(true);
-    try {
-      const reply = await fetch(action, { method: "POST", body, redirect: "manual", signal: AbortSignal.timeout(75000) });
-      if (reply.type === "opaqueredirect") {
-        drafts.remove(draftKey);
-        location.replace(form.dataset.next ?? "");
-        return;
-      }
-      // The server has something to say. A repeat is harmless, and shows its page.
-      form.removeEventListener("submit", onSubmit);
-      form.requestSubmit(button);
-    } catch {
-      showSending(false);
-      complain(form.dataset.connectionLost ?? "");
-    }
+  /** @returns {boolean} */
+  function isReady() {
+    const missing = stops.filter(isMissing);
+    if (missing.length === 0) return true;
+    for (const stop of missing) stop.closest(".question")?.classList.add("faulty");
+    complain(form.dataset.notSaved);
+    goTo(stops.indexOf(missing[0]));
+    return false;
   }
 
   form.addEventListener("input", (event) => {
     /** @type {HTMLElement} */ (event.target).closest(".question")?.classList.remove("faulty");
     if (!form.querySelector(".faulty")) element("trouble").hidden = true;
-    saveDraft();
   });
   form.addEventListener("focusin", (event) => {
     const target = /** @type {HTMLElement} */ (event.target);
@@ -223,15 +136,11 @@
     if (index >= 0) current = index;
     else if (target instanceof HTMLButtonElement) current = stops.length;
   });
-  form.addEventListener("submit", onSubmit);
   document.addEventListener("keydown", onKey);
-  element("flag-panel").addEventListener("keydown", onFlagKey);
-  document.getElementById("cancel")?.addEventListener("click", () => drafts.remove(draftKey));
   keysOn.addEventListener("change", () => drafts.attempt(() => localStorage.setItem("keys", keysOn.checked ? "on" : "off")));
 
   keysOn.checked = drafts.attempt(() => localStorage.getItem("keys")) !== "off";
   element("keys").hidden = false;
-  restoreDraft();
   for (const reply of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-side]"))) {
     reply.after(overflowCue(reply, form.dataset.more));
   }

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::routes::filled_in;
 use crate::support::{App, HIDDEN, RATE, dialogue};
+use crate::writing::WRITE;
 
 #[tokio::test]
 async fn no_marked_name_is_in_anything_that_a_rater_receives() {
@@ -42,6 +43,31 @@ async fn no_marked_name_is_in_anything_that_a_rater_receives() {
     let received = rater.received();
     assert!(received.contains("warm 0") && !received.contains(HIDDEN));
     assert_eq!(item.assignment().parse::<uuid::Uuid>().unwrap().get_version_num(), 4);
+}
+
+#[tokio::test]
+async fn no_marked_name_and_no_other_reply_is_in_anything_that_a_writer_receives() {
+    let app = App::with_draft("").await;
+    app.import_items((0..3).map(dialogue));
+    app.open_writing(&format!("writing.system = '{HIDDEN}-people'\nwriting.max_words = 9"));
+    app.writer(&format!("{HIDDEN}-colleague")).await.write_all(HIDDEN).await;
+    app.run("replies accept writers --all");
+
+    let writer = app.writer("w1").await;
+    let page = writer.get(WRITE).await;
+    writer.write(&page, "").await.expect(422);
+    writer.post("/studies/writers/skip", &[("assignment", &page.assignment())]).await;
+    assert_eq!(writer.write_all("Mine").await.len(), 2);
+    writer.get("/studies/writers/correct").await.at_step("write");
+    app.run("replies accept writers --all");
+    for (method, path) in blindpair::testing::route_table().into_iter().filter(|(_, path)| *path != "/logout") {
+        writer.send(writer.request(method.parse().unwrap(), &filled_in(path).replace("pilot", "writers"))).await;
+    }
+    let received = writer.received();
+    assert!(received.contains("Trouble 0"));
+    for hidden in [HIDDEN, "warm 0", "cold 0", "pilot"] {
+        assert!(!received.contains(hidden), "{hidden}");
+    }
 }
 
 #[tokio::test]

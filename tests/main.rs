@@ -31,3 +31,4 @@ mod routes;
 mod studies;
 mod submitting;
 mod support;
+mod writing;

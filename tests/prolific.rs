@@ -4,6 +4,10 @@ use crate::support::{App, Client, HIDDEN, Page, check_item, dialogue};
 
 /// Returns an admin, and the study's link with its placeholders.
 pub async fn set_up(app: &App, quota: &str) -> (Client, String) {
+    set_up_for(app, "pilot", quota).await
+}
+
+pub async fn set_up_for(app: &App, slug: &str, quota: &str) -> (Client, String) {
     let admin = app.user("root", "admin").await;
     let settings = [
         ("quota", quota),
@@ -13,7 +17,7 @@ pub async fn set_up(app: &App, quota: &str) -> (Client, String) {
         ("code_failed_qualification", "UNQUALIFIED"),
         ("code_failed_attention", "INATTENTIVE"),
     ];
-    let page = admin.submit(&admin.get("/studies/pilot/raters/prolific").await, "next", &settings).await;
+    let page = admin.submit(&admin.get(&format!("/studies/{slug}/raters/prolific")).await, "next", &settings).await;
     (admin, page.texts("#link")[0].strip_prefix(&app.url).unwrap().to_owned())
 }
 

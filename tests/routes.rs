@@ -72,6 +72,8 @@ const TABLE: Table = &[
     ("GET", "/studies/{slug}", STUDY_TEAM),
     ("POST", "/studies/{slug}/state", STUDY_TEAM),
     ("GET", "/studies/{slug}/preview", STUDY_TEAM),
+    ("POST", "/studies/{slug}/writing", STUDY_TEAM),
+    ("GET POST", "/studies/{slug}/replies", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/settings", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/consent-form", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/file", STUDY_TEAM),

@@ -115,6 +115,7 @@ async fn the_demo_runs_on_its_own_cluster_with_work_left_and_is_labelled_synthet
         };
         let overview = log_in("coordinator").await.get("/studies/demo").await;
         let first_step = log_in("rater").await.get("/studies/demo/rate").await;
+        let writing = log_in("rater").await.get("/studies/demo-writers/rate").await;
         let admin = log_in("admin").await;
         let accounts = admin.get("/accounts").await;
         let run =
@@ -128,6 +129,7 @@ async fn the_demo_runs_on_its_own_cluster_with_work_left_and_is_labelled_synthet
         server.wait().unwrap();
         overview.says("Synthetic data").says("538 of 576 ratings");
         assert!(first_step.at_step("consent").body.contains("Synthetic data"));
+        writing.at_step("consent").says("Raters will read my replies");
         accounts.says("3 accounts");
         tried.says("http://127.0.0.1:").says("Reasoning").says("Synthetic: the stand-in did not read this item");
     }

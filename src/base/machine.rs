@@ -1,5 +1,7 @@
 //! Leaves the machine's memory and cores to raters.
 
+use tokio::runtime::Handle;
+
 use super::error::Result;
 
 /// Has large blocks go back to the system when they are freed. By default glibc raises its threshold
@@ -25,7 +27,10 @@ pub fn give_way() {
 pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     // A new thread, because one from the runtime's pool could not have its priority back.
     let task = tokio::task::spawn_blocking(|| {
-        let thread = std::thread::spawn(|| {
+        let runtime = Handle::current();
+        let thread = std::thread::spawn(move || {
+            // A database connection can only be dropped within the runtime.
+            let _within = runtime.enter();
             give_way();
             work()
         });

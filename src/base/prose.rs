@@ -1,6 +1,9 @@
 //! Numbers, lists and suggestions as they are written in messages.
 
 use std::fmt::Display;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// `12,345`.
 pub fn number(n: impl Display) -> String {
@@ -34,6 +37,14 @@ pub fn words(text: &str) -> usize {
         return starts.sum::<usize>() + usize::from(text.starts_with(|first| first > ' '));
     }
     text.split_whitespace().count() + text.chars().filter(|c| ('\u{2e80}'..='\u{9fff}').contains(c)).count() / 2
+}
+
+/// A text's words as a word limit counts them: each Chinese character is one, and punctuation alone is none.
+/// `static/write.js` counts in the same way.
+pub fn counted_words(text: &str) -> usize {
+    static WORD: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"\p{Han}|[\p{L}\p{N}--\p{Han}][^\s\p{Han}]*").ok());
+    WORD.as_ref().map_or(0, |word| word.find_iter(text).count())
 }
 
 /// `75% (3 of 4)`, or a dash if there is nothing to have a share of.

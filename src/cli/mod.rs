@@ -6,6 +6,7 @@ mod confirm;
 mod export;
 mod import;
 mod models;
+mod replies;
 mod report;
 mod serve;
 mod study;
@@ -65,9 +66,9 @@ enum Command {
     /// Ask LLM judges for their verdicts
     #[command(subcommand)]
     Judge(models::JudgeCommand),
-    /// Have models write their replies to the dialogues
+    /// Have models write replies, or review those that people wrote
     #[command(subcommand)]
-    Replies(models::RepliesCommand),
+    Replies(replies::Command),
     /// Write the whole database to one file, while the service runs or not
     Backup(backup::BackupArgs),
     /// Load a backup into an empty database
@@ -112,7 +113,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Study(command) => on_database(&config, async |db| study::run(db, command).await).await,
         Command::Export(args) => on_database(&config, async |db| export::run(db, args).await).await,
         Command::Judge(command) => on_database(&config, async |db| models::judge(db, command).await).await,
-        Command::Replies(command) => on_database(&config, async |db| models::replies(db, command).await).await,
+        Command::Replies(command) => on_database(&config, async |db| replies::run(db, command).await).await,
         Command::Audit(args) => on_database(&config, async |db| audit::run(db, args).await).await,
         Command::Report(args) => on_database(&config, async |db| report::run(db, args).await).await,
         Command::Import(command) => on_database(&config, async |db| import::run(db, command).await).await,

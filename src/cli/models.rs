@@ -1,4 +1,4 @@
-//! `blindpair judge run` and `blindpair replies run`.
+//! `blindpair judge run`, and what it shares with `blindpair replies run`.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,6 @@ use super::{read_text, say};
 use crate::base::error::Result;
 use crate::base::prose::{count, number};
 use crate::db::audit::Actor;
-use crate::jobs::reply_run::{self, Afterwards};
 use crate::models::{self, Finished, Model, ModelRole, Run, Watcher, forecast, judge_run};
 use crate::study;
 
@@ -24,21 +23,6 @@ pub enum JudgeCommand {
         /// Ask each judge about no more than this many items
         #[arg(long, value_name = "ITEMS")]
         limit: Option<NonZeroUsize>,
-    },
-}
-
-#[derive(clap::Subcommand)]
-pub enum RepliesCommand {
-    /// Have each model in a model file reply to the dialogues that lack its reply
-    Run {
-        #[command(flatten)]
-        args: Args,
-        /// Ask about no more than this many dialogues
-        #[arg(long, value_name = "DIALOGUES")]
-        limit: Option<NonZeroUsize>,
-        /// Pair the replies that were cut off, as they are
-        #[arg(long)]
-        pair_cut_off: bool,
     },
 }
 
@@ -58,7 +42,7 @@ pub fn read_file(path: &Path) -> Result<Vec<Model>> {
 
 impl Args {
     /// Reads the model file and the study, does the run that `work` does, and prints what it says.
-    async fn run(
+    pub async fn run(
         &self,
         db: &PgPool,
         role: ModelRole,
@@ -83,11 +67,6 @@ impl Args {
 
 pub async fn judge(db: &PgPool, JudgeCommand::Run { args, limit }: JudgeCommand) -> Result<()> {
     args.run(db, ModelRole::Judge, limit, async |run| judge_run::run(db, run).await).await
-}
-
-pub async fn replies(db: &PgPool, RepliesCommand::Run { args, limit, pair_cut_off }: RepliesCommand) -> Result<()> {
-    let afterwards = Afterwards::Pair { cut_off: pair_cut_off };
-    args.run(db, ModelRole::System, limit, async |run| reply_run::run(db, run, afterwards).await).await
 }
 
 fn tell(finished: Finished) -> Result<()> {

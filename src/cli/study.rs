@@ -89,7 +89,7 @@ pub enum Command {
         #[command(flatten)]
         confirmation: Confirmation,
     },
-    /// Delete a study with all of its data
+    /// Delete a study with all of its data. A writing study's accepted replies are purged from its rating study
     Delete {
         slug: String,
         /// Confirms that this cannot be undone
@@ -133,10 +133,13 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
     match command {
         Command::Create { file } => {
             let study = edit::create(db, &actor, parse(&file)?.resolve(&[])?).await?;
-            say(format_args!(
-                "Created the study {0}. Add its items with `blindpair import items {0} FILE`.",
-                study.slug()
-            ))
+            let slug = study.slug();
+            say(match &study.definition.writing {
+                Some(writing) => {
+                    format!("Created the study {slug}, whose dialogues are those of {}.", writing.rating_study)
+                }
+                None => format!("Created the study {slug}. Add its items with `blindpair import items {slug} FILE`."),
+            })
         }
         Command::Update { file, dry_run } => update_study(db, &actor, parse(&file)?, dry_run).await,
         Command::List => {
@@ -172,11 +175,11 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
         Command::Withdraw { slug, rater: name, data, confirmation } => {
             let study = study::find(db, &slug).await?;
             let rater = participants::named(db, &study, &name).await?;
-            if !confirmation.allows(&withdrawal::preview(db, &name, rater.id, data).await?)? {
+            if !confirmation.allows(&withdrawal::preview(db, &study, &name, rater.id, data).await?)? {
                 return Ok(());
             }
             withdrawal::withdraw(db, &actor, &study, rater.id, data, Method::Admin).await?;
-            say(withdrawal::outcome(db, rater.id).await?)
+            say(withdrawal::outcome(db, &study, rater.id).await?)
         }
         Command::Purge { slug, dialogue, reply, confirmation } => {
             let study = study::find(db, &slug).await?;
@@ -216,7 +219,7 @@ async fn update_study(db: &PgPool, actor: &Actor, file: StudyFile, dry_run: bool
 
 async fn print_preview(db: &PgPool, slug: &str) -> Result<()> {
     let study = study::find(db, slug).await?;
-    let item = crate::tasks::rating::view::sample(db, &study).await?;
+    let item = crate::tasks::view::sample(db, &study).await?;
     for turn in &item.turns {
         say(format_args!("{}: {}\n", turn.role, prose::printable(&turn.text)))?;
     }

@@ -39,6 +39,8 @@ ids! {
     ModelSetupId(i64);
     ParticipantId(i64);
     PoolId(i64);
+    /// One version of a rating, or of a written reply.
+    RatingId(i64);
     ReplyId(i64);
     RunId(i64);
     StudyId(i64);

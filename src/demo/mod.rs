@@ -12,11 +12,11 @@ use crate::base::error::{Error, Result};
 use crate::base::token;
 use crate::db::audit::Actor;
 use crate::import::{self, Source, What};
-use crate::manage::edit;
+use crate::manage::{edit, update, writing};
 use crate::people::consent::Scope;
 use crate::people::consent::decisions::Basis;
 use crate::people::enrolment;
-use crate::study::{self, State, StudyFile};
+use crate::study::{self, ConsentText, Definition, State, Study, StudyFile};
 
 const ITEMS: &str = include_str!("items.jsonl");
 
@@ -60,5 +60,22 @@ pub async fn prepare(db: &PgPool) -> Result<Vec<Credentials>> {
         enrolment::enrol(db, &actor, &study, &[Role::Rater.to_string()], "").await?;
         edit::set_state(db, &actor, &study, State::Open).await?;
     }
+    open_writing_study(db, &actor, &study).await?;
     Ok(logins)
+}
+
+async fn open_writing_study(db: &PgPool, actor: &Actor, rating: &Study) -> Result<()> {
+    let study = writing::make(db, actor, rating).await?;
+    if study.state == State::Draft {
+        let consent = ConsentText { text: include_str!("writer_consent.md").into(), needs_fresh_consent: false };
+        let change = |definition: &mut Definition| {
+            definition.title = "Write a supportive reply, synthetic demo".into();
+            definition.consent = Some(consent);
+            Ok(())
+        };
+        update::apply(db, actor, &study, change).await?;
+        enrolment::enrol(db, actor, &study, &[Role::Rater.to_string()], "").await?;
+        edit::set_state(db, actor, &study, State::Open).await?;
+    }
+    Ok(())
 }

@@ -1,5 +1,7 @@
 //! The bundle's tables and their columns. The files, the codebook and the data package all follow this.
 
+use crate::study::{Study, Task};
+
 pub struct Table {
     pub name: &'static str,
     pub about: &'static str,
@@ -119,4 +121,32 @@ pub const CONSENT: Table = Table {
     ]],
 };
 
-pub const TABLES: [&Table; 4] = [&RATINGS, &LEFT_OUT, &VERDICTS, &CONSENT];
+pub const REPLIES: Table = Table {
+    name: "replies",
+    about: "The latest version of each written reply. A release has only those that were accepted.",
+    parts: &[&[
+        column("dialogue", "string", "The dialogue's id."),
+        column("writer", "string", "The writer's pseudonym, which consent.csv has as `rater`."),
+        column("text", "string", "The reply. An accepted one has any edit that was made in the rating study."),
+        column("standing", "string", "`waiting`, `accepted`, `rejected`, or `set_aside` if it holds no slot."),
+        column("reply", "string", "Its id in the rating study, once it is accepted."),
+        column(
+            "marks",
+            "string",
+            "Signs that it may not be the writer's own, joined by `;`: `pasted`, `fast`, `like_a_model`, `like_another`.",
+        ),
+        column("seconds", "number", "From when the dialogue was given out to the first submit."),
+        column("pasted", "integer", "The characters that were pasted. Empty if the browser ran no script."),
+        column("unkeyed", "integer", "The characters that were inserted without a key, as by dictation."),
+        column("consent_version", "integer", "The consent form under which it was written."),
+        column("instructions_version", "integer", "The instructions under which it was written."),
+        column("written_at", "string", "When it was stored, in UTC (ISO 8601). In a release, the day alone."),
+    ]],
+};
+
+pub fn tables(study: &Study) -> &'static [&'static Table] {
+    match study.definition.task() {
+        Task::Rate(_) => &[&RATINGS, &LEFT_OUT, &VERDICTS, &CONSENT],
+        Task::Write(_) => &[&REPLIES, &CONSENT],
+    }
+}

@@ -2,12 +2,12 @@
 
 use sqlx::PgConnection;
 
-use super::{BundleOptions, Purpose, WorkbookChoice};
+use super::{BundleOptions, Purpose, WorkbookChoice, writing};
 use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::models::ModelRole;
 use crate::models::record::{self, ModelRecord};
-use crate::study::Study;
+use crate::study::{Study, Task};
 
 /// Lines for the Export page, the command and the data card.
 pub struct Contents {
@@ -23,14 +23,21 @@ pub struct Contents {
 pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) -> Result<Contents> {
     let counts = bundle_counts(conn, study, options.purpose).await?;
     let models = record::all(conn, study).await?;
-    let mut included = included(&counts);
+    let task = study.definition.task();
+    let [written, unwritten] = writing::in_words(conn, study, options.purpose).await?;
+    let mut included = Vec::from_iter(written);
+    included.extend(if task.is_writing() { Vec::new() } else { included_answers(&counts) });
+    included.extend(included_material(&counts));
+    let mut left_out = Vec::from_iter(unwritten);
+    left_out.extend(if task.is_writing() { Vec::new() } else { left_out_answers(&counts) });
+    left_out.extend(left_out_material(&counts, options, task));
     if !models.is_empty() {
         included.push(format!("The id, decoding, dates and full prompt of {}", count(models.len(), "model")));
     }
     if models.iter().any(|model| model.role == ModelRole::Judge) {
         included.push("The judges' reasoning, unless it is about a text that is left out".into());
     }
-    Ok(Contents { included, left_out: left_out(&counts, options), models, sources: sources(conn, study).await? })
+    Ok(Contents { included, left_out, models, sources: sources(conn, study).await? })
 }
 
 /// How much of a study is in a bundle, and how much is not. "Private" is without consent to a release.
@@ -107,7 +114,7 @@ async fn bundle_counts(conn: &mut PgConnection, study: &Study, purpose: Purpose)
     })
 }
 
-fn included(counts: &BundleCounts) -> Vec<String> {
+fn included_answers(counts: &BundleCounts) -> Vec<String> {
     let ratings = count(counts.counted_ratings, "counted rating");
     let raters = count(counts.raters_counted, "rater");
     let mut lines = vec![format!("{ratings} by {raters}")];
@@ -122,16 +129,21 @@ fn included(counts: &BundleCounts) -> Vec<String> {
     if counts.verdicts > 0 {
         lines.push(format!("{} by judges", count(counts.verdicts, "verdict")));
     }
+    lines.push("The names of systems, judges and raters' groups, and the consent basis of imported ratings".into());
+    lines
+}
+
+fn included_material(counts: &BundleCounts) -> Vec<String> {
+    let mut lines = Vec::new();
     if counts.dialogues_with_text > 0 {
         lines.push(format!("The text of {}", count(counts.dialogues_with_text, "dialogue")));
     }
     lines.push("Every dialogue's id, tags, source and licence, whether or not its text is in the bundle".into());
-    lines.push("The names of systems, judges and raters' groups, and the consent basis of imported ratings".into());
     lines.push("The study's settings, with its instructions, consent text and support contacts".into());
     lines
 }
 
-fn left_out(counts: &BundleCounts, options: BundleOptions) -> Vec<String> {
+fn left_out_answers(counts: &BundleCounts) -> Vec<String> {
     let mut lines = Vec::new();
     if counts.private_ratings > 0 {
         let ratings = count(counts.private_ratings, "rating");
@@ -142,9 +154,14 @@ fn left_out(counts: &BundleCounts, options: BundleOptions) -> Vec<String> {
         let ratings = count(counts.ratings_with_words_withheld, "rating");
         lines.push(format!(
             "The written answers of {ratings}: the rater did not agree to be quoted or has corrected them, \
-             the dialogue is not shareable, or the item is retired"
+             the dialogue is not shareable, or the item is retired or has a withheld reply"
         ));
     }
+    lines
+}
+
+fn left_out_material(counts: &BundleCounts, options: BundleOptions, task: Task) -> Vec<String> {
+    let mut lines = Vec::new();
     if counts.dialogues_retired > 0 {
         let dialogues = count(counts.dialogues_retired, "retired dialogue");
         lines.push(format!("The text of {dialogues}, and all that raters and judges wrote about them"));
@@ -155,8 +172,9 @@ fn left_out(counts: &BundleCounts, options: BundleOptions) -> Vec<String> {
     }
     if counts.replies_withheld > 0 {
         let replies = count(counts.replies_withheld, "reply");
-        lines
-            .push(format!("The text of {replies}, which was purged or retired, in dialogues that are otherwise whole"));
+        lines.push(format!(
+            "The text of {replies}, which was purged, retired or withheld, in dialogues that are otherwise whole"
+        ));
     }
     if counts.dialogues_unshareable > 0 {
         let dialogues = count(counts.dialogues_unshareable, "dialogue");
@@ -166,12 +184,13 @@ fn left_out(counts: &BundleCounts, options: BundleOptions) -> Vec<String> {
         ));
     }
     if counts.erased_raters > 0 {
-        lines.push(format!("Everything by {} who had their data erased", count(counts.erased_raters, "rater")));
+        lines.push(format!("Everything by {} who had their data erased", count(counts.erased_raters, task.person())));
     }
     if options.purpose == Purpose::Release {
         lines.push("Times of day: a release gives the day alone".into());
     }
-    lines.push("Account names, Prolific ids and the names of imported raters, which no export holds".into());
+    lines
+        .push("Account names, Prolific ids and the names of imported raters and writers, which no export holds".into());
     if options.workbook == WorkbookChoice::LeftOut {
         lines.push("The Excel workbook, as was asked: the CSV and JSON Lines files hold the same tables".into());
     }

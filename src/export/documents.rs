@@ -6,7 +6,7 @@ use askama::Template;
 use serde_json::{Value, json};
 
 use super::archive::{Archive, Entry, broken};
-use super::columns::{GUARDED, TABLES, Table};
+use super::columns::{GUARDED, Table, tables};
 use super::contents::Contents;
 use super::{BundleOptions, Purpose, WorkbookChoice};
 use crate::base::error::Result;
@@ -53,13 +53,13 @@ fn data_package(study: &Study, purpose: Purpose, entries: &[Entry]) -> String {
         "profile": "data-package",
         "name": format!("{}-{purpose}", study.slug()),
         "title": study.title(),
-        "resources": entries.iter().map(resource).collect::<Vec<_>>(),
+        "resources": entries.iter().map(|entry| resource(study, entry)).collect::<Vec<_>>(),
     });
     format!("{package:#}\n")
 }
 
 /// A file's entry in the data package.
-fn resource(entry: &Entry) -> Value {
+fn resource(study: &Study, entry: &Entry) -> Value {
     let mut resource = json!({
         "name": entry.path.to_lowercase().replace(['/', '.'], "-"),
         "path": entry.path,
@@ -67,7 +67,7 @@ fn resource(entry: &Entry) -> Value {
         "bytes": entry.bytes,
         "hash": format!("sha256:{}", entry.sha256()),
     });
-    if let Some(table) = TABLES.iter().find(|table| entry.path.strip_suffix(".csv") == Some(table.name)) {
+    if let Some(table) = tables(study).iter().find(|table| entry.path.strip_suffix(".csv") == Some(table.name)) {
         describe_as_table(&mut resource, table);
     }
     resource

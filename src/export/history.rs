@@ -51,14 +51,17 @@ impl HeldTexts {
 }
 
 /// Records an export before its first byte is written, as an export that breaks off has still let data out.
+/// `writers` are those of another study whose replies it holds.
 pub(super) async fn begin(
     db: &PgPool,
     actor: &Actor,
     study: &Study,
     purpose: Purpose,
-    raters: &[Included],
+    participants: &[Included],
+    writers: &[Included],
     texts: &HeldTexts,
 ) -> Result<ExportId> {
+    let held: Vec<&Included> = participants.iter().chain(writers).collect();
     let mut tx = db.begin().await?;
     let id = sqlx::query_scalar!(
         r#"with made as (insert into export (study_id, purpose, made_by, dialogues, replies)
@@ -69,13 +72,14 @@ pub(super) async fn begin(
         study.id.0,
         purpose.as_str(),
         actor.name,
-        column(raters, |rater| rater.id) as _,
-        column(raters, |rater| rater.scopes.join(",")) as _,
+        column(&held, |rater| rater.id) as _,
+        column(&held, |rater| rater.scopes.join(",")) as _,
         texts.dialogues,
         texts.replies
     );
     let id = id.fetch_one(&mut *tx).await?;
-    let detail = format!("Export {id}, for {purpose}, with {}", count(raters.len(), "rater"));
+    let detail =
+        format!("Export {id}, for {purpose}, with {}", count(participants.len(), study.definition.task().person()));
     Event::new(Topic::Export, detail).study(study.slug()).record(&mut tx, actor).await?;
     tx.commit().await?;
     Ok(id)
@@ -91,7 +95,8 @@ pub async fn of(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<ExportReco
     let records = sqlx::query_as!(
         ExportRecord,
         r#"select id as "id: ExportId", purpose as "purpose: Purpose", made_by, made_at, sha256,
-                  (select count(*) from export_participant where export_id = e.id) as "raters!",
+                  (select count(*) from export_participant join participant p on p.id = participant_id
+                   where export_id = e.id and p.study_id = $1) as "raters!",
                   array(select pseudonym from outdated_export where export_id = e.id order by 1) as "outdated_for!",
                   array(select dialogue from export_with_purged_text where export_id = e.id order by dialogue_id) as "purged_dialogues!"
            from export e where study_id = $1 order by id desc"#,
@@ -100,14 +105,19 @@ pub async fn of(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<ExportReco
     Ok(records.fetch_all(db).await?)
 }
 
-/// The exports that hold this dialogue's turns, or any of these replies.
+/// The exports that hold this dialogue's turns, or any of these replies. Of a writing study, those are the exports that have
+/// had the reply's writer since they wrote it.
 pub async fn holding(
     conn: &mut PgConnection,
     dialogue: Option<DialogueId>,
     replies: &[ReplyId],
 ) -> Result<Vec<ExportId>> {
     let ids = sqlx::query_scalar!(
-        r#"select id as "id: ExportId" from export where dialogues @> $1::bigint or replies @> any($2::bigint[]) order by id"#,
+        r#"select id as "id: ExportId" from export e
+           where dialogues @> $1::bigint or replies @> any($2::bigint[]) or exists (
+             select from export_participant held join written_reply w using (participant_id)
+             where export_id = e.id and w.study_id = e.study_id and w.reply_id = any($2) and w.created_at <= e.made_at)
+           order by id"#,
         dialogue as _,
         replies as _
     );

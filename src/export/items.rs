@@ -15,10 +15,15 @@ use crate::study::{Answers, Criterion, Study, Tags, Turn};
 pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, output: impl Write) -> Result<()> {
     let mut output = BufWriter::new(output);
     let mut rows = sqlx::query!(
-        r#"select d.name, d.variant_of, d.tags as "tags: Json<Tags>", d.source, d.licence, d.shareable, d.turns as "turns: Json<Vec<Turn>>",
+        r#"with imported as materialized (
+             select lower(writer) as name, 'imported-' || row_number() over (order by min(r.id)) as alias
+             from reply r join dialogue d on d.id = r.dialogue_id where d.study_id = $1 and writer is not null group by 1)
+           select d.name, d.variant_of, d.tags as "tags: Json<Tags>", d.source, d.licence, d.shareable, d.turns as "turns: Json<Vec<Turn>>",
                   d.checklist as "checklist: Json<Vec<Criterion>>", held.id is null as "withheld!",
                   (select coalesce(json_agg(json_build_object(
-                            'id', name, 'system', system, 'text', text,
+                            'id', name, 'system', system, 'text', text, 'marked', marked,
+                            'writer', case when author_id is not null then (select pseudonym from participant where id = author_id)
+                                           when writer is not null then (select alias from imported where name = lower(writer)) end,
                             'withheld', id not in (select id from exportable_reply(d.id, $2))) order by id), '[]')
                    from reply where dialogue_id = d.id) as "replies!: Json<Vec<ReplyRecord>>",
                   (select coalesce(json_agg(json_build_array(json_build_object(
@@ -71,11 +76,15 @@ fn withhold(record: &mut DialogueRecord, purpose: Purpose) {
     }
     for reply in record.replies.iter_mut().filter(|reply| whole || reply.withheld) {
         reply.text.clear();
+        reply.writer = None;
+        reply.marked = false;
         // The dialogue's own mark covers its replies.
         reply.withheld = !whole;
     }
-    for pair in record.pairs.iter_mut().flatten().filter(|pair| purpose == Purpose::Release && (whole || pair.retired))
-    {
+    let is_withheld = |name: &str| record.replies.iter().any(|reply| reply.withheld && reply.name() == name);
+    let lacks_text =
+        |pair: &PairRecord| whole || pair.retired || is_withheld(&pair.a) || pair.b.as_deref().is_some_and(is_withheld);
+    for pair in record.pairs.iter_mut().flatten().filter(|pair| purpose == Purpose::Release && lacks_text(pair)) {
         pair.feedback = None;
         pair.expected = None;
     }

@@ -12,6 +12,7 @@ mod rows;
 mod spool;
 mod tables;
 mod workbook;
+mod writing;
 
 use std::io::Write;
 
@@ -25,7 +26,7 @@ use crate::db;
 use crate::db::audit::Actor;
 use crate::people::consent::Scope;
 use crate::report::{self, Selection};
-use crate::study::{self, Study, consent_forms};
+use crate::study::{self, Study, Task, consent_forms};
 use archive::Archive;
 
 word_enum!(Purpose { Analysis = "analysis", Release = "release" });
@@ -81,21 +82,30 @@ async fn write_bundle(
     db::allow_long_statements(conn).await?;
     let study = study::find(&mut *conn, slug).await?;
     let contents = contents::of(conn, &study, options).await?;
-    let raters = rows::raters(conn, &study, purpose).await?;
+    let writers = writing::writers(conn, &study, purpose).await?;
+    let (participants, others) = match study.definition.task() {
+        Task::Rate(_) => (rows::raters(conn, &study, purpose).await?, writers),
+        Task::Write(_) => (writers, Vec::new()),
+    };
     let texts = history::HeldTexts::of(conn, &study, purpose).await?;
-    let export_id = history::begin(db, actor, &study, purpose, &raters, &texts).await?;
+    let export_id = history::begin(db, actor, &study, purpose, &participants, &others, &texts).await?;
 
     let mut archive = Archive::new(output);
     archive.add("study.toml", study.definition.to_toml()?)?;
     items::write(conn, &study, purpose, archive.start("items.jsonl")?).await?;
-    tables::write_all(conn, &study, options, &raters, &mut archive).await?;
+    tables::write_all(conn, &study, options, &participants, &mut archive).await?;
     models::write(conn, &study, purpose, &contents.models, &mut archive).await?;
     write_what_raters_read(conn, &study, &mut archive).await?;
     let selection = Selection { scope: Some(purpose.scope()), ..Selection::default() };
-    let report = report::compute(conn, &study, &selection).await?;
+    let report = match study.definition.task() {
+        Task::Rate(_) => Some(report::compute(conn, &study, &selection).await?),
+        Task::Write(_) => None,
+    };
     drop(snapshot);
-    archive.add("report.json", serde_json::to_string_pretty(&report).map_err(Error::internal)?)?;
-    archive.add("report.html", report.to_html()?)?;
+    if let Some(report) = report {
+        archive.add("report.json", serde_json::to_string_pretty(&report).map_err(Error::internal)?)?;
+        archive.add("report.html", report.to_html()?)?;
+    }
     documents::write(&study, options, &contents, &mut archive)?;
 
     let sha256 = archive.finish()?;

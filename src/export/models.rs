@@ -30,7 +30,8 @@ pub async fn write(
         r#"select i.name as item, v.judge, v.shown_first, c.outcome, c.raw as "raw!"
            from verdict v join verdict_call c on c.verdict_id = v.id join item i on i.id = v.item_id
            join dialogue d on d.id = i.dialogue_id
-           where v.study_id = $1 and c.raw is not null and ($2 or coalesce(d.shareable, $3) and i.retired_at is null)
+           where v.study_id = $1 and c.raw is not null
+             and ($2 or coalesce(d.shareable, $3) and i.retired_at is null and i.id not in (select id from unreleased_item))
            order by v.item_id, v.judge, v.shown_first"#,
         study.id.0,
         purpose == Purpose::Analysis,

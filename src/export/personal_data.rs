@@ -19,6 +19,9 @@ pub async fn unhandled(conn: &mut PgConnection, study: &Study) -> Result<Vec<Unh
            select array(select name from released where id in (
                           select dialogue_id from flag join item i on i.id = item_id
                           where i.study_id = $1 and reason = 'personal_data' and not handled) order by id) as "flagged!",
+                  array(select name from released where name in (
+                          select i.name from flag join item i on i.id = item_id join study w on w.id = i.study_id
+                          where w.writes_for = $1 and reason = 'personal_data' and not handled) order by id) as "by_writers!",
                   array(select name from released where id in (
                           select dialogue_id from open_finding where study_id = $1 and kind = 'personal_data') order by id) as "found!""#,
         study.id.0,
@@ -30,7 +33,13 @@ pub async fn unhandled(conn: &mut PgConnection, study: &Study) -> Result<Vec<Unh
         let sentence = format!("{who} personal data in {dialogues} that this release holds: {}.", some_of(names));
         (!names.is_empty()).then_some(Unhandled { sentence, page, page_name })
     };
-    let flagged = about("Raters flagged", &dialogues.flagged, "/quality/flags", "Flags");
+    let by_writers = about("In the writing study, writers flagged", &dialogues.by_writers, "#writing", "Overview");
+    let flagged = about(
+        &format!("{} flagged", study.definition.task().people_title()),
+        &dialogues.flagged,
+        "/quality/flags",
+        "Flags",
+    );
     let found = about("The audit found possible", &dialogues.found, "/blinding", "Blinding");
-    Ok(flagged.into_iter().chain(found).collect())
+    Ok(flagged.into_iter().chain(by_writers).chain(found).collect())
 }

@@ -40,7 +40,7 @@ enum WrittenAnswers {
 }
 
 /// A time, as exactly as this purpose may know it.
-fn time_for(purpose: Purpose, at: DateTime<Utc>) -> String {
+pub fn time_for(purpose: Purpose, at: DateTime<Utc>) -> String {
     let format = match purpose {
         Purpose::Analysis => "%Y-%m-%dT%H:%M:%SZ",
         Purpose::Release => "%Y-%m-%d",
@@ -178,7 +178,8 @@ fn without_names(mut note: String, names: &[String]) -> Result<String> {
 pub async fn verdicts(conn: &mut PgConnection, study: &Study, purpose: Purpose, emit: Emit<'_>) -> Result<()> {
     let mut rows = sqlx::query!(
         r#"select i.name as item, v.judge, v.shown_first, v.answers as "answers: Json<Answers>", d.name as dialogue,
-                  a.system as system_a, b.system as "system_b?", d.shareable, i.retired_at is not null as "retired!"
+                  a.system as system_a, b.system as "system_b?", d.shareable,
+                  i.retired_at is not null or i.id in (select id from unreleased_item) as "withheld!"
            from verdict v join item i on i.id = v.item_id join dialogue d on d.id = i.dialogue_id
            join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where v.study_id = $1 order by v.item_id, v.judge, v.shown_first"#,
@@ -186,7 +187,7 @@ pub async fn verdicts(conn: &mut PgConnection, study: &Study, purpose: Purpose, 
     )
     .fetch(conn);
     while let Some(verdict) = rows.try_next().await? {
-        let shareable = verdict.shareable.unwrap_or(study.definition.shareable) && !verdict.retired;
+        let shareable = verdict.shareable.unwrap_or(study.definition.shareable) && !verdict.withheld;
         let written =
             if purpose == Purpose::Analysis || shareable { WrittenAnswers::Shared } else { WrittenAnswers::Withheld };
         let row = json!({

@@ -7,14 +7,14 @@ use serde_json::Value;
 use sqlx::PgConnection;
 
 use super::archive::{Archive, broken};
-use super::columns::{CONSENT, LEFT_OUT, RATINGS, Table, VERDICTS};
+use super::columns::{CONSENT, LEFT_OUT, RATINGS, REPLIES, Table, VERDICTS};
 use super::rows::{self, Emit, Included, WhichRatings};
 use super::spool::Spool;
 use super::workbook::Workbook;
-use super::{BundleOptions, WorkbookChoice};
+use super::{BundleOptions, WorkbookChoice, writing};
 use crate::base::error::Result;
 use crate::base::sheet::Sheet;
-use crate::study::Study;
+use crate::study::{Study, Task};
 
 pub async fn write_all(
     conn: &mut PgConnection,
@@ -25,11 +25,17 @@ pub async fn write_all(
 ) -> Result<()> {
     let purpose = options.purpose;
     let mut writer = TableWriter::new(archive, options.workbook)?;
-    writer.write(&RATINGS, async |emit| rows::ratings(conn, study, purpose, WhichRatings::Counted, emit).await).await?;
-    writer
-        .write(&LEFT_OUT, async |emit| rows::ratings(conn, study, purpose, WhichRatings::LeftOut, emit).await)
-        .await?;
-    writer.write(&VERDICTS, async |emit| rows::verdicts(conn, study, purpose, emit).await).await?;
+    match study.definition.task() {
+        Task::Rate(_) => {
+            for (table, which) in [(&RATINGS, WhichRatings::Counted), (&LEFT_OUT, WhichRatings::LeftOut)] {
+                writer.write(table, async |emit| rows::ratings(conn, study, purpose, which, emit).await).await?;
+            }
+            writer.write(&VERDICTS, async |emit| rows::verdicts(conn, study, purpose, emit).await).await?;
+        }
+        Task::Write(_) => {
+            writer.write(&REPLIES, async |emit| writing::replies(conn, study, purpose, emit).await).await?
+        }
+    }
     writer.write(&CONSENT, async |emit| rows::consents(conn, raters, purpose, emit).await).await?;
     writer.finish()
 }

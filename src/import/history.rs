@@ -8,12 +8,13 @@ use sqlx::{PgConnection, PgPool};
 use super::{ImportKind, blinding};
 use crate::base::error::{Result, invalid};
 use crate::db::audit::{Actor, Event, Topic};
-use crate::db::ids::{ImportId, ItemId, ParticipantId};
+use crate::db::ids::{DialogueId, ImportId, ItemId, ParticipantId};
 use crate::models::verdicts;
 use crate::people::imported;
 use crate::queue::{places, slots};
 use crate::study::{self, Excluding, Study, dialogues};
-use crate::tasks::rating;
+use crate::tasks::records;
+use crate::tasks::writing::{follow, replies};
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 #[schema(as = Import)]
@@ -79,19 +80,21 @@ pub async fn undo(db: &PgPool, actor: &Actor, study: &Study, id: ImportId) -> Re
     }
     let detail = format!("Undid import {id}, which had {}", import.headline.replacen("Added", "added", 1));
     Event::new(Topic::Import, &detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
+    follow::commit(tx, study).await?;
     Ok(detail)
 }
 
 async fn undo_items(conn: &mut PgConnection, study: &Study, id: ImportId) -> Result<()> {
     let uses = sqlx::query!(
         r#"with own as (select id, purged from item where study_id = $1 and import_id = $2),
-                replies as (select r.id, r.dialogue_id, r.import_id, r.system, r.purged, d.import_id as dialogue_import
+                replies as (select r.id, r.dialogue_id, r.import_id, r.system, r.purged, r.author_id, d.import_id as dialogue_import
                             from reply r join dialogue d on d.id = r.dialogue_id where d.study_id = $1)
            select exists (select from rating where item_id in (select id from own)) as "rated!",
                   exists (select from verdict where item_id in (select id from own)) as "judged!",
                   exists (select from assignment where item_id in (select id from own) and state = 'leased') as "held!",
                   exists (select from replies where purged and import_id = $2) as "purged!",
+                  exists (select from replies where author_id is not null and import_id = $2) as "written!",
+                  array(select id from dialogue where study_id = $1 and import_id = $2) as "dialogues!: Vec<DialogueId>",
                   exists (select from replies r join used_setup s on s.name = r.system
                           where s.study_id = $1 and s.role = 'system' and r.import_id = $2) as "collected!",
                   exists (select from replies where dialogue_import = $2 and import_id is distinct from $2)
@@ -119,11 +122,13 @@ async fn undo_items(conn: &mut PgConnection, study: &Study, id: ImportId) -> Res
             uses.collected,
             "a model's run collected its replies, and has no other copy of them. Retire its items instead",
         ),
+        (uses.written, "its replies were accepted from writers. Retire them under Dialogues instead"),
         (uses.built_on, "later replies, items or variants belong to its dialogues. Undo the later import first"),
     ];
     if let Some((_, why)) = obstacles.into_iter().find(|(applies, _)| *applies) {
         invalid!("Import {id} cannot be undone: {why}.");
     }
+    replies::check_unwritten(conn, &uses.dialogues).await?;
     dialogues::undo_import(conn, study.id, id).await?;
     blinding::twins::compare_again(conn, study).await
 }
@@ -139,7 +144,7 @@ async fn undo_labels(conn: &mut PgConnection, study: &Study, id: ImportId) -> Re
         invalid!("Import {id} cannot be undone: a later import added to its answers. Undo the later import first.");
     }
     verdicts::undo_import(conn, study.id, id).await?;
-    let undone = rating::records::undo_import(conn, study.id, id).await?;
+    let undone = records::undo_import(conn, study.id, id).await?;
     let raters: BTreeSet<ParticipantId> = undone.iter().map(|rating| rating.participant_id).collect();
     imported::forget_unused(conn, &Vec::from_iter(raters)).await?;
     let items: BTreeSet<ItemId> = undone.iter().map(|rating| rating.item_id).collect();

@@ -37,7 +37,8 @@ use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::ImportId;
 use crate::db::{self, BulkWrite};
 use crate::people::consent::decisions::Basis;
-use crate::study::{self, Definition, Excluding, Study, dialogues, systems};
+use crate::study::{self, Definition, Excluding, Study, SystemKind, dialogues, systems};
+use crate::tasks::writing::follow;
 use batches::Batches;
 use forecast::Forecast;
 use records::{DialogueRecord, Entry, LabelRecord, TagRecord};
@@ -102,9 +103,27 @@ pub async fn of_records(
     records: impl IntoIterator<Item = DialogueRecord>,
     options: &Options,
 ) -> Result<ImportOutcome> {
+    attempt(db, actor, study, What::Items, vec![source_of(name, records)?], options).await
+}
+
+/// Imports replies that a review has accepted, within its transaction. That holds [`Excluding::ChangesAndImports`].
+pub async fn of_written(
+    conn: &mut PgConnection,
+    actor: &Actor,
+    study: &Study,
+    system: &str,
+    records: Vec<DialogueRecord>,
+) -> Result<Summary> {
+    let kinds = [(system.to_owned(), SystemKind::Human)].into();
+    let options =
+        Options { written: true, kinds, origin: Some("written in its writing study".into()), ..Options::default() };
+    let sources = vec![source_of("the accepted replies", records)?];
+    store_all(conn, actor, study, What::Items, sources, &options).await?.into_summary()
+}
+
+fn source_of(name: &str, records: impl IntoIterator<Item = DialogueRecord>) -> Result<Source> {
     let line = |record| Ok(serde_json::to_string(&record).map_err(Error::internal)? + "\n");
-    let lines = records.into_iter().map(line).collect::<Result<String>>()?;
-    attempt(db, actor, study, What::Items, vec![Source::new(name, Cursor::new(lines))], options).await
+    Ok(Source::new(name, Cursor::new(records.into_iter().map(line).collect::<Result<String>>()?)))
 }
 
 /// The rows of a table of tags, with the problems of the others.
@@ -132,20 +151,43 @@ pub async fn attempt(
     options: &Options,
 ) -> Result<ImportOutcome> {
     let kind = what.kind();
+    study.check_rates()?;
     if kind != ImportKind::Items && options.shapes_items() {
         invalid!("A cut, a sample, tags and people are for an import of items. Leave them out for {kind}.");
     }
     let excluding = if options.dry_run { Excluding::Imports } else { Excluding::ChangesAndImports };
     let (mut tx, study) = study::begin_excluding(db, study, excluding).await?;
+    let outcome = store_all(&mut tx, actor, &study, what, sources, options).await?;
+    if options.dry_run || outcome.refused {
+        return Ok(outcome);
+    }
+    follow::commit(tx, &study).await?;
+    let Summary { dialogues, replies, items, labels, .. } = outcome.summary;
+    if dialogues + replies + items + labels >= ANALYSED_FROM {
+        db::analyse(db, kind.fills()).await;
+    }
+    Ok(outcome)
+}
+
+/// Stores the records and the import's own. After a dry run or a refusal, the caller rolls back.
+async fn store_all(
+    conn: &mut PgConnection,
+    actor: &Actor,
+    study: &Study,
+    what: What,
+    sources: Vec<Source>,
+    options: &Options,
+) -> Result<ImportOutcome> {
+    let kind = what.kind();
     // A dry run's rows are never committed, so it need not use up a number.
-    let id = if options.dry_run { ImportId(0) } else { history::begin(&mut tx, actor, &study, kind).await? };
-    let context = reading_context(&study, kind, options);
+    let id = if options.dry_run { ImportId(0) } else { history::begin(conn, actor, study, kind).await? };
+    let context = reading_context(study, kind, options);
     let mut outcome = ImportOutcome { summary: Summary::new(kind, options.dry_run), ..ImportOutcome::default() };
     let definition = match kind {
-        ImportKind::Items => store_items(&mut tx, &study, id, sources, context, &mut outcome).await?,
+        ImportKind::Items => store_items(conn, study, id, sources, context, &mut outcome).await?,
         ImportKind::Verdicts | ImportKind::Ratings => {
-            let store = LabelStore::new(actor, &study, id, what, options);
-            store_labels(&mut tx, store, Batches::start(sources, context), &mut outcome).await?;
+            let store = LabelStore::new(actor, study, id, what, options);
+            store_labels(conn, store, Batches::start(sources, context), &mut outcome).await?;
             study.definition.clone()
         }
     };
@@ -155,25 +197,19 @@ pub async fn attempt(
         return Ok(outcome);
     }
     if definition != study.definition {
-        study::records::set_definition(&mut tx, &study, &definition).await?;
-        Event::new(Topic::Study, "Changed systems").study(study.slug()).record(&mut tx, actor).await?;
+        study::records::set_definition(conn, study, &definition).await?;
+        Event::new(Topic::Study, "Changed systems").study(study.slug()).record(conn, actor).await?;
     }
     if let Some(upload) = options.upload {
-        uploads::use_up(&mut tx, upload, &outcome.notice()).await?;
+        uploads::use_up(conn, upload, &outcome.notice()).await?;
     }
     if !outcome.summary.adds_anything() {
-        history::forget(&mut tx, id).await?;
-        tx.commit().await?;
+        history::forget(conn, id).await?;
         return Ok(outcome);
     }
     let headline = outcome.headline(options);
-    history::finish(&mut tx, id, &headline).await?;
-    Event::new(Topic::Import, headline).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
-    let Summary { dialogues, replies, items, labels, .. } = outcome.summary;
-    if dialogues + replies + items + labels >= ANALYSED_FROM {
-        db::analyse(db, kind.fills()).await;
-    }
+    history::finish(conn, id, &headline).await?;
+    Event::new(Topic::Import, headline).study(study.slug()).record(conn, actor).await?;
     Ok(ImportOutcome { id: Some(id), ..outcome })
 }
 
@@ -203,7 +239,7 @@ async fn store_items(
     outcome: &mut ImportOutcome,
 ) -> Result<Definition> {
     let options = context.options.clone();
-    let mut store = ItemStore::new(conn, study, id).await?;
+    let mut store = ItemStore::new(conn, study, id, options.written).await?;
     let mut forecast = Forecast::new(study, &sources, &context);
     let mut batches = Batches::<Entry>::start(sources, context);
     while let Some(batch) = batches.next(outcome).await? {

@@ -68,6 +68,8 @@ pub struct Options {
     pub origin: Option<String>,
     /// Where the files wait. The import uses them up, and discarding them calls it off.
     pub upload: Option<UploadId>,
+    /// The replies are from a writing study, and get their share of a sample even if that is full.
+    pub(super) written: bool,
 }
 
 impl Options {

@@ -52,7 +52,13 @@ pub struct ReplyRecord {
     pub id: Option<String>,
     pub system: String,
     pub text: String,
-    /// A release or a purge took its text out. It is stored as retired, so it is never served.
+    /// Who wrote it, if a person did. An account or a Prolific id of that name is given no item of the dialogue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writer: Option<String>,
+    /// It shows a sign of not being that person's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub marked: bool,
+    /// A release or a purge took its text out, so it is never served. It is retired, unless a listed live item holds it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub withheld: bool,
     /// These describe the reply's item, in a study of single replies.
@@ -193,6 +199,7 @@ impl DialogueRecord {
         for (n, reply) in self.replies.iter().enumerate() {
             named(format!("replies[{n}].system"), &reply.system)?;
             named(format!("replies[{n}].id"), reply.name())?;
+            reply.writer.as_deref().map_or(Ok(()), |writer| named(format!("replies[{n}].writer"), writer))?;
             if !seen.insert(reply.name()) {
                 let why = format!(
                     "Two replies have the id {}. Give each reply of a system its own `id`.",

@@ -11,6 +11,7 @@ use crate::import::records::{DialogueRecord, ReplyRecord};
 use crate::import::{self, MOST_TURNS, Options, Summary};
 use crate::study::whole::{self, WholeDialogue};
 use crate::study::{self, Speaker, Study, Tags, Turn, check_name, dialogues, systems, tags};
+use crate::tasks::writing::follow;
 
 pub struct NewDialogue<'a> {
     pub name: &'a str,
@@ -152,6 +153,6 @@ pub async fn set_shareable(
     };
     let detail = format!("The dialogue {} {now}.", quoted(&dialogue.name));
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
+    follow::commit(tx, &study).await?;
     Ok(detail)
 }

@@ -12,6 +12,7 @@ use crate::queue::{assignments, slots};
 use crate::study::items::{self, Purpose};
 use crate::study::whole::{self, WholeDialogue, WholeItem};
 use crate::study::{self, ItemRole, Study};
+use crate::tasks::writing::follow;
 
 /// Why the item's role and answers cannot change, if they cannot.
 pub fn why_fixed(dialogue: &WholeDialogue, item: &WholeItem) -> Option<&'static str> {
@@ -83,7 +84,7 @@ pub async fn set(
         detail += &format!(" Still retired, until you restore them: its dialogue's {}.", count(retired, "other item"));
     }
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
+    follow::commit(tx, &study).await?;
     Ok(detail)
 }
 

@@ -26,6 +26,7 @@ pub async fn copy(
     title: &str,
     with_items: bool,
 ) -> Result<Copied> {
+    original.check_rates()?;
     let (mut tx, original) = study::begin(db, original).await?;
     let definition =
         Definition { slug: slug.trim().to_owned(), title: title.trim().to_owned(), ..original.definition.clone() };

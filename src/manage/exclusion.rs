@@ -9,10 +9,11 @@ use crate::db::ids::ParticipantId;
 use crate::people::work;
 use crate::queue::{leases, slots};
 use crate::study::{self, Study};
-use crate::tasks::rating;
+use crate::tasks::records;
 
 /// Excludes the rater for this reason, or with `None` counts their ratings again. Returns what to tell the user.
 pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, reason: Option<&str>) -> Result<String> {
+    study.check_rates()?;
     let reason = reason.map(str::trim);
     if reason.is_some_and(|reason| !(1..=500).contains(&reason.chars().count())) {
         invalid!("An exclusion needs a reason, of up to 500 characters. It goes into the analysis export.");
@@ -29,7 +30,7 @@ pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, rea
     };
     work::set_exclusion(&mut tx, rater.id, reason).await?;
     let mut items = leases::expire(&mut tx, rater.id).await?;
-    items.extend(rating::records::items_of(&mut tx, rater.id).await?);
+    items.extend(records::items_of(&mut tx, rater.id).await?);
     slots::settle(&mut tx, &items).await?;
     if rater.exclusion.is_some() != reason.is_some() {
         // The reason is free text that could name the rater, so the log does not repeat it.

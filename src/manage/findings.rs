@@ -12,6 +12,7 @@ use crate::db::ids::{DialogueId, FindingId, ReplyId};
 use crate::import::blinding::{self, Concern, SELF_HARM_TAG, findings, twins};
 use crate::study::tags::TagChanges;
 use crate::study::{self, Study, browse, dialogues, replies};
+use crate::tasks::writing::follow;
 
 word_enum!(Decision { Keep = "keep", Retire = "retire", Tag = "tag" });
 
@@ -51,7 +52,7 @@ pub async fn decide(
         }
     };
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
+    follow::commit(tx, &study).await?;
     Ok(detail)
 }
 

@@ -1,6 +1,6 @@
 //! A coordinator's decision on an item that raters have flagged.
 
-use sqlx::PgPool;
+use sqlx::{PgConnection, PgPool};
 
 use super::retire::retire_items;
 use crate::base::error::{Result, invalid};
@@ -10,6 +10,7 @@ use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{DialogueId, ItemId};
 use crate::study::{self, Study, dialogues};
 use crate::tasks::flags;
+use crate::tasks::writing::follow;
 
 word_enum!(Ruling { Keep = "keep", Retire = "retire", RetireDialogue = "retire_dialogue" });
 
@@ -31,6 +32,15 @@ pub async fn decide(db: &PgPool, actor: &Actor, study: &Study, item: &str, rulin
         tx.commit().await?;
         return Ok("The item was retired before this, and stays retired.".into());
     }
+    if let Some(writing) = study.definition.writing.as_ref().filter(|_| ruling != Ruling::Keep) {
+        let rating = study::find(&mut *tx, &writing.rating_study).await?;
+        retire_original(&mut tx, actor, &rating, item).await?;
+        follow::commit(tx, study).await?;
+        return Ok(format!(
+            "The dialogue is retired, here and in {}, and is no longer shareable.",
+            quoted(rating.slug())
+        ));
+    }
     let changed = match ruling {
         Ruling::Keep => flags::mark_handled(&mut tx, &[found.id]).await?,
         Ruling::Retire => retire_items(&mut tx, study, &[found.id]).await?,
@@ -45,7 +55,7 @@ pub async fn decide(db: &PgPool, actor: &Actor, study: &Study, item: &str, rulin
         Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
     }
     let unshareable = flags::dialogues_with_personal_data(&mut tx, &[found.id]).await?;
-    tx.commit().await?;
+    follow::commit(tx, study).await?;
     Ok(match ruling {
         Ruling::Keep => "The item is kept.",
         Ruling::Retire if unshareable.is_empty() => {
@@ -58,4 +68,18 @@ pub async fn decide(db: &PgPool, actor: &Actor, study: &Study, item: &str, rulin
         Ruling::RetireDialogue => "Every item of the dialogue is retired.",
     }
     .into())
+}
+
+/// Retires in the rating study the dialogue that a writer has flagged. The writing study then follows.
+async fn retire_original(conn: &mut PgConnection, actor: &Actor, rating: &Study, dialogue: &str) -> Result<()> {
+    let ids = Vec::from_iter(dialogues::ids_of(conn, rating.id, &[dialogue.to_owned()]).await?.into_values());
+    let items = sqlx::query_scalar!(r#"select id as "id: ItemId" from item where dialogue_id = any($1)"#, &ids as _);
+    let items = items.fetch_all(&mut *conn).await?;
+    if !dialogues::set_retired(conn, &ids, true).await?.is_empty() {
+        let detail = format!("Retired the dialogue {}, which a writer had flagged", quoted(dialogue));
+        Event::new(Topic::Study, detail).study(rating.slug()).record(conn, actor).await?;
+    }
+    dialogues::make_unshareable(conn, &ids).await?;
+    retire_items(conn, rating, &items).await?;
+    Ok(())
 }

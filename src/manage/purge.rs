@@ -6,16 +6,19 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 use super::retire::retire_items;
+use super::writing;
 use crate::base::error::{Error, Result};
 use crate::base::prose::{count, quoted, some_of};
 use crate::db::audit::{Actor, Event, Topic};
+use crate::db::ids::ParticipantId;
 use crate::export::history;
 use crate::import::uploads;
 use crate::models::verdicts;
 use crate::people::participants;
 use crate::study::copies::{self, TextCopy};
 use crate::study::{self, Excluding, Study, Turn, dialogues, items, replies};
-use crate::tasks::{flags, rating};
+use crate::tasks::writing::follow;
+use crate::tasks::{flags, records};
 
 /// A dialogue with all of its replies, or one reply of it, by the ids of the items file.
 #[derive(Clone, Copy)]
@@ -36,6 +39,10 @@ impl std::fmt::Display for Text<'_> {
 /// What a purge would destroy, and what it cannot reach, a sentence each.
 pub async fn preview(db: &PgPool, study: &Study, text: Text<'_>) -> Result<Vec<String>> {
     let conn = &mut *db.acquire().await?;
+    if let Some(pseudonym) = text.reply.filter(|_| study.definition.task().is_writing()) {
+        let reply = writing::unaccepted(conn, study, text.dialogue, pseudonym).await?;
+        return Ok(vec![format!("This rejects that writer's reply, and destroys its text: {}", quoted(&reply.text))]);
+    }
     let copies = find_copies(conn, study, text).await?;
     let mut lines = Vec::new();
     for copy in &copies {
@@ -60,12 +67,16 @@ async fn losses_in(conn: &mut PgConnection, copy: &TextCopy) -> Result<Option<St
         r#"with own as (select id from item where dialogue_id = $1 and (reply_a = any($2) or reply_b = any($2)) and not purged)
            select (select count(*) from reply where id = any($2) and not purged) as "replies!",
                   (select count(*) from own) as "items!",
+                  (select count(*) from written_reply where dialogue_id = $1 and text <> '') as "written!",
                   (select count(*) from rating where item_id in (select id from own) and not superseded) as "ratings!",
                   (select count(*) from verdict where item_id in (select id from own)) as "verdicts!""#,
         copy.dialogue_id.0,
         &copy.replies as _
     );
     let counts = counts.fetch_one(conn).await?;
+    if counts.written > 0 {
+        return Ok(Some(format!("In `{}` it destroys {}.", copy.slug, count(counts.written, "written reply"))));
+    }
     Ok((counts.replies > 0).then(|| {
         format!(
             "In `{}` it destroys {} and retires {}. Their {} and {} lose all written words, and leave the report.",
@@ -80,6 +91,9 @@ async fn losses_in(conn: &mut PgConnection, copy: &TextCopy) -> Result<Option<St
 
 /// Destroys the text and all that was written about it, and retires its items. Returns what to tell the user.
 pub async fn purge(db: &PgPool, actor: &Actor, study: &Study, text: Text<'_>) -> Result<String> {
+    if let Some(pseudonym) = text.reply.filter(|_| study.definition.task().is_writing()) {
+        return writing::purge_reply(db, actor, study, text.dialogue, pseudonym).await;
+    }
     let (mut tx, _) = study::begin_excluding(db, study, Excluding::ChangesToLineage).await?;
     let copies = find_copies(&mut tx, study, text).await?;
     let unreached = out_of_reach(&mut tx, study, text, &copies).await?;
@@ -87,18 +101,30 @@ pub async fn purge(db: &PgPool, actor: &Actor, study: &Study, text: Text<'_>) ->
     for copy in &copies {
         retired += purge_copy(&mut tx, actor, Text { dialogue: &copy.name, ..text }, copy).await?;
     }
+    let mut slugs: Vec<String> = copies.iter().map(|copy| copy.slug.clone()).collect();
+    slugs.dedup();
+    for slug in &slugs {
+        let holder = study::find(&mut *tx, slug).await?;
+        follow::update(&mut tx, &holder).await?;
+    }
     tx.commit().await?;
     let mut sentences = vec![format!("Purged the text, and retired {}.", count(retired, "item"))];
     let variants = copies.iter().filter(|copy| copy.name != text.dialogue).count();
     if variants > 0 {
         sentences.push(format!("That includes {} of it.", count(variants, "variant")));
     }
-    let mut slugs: Vec<String> = copies.into_iter().map(|copy| copy.slug).collect();
-    slugs.dedup();
     if slugs.len() > 1 {
         sentences.push(format!("It was in {}.", some_of(&slugs)));
     }
     Ok([sentences, unreached].concat().join(" "))
+}
+
+/// Purges the accepted replies of these writers, wherever they are. The caller holds the lineage's lock.
+pub(super) async fn by_authors(conn: &mut PgConnection, actor: &Actor, authors: &[ParticipantId]) -> Result<()> {
+    for (copy, reply) in copies::by_authors(conn, authors).await? {
+        purge_copy(conn, actor, Text { dialogue: &copy.name, reply: Some(&reply) }, &copy).await?;
+    }
+    Ok(())
 }
 
 async fn find_copies(conn: &mut PgConnection, study: &Study, text: Text<'_>) -> Result<Vec<TextCopy>> {
@@ -169,7 +195,7 @@ async fn purge_copy(conn: &mut PgConnection, actor: &Actor, text: Text<'_>, copy
         dialogues::purge(conn, copy.dialogue_id).await?;
     }
     let items = items::purge(conn, copy.dialogue_id, &copy.replies).await?;
-    rating::records::purge_words(conn, &items).await?;
+    records::purge_words(conn, &items).await?;
     flags::purge_notes(conn, &items).await?;
     verdicts::purge_words(conn, &items).await?;
     let retired = retire_items(conn, &study, &items).await?;

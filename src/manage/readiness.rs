@@ -7,9 +7,12 @@ use crate::base::prose::{count, number, quoted};
 use crate::people::topics;
 use crate::queue::checks;
 use crate::queue::progress::Progress;
-use crate::study::effort::{CHARACTERS_A_WORD, rating_seconds};
-use crate::study::{State, Study, consent_forms, dialogues, systems};
+use crate::study::effort::{CHARACTERS_A_WORD, SECONDS_A_REPLY, rating_seconds};
+use crate::study::{State, Study, Task, consent_forms, dialogues, systems};
 use crate::tasks::admission;
+
+/// The link on a writing study's Overview that leads to its rating study.
+const RATING_STUDY: &str = "#rating-study";
 
 /// One line of the checklist.
 pub struct Check {
@@ -34,23 +37,12 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
     let workload = workload(db, study).await?;
     let ratings = progress.ratings_wanted - progress.ratings_filled;
     let questions = ratings as f64 * definition.rater_questions().count() as f64 + workload.criteria;
-    let hours = rating_seconds(workload.chars / CHARACTERS_A_WORD, questions) / 3600.0;
+    let task = definition.task();
+    let writing = if task.is_writing() { ratings as f64 * SECONDS_A_REPLY } else { 0.0 };
+    let hours = (rating_seconds(workload.chars / CHARACTERS_A_WORD, questions) + writing) / 3600.0;
     let consent = consent_forms::check_complete(definition);
     Ok(vec![
-        Check {
-            ready: progress.items > 0,
-            name: "Items",
-            page: if progress.dialogues > 0 && progress.items == 0 { "/models" } else { "/import" },
-            finding: match progress.dialogues {
-                dialogues @ 1.. if progress.items == 0 => {
-                    format!(
-                        "None yet. Have models write replies to the {}, or import some.",
-                        count(dialogues, "dialogue")
-                    )
-                }
-                _ => format!("{} for people to rate.", count(progress.items, "item")),
-            },
-        },
+        check_material(task, progress),
         Check {
             ready: consent.is_ok(),
             name: "Consent",
@@ -58,15 +50,31 @@ pub async fn checklist(db: &PgPool, study: &Study, progress: &Progress) -> Resul
             finding: consent.err().map_or("Written.".into(), |why| why.to_string()),
         },
         check_written("Instructions", &definition.instructions, "None yet."),
-        check_written("Support contacts", &definition.support, "None yet, so raters get a general text."),
+        check_written(
+            "Support contacts",
+            &definition.support,
+            &format!("None yet, so {}s get a general text.", task.person()),
+        ),
         check_raters(db, study, progress, &workload).await?,
         Check {
             ready: ratings > 0,
             name: "Work",
             page: "/settings",
-            finding: format!("{}, about {hours:.1} rater-hours.", count(ratings, "rating")),
+            finding: format!("{}, about {hours:.1} {}-hours.", count(ratings, task.work()), task.person()),
         },
     ])
+}
+
+fn check_material(task: Task, progress: &Progress) -> Check {
+    let dialogues = count(progress.dialogues, "dialogue");
+    let (name, page, finding) = match task {
+        Task::Write(_) => ("Dialogues", RATING_STUDY, format!("{} to write for.", number(progress.items))),
+        Task::Rate(_) if progress.dialogues > 0 && progress.items == 0 => {
+            ("Items", "/models", format!("None yet. Have models write replies to the {dialogues}, or import some."))
+        }
+        Task::Rate(_) => ("Items", "/import", format!("{} for people to rate.", count(progress.items, "item"))),
+    };
+    Check { ready: progress.items > 0, name, page, finding }
 }
 
 async fn workload(db: &PgPool, study: &Study) -> Result<Workload> {
@@ -76,11 +84,11 @@ async fn workload(db: &PgPool, study: &Study) -> Result<Workload> {
              select id, jsonb_array_length(checklist) as criteria,
                     (select sum(length(turn ->> 'text')) from jsonb_array_elements(turns) turn) as chars
              from dialogue where study_id = $1 offset 0)
-           select coalesce(sum(s.open * (d.chars + a.chars + coalesce(b.chars, 0))), 0)::float8 as "chars!",
+           select coalesce(sum(s.open * (d.chars + coalesce(a.chars, 0) + coalesce(b.chars, 0))), 0)::float8 as "chars!",
                   coalesce(sum(s.open * d.criteria), 0)::float8 as "criteria!", count(distinct s.dialogue_id) as "dialogues!",
                   (select quota from prolific where study_id = $1)
            from slots s join dialogues d on d.id = s.dialogue_id join item i on i.id = s.item_id
-           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where s.study_id = $1 and s.open > 0"#,
         study.id.0
     );
@@ -103,7 +111,7 @@ async fn check_raters(db: &PgPool, study: &Study, progress: &Progress, workload:
     let limits = [cap, definition.once_per_dialogue.then_some(workload.dialogues)];
     let items_each = limits.into_iter().flatten().min().unwrap_or(progress.items).clamp(1, progress.items.max(1));
     let ratings = progress.ratings_wanted - progress.ratings_filled;
-    let needed = ((ratings + items_each - 1) / items_each).max(definition.ratings_per_item.into());
+    let needed = ((ratings + items_each - 1) / items_each).max(definition.slots_per_item().into());
     let enrolled = number(progress.raters_able);
     let finding = match workload.quota {
         Some(_) => format!("{enrolled} enrolled. Without them, it takes {} on Prolific.", count(needed, "place")),
@@ -115,7 +123,7 @@ async fn check_raters(db: &PgPool, study: &Study, progress: &Progress, workload:
     };
     Ok(Check {
         ready: workload.quota.is_some() || progress.raters_able >= needed,
-        name: "Raters",
+        name: definition.task().people_title(),
         page: "/raters",
         finding,
     })
@@ -174,9 +182,10 @@ pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Ve
         && !admission::has_room(&mut *db.acquire().await?, study, quota).await?
     {
         let why = format!(
-            "No new rater is admitted, as a quota of {} cannot be filled from the {} left, beside the raters at work. A lower quota admits more.",
+            "No new {person} is admitted, as a quota of {} cannot be filled from the {} left, beside the {person}s at work. A lower quota admits more.",
             number(quota),
-            count(left, "rating")
+            count(left, study.definition.task().work()),
+            person = study.definition.task().person()
         );
         snag("Prolific", "/raters/prolific", why);
     }
@@ -193,7 +202,14 @@ pub struct NextStep {
 pub fn next_step(study: &Study, progress: &Progress, checks: &[Check]) -> NextStep {
     let unready = checks.iter().find(|check| !check.ready);
     let is_rated = progress.ratings_filled >= progress.ratings_wanted;
+    let task = study.definition.task();
     let (text, page) = match (study.state, unready) {
+        _ if progress.replies_waiting > 0 => {
+            (format!("Review {}", count(progress.replies_waiting, "reply")), "/replies")
+        }
+        (state, _) if task.is_writing() && (state == State::Closed || is_rated) => {
+            ("Go on in the rating study".into(), RATING_STUDY)
+        }
         (State::Draft, _) if progress.dialogues == 0 => ("Import conversations".into(), "/import"),
         (State::Draft, _) if progress.items == 0 => ("Add replies".into(), "/models"),
         (State::Closed, _) => ("Read the report".into(), "/report"),
@@ -206,7 +222,8 @@ pub fn next_step(study: &Study, progress: &Progress, checks: &[Check]) -> NextSt
         }
         _ if is_rated => ("Read the report".into(), "/report"),
         (State::Paused, None) => ("Open the study again".into(), "#state"),
-        (State::Open, None) if progress.stuck.total > 0 => ("Enrol more raters".into(), "/raters"),
+        (State::Open, None) if progress.stuck.total > 0 => (format!("Enrol more {}s", task.person()), "/raters"),
+        (State::Open, None) if task.is_writing() => ("Read the replies as they come".into(), "/replies"),
         (State::Open, None) => ("Watch the raters' work".into(), "/quality"),
     };
     NextStep { text, page }

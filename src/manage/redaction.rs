@@ -14,6 +14,7 @@ use crate::models::verdicts;
 use crate::people::participants;
 use crate::queue::assignments;
 use crate::study::{self, Study, Turn, dialogues, replies};
+use crate::tasks::writing::follow;
 
 /// An open finding, with the text that it is about and what rests on that text.
 struct Target {
@@ -74,7 +75,7 @@ pub async fn redact(
     follow_up(&mut tx, study, &[finding]).await?;
     let detail = format!("{} {what}.{judged}", if target.concern.is_mendable() { "Mended" } else { "Redacted" });
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
+    follow::commit(tx, study).await?;
     Ok(detail)
 }
 
@@ -107,7 +108,7 @@ pub async fn mend_all(db: &PgPool, actor: &Actor, study: &Study, concern: Concer
         detail += &format!(" Left as they are, for a rating or a rater at work: {}.", open.len() - mended.len());
     }
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
+    follow::commit(tx, study).await?;
     Ok(detail)
 }
 

@@ -12,6 +12,7 @@ use crate::import::blinding::findings;
 use crate::queue::{leases, places, slots};
 use crate::study::{self, Study, dialogues, items, records, replies, systems};
 use crate::tasks::flags;
+use crate::tasks::writing::follow;
 
 /// What is retired or restored, by the ids of the items file.
 #[derive(Clone, Copy)]
@@ -56,6 +57,7 @@ struct Marked {
 
 /// Retires the target, or restores it. Returns what to tell the user.
 pub async fn set(db: &PgPool, actor: &Actor, study: &Study, target: Target<'_>, retired: bool) -> Result<String> {
+    study.check_rates()?;
     let (mut tx, study) = study::begin(db, study).await?;
     let marked = mark(&mut tx, &study, target, retired).await?;
     let changed = if retired {
@@ -83,7 +85,7 @@ pub async fn set(db: &PgPool, actor: &Actor, study: &Study, target: Target<'_>, 
     let with_items = if is_an_item { String::new() } else { format!(", with {}", count(changed, "item")) };
     let detail = format!("{} {}{with_items}.", if retired { "Retired" } else { "Restored" }, marked.name);
     Event::new(Topic::Study, &detail).study(study.slug()).record(&mut tx, actor).await?;
-    tx.commit().await?;
+    follow::commit(tx, &study).await?;
     Ok(match still_retired {
         0 => detail,
         items => format!("{detail} Still retired for another cause: {}.", count(items, "item")),

@@ -17,6 +17,8 @@ use crate::queue::assignments;
 use crate::study::cuts::{self, Cut};
 use crate::study::whole::{self, WholeDialogue, WholeReply};
 use crate::study::{self, Speaker, Study, Turn, dialogues, replies};
+use crate::tasks::writing::follow;
+use crate::tasks::writing::replies::check_unwritten;
 
 /// All the text of a dialogue that raters read.
 #[derive(Serialize, Deserialize)]
@@ -165,6 +167,7 @@ pub async fn swap_speakers(db: &PgPool, actor: &Actor, study: &Study, id: Dialog
 }
 
 async fn set_turns(conn: &mut PgConnection, id: DialogueId, turns: &[Turn]) -> Result<()> {
+    check_unwritten(conn, &[id]).await?;
     dialogues::set_turns(conn, id, turns).await?;
     findings::forget(conn, id, None).await
 }
@@ -228,7 +231,7 @@ impl Change {
         blinding::scan_again(&mut self.tx, &self.study, &[self.dialogue.id]).await?;
         twins::compare_again(&mut self.tx, &self.study).await?;
         Event::new(Topic::Study, &detail).study(self.study.slug()).record(&mut self.tx, actor).await?;
-        self.tx.commit().await?;
+        follow::commit(self.tx, &self.study).await?;
         Ok(detail)
     }
 }

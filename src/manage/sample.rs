@@ -85,6 +85,7 @@ pub(super) async fn fill_dialogues(
 }
 
 async fn choose(conn: &mut PgConnection, study: &Study) -> Result<Vec<ItemId>> {
+    study.check_rates()?;
     let mut candidates = Candidates::load(conn, study).await?;
     if let Some(size) = study.definition.human_sample {
         candidates.draw.fill_dialogues(size as usize);

@@ -14,6 +14,7 @@ use crate::import::{self, Source};
 use crate::queue::{leases, places};
 use crate::study::tags::{self, Retagged, TagChanges};
 use crate::study::{self, OptOutTopic, Study, Tags, dialogues, whole};
+use crate::tasks::writing::follow;
 
 pub(super) const SELF_HARM_LABEL: &str = "Self-harm or suicide";
 
@@ -35,8 +36,8 @@ pub async fn set_alike(
     changes: TagChanges,
 ) -> Result<String> {
     let (mut tx, study) = study::begin(db, study).await?;
-    let notice = apply(&mut tx, actor, study, ids.iter().map(|&id| (id, changes.clone())).collect()).await?;
-    tx.commit().await?;
+    let notice = apply(&mut tx, actor, study.clone(), ids.iter().map(|&id| (id, changes.clone())).collect()).await?;
+    follow::commit(tx, &study).await?;
     Ok(notice)
 }
 
@@ -54,8 +55,8 @@ pub async fn edit(
     edit(&mut after)?;
     let changed = before.keys().chain(after.keys()).filter(|tag| before.get(*tag) != after.get(*tag));
     let changes = changed.map(|tag| (tag.clone(), after.get(tag).cloned())).collect();
-    let notice = apply(&mut tx, actor, study, vec![(id, changes)]).await?;
-    tx.commit().await?;
+    let notice = apply(&mut tx, actor, study.clone(), vec![(id, changes)]).await?;
+    follow::commit(tx, &study).await?;
     Ok(notice)
 }
 
@@ -76,8 +77,8 @@ pub async fn set_by_name(
         );
     }
     let changes = changes.into_iter().map(|(name, changes)| (ids[&name], changes)).collect();
-    let notice = apply(&mut tx, actor, study, changes).await?;
-    tx.commit().await?;
+    let notice = apply(&mut tx, actor, study.clone(), changes).await?;
+    follow::commit(tx, &study).await?;
     Ok(notice)
 }
 
@@ -123,6 +124,7 @@ pub(super) async fn apply(
     mut study: Study,
     changes: Vec<(DialogueId, TagChanges)>,
 ) -> Result<String> {
+    study.check_rates()?;
     let changes = respelled(conn, &study, changes).await?;
     let retagged = tags::change(conn, &changes).await?;
     if retagged.is_empty() {

@@ -12,6 +12,7 @@ use crate::db::audit::{Actor, Event, Topic};
 use crate::people::{participants, topics};
 use crate::queue::slots;
 use crate::study::{self, Definition, OptOutTopic, State, Study, StudyFile, SystemKind, consent_forms, items, records};
+use crate::tasks::writing::follow;
 
 /// What an update did, or would do.
 pub struct Updated {
@@ -92,7 +93,7 @@ async fn update(
     if is_raised {
         remarks.extend(sample::fill_dialogues(&mut tx, actor, &study, mode.dry_run).await?);
     }
-    tx.commit().await?;
+    follow::commit(tx, &study).await?;
     Ok(Updated { study, changes, remarks })
 }
 
@@ -100,7 +101,7 @@ async fn update(
 pub(super) async fn store(conn: &mut PgConnection, actor: &Actor, old: Study, new: Definition) -> Result<Study> {
     records::set_definition(conn, &old, &new).await?;
     topics::carry_over(conn, &old, &new.topics).await?;
-    if new.ratings_per_item != old.definition.ratings_per_item {
+    if new.slots_per_item() != old.definition.slots_per_item() {
         slots::settle_study(conn, old.id).await?;
     }
     let logged: Vec<String> = changes(&old.definition, &new).iter().map(Change::for_the_log).collect();
@@ -126,7 +127,7 @@ fn concerns_participants(old: &Definition, new: &Definition) -> bool {
     new.questions != old.questions
         || new.consent != old.consent
         || new.topics != old.topics
-        || new.ratings_per_item != old.ratings_per_item
+        || new.slots_per_item() != old.slots_per_item()
 }
 
 async fn check_change(conn: &mut PgConnection, old: &Study, new: &Definition) -> Result<()> {
@@ -136,6 +137,7 @@ async fn check_change(conn: &mut PgConnection, old: &Study, new: &Definition) ->
     if new.seed != old.definition.seed {
         invalid!("`seed` cannot change. Leave it out, or keep {}.", old.definition.seed.unwrap_or_default());
     }
+    check_writing(conn, old, new).await?;
     if new.consent.is_none() && old.consent_version.is_some() {
         invalid!("The consent text cannot be removed. Keep the `[consent]` section, or reword it.");
     }
@@ -150,21 +152,48 @@ async fn check_change(conn: &mut PgConnection, old: &Study, new: &Definition) ->
             "The questions cannot change, because the study has ratings or verdicts. Keep them, or create a new study."
         );
     }
-    if new.task() != old.definition.task() && items::any_exist(conn, old.id).await? {
+    if new.item_shape() != old.definition.item_shape() && items::any_exist(conn, old.id).await? {
         invalid!("The study has items, so it cannot change between pairs and single replies. Create a new study.");
     }
     Ok(())
 }
 
+async fn check_writing(conn: &mut PgConnection, old: &Study, new: &Definition) -> Result<()> {
+    match (&old.definition.writing, &new.writing) {
+        (None, None) => Ok(()),
+        (Some(was), Some(now)) if was.rating_study == now.rating_study => {
+            if was.system == now.system {
+                return Ok(());
+            }
+            if questions_frozen(&mut *conn, old).await? {
+                invalid!(
+                    "`writing.system` cannot change, because the study has replies. Keep {}.",
+                    quoted(&was.system)
+                );
+            }
+            let rating = study::find(&mut *conn, &now.rating_study).await?;
+            now.check_system(conn, &rating).await
+        }
+        _ => invalid!("Whether a study is a writing study, and for which other, cannot change. Create a new study."),
+    }
+}
+
 /// Puts back the topics that may not go, and says why each stays.
 async fn keep_topics(conn: &mut PgConnection, old: &Study, new: &mut Definition, mode: Mode) -> Result<Vec<String>> {
+    let mut of_rating_study = Vec::new();
+    if let Some(writing) = &old.definition.writing {
+        let rating = study::find(&mut *conn, &writing.rating_study).await?;
+        of_rating_study.extend(rating.definition.topics.iter().map(OptOutTopic::pattern));
+    }
     let mut kept = Vec::new();
     for (place, topic) in old.definition.topics.iter().enumerate() {
         let succeeds = |other: &OptOutTopic| other.label == topic.label || other.pattern() == topic.pattern();
         if new.topics.iter().any(succeeds) {
             continue;
         }
-        let why = if topics::is_refused(conn, old, topic).await? {
+        let why = if of_rating_study.contains(&topic.pattern()) {
+            "the rating study has it"
+        } else if topics::is_refused(conn, old, topic).await? {
             "a rater has opted out of it"
         } else if mode.from_file && tagging::is_self_harm(topic) && topics::is_tagged(&mut *conn, old, topic).await? {
             "dialogues are tagged with it. It can be removed on the Settings page"

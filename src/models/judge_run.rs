@@ -67,7 +67,7 @@ pub(super) async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result
                                   when get_byte(sha256(convert_to($7 || i.name, 'UTF8')), 0) < 128 then array['a']
                                   else array['b'] end) as shown (first)
            where i.study_id = $1 and i.role = 'study' and i.retired_at is null
-             and a.system <> all($4) and (b.id is null or b.system <> all($4))
+             and not a.withheld and b.withheld is not true and a.system <> all($4) and (b.id is null or b.system <> all($4))
              and not exists (select from verdict v
                              where v.item_id = i.id and v.judge = $2 and ($6 or v.shown_first is not distinct from shown.first))
            order by i.id, shown.first"#,

@@ -38,6 +38,7 @@ pub fn dialogues(calls: &[Call]) -> usize {
 
 /// What the model's name would stand for, unless the name or the prompt cannot be used at all.
 pub fn setup<'a>(study: &Study, role: ModelRole, model: &'a Model) -> Result<Setup<'a>> {
+    study.check_rates()?;
     match role {
         ModelRole::Judge => judge_run::setup(study, model),
         ModelRole::System => replies::setup(study, model),

@@ -15,7 +15,7 @@ use super::run::{self, Called, Caller};
 use super::setup::{self, ModelRole, Setup};
 use super::{Finished, Message, Model, Run};
 use crate::base::error::{Result, invalid};
-use crate::base::prose::{count, number, quoted, some_of, words};
+use crate::base::prose::{count, counted_words, number, quoted, some_of};
 use crate::db::column;
 use crate::db::ids::{DialogueId, StudyId};
 use crate::study::{Pairing, Speaker, Study, SystemKind, Turn};
@@ -150,7 +150,7 @@ async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failur
         reply.completion_tokens.map(i64::from),
         reply.first_token.map(ms),
         ms(reply.took),
-        i32::try_from(words(reply.text())).ok(),
+        i32::try_from(counted_words(reply.text())).ok(),
         reply.has_thought(),
         Json(&turns) as _
     );

@@ -10,7 +10,7 @@ use super::plan::{self, Call, Plan};
 use super::run::cap_reached;
 use super::{Model, ModelRole, Watcher, answer, judge_run, replies};
 use crate::base::error::Result;
-use crate::base::prose::{count, quoted, words};
+use crate::base::prose::{count, counted_words, quoted};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::DialogueId;
 use crate::study::{Side, Study, Turn};
@@ -111,7 +111,7 @@ async fn ask_judge(
 async fn ask_system(db: &PgPool, model: &Model, client: &Client<'_>, call: &Call) -> Result<Option<Tried>, Failure> {
     let Some(turns) = replies::load(db, model, call).await? else { return Ok(None) };
     let reply = client.complete(&replies::request(model, &turns)).await?;
-    let words = if reply.is_rejection { 0 } else { words(reply.text()) };
+    let words = if reply.is_rejection { 0 } else { counted_words(reply.text()) };
     Ok(Some(Tried {
         outcome: Some(reply.shortfall.unwrap_or(CallOutcome::Complete)),
         text: reply.text().to_owned(),

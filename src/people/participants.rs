@@ -111,6 +111,8 @@ pub struct Participation {
     /// Their ratings, apart from practice and qualification. An erasure leaves none.
     pub items_rated: i32,
     pub withdrawn: bool,
+    /// It is a writing study.
+    pub writes: bool,
 }
 
 /// The studies that this account is enrolled in, the latest enrolment first.
@@ -118,7 +120,7 @@ pub async fn of_account(db: impl PgExecutor<'_>, account_id: AccountId) -> Resul
     let rows = sqlx::query!(
         r#"select p.id as "id: ParticipantId", s.slug, s.definition ->> 'title' as "title!", s.state as "state: State",
                   case when p.withdrawal = 'erase' then 0 else p.items_rated - p.warm_ups_rated end as "items_rated!",
-                  p.withdrawal is not null as "withdrawn!"
+                  p.withdrawal is not null as "withdrawn!", s.writes_for is not null as "writes!"
            from participant p join study s on s.id = p.study_id where p.account_id = $1 order by p.id desc"#,
         account_id.0
     );
@@ -127,6 +129,7 @@ pub async fn of_account(db: impl PgExecutor<'_>, account_id: AccountId) -> Resul
         study: Listed { slug: row.slug, title: row.title, state: row.state },
         items_rated: row.items_rated,
         withdrawn: row.withdrawn,
+        writes: row.writes,
     });
     Ok(places.collect())
 }

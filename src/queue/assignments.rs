@@ -26,8 +26,8 @@ pub struct Assignment {
     pub expected: Option<Answers>,
     pub turns: Vec<Turn>,
     pub checklist: Vec<Criterion>,
-    /// The replies' texts, in the order of the screen.
-    pub first: String,
+    /// The replies' texts, in the order of the screen. A writer has none.
+    pub first: Option<String>,
     pub second: Option<String>,
     /// What the participant has answered on this item, under this assignment or another.
     pub answers: Option<Answers>,

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::prose::{count, number};
 use crate::base::word_enum::word_enum;
 use crate::db;
-use crate::study::Study;
+use crate::study::{Study, Task};
 
 const STUCK_LISTED: i64 = 50;
 
@@ -32,24 +32,26 @@ pub struct Progress {
     pub recent_ratings: i64,
     pub recent_minutes: f64,
     pub open_flags: i64,
+    /// In a writing study, the replies that wait for review. There, each of the ratings above is a written reply.
+    pub replies_waiting: i64,
     pub stuck: Stuck,
     pub judges: Vec<JudgeCoverage>,
 }
 
 impl Progress {
-    /// When the rating should end, in words.
-    pub fn expected_finish(&self) -> String {
+    /// When the work should end, in words.
+    pub fn expected_finish(&self, task: Task) -> String {
         let left = self.ratings_wanted - self.ratings_filled;
         if left == 0 {
-            return "No rating is left to do.".into();
+            return format!("No {} is left to do.", task.work());
         }
         if self.recent_ratings < 10 {
-            return "There are too few ratings in the last hour to expect a finish.".into();
+            return format!("There are too few {} in the last hour to expect a finish.", task.works());
         }
         let minutes = left as f64 * self.recent_minutes.max(1.0) / self.recent_ratings as f64;
         let time =
             if minutes < 120.0 { count(minutes.ceil(), "minute") } else { count((minutes / 60.0).round(), "hour") };
-        format!("At the pace of the last hour, the remaining {} will take about {time}.", count(left, "rating"))
+        format!("At the pace of the last hour, the remaining {} will take about {time}.", count(left, task.work()))
     }
 }
 
@@ -77,7 +79,7 @@ pub struct JudgeCoverage {
 
 pub async fn of(db: &PgPool, study: &Study) -> Result<Progress> {
     let mut tx = db::snapshot(db).await?;
-    let k = i64::from(study.definition.ratings_per_item);
+    let k = i64::from(study.definition.slots_per_item());
     let totals = sqlx::query!(
         r#"with counted as (select item_id, count(*) as n from counted_rating where study_id = $1 group by item_id),
            items as (
@@ -99,11 +101,14 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Progress> {
                   (select count(*) from able_rater where study_id = $1) as "able!",
                   (select count(distinct f.item_id) from flag f join participant p on p.id = f.participant_id
                    where p.study_id = $1 and not f.handled) as "flags!",
+                  case when $3 then (select count(*) from written_reply where study_id = $1 and standing = 'waiting')
+                       else 0 end as "waiting!",
                   (select count(*) from recent) as "recent!",
                   (select extract(epoch from now() - min(created_at))::float8 / 60 from recent) as recent_minutes
            from items"#,
         study.id.0,
-        k
+        k,
+        study.definition.task().is_writing()
     );
     let totals = totals.fetch_one(&mut *tx).await?;
     Ok(Progress {
@@ -121,6 +126,7 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Progress> {
         recent_ratings: totals.recent,
         recent_minutes: totals.recent_minutes.unwrap_or_default(),
         open_flags: totals.flags,
+        replies_waiting: totals.waiting,
         stuck: stuck(&mut tx, study).await?,
         judges: judge_coverage(&mut tx, study).await?,
     })
@@ -141,12 +147,16 @@ async fn judge_coverage(conn: &mut PgConnection, study: &Study) -> Result<Vec<Ju
 
 word_enum!(
     /// How a rater stands to one item: barred from it for one of the reasons of the function `barriers`, or free.
-    Access { Rated = "rated", Skipped = "skipped", HadDialogue = "dialogue", OptedOut = "opted_out", Free = "free" }
+    Access { Rated = "rated", Skipped = "skipped", HadDialogue = "dialogue", OptedOut = "opted_out",
+        OtherTask = "other_task", Free = "free" }
 );
 
 impl Access {
-    fn in_words(self) -> &'static str {
+    fn in_words(self, task: Task) -> &'static str {
         match self {
+            Self::Rated if task.is_writing() => "wrote for it or hold it",
+            Self::OtherTask if task.is_writing() => "met its dialogue in another study",
+            Self::OtherTask => "had its dialogue as writers",
             Self::Rated => "rated it or hold it",
             Self::Skipped => "skipped it",
             Self::HadDialogue => "have had its dialogue",
@@ -161,7 +171,8 @@ async fn stuck(conn: &mut PgConnection, study: &Study) -> Result<Stuck> {
     let rows = sqlx::query!(
         r#"with able as (
              select id, opt_outs from able_rater where study_id = $1 and (items_done < $2 or prolific_id is not null) is not false),
-           panel as (select count(*) as size, count(*) filter (where cardinality(opt_outs) > 0) as opting_out from able),
+           panel as (select count(*) as size, 
+                            count(*) filter (where cardinality(opt_outs) > 0 or crossed_dialogues(id) <> '{}') as opting_out from able),
            met as (select dialogue_id, count(distinct participant_id) as raters from assignment
                    where participant_id in (select id from able) and state <> 'expired' group by 1),
            stuck as (
@@ -182,16 +193,17 @@ async fn stuck(conn: &mut PgConnection, study: &Study) -> Result<Stuck> {
         study.definition.once_per_dialogue,
         STUCK_LISTED
     );
+    let task = study.definition.task();
     let mut stuck = Stuck::default();
     for row in rows.fetch_all(conn).await? {
         let in_words = |access: &Access| {
             let raters = row.raters.iter().filter(|own| *own == access).count();
-            (raters > 0 || *access == Access::Free).then(|| format!("{} {}", number(raters), access.in_words()))
+            (raters > 0 || *access == Access::Free).then(|| format!("{} {}", number(raters), access.in_words(task)))
         };
         let why = format!(
             "Needs {}. Of {} able to work and under the cap: {}.",
-            count(row.open, "more rating"),
-            count(row.raters.len(), "rater"),
+            count(row.open, &format!("more {}", task.work())),
+            count(row.raters.len(), task.person()),
             Access::ALL.iter().filter_map(in_words).collect::<Vec<_>>().join(", ")
         );
         stuck.total = row.total;

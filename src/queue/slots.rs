@@ -14,10 +14,11 @@ use crate::study::Study;
 pub async fn open_for(conn: &mut PgConnection, study_id: StudyId, items: &[ItemId], front: f64) -> Result<()> {
     sqlx::query!(
         "insert into slots (item_id, study_id, dialogue_id, position, open)
-         select i.id, s.id, i.dialogue_id, $3 + (1 - $3::float8) * random(), s.ratings_per_item
+         select i.id, s.id, i.dialogue_id, $3 + (1 - $3::float8) * random(), s.slots_per_item
          from item i join dialogue d on d.id = i.dialogue_id, study s
          where i.id = any($2) and s.id = $1 and d.turns <> '[]'
-           and i.role = 'study' and not i.judges_only and i.retired_at is null",
+           and i.role = 'study' and not i.judges_only and i.retired_at is null
+           and not exists (select from reply where id in (i.reply_a, i.reply_b) and withheld offset 0)",
         study_id.0,
         items as _,
         front

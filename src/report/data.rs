@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 use sqlx::types::Json;
 
 use super::load::StudyRows;
+use super::writers::Authors;
 use crate::base::error::{Error, Result};
-use crate::db::ids::{DialogueId, ItemId};
+use crate::db::ids::{DialogueId, ItemId, ReplyId};
 use crate::models::record::ModelRecord;
 use crate::study::{Answer, Criterion, Definition, Side, SystemKind, Tags};
 
@@ -31,6 +32,7 @@ pub struct Data {
     /// Each topic, and how many raters opted out of it.
     pub opt_outs: Vec<(String, i64)>,
     pub models: Vec<ModelRecord>,
+    pub authors: Authors,
     /// Each different set of answers, in the order of the study's questions.
     answers: Vec<Vec<Option<Answer>>>,
 }
@@ -62,6 +64,7 @@ pub struct Item {
 
 #[derive(Clone, Copy)]
 pub struct Reply {
+    pub id: ReplyId,
     pub system: usize,
     /// Its length; `None` if the text was purged, or withheld from the bundle that it came from.
     pub chars: Option<u32>,
@@ -118,6 +121,7 @@ impl Data {
             skips,
             opt_outs,
             models,
+            authors,
         } = rows;
         verdicts.retain(|row| {
             let item = &items[row.item()];
@@ -145,6 +149,7 @@ impl Data {
             skips,
             opt_outs,
             models,
+            authors,
             answers,
         })
     }

@@ -10,8 +10,9 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::data::{AnswerRow, Dialogue, Item, Rater, Reply};
+use super::writers::{Authors, Authorship};
 use crate::base::error::Result;
-use crate::db::ids::{DialogueId, ItemId};
+use crate::db::ids::{DialogueId, ItemId, ReplyId};
 use crate::models::record::{self, ModelRecord};
 use crate::people::consent::Scope;
 use crate::people::topics;
@@ -32,6 +33,7 @@ pub struct StudyRows {
     pub skips: HashMap<usize, Vec<String>>,
     pub opt_outs: Vec<(String, i64)>,
     pub models: Vec<ModelRecord>,
+    pub authors: Authors,
 }
 
 /// Numbers texts from 0, as they first come.
@@ -55,6 +57,7 @@ impl Numbering {
 type ItemNumbers = HashMap<ItemId, u32>;
 
 pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) -> Result<StudyRows> {
+    study.check_rates()?;
     let scope = scope.unwrap_or(Scope::TakePart).as_str();
     let mut systems = Numbering::default();
     let mut judges = Numbering::default();
@@ -79,7 +82,28 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         skips,
         opt_outs,
         models: record::all(conn, study).await?,
+        authors: read_authors(conn, study).await?,
     })
+}
+
+async fn read_authors(conn: &mut PgConnection, study: &Study) -> Result<Authors> {
+    let query = sqlx::query!(
+        r#"select r.id as "id: ReplyId", r.marked, p.pseudonym as "pseudonym?", coalesce(p.pseudonym, ' ' || lower(r.writer)) as writer
+           from reply r join dialogue d on d.id = r.dialogue_id left join participant p on p.id = r.author_id
+           where d.study_id = $1 and (r.author_id is not null or r.writer is not null or r.marked)
+           order by d.name collate "C", r.name collate "C""#,
+        study.id.0
+    );
+    let mut numbers = Numbering::default();
+    let mut authors = Authors::default();
+    for row in query.fetch_all(conn).await? {
+        let writer = row.writer.map(|writer| numbers.of(writer) as usize);
+        if writer == Some(authors.pseudonyms.len()) {
+            authors.pseudonyms.push(row.pseudonym);
+        }
+        authors.of_reply.insert(row.id, Authorship { writer, marked: row.marked });
+    }
+    Ok(authors)
 }
 
 /// The consented ratings, those of excluded raters among them, and the raters who gave them.
@@ -218,14 +242,19 @@ async fn read_items(
     let query = sqlx::query!(
         r#"select i.id as "id: ItemId", i.name, i.dialogue_id as "dialogue_id: DialogueId",
                   a.system as system_a, b.system as "system_b?",
-                  case when not a.purged then a.chars end as chars_a, case when not b.purged then b.chars end as chars_b,
+                  a.id as "reply_a: ReplyId", b.id as "reply_b?: ReplyId",
+                  case when not (a.purged or a.withheld) then a.chars end as chars_a,
+                  case when not (b.purged or b.withheld) then b.chars end as chars_b,
                   i.judges_only, i.retired_at is not null as "retired!"
            from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 and i.role = 'study'"#,
         study.id.0
     );
-    let mut reply =
-        |system, chars: Option<i32>| Reply { system: systems.of(system) as usize, chars: chars.map(i32::unsigned_abs) };
+    let mut reply = |id, system, chars: Option<i32>| Reply {
+        id,
+        system: systems.of(system) as usize,
+        chars: chars.map(i32::unsigned_abs),
+    };
     let mut rows = query.fetch(conn);
     let mut items = Vec::new();
     while let Some(row) = rows.try_next().await? {
@@ -234,8 +263,8 @@ async fn read_items(
             id: row.id,
             name: row.name,
             dialogue,
-            a: reply(row.system_a, row.chars_a),
-            b: row.system_b.map(|system| reply(system, row.chars_b)),
+            a: reply(row.reply_a, row.system_a, row.chars_a),
+            b: row.reply_b.zip(row.system_b).map(|(id, system)| reply(id, system, row.chars_b)),
             judges_only: row.judges_only,
             retired: row.retired,
         });

@@ -27,6 +27,7 @@ mod source;
 mod tests;
 mod wording;
 mod worker;
+mod writers;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -53,6 +54,7 @@ use question::QuestionReport;
 use selection::View;
 use slices::{Exclusions, SideBySide};
 use worker::{JustMade, LoadedStudy, ReportPermit};
+use writers::WriterCounts;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -71,6 +73,7 @@ pub struct Report {
     exclusions: Option<Exclusions>,
     coverage: Coverage,
     models: Vec<ModelReport>,
+    writers: Option<WriterCounts>,
     #[serde(skip)]
     pub choices: SelectionChoices,
     #[serde(skip)]
@@ -162,6 +165,7 @@ impl Report {
             exclusions: Exclusions::new(data, &view, &questions),
             coverage: Coverage::new(data, &view),
             models: data.models.iter().filter_map(|record| ModelReport::new(record, &selection)).collect(),
+            writers: WriterCounts::new(data, &view),
             definition: definition.clone(),
             questions,
             selection,

@@ -11,6 +11,7 @@ use super::named::Named;
 use super::panel::{Judge, QuestionPanel, RatingCounts, by_item, by_rater};
 use super::scores::{HumanVsModel, Ranked, Scores, SystemDifference};
 use super::source::AnswerSource;
+use super::writers::WriterScores;
 use crate::stats::{self, Band, Figure, RankCorrelation, RareAnswers, WinRecord};
 use crate::study::KindName;
 
@@ -42,6 +43,7 @@ pub struct QuestionReport {
     pub lead_source: AnswerSource,
     pub head_to_head: Vec<HeadToHead>,
     pub human_vs_model: Named<HumanVsModel>,
+    pub writers: Option<WriterScores>,
     pub lowest: Vec<ListedReply>,
     #[serde(skip)]
     pub terms: KindTerms,
@@ -165,6 +167,7 @@ impl QuestionReport {
             judges,
             head_to_head: method.head_to_head(data, panel.votes_of(&lead)),
             human_vs_model: human_vs_model.collect(),
+            writers: WriterScores::new(panel, panel.votes_of(&lead)),
             lead_source: lead,
             scores,
             lowest: lowest(panel),

@@ -2,12 +2,18 @@
 
 use sqlx::{PgConnection, PgExecutor};
 
-use super::{ConsentText, Definition, Study};
+use super::{ConsentText, Definition, Study, Task};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::quoted;
 use crate::db::ids::StudyId;
 
-pub const STARTING_TEXT: &str = include_str!("starting_consent.md");
+/// The text that a coordinator starts from, with its blanks.
+pub fn starting_text(task: Task) -> &'static str {
+    match task {
+        Task::Rate(_) => include_str!("starting_consent.md"),
+        Task::Write(_) => include_str!("starting_writer_consent.md"),
+    }
+}
 
 pub struct Form {
     pub version: i32,

@@ -3,7 +3,7 @@
 use sqlx::PgConnection;
 
 use crate::base::error::Result;
-use crate::db::ids::{DialogueId, ItemId, ReplyId, StudyId};
+use crate::db::ids::{DialogueId, ItemId, ParticipantId, ReplyId, StudyId};
 
 /// Returns the new items, which have no slots yet. Purged text is not copied, and neither are the items that had it.
 pub async fn copy_material(conn: &mut PgConnection, from: StudyId, to: StudyId) -> Result<Vec<ItemId>> {
@@ -17,8 +17,10 @@ pub async fn copy_material(conn: &mut PgConnection, from: StudyId, to: StudyId) 
          same_dialogue as (
            select old.id as old, new.id as new from dialogues new join dialogue old on old.study_id = $1 and old.name = new.name),
          replies as (
-           insert into reply (dialogue_id, name, system, text, retired, markdown, is_next_turn, copied_from)
-           select d.new, name, system, text, retired, markdown, is_next_turn, coalesce(copied_from, id)
+           insert into reply (dialogue_id, name, system, text, retired, markdown, is_next_turn, copied_from,
+                              author_id, writer, marked, withheld)
+           select d.new, name, system, text, retired, markdown, is_next_turn, coalesce(copied_from, id),
+                  author_id, writer, marked, withheld
            from reply join same_dialogue d on d.old = dialogue_id
            where not purged order by id returning id, dialogue_id, name),
          same_reply as (
@@ -74,6 +76,25 @@ pub async fn of_text(
     let mut copies = found.fetch_all(conn).await?;
     copies.retain(|copy| reply.is_none() || !copy.replies.is_empty());
     Ok(copies)
+}
+
+/// The replies that these participants wrote, in their rating study and its copies, each with its own id.
+pub async fn by_authors(conn: &mut PgConnection, authors: &[ParticipantId]) -> Result<Vec<(TextCopy, String)>> {
+    let rows = sqlx::query!(
+        r#"select s.slug, d.id as "dialogue_id: DialogueId", d.name as dialogue, r.id as "id: ReplyId", r.name
+           from reply r join dialogue d on d.id = r.dialogue_id join study s on s.id = d.study_id
+           where r.author_id = any($1) and not r.purged order by s.id, r.id"#,
+        authors as _
+    );
+    let rows = rows.fetch_all(conn).await?.into_iter();
+    Ok(rows
+        .map(|row| {
+            (
+                TextCopy { slug: row.slug, dialogue_id: row.dialogue_id, name: row.dialogue, replies: vec![row.id] },
+                row.name,
+            )
+        })
+        .collect())
 }
 
 /// The slugs of the studies outside the lineage that have a dialogue with the same id and turns.

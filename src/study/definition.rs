@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use super::writing::{Writing, WritingRules};
 use super::{ItemShape, Pairing, Question, tags};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{nearest, quoted};
@@ -48,6 +49,9 @@ pub struct Definition {
     pub content_warning: String,
     pub support: String,
     pub consent: Option<ConsentText>,
+    /// Its participants write replies for another study.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writing: Option<Writing>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub systems: BTreeMap<String, SystemEntry>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -85,6 +89,7 @@ impl Default for Definition {
             content_warning: String::new(),
             support: String::new(),
             consent: None,
+            writing: None,
             systems: BTreeMap::new(),
             judges: BTreeMap::new(),
             topics: Vec::new(),
@@ -98,6 +103,45 @@ impl Default for Definition {
 pub enum Task {
     /// To answer the study's questions on items of this shape.
     Rate(ItemShape),
+    /// To write a dialogue's next turn.
+    Write(WritingRules),
+}
+
+impl Task {
+    /// What one of its participants is called.
+    pub fn person(self) -> &'static str {
+        match self {
+            Self::Rate(_) => "rater",
+            Self::Write(_) => "writer",
+        }
+    }
+
+    /// What a participant hands in.
+    pub fn work(self) -> &'static str {
+        match self {
+            Self::Rate(_) => "rating",
+            Self::Write(_) => "reply",
+        }
+    }
+
+    pub fn works(self) -> &'static str {
+        match self {
+            Self::Rate(_) => "ratings",
+            Self::Write(_) => "replies",
+        }
+    }
+
+    /// The same, for the start of a sentence or a heading.
+    pub fn people_title(self) -> &'static str {
+        match self {
+            Self::Rate(_) => "Raters",
+            Self::Write(_) => "Writers",
+        }
+    }
+
+    pub fn is_writing(self) -> bool {
+        matches!(self, Self::Write(_))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,14 +198,24 @@ pub fn check_judge_name(name: &str) -> Result<(), String> {
 
 impl Definition {
     pub fn task(&self) -> Task {
+        if let Some(writing) = &self.writing {
+            return Task::Write(writing.rules());
+        }
         let compares = self.questions.iter().any(|question| !question.kind.name().suits(ItemShape::Single));
         Task::Rate(if compares { ItemShape::Pair } else { ItemShape::Single })
     }
 
+    /// A written reply stands alone.
     pub fn item_shape(&self) -> ItemShape {
         match self.task() {
             Task::Rate(shape) => shape,
+            Task::Write(_) => ItemShape::Single,
         }
+    }
+
+    /// The ratings that an item takes, or the replies that a dialogue does.
+    pub fn slots_per_item(&self) -> u16 {
+        self.writing.as_ref().map_or(self.ratings_per_item, |writing| writing.replies_per_dialogue)
     }
 
     /// Whether a dialogue's items, or those for people, are drawn from the replies that it has when it is paired.
@@ -259,7 +313,7 @@ impl Definition {
         if self.consent.as_ref().is_some_and(|consent| consent.text.trim().is_empty()) {
             invalid!("`consent.text` is empty. Write what raters agree to.");
         }
-        self.validate_questions()
+        self.writing.as_ref().map_or_else(|| self.validate_questions(), |writing| writing.validate(self))
     }
 
     fn validate_questions(&self) -> Result<()> {
@@ -293,7 +347,7 @@ impl Definition {
     }
 }
 
-fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+pub(super) fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
     if !range.contains(&value) {
         invalid!("`{key}` is {value}. Use a number from {} to {}.", range.start(), range.end());
     }

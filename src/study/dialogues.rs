@@ -87,6 +87,14 @@ pub async fn set_later_turns(conn: &mut PgConnection, id: DialogueId, turns: &[T
     Ok(())
 }
 
+pub async fn turns_of(db: impl PgExecutor<'_>, ids: &[DialogueId]) -> Result<HashMap<DialogueId, Vec<Turn>>> {
+    let found = sqlx::query!(
+        r#"select id as "id: DialogueId", turns as "turns: Json<Vec<Turn>>" from dialogue where id = any($1)"#,
+        ids as _
+    );
+    Ok(found.fetch_all(db).await?.into_iter().map(|row| (row.id, row.turns.0)).collect())
+}
+
 /// The ids of those of these dialogues that the study has, by name.
 pub async fn ids_of(
     conn: &mut PgConnection,

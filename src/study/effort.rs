@@ -4,6 +4,8 @@ use crate::base::prose::count;
 
 const WORDS_A_MINUTE: f64 = 220.0;
 const SECONDS_A_QUESTION: f64 = 4.0;
+/// To think of a reply and type it, once the conversation is read.
+pub const SECONDS_A_REPLY: f64 = 90.0;
 pub const CHARACTERS_A_WORD: f64 = 5.7;
 
 /// The time that it takes to read so many words and answer so many questions.

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer, ValueDeserializer};
 
+use super::writing::{RATING_KEYS, STARTING_INSTRUCTIONS};
 use super::{Definition, Question, QuestionEntry, presets};
 use crate::base::error::{Error, Result};
 use crate::base::prose::explain_serde;
@@ -64,6 +65,9 @@ impl StudyFile {
                 definition.instructions = preset.instructions;
             }
         }
+        if definition.writing.is_some() && definition.instructions.is_empty() {
+            definition.instructions = STARTING_INSTRUCTIONS.into();
+        }
         let mut untouched: Vec<String> = definition.questions.iter().map(|q| q.id.clone()).collect();
         for (line, entry) in self.entries {
             let located = |what: String| Error::Invalid(format!("{}, line {line}: {what}", self.name));
@@ -82,7 +86,12 @@ impl StudyFile {
 impl Definition {
     /// A study file that gives this definition back.
     pub fn to_toml(&self) -> Result<String> {
-        toml::to_string_pretty(self).map_err(Error::internal)
+        if self.writing.is_none() {
+            return toml::to_string_pretty(self).map_err(Error::internal);
+        }
+        let mut table = toml::Table::try_from(self).map_err(Error::internal)?;
+        table.retain(|key, _| !RATING_KEYS.contains(&key) && (key != "shareable" || self.shareable));
+        toml::to_string_pretty(&table).map_err(Error::internal)
     }
 }
 
@@ -128,6 +137,9 @@ mod tests {
             ("ratings_per_item = \"3\"", "line 3: This is string \"3\". Write a whole number"),
             ("preset = \"heart\"\nratings_per_item = 0", "`ratings_per_item` is 0. Use a number from 1 to 1000."),
             ("", "nothing to rate"),
+            ("[writing]\nfor = \"r\"\nmin_words = 9\nmax_words = 5", "`writing.max_words` is 5. Use a number from 9"),
+            ("preset = \"heart\"\nwriting.for = \"r\"", "A writing study has no questions"),
+            ("ratings_per_item = 2\nwriting.for = \"r\"", "Give `replies_per_dialogue`"),
             (
                 "preset = \"heart\"\n[[questions]]\nid = \"q\"\nkind = \"yes_no\"\nprompt = \"?\"",
                 "pairs or single replies",

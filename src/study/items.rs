@@ -206,11 +206,12 @@ pub async fn give_to_people(conn: &mut PgConnection, ids: &[ItemId]) -> Result<(
     Ok(())
 }
 
-/// Destroys the feedback and the expected words of the items that hold any of these replies, and returns the items.
+/// Destroys the feedback and the expected words of the items that hold any of these replies, or that are the dialogue alone,
+/// and returns the items.
 pub async fn purge(conn: &mut PgConnection, dialogue_id: DialogueId, replies: &[ReplyId]) -> Result<Vec<ItemId>> {
     let purged = sqlx::query_scalar!(
         r#"update item set purged = true, feedback = null, expected = without_words(expected)
-           where dialogue_id = $1 and (reply_a = any($2) or reply_b = any($2)) returning id as "id: ItemId""#,
+           where dialogue_id = $1 and (reply_a = any($2) or reply_b = any($2) or reply_a is null) returning id as "id: ItemId""#,
         dialogue_id.0,
         replies as _
     );

@@ -13,7 +13,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 /// What a transaction keeps waiting.
 #[derive(Clone, Copy)]
 pub enum Excluding {
-    /// Other changes to the study, imports among them.
+    /// Other changes to the study, imports among them. A rating study and its writing studies change as one.
     Changes,
     /// Imports and their previews. A preview writes rows that it rolls back, and those would clash with an import's.
     Imports,
@@ -47,6 +47,17 @@ pub async fn begin_excluding(
     }
 }
 
+/// Takes the lock of [`Excluding::ChangesToLineage`] in a transaction that has begun, and so waits with its connection.
+pub async fn lock_lineage(conn: &mut PgConnection, study: &Study) -> Result<()> {
+    sqlx::query!(
+        "select from study where lineage = (select lineage from study where id = $1) order by id for no key update",
+        study.id.0
+    )
+    .execute(conn)
+    .await?;
+    Ok(())
+}
+
 async fn try_to_lock(conn: &mut PgConnection, study: &Study, excluding: Excluding) -> Result<bool> {
     Ok(match excluding {
         Excluding::Changes => try_rows(conn, study, false).await?,
@@ -58,7 +69,8 @@ async fn try_to_lock(conn: &mut PgConnection, study: &Study, excluding: Excludin
 
 async fn try_rows(conn: &mut PgConnection, study: &Study, whole_lineage: bool) -> Result<bool> {
     let locked = sqlx::query_scalar!(
-        r#"with wanted as (select id from study where id = $1 or ($2 and lineage = (select lineage from study where id = $1))),
+        r#"with wanted as (select s.id from study own join study s using (lineage)
+                           where own.id = $1 and ($2 or coalesce(s.writes_for, s.id) = coalesce(own.writes_for, own.id))),
                 held as (select from study where id in (select id from wanted) for no key update skip locked)
            select (select count(*) from held) = (select count(*) from wanted) as "all!""#,
         study.id.0,

@@ -7,26 +7,32 @@ use super::{Definition, State, Study, consent_forms};
 use crate::base::error::{Error, Result};
 use crate::db::ids::{AccountId, StudyId};
 
-/// Adds a draft, run by `coordinator` if there is one. A copy shares its original's lineage, so whoever has seen the
-/// systems of one cannot rate in the other.
+/// Adds a draft, run by `coordinator` if there is one. `origin` is the study that it is a copy of, or writes for. The two
+/// share a lineage, so whoever has seen the systems of one cannot take part in the other.
 pub async fn insert(
     conn: &mut PgConnection,
     definition: &Definition,
     coordinator: Option<AccountId>,
-    copy_of: Option<StudyId>,
+    origin: Option<StudyId>,
 ) -> Result<Study> {
     let slug = &definition.slug;
     let taken = format!("There is already a study `{slug}`. Choose another short name (`slug`), or update that study.");
     let id = sqlx::query_scalar!(
-        r#"insert into study (definition, lineage)
-           values ($1, coalesce((select lineage from study where id = $2), gen_random_uuid())) returning id as "id: StudyId""#,
+        r#"insert into study (definition, lineage, writes_for)
+           values ($1, coalesce((select lineage from study where id = $2), gen_random_uuid()), $3) returning id as "id: StudyId""#,
         Json(definition) as _,
-        copy_of as _
+        origin as _,
+        origin.filter(|_| definition.writing.is_some()) as _
     );
     let id = id.fetch_one(&mut *conn).await.map_err(Error::on_constraint("study_slug_taken", taken))?;
-    if let Some(account_id) = coordinator {
-        sqlx::query!("insert into study_coordinator values ($1, $2)", id.0, account_id.0).execute(&mut *conn).await?;
-    }
+    sqlx::query!(
+        "insert into study_coordinator select $1::bigint, $2::bigint where $2 is not null
+         union select $1, account_id from study_coordinator where study_id = (select writes_for from study where id = $1)",
+        id.0,
+        coordinator as _
+    )
+    .execute(&mut *conn)
+    .await?;
     store_instructions(conn, id, 1, &definition.instructions).await?;
     if let Some(consent) = &definition.consent {
         consent_forms::publish(conn, id, consent).await?;

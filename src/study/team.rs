@@ -16,6 +16,17 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Vec<String>> {
     Ok(names.fetch_all(db).await?)
 }
 
+/// The study, if the actor may run it. Others cannot tell that it exists.
+pub async fn study_of(db: &PgPool, actor: &Actor, slug: &str) -> Result<Study> {
+    let study = super::find(db, slug).await?;
+    let runs_it = sqlx::query_scalar!(
+        r#"select exists (select from study_coordinator where study_id = $1 and account_id = $2) as "runs!""#,
+        study.id.0,
+        actor.account_id as _
+    );
+    if actor.is_admin || runs_it.fetch_one(db).await? { Ok(study) } else { Err(super::not_found(slug)) }
+}
+
 pub async fn add(db: &PgPool, actor: &Actor, study: &Study, name: &str) -> Result<()> {
     let (mut tx, _) = super::begin(db, study).await?;
     let account = accounts::find(&mut *tx, name).await?;

@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::writing::STARTING_INSTRUCTIONS;
 use super::{Question, presets};
 use crate::base::language::Language;
 
 #[derive(Default, Deserialize)]
 struct TranslationFile {
-    /// By the preset's name.
+    /// By the preset's name, or `writing`.
     instructions: HashMap<String, String>,
     /// By the English text.
     wording: HashMap<String, String>,
@@ -20,7 +21,11 @@ struct TranslationFile {
 static CHINESE: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     let mut file: TranslationFile = toml::from_str(include_str!("presets/zh-CN.toml")).unwrap_or_default();
     for (name, chinese) in file.instructions {
-        file.wording.extend(presets::named(&name).ok().map(|preset| (preset.instructions.trim().to_owned(), chinese)));
+        let english = match name.as_str() {
+            "writing" => Some(STARTING_INSTRUCTIONS.to_owned()),
+            preset => presets::named(preset).ok().map(|preset| preset.instructions),
+        };
+        file.wording.extend(english.map(|english| (english.trim().to_owned(), chinese)));
     }
     file.wording
 });
@@ -45,6 +50,7 @@ mod tests {
 
     #[test]
     fn all_that_a_preset_says_to_raters_is_translated() {
+        assert_ne!(text(STARTING_INSTRUCTIONS, Language::Chinese), STARTING_INSTRUCTIONS);
         for preset in presets::PRESETS {
             let definition = presets::named(preset.name).unwrap();
             let mut texts = vec![definition.instructions];

@@ -2,7 +2,7 @@
 
 use sqlx::PgConnection;
 
-use super::rating;
+use super::records;
 use crate::base::error::Result;
 use crate::people::participants::{Ending, Participant};
 use crate::people::work;
@@ -18,7 +18,7 @@ pub async fn next_item(conn: &mut PgConnection, study: &Study, participant: &Par
         // Prolific requires two chances at a check of comprehension.
         Leased::NotQualified if participant.is_from_prolific() && !participant.on_second_try => {
             assignments::forget_qualification(conn, participant.id).await?;
-            rating::records::supersede_qualification(conn, participant.id).await?;
+            records::supersede_qualification(conn, participant.id).await?;
             work::begin_second_try(conn, participant.id).await?;
         }
         Leased::NotQualified => work::note_ending(conn, participant.id, Ending::FailedQualification).await?,

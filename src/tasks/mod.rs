@@ -2,13 +2,20 @@
 
 pub mod admission;
 pub mod choices;
+pub mod correction;
 mod ending;
 pub mod flags;
+pub mod form;
 mod leasing;
 pub mod rating;
+pub mod records;
 pub mod skip;
 pub mod step;
+pub mod submit;
+pub mod unsent;
+pub mod view;
 pub mod visit;
+pub mod writing;
 
 use crate::base::error::{Error, Refusal};
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sqlx::PgPool;
 
-use super::rating::view::BlindItem;
+use super::view::BlindItem;
 use super::visit::Visit;
 use super::{ending, leasing};
 use crate::base::error::Result;
@@ -13,7 +13,7 @@ use crate::people::obstacles::Obstacle;
 use crate::people::participants::{self, Ending, Participant};
 use crate::people::work;
 use crate::queue::{leases, places, slots};
-use crate::study::{Study, Task};
+use crate::study::Study;
 
 /// How often a lease is tried for, while others have the open slots locked.
 const ATTEMPTS: u64 = 20;
@@ -21,7 +21,8 @@ const ATTEMPTS: u64 = 20;
 pub enum Step {
     Consent,
     Instructions,
-    Rate {
+    /// Rating an item, or writing its reply.
+    Work {
         item: BlindItem,
         /// How many items they can expect in all, if that is known.
         expected: Option<i32>,
@@ -82,7 +83,7 @@ fn prolific_ending(participant: &Participant, step: &Step) -> Option<Ending> {
         Step::Done(Done::Declined | Done::Withdrawn) => Some(Ending::Declined),
         Step::Done(_) | Step::Wait(_) if participant.items_done == 0 => Some(Ending::Returned),
         Step::Done(_) | Step::Wait(_) => Some(Ending::Finished),
-        Step::Consent | Step::Instructions | Step::Rate { .. } | Step::Feedback | Step::Ended(_) => None,
+        Step::Consent | Step::Instructions | Step::Work { .. } | Step::Feedback | Step::Ended(_) => None,
     }
 }
 
@@ -122,9 +123,7 @@ async fn step_in_hand(db: &PgPool, visit: &Visit) -> Result<Option<Step>> {
         return Ok(None);
     }
     let expected = places::items_expected(db, &visit.study, &visit.participant, visit.expectation).await?;
-    Ok(Some(match visit.study.definition.task() {
-        Task::Rate(_) => Step::Rate { item: BlindItem::of(&visit.study, lease), expected },
-    }))
+    Ok(Some(Step::Work { item: BlindItem::of(&visit.study, lease), expected }))
 }
 
 /// Returns whether they hold a lease afterwards.

@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
 use super::interruptions::Interrupted;
-use super::{App, session};
+use super::{App, session, tabs};
 use crate::accounts::Account;
 use crate::accounts::logins::{Holder, Login};
 use crate::base::error::Error;
@@ -122,6 +122,7 @@ impl FromRequestParts<App> for StudyCoordinator {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Rejection> {
         let account = AccountLogin::from_request_parts(parts, app).await?.account;
         let study = study::find_run_by(&app.db, &account, &path_part(parts, "slug").await?).await?;
+        tabs::check_has_page(&study, parts.uri.path())?;
         Ok(Self { actor: account.actor(), study })
     }
 }

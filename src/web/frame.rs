@@ -1,5 +1,7 @@
 //! What surrounds every page: who is logged in, and the outcome of their last action.
 
+use std::borrow::Cow;
+
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
@@ -12,11 +14,14 @@ use crate::base::error::{Error, Result};
 use crate::base::fields::Fields;
 use crate::base::language::Language;
 use crate::base::merge;
+use crate::study::Task;
 
 #[derive(Clone, Default)]
 pub struct Frame {
     pub account: Option<Account>,
     pub from_prolific: bool,
+    /// The page is a writer's, and has their wording.
+    pub writes: bool,
     pub language: Language,
     pub path: String,
     /// The path with its query, if the page can be fetched again.
@@ -34,6 +39,7 @@ impl Frame {
         Self {
             account: reader.and_then(Holder::account).cloned(),
             from_prolific: matches!(reader, Some(Holder::Participant { .. })),
+            writes: request.extensions.get::<Task>().is_some_and(|task| task.is_writing()),
             language: language::of(&request.headers),
             path: request.uri.path().to_owned(),
             address: request.uri.path_and_query().filter(|_| request.method.is_safe()).map(ToString::to_string),
@@ -71,12 +77,16 @@ impl Frame {
 
     /// A message in the reader's language.
     pub fn t(&self, key: impl AsRef<str>) -> String {
-        self.language.say(key.as_ref())
+        self.language.say(&self.key(key.as_ref()))
+    }
+
+    fn key<'a>(&self, key: &'a str) -> Cow<'a, str> {
+        if self.writes { Language::key_for_writers(key) } else { key.into() }
     }
 
     /// A message with a number in it.
     pub fn n(&self, key: &str, n: impl ToString) -> String {
-        self.language.say_with(key, [("n", n.to_string().parse::<i64>().unwrap_or_default().into())])
+        self.language.say_with(&self.key(key), [("n", n.to_string().parse::<i64>().unwrap_or_default().into())])
     }
 
     /// The message for one of a set of words, such as `scope-release`.

@@ -4,6 +4,7 @@ mod imports;
 mod material;
 mod models;
 mod tokens;
+mod writing;
 
 use std::collections::BTreeSet;
 
@@ -87,6 +88,9 @@ const OPERATIONS: &[(&str, &str, &[&str])] = &[
     ("POST", "/studies/{slug}/runs/{run}/actions", TEAM),
     ("GET", "/studies/{slug}/held-replies", TEAM),
     ("POST", "/studies/{slug}/held-replies", TEAM),
+    ("GET", "/studies/{slug}/replies", TEAM),
+    ("POST", "/studies/{slug}/replies/accepted", TEAM),
+    ("POST", "/studies/{slug}/replies/rejected", TEAM),
     ("GET", "/studies/{slug}/progress", TEAM),
     ("GET", "/studies/{slug}/report", TEAM),
     ("GET", "/studies/{slug}/compare", TEAM),

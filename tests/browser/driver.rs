@@ -141,6 +141,14 @@ impl Browser {
         self.client.perform_actions(keys.chars().fold(KeyActions::new("keys".into()), press)).await.unwrap();
     }
 
+    /// The same, with a key such as Control held down.
+    pub async fn press_with(&self, held: &str, keys: &str) {
+        let value = held.chars().next().unwrap();
+        self.client.perform_actions(KeyActions::new("keys".into()).then(KeyAction::Down { value })).await.unwrap();
+        self.press(keys).await;
+        self.client.perform_actions(KeyActions::new("keys".into()).then(KeyAction::Up { value })).await.unwrap();
+    }
+
     /// Clicks something that leads to another page, and waits for that page.
     pub async fn follow(&self, selector: &str) {
         self.navigating(self.click(selector)).await;

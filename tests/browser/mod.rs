@@ -10,3 +10,4 @@ mod phone;
 mod presets;
 mod rating;
 mod report;
+mod writing;

@@ -1,4 +1,4 @@
-//! Raters work through a study while faults strike, and what they saw acknowledged is compared with what is stored.
+//! Raters, and then writers, work through a study while faults strike, and what they saw acknowledged is compared with what is stored.
 //!
 //! `BLINDPAIR_FAULTS` sets how many faults there are, and `BLINDPAIR_FAULT_SEED` their order and moments.
 
@@ -37,7 +37,7 @@ const FAULTS: [Fault; 5] =
 
 #[derive(Default)]
 struct Seen {
-    /// Each as its item, rater, preference and reason.
+    /// Each as its item, its participant, and a preference with its reason or else a reply.
     acknowledged: Vec<String>,
     unanswered: usize,
     held: usize,
@@ -55,7 +55,7 @@ async fn next_item(rater: &Client) -> Option<Page> {
     while start.elapsed() < PATIENCE {
         if let Some(page) = attempt(rater.request(Method::GET, RATE)).await.filter(|page| page.status != 503) {
             match page.clone().expect(200).step().as_str() {
-                "item" => return Some(page),
+                "item" | "write" => return Some(page),
                 "done" => return None,
                 _ => drop(page.at_step("wait")),
             }
@@ -86,6 +86,18 @@ async fn work(name: String, rater: Client, allowance: Arc<Semaphore>, seen: Arc<
     while let Some(page) = next_item(&rater).await {
         if let Ok(permit) = allowance.acquire().await {
             permit.forget();
+        }
+        if page.step() == "write" {
+            let reply = format!("words for {}", page.assignment());
+            let fields = [
+                ("assignment", page.assignment()),
+                ("reply", reply.clone()),
+                ("pasted", "4".into()),
+                ("unkeyed", "0".into()),
+            ];
+            submit(&rater, fields.map(|(name, value)| (name.into(), value)).into(), &seen).await;
+            seen.lock().unwrap().acknowledged.push(format!("{HIDDEN}-d{} {name} {reply} 4", page.trouble()));
+            continue;
         }
         let ((item, side), assignment) = (page.warm(), page.assignment());
         let reason = format!("because of {assignment}");
@@ -124,13 +136,22 @@ fn setting(name: &str, default: usize) -> usize {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn no_acknowledged_rating_is_lost_or_doubled_and_every_item_ends_at_k() {
+    work_through_faults(async |items| Rig::with_pilot(items, K).await).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_acknowledged_reply_is_lost_or_doubled_and_every_dialogue_ends_with_its_number() {
+    work_through_faults(async |dialogues| Rig::with_writing(dialogues, K).await).await;
+}
+
+async fn work_through_faults(set_up: impl AsyncFnOnce(usize) -> Rig) {
     let count = setting("BLINDPAIR_FAULTS", 2 * FAULTS.len());
     let mut rng = ChaCha8Rng::seed_from_u64(setting("BLINDPAIR_FAULT_SEED", 1) as u64);
     let mut faults: Vec<Fault> = FAULTS.into_iter().cycle().take(count).collect();
     faults.shuffle(&mut rng);
 
     let items = (count + 1) * ITEMS_A_FAULT;
-    let mut rig = Rig::with_pilot(items, K).await;
+    let mut rig = set_up(items).await;
     let (allowance, seen) = (Arc::new(Semaphore::new(0)), Arc::new(Mutex::new(Seen::default())));
     let mut raters = JoinSet::new();
     for name in (0..RATERS).map(|n| format!("rater-{n}")) {
@@ -157,7 +178,8 @@ async fn no_acknowledged_rating_is_lost_or_doubled_and_every_item_ends_at_k() {
     println!("{struck:?}\n{} acknowledged, {unanswered} tries unanswered, {held} held by a 503", acknowledged.len());
     assert!(unanswered > 0 && rig.relay.cuts_pending() == 0, "the faults missed the raters");
     let every_rating =
-        "select concat_ws(' ', i.name, a.name, answers #>> '{overall,preference,0}', answers #>> '{rationale,text}')
+        "select concat_ws(' ', i.name, a.name, answers #>> '{overall,preference,0}', answers #>> '{rationale,text}',
+                          answers #>> '{reply,text}', pasted)
         from rating r join item i on i.id = r.item_id join participant p on p.id = r.participant_id
         join account a on a.id = p.account_id";
     let mut stored = rig.texts(every_rating).await;

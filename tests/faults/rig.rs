@@ -49,13 +49,31 @@ pub struct Rig {
 impl Rig {
     /// With the study `pilot` open on this many items, and a server running.
     pub async fn with_pilot(items: usize, ratings_per_item: usize) -> Self {
+        let head = "slug = 'pilot'\ntitle = 'Pilot'\npreset = 'heart'\nconsent.text = 'Your answers are stored.'";
+        let pilot = format!("{head}\nratings_per_item = {ratings_per_item}\n");
+        Self::with(items, pilot, &["study create pilot.toml", "import items pilot items.jsonl"]).await
+    }
+
+    /// The same, where `pilot` is the writing study of another.
+    pub async fn with_writing(dialogues: usize, replies_per_dialogue: usize) -> Self {
+        let head = "slug = 'pilot'\ntitle = 'Pilot'\nconsent.text = 'Your replies are stored.'\nwriting.for = 'rated'";
+        let pilot = format!("{head}\nwriting.replies_per_dialogue = {replies_per_dialogue}\n");
+        Self::with(
+            dialogues,
+            pilot,
+            &["study create rated.toml", "import items rated items.jsonl", "study create pilot.toml"],
+        )
+        .await
+    }
+
+    async fn with(items: usize, pilot: String, set_up: &[&str]) -> Self {
         let (cluster, folder) = (Cluster::throwaway().unwrap(), TempDir::new().unwrap());
         let mut rig = Self { relay: Relay::start().await, server: None, folder, pgdata: PathBuf::new(), cluster };
         rig.pgdata = rig.texts("show data_directory").await.concat().into();
-        let head = "slug = 'pilot'\ntitle = 'Pilot'\npreset = 'heart'\nconsent.text = 'Your answers are stored.'";
-        rig.file("pilot.toml", format!("{head}\nratings_per_item = {ratings_per_item}\n"));
+        rig.file("pilot.toml", pilot);
+        rig.file("rated.toml", "slug = 'rated'\ntitle = 'Rated'\npreset = 'heart'".into());
         rig.items_file(0..items);
-        for line in ["study create pilot.toml", "import items pilot items.jsonl", "study open pilot"] {
+        for line in set_up.iter().chain(&["study open pilot"]) {
             rig.run(line);
         }
         rig.start_server();

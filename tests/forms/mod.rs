@@ -18,6 +18,7 @@ use crate::judges::stand_in::{StandIn, says};
 use crate::judges::{MODELS, unpaired};
 use crate::prolific;
 use crate::support::{App, HIDDEN, PASSWORD, RATE, check_item, dialogue, heart_answers};
+use crate::writing::{REPLIES, WRITE, with_writing};
 use visitor::Visitor;
 use walk::{Findings, Walk};
 
@@ -36,6 +37,7 @@ async fn nonsense_in_one_field_of_an_accepted_form_is_no_server_error() {
         importing().boxed_local(),
         shaping_material().boxed_local(),
         running_models().boxed_local(),
+        writing().boxed_local(),
         recruiting().boxed_local(),
         following_a_study().boxed_local(),
         administering().boxed_local(),
@@ -265,6 +267,21 @@ async fn running_models() -> Findings {
     )
     .await;
     walk.page(&admin, &client.set_up_run("system", "y", &[]).await.path, &[]).await;
+    walk.findings
+}
+
+async fn writing() -> Findings {
+    let app = with_writing(3, "", "").await;
+    let mut walk = Walk::new(&app);
+    let client = app.writer("w1").await;
+    walk.page(&Visitor::logged_in(&app, "w1").await, WRITE, &[("reply", "I hear you"), ("flag", "")]).await;
+    client.write_all("Words").await;
+    app.take_time().await;
+    app.sql("update rating set rejection = 'No' where id = (select min(id) from rating)").await;
+    let coordinator = coordinator(&app).await;
+    walk.page(&coordinator, "/studies/writers/settings", &[("max_words", "9")]).await;
+    walk.page(&coordinator, &format!("{REPLIES}?standing=rejected"), &[]).await;
+    walk.page(&coordinator, REPLIES, &[("reason", "Off topic")]).await;
     walk.findings
 }
 

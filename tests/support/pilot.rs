@@ -133,8 +133,12 @@ impl App {
 impl Client {
     /// Consents with these scopes, and reads the instructions.
     pub async fn begin(&self, scopes: &[&str]) -> Page {
+        self.begin_at(RATE, scopes).await
+    }
+
+    pub async fn begin_at(&self, path: &str, scopes: &[&str]) -> Page {
         let ticks: Vec<(&str, &str)> = scopes.iter().map(|scope| ("scope", *scope)).chain([("adult", "yes")]).collect();
-        let instructions = self.submit(&self.get(RATE).await.at_step("consent"), "next", &ticks).await;
+        let instructions = self.submit(&self.get(path).await.at_step("consent"), "next", &ticks).await;
         self.submit(&instructions.at_step("instructions"), "next", &[]).await
     }
 

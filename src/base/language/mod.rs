@@ -42,6 +42,13 @@ impl Language {
         }
     }
 
+    /// The key of a message as a writer reads it: one in `writing.ftl` stands in for the one without `write-`.
+    pub fn key_for_writers(key: &str) -> Cow<'_, str> {
+        let own = format!("write-{key}");
+        let is_there = |line: &str| line.strip_prefix(&own).is_some_and(|rest| rest.starts_with(" ="));
+        if include_str!("en/writing.ftl").lines().any(is_there) { own.into() } else { key.into() }
+    }
+
     pub fn say(self, key: &str) -> String {
         // `lookup` negotiates the language anew, and a page has some fifty messages.
         TEXTS.lookup_single_language::<&str>(&self.id(), key, None).unwrap_or_else(|_| TEXTS.lookup(&self.id(), key))
@@ -102,6 +109,7 @@ mod tests {
                 .collect::<Vec<_>>()
         };
         assert_eq!(outline(include_str!("zh-CN/pages.ftl")), outline(include_str!("en/pages.ftl")));
+        assert_eq!(outline(include_str!("zh-CN/writing.ftl")), outline(include_str!("en/writing.ftl")));
     }
 
     #[test]

@@ -17,7 +17,7 @@ use sqlx::{PgConnection, PgPool};
 pub use concern::Concern;
 pub use names::ModelNames;
 pub use patterns::has_markdown;
-pub use scan::{Scan, scan_again};
+pub use scan::{Scan, concerns_of_reply, scan_again};
 pub use tells::Remark;
 
 use crate::base::error::Result;

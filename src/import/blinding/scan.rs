@@ -37,6 +37,17 @@ pub(super) async fn store(conn: &mut PgConnection, study: &Study, found: &[NewFi
     Ok(())
 }
 
+/// What one reply raises by itself. `is_warned_of` is whether its dialogue calls for a content warning already.
+pub fn concerns_of_reply(text: &str, names: &ModelNames, is_warned_of: bool) -> Vec<Concern> {
+    let raises = |concern: &Concern| match concern {
+        Concern::Empty => NOTHING.contains(&text.trim()),
+        Concern::Goodbye => is_only_a_goodbye(text),
+        Concern::SelfHarm if is_warned_of => false,
+        _ => !passages(*concern, text, names).is_empty(),
+    };
+    Concern::ALL.iter().copied().filter(raises).collect()
+}
+
 /// A pass over some texts, with what it has found so far.
 pub struct Scan<'a> {
     study: &'a Study,
@@ -69,13 +80,7 @@ impl<'a> Scan<'a> {
     }
 
     pub fn reply(&mut self, dialogue: DialogueId, reply: ReplyId, text: &str) {
-        let raises = |concern: &Concern| match concern {
-            Concern::Empty => NOTHING.contains(&text.trim()),
-            Concern::Goodbye => is_only_a_goodbye(text),
-            Concern::SelfHarm if self.warned == Some(dialogue) => false,
-            _ => !passages(*concern, text, &self.names).is_empty(),
-        };
-        let raised = Concern::ALL.iter().copied().filter(raises);
+        let raised = concerns_of_reply(text, &self.names, self.warned == Some(dialogue)).into_iter();
         self.found.extend(raised.map(|concern| NewFinding { dialogue, reply: Some(reply), concern }));
     }
 
@@ -114,7 +119,7 @@ pub async fn scan_again(conn: &mut PgConnection, study: &Study, dialogues: &[Dia
         let rows = sqlx::query!(
             r#"select id as "id: DialogueId", turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
                       (select coalesce(json_agg(json_build_array(id, text)), '[]') from reply
-                       where dialogue_id = d.id and not purged) as "replies!: Json<Vec<(ReplyId, String)>>"
+                       where dialogue_id = d.id and not purged and not withheld) as "replies!: Json<Vec<(ReplyId, String)>>"
                from dialogue d where id = any($1) and turns <> '[]' order by id"#,
             batch as _
         );

@@ -25,7 +25,10 @@ const DIALOGUE: &[&str] = &[
 const LISTS: &[(&str, &[&str])] = &[
     ("turns", &["role", "text"]),
     ("checklist", &["id", "text", "capability", "weight", "veto"]),
-    ("replies", &["id", "system", "text", "withheld", "role", "expected", "feedback", "batch", "chance"]),
+    (
+        "replies",
+        &["id", "system", "text", "writer", "marked", "withheld", "role", "expected", "feedback", "batch", "chance"],
+    ),
     ("pairs", &["id", "a", "b", "role", "expected", "feedback", "judges_only", "retired", "batch", "chance"]),
 ];
 

@@ -14,6 +14,7 @@ use super::table::{Cell, HOLDS_NUL};
 use super::{Context, conversation, structure};
 use crate::base::problems::{Place, Problem, Problems};
 use crate::base::prose::{count, quoted};
+use crate::import::people::is_plainly_human;
 use crate::import::records::{DialogueRecord, ReplyRecord};
 use crate::study::Turn;
 use crate::study::cuts::{self, Cut};
@@ -41,7 +42,25 @@ impl Replies<'_> {
         if let Some((a, b)) = layout.find(&ColumnRole::ReplyA).zip(layout.find(&ColumnRole::ReplyB)) {
             replies.extend(self.pair([a, b])?);
         }
+        self.name_writer(&mut replies)?;
         Ok(replies)
+    }
+
+    /// Gives the row's writer to its only reply, or else to the only one that is plainly a person's.
+    fn name_writer(&mut self, replies: &mut [ReplyRecord]) -> Result<(), Problem> {
+        let writer = self.row.word(&ColumnRole::Writer)?;
+        let Some(column) = self.row.layout.find(&ColumnRole::Writer).filter(|_| !writer.is_empty()) else {
+            return Ok(());
+        };
+        let is_alone = replies.len() == 1;
+        let mut own = replies.iter_mut().filter(|reply| is_alone || is_plainly_human(&reply.system));
+        if let (Some(reply), None) = (own.next(), own.next()) {
+            reply.writer = Some(writer.to_owned());
+        } else {
+            let why = "It is not plain which reply this person wrote, so no writer is stored. Give each reply a row of its own.";
+            self.warnings.warn(self.row.problem(column, why));
+        }
+        Ok(())
     }
 
     fn of_the_rows_system(&mut self, column: usize) -> Result<Option<ReplyRecord>, Problem> {

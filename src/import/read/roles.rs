@@ -21,6 +21,8 @@ pub enum ColumnRole {
     Reply,
     ReplyId,
     System,
+    /// The person who wrote the row's reply.
+    Writer,
     /// This system's reply, in a table with a column a system.
     ReplyBy(String),
     ReplyA,
@@ -77,6 +79,7 @@ const PLAIN: &[PlainRole] = &[
     PlainRole { role: ColumnRole::Reply, word: "reply", label: "Reply" },
     PlainRole { role: ColumnRole::ReplyId, word: "reply_id", label: "Reply's id" },
     PlainRole { role: ColumnRole::System, word: "system", label: "System that wrote the reply" },
+    PlainRole { role: ColumnRole::Writer, word: "writer", label: "Person who wrote the reply" },
     PlainRole { role: ColumnRole::ReplyA, word: "reply_a", label: "Reply a of a pair" },
     PlainRole { role: ColumnRole::ReplyB, word: "reply_b", label: "Reply b of a pair" },
     PlainRole { role: ColumnRole::SystemA, word: "system_a", label: "System that wrote reply a" },
@@ -135,7 +138,7 @@ impl ColumnRole {
     /// Whether it is nothing to an import of answers.
     pub fn is_of_items(&self) -> bool {
         use ColumnRole::*;
-        matches!(self, ReplyBy(_) | Tag | Checklist | Source | Licence | Utterance | VariantOf)
+        matches!(self, ReplyBy(_) | Tag | Checklist | Source | Licence | Utterance | VariantOf | Writer)
             || matches!(self, ItemRole | Expected | ExpectedOf(_) | Feedback)
     }
 

@@ -82,12 +82,13 @@ impl StoredBefore {
 }
 
 impl<'a> ItemStore<'a> {
-    pub async fn new(conn: &mut PgConnection, study: &'a Study, import_id: ImportId) -> Result<Self> {
+    pub async fn new(conn: &mut PgConnection, study: &'a Study, import_id: ImportId, written: bool) -> Result<Self> {
         let last_batch = sqlx::query_scalar!("select max(batch) from item where study_id = $1", study.id.0);
         let mut planner = Planner {
             definition: &study.definition,
             retired_systems: &study.retired_systems,
             batch: last_batch.fetch_one(&mut *conn).await?.unwrap_or(0).saturating_add(1),
+            written,
             pairs: Sampler::default(),
             people: Sampler::default(),
         };
@@ -201,7 +202,7 @@ impl<'a> ItemStore<'a> {
                 scan.turns(id, &dialogue.turns, &dialogue.tags);
             }
             for reply in &dialogue.replies[before.replies..] {
-                let Some(reply_id) = reply.id else { continue };
+                let Some(reply_id) = reply.id.filter(|_| !reply.withheld) else { continue };
                 scan.reply(id, reply_id, &reply.text);
             }
         }

@@ -50,6 +50,7 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
     let mut reply_index = HashMap::new();
     let replies = sqlx::query!(
         r#"select id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name, system, text, is_next_turn,
+                  writer, author_id is not null as "has_author!", marked, withheld,
                   retired or purged as "retired!"
            from reply where dialogue_id = any($1) order by id"#,
         &ids as _
@@ -63,11 +64,15 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
             system: row.system,
             text: row.text,
             is_next_turn: row.is_next_turn,
+            writer: row.writer,
+            has_author: row.has_author,
+            marked: row.marked,
+            withheld: row.withheld,
             retired: row.retired,
         });
     }
     let items = sqlx::query!(
-        r#"select dialogue_id as "dialogue_id: DialogueId", name, reply_a as "reply_a: ReplyId", reply_b as "reply_b: ReplyId",
+        r#"select dialogue_id as "dialogue_id: DialogueId", name, reply_a as "reply_a!: ReplyId", reply_b as "reply_b: ReplyId",
                   role as "role: ItemRole", expected as "expected: Json<Answers>",
                   feedback, judges_only, retired_alone, batch, chance, retired_at is not null as "retired!"
            from item where dialogue_id = any($1) order by id"#,

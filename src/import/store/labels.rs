@@ -19,7 +19,7 @@ use crate::models::verdicts::{self, ImportedVerdict};
 use crate::people::imported::{self, ImportedRater};
 use crate::queue::slots;
 use crate::study::{Answers, Side, Study};
-use crate::tasks::rating::records::{self, ImportedRating};
+use crate::tasks::records::{self, ImportedRating};
 
 const EXAMPLES: usize = 4;
 

@@ -76,6 +76,10 @@ pub fn add_replies(
         match dialogue.replies.iter().find(|known| known.name == reply.name()) {
             Some(known) if known.text != reply.text && !reply.withheld => return Err(differs("text")),
             Some(known) if known.system != reply.system => return Err(differs("system")),
+            Some(known) if reply.writer.is_some() && known.writer.is_none() && !known.has_author => {
+                let why = "The reply is known already, with no writer, and stays so. Undo its import to give it one.";
+                warnings.warn(place.problem(field("writer"), why));
+            }
             Some(_) => {}
             None if dialogue.replies.len() >= limits::REPLIES => {
                 return Err(
@@ -90,12 +94,18 @@ pub fn add_replies(
                 let name = reply.name().to_owned();
                 let system = reply.system.clone();
                 let text = reply.text.clone();
+                let holds_it = |pair: &PairRecord| !pair.retired && (pair.a == name || pair.b.as_ref() == Some(&name));
+                let is_in_use = record.pairs.iter().flatten().any(holds_it);
                 dialogue.replies.push(PlannedReply {
                     id: None,
                     name,
                     system,
                     text,
-                    retired: reply.withheld,
+                    retired: reply.withheld && !is_in_use,
+                    writer: reply.writer.as_deref().map(|writer| writer.trim().to_owned()),
+                    has_author: false,
+                    marked: reply.marked,
+                    withheld: reply.withheld,
                     is_next_turn: false,
                 });
             }

@@ -38,6 +38,11 @@ pub struct PlannedReply {
     /// It is retired or purged, and so is every item that it is put in.
     pub retired: bool,
     pub is_next_turn: bool,
+    pub writer: Option<String>,
+    /// It is from a writing study.
+    pub has_author: bool,
+    pub marked: bool,
+    pub withheld: bool,
 }
 
 #[derive(Clone)]
@@ -61,6 +66,8 @@ pub struct Planner<'a> {
     pub retired_systems: &'a [String],
     /// The batch of the items whose file gives none.
     pub batch: i32,
+    /// The new replies are from a writing study.
+    pub written: bool,
     /// The sampler that balances `sample:N`.
     pub pairs: Sampler,
     /// The sampler that balances `human_sample`.
@@ -176,7 +183,9 @@ impl Planner<'_> {
         let mut candidates = rule.candidates(&systems);
         candidates.retain(|c| dialogue.items.is_empty() || c.b.unwrap_or(c.a) >= old_replies);
         if let Pairing::Sample(n) = rule {
-            let wanted = n.saturating_sub(dialogue.items.len());
+            let wanted = n.saturating_sub(dialogue.items.len()).max(self.owed_to_writers(dialogue, n, |_| true));
+            let is_live = |reply: usize| !(self.written && dialogue.replies[reply].retired);
+            candidates.retain(|c| is_live(c.a) && c.b.is_none_or(is_live));
             candidates =
                 self.pairs.pick(self.definition.seed.unwrap_or(0), &dialogue.name, &systems, &candidates, wanted);
         }
@@ -202,6 +211,22 @@ impl Planner<'_> {
             }
         };
         Ok(candidates.into_iter().map(pair).collect())
+    }
+
+    /// The items that written replies lack in a dialogue's sample of this `size`, to have a system's share of it, and one at
+    /// least. They often come when the models' replies have filled it.
+    fn owed_to_writers(&self, dialogue: &PlannedDialogue, size: usize, is_sampled: fn(&PlannedItem) -> bool) -> usize {
+        if !self.written {
+            return 0;
+        }
+        let systems: HashSet<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
+        let share =
+            (size.saturating_mul(self.definition.item_shape().reply_count()) / systems.len().max(1)).clamp(1, size);
+        let is_written = |item: &&PlannedItem| {
+            [item.replies.a].into_iter().chain(item.replies.b).any(|reply| dialogue.replies[reply].has_author)
+        };
+        let stored = dialogue.items.iter().filter(|item| item.place.is_none() && !item.retired && is_sampled(item));
+        share.saturating_sub(stored.filter(is_written).count())
     }
 
     fn item(
@@ -282,6 +307,7 @@ impl Planner<'_> {
         let for_people =
             dialogue.items.iter().filter(|i| i.role == ItemRole::Study && !i.judges_only && !i.retired).count();
         let wanted = (size as usize).saturating_sub(for_people - undecided.len());
+        let wanted = wanted.max(self.owed_to_writers(dialogue, size as usize, |item| !item.judges_only));
         let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
         let candidates: Vec<Candidate> = undecided.iter().map(|&n| dialogue.items[n].replies).collect();
         let seed = self.definition.seed.unwrap_or(0).wrapping_add(1);

@@ -59,6 +59,9 @@ impl Writer {
                 has_markdown: has_markdown(&reply.text),
                 retired: reply.retired,
                 is_next_turn: reply.is_next_turn,
+                writer: reply.writer.as_deref(),
+                marked: reply.marked,
+                withheld: reply.withheld,
             }));
         }
         let stored = replies::insert(conn, self.import_id, &new).await?;

@@ -19,6 +19,7 @@ pub enum AlertKind {
     RatersNested,
     SystemUnrated,
     ModelRefused,
+    FewWriters,
 }
 
 impl AlertKind {
@@ -50,7 +51,22 @@ pub fn raise(evidence: Evidence) -> Vec<Alert> {
     }));
     let refusing = evidence.report.models.iter().filter(|model| model.counts.refused > 0);
     alerts.extend(refusing.map(|model| refusals(evidence, model)));
+    alerts.extend(few_writers(evidence));
     alerts
+}
+
+fn few_writers(evidence: Evidence) -> Option<Alert> {
+    let counts = evidence.report.writers.as_ref().filter(|counts| counts.are_few())?;
+    let most = match counts.writers {
+        1 => String::new(),
+        _ => format!(", and {} from one of them", number(counts.most_by_one)),
+    };
+    let text = format!(
+        "Few people stand for “humans”: {} came from {}{most}. Other writers may do better or worse.",
+        count(counts.with_writer, "human reply"),
+        count(counts.writers, "writer")
+    );
+    Some(Alert::new(AlertKind::FewWriters, evidence.lead, text))
 }
 
 fn refusals(evidence: Evidence, model: &ModelReport) -> Alert {

@@ -24,7 +24,9 @@ pub fn conclude(evidence: Evidence) -> Conclusion {
         Some([_, high]) if high < met.even_value() => (Claim::Yes, format!("Models, on average{view}.")),
         Some(_) => (Claim::Open, "Neither is clearly ahead.".to_owned()),
     };
-    let detail = overall(met) + &by_slice(evidence, met.headline()).unwrap_or_default();
+    let detail = overall(met)
+        + &by_slice(evidence, met.headline()).unwrap_or_default()
+        + &without_marked(evidence).unwrap_or_default();
     let base = format!("{}, as scored by {}", count(met.items, "item"), evidence.lead.lead_source());
     Conclusion::new(claim, headline, detail).on(evidence, &base)
 }
@@ -43,6 +45,13 @@ fn overall(met: &HumanVsModel) -> String {
         without_interval(&met.figures, Measure::ModelMean),
         apart.map_or_else(String::new, |apart| format!(" {apart}."))
     )
+}
+
+/// A sentence on the figure without the marked replies. It has a space before it.
+fn without_marked(evidence: Evidence) -> Option<String> {
+    let met = evidence.lead.results.writers.as_ref()?.without_marked.as_ref()?;
+    let figure = with_claim_interval(figure_of(&met.figures, met.headline()), met.headline().notation());
+    Some(format!(" Without the replies that are marked as perhaps not their writers’ own, it is {figure}."))
 }
 
 /// A sentence with each slice's figure, and for two slices their difference. It has a space before it.

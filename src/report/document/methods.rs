@@ -13,8 +13,15 @@ impl Writer<'_> {
         if self.report.counts.ratings == 0 && self.judge_names().is_empty() {
             vec![Block::Text("The methods paragraph is written once there are ratings or verdicts.".into())]
         } else {
-            let sentences =
-                [self.design(), self.rating(), self.judging(), self.model_methods(), self.analysis()].concat();
+            let sentences = [
+                self.design(),
+                self.writer_methods(),
+                self.rating(),
+                self.judging(),
+                self.model_methods(),
+                self.analysis(),
+            ]
+            .concat();
             let rest = "It cannot know who the raters were, how they were recruited and paid, or who approved the \
                         study. Add those, and how any imported ratings were collected.";
             let mut blocks = vec![Block::Passage(sentences.join(" ")), Block::Aside(rest.into())];

@@ -12,6 +12,7 @@ mod systems;
 mod table;
 mod text;
 mod versus;
+mod writers;
 
 pub use html::Links;
 
@@ -70,7 +71,7 @@ enum Block {
     Table(Table),
     /// A chart, and the same numbers as a table.
     Chart(Chart, Table),
-    /// The key to the raters' numbers, which a saved file leaves out.
+    /// The key to the raters' or the writers' numbers, which a saved file leaves out.
     Pseudonyms(Table),
     /// Labelled links to lists of items, on the page only.
     Items(Vec<(String, ItemFocus)>),

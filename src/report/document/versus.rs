@@ -28,6 +28,7 @@ impl Writer<'_> {
             blocks.push(Block::Items(links.map(|(label, order)| (label.into(), focus(order))).into()));
         }
         blocks.extend(self.versus_by_source());
+        blocks.extend(self.writers());
         blocks
     }
 

@@ -43,6 +43,7 @@ impl Sketch {
             skips: HashMap::new(),
             opt_outs: Vec::new(),
             models: Vec::new(),
+            authors: Default::default(),
         };
         Self { rows, answer_numbers: HashMap::new() }
     }
@@ -63,8 +64,11 @@ impl Sketch {
     pub fn item(&mut self, systems: &[&str]) -> u32 {
         let rows = &mut self.rows;
         let n = rows.items.len();
-        let mut replies =
-            systems.iter().map(|name| Reply { system: place_of(&mut rows.systems, name), chars: Some(100) });
+        let mut replies = systems.iter().zip(2 * n as i64..).map(|(name, id)| Reply {
+            id: crate::db::ids::ReplyId(id),
+            system: place_of(&mut rows.systems, name),
+            chars: Some(100),
+        });
         let (a, b) = (replies.next().unwrap(), replies.next());
         let dialogue = rows.dialogues.len() - 1;
         rows.items.push(Item {

@@ -66,6 +66,11 @@ pub enum Answer {
 }
 
 impl Answer {
+    /// An answer in a person's own words. [`Self::words`] is the way back.
+    pub fn in_words(text: String) -> Self {
+        Self::Text(text)
+    }
+
     /// The answer as files spell it. [`crate::study::Question::read`] is the way back.
     pub fn cell(&self) -> String {
         match self {

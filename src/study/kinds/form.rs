@@ -10,6 +10,8 @@ pub const LONGEST_TEXT: usize = 10_000;
 /// What is wrong with the answer to one question.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
+    /// A written reply has so many words, which is outside the study's limits.
+    Words(usize),
     Unanswered,
     NoStrength,
     NotAnOption,

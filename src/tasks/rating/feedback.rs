@@ -3,12 +3,12 @@
 use sqlx::PgPool;
 
 use super::form;
-use super::view::BlindItem;
 use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::queue::assignments::{self, Which};
 use crate::study::Answers;
 use crate::tasks::not_their_item;
+use crate::tasks::view::BlindItem;
 use crate::tasks::visit::Visit;
 
 /// What a rater is shown after a practice item, in places on the screen.

@@ -1,21 +1,10 @@
 //! The rating form as a whole: the answers that its fields stand for, and the way back.
 
-use std::collections::BTreeMap;
-
 use crate::base::fields::Fields;
 use crate::queue::assignments::Assignment;
 use crate::study::kinds::form::{Fault, Screen};
 use crate::study::{Answer, Answers, Definition};
-
-/// What is wrong in a form, by question id.
-pub type Faults = BTreeMap<String, Fault>;
-
-/// The answers of a form that has no fault.
-pub struct MarkedAnswers {
-    pub answers: Answers,
-    /// The share of the expected answers that were given. Strengths and written answers are not marked.
-    pub correct: Option<f64>,
-}
+use crate::tasks::form::{Faults, MarkedAnswers};
 
 pub fn screen_of(assignment: &Assignment) -> Screen<'_> {
     Screen { shown_first: assignment.shown_first, checklist: &assignment.checklist }
@@ -38,7 +27,7 @@ pub fn read(definition: &Definition, assignment: &Assignment, form: &Fields) -> 
         return Err(faults);
     }
     let correct = assignment.expected.as_ref().and_then(|expected| share_correct(definition, expected, &answers));
-    Ok(MarkedAnswers { answers, correct })
+    Ok(MarkedAnswers { answers, correct, insertions: None })
 }
 
 fn share_correct(definition: &Definition, expected: &Answers, given: &Answers) -> Option<f64> {

@@ -1,10 +1,5 @@
-//! The task of rating: what a rater is shown, what they send, and the ratings that are stored.
+//! The task of rating: its form, the feedback on practice, and a rater's own ratings.
 
-pub mod correction;
 pub mod feedback;
 pub mod form;
 pub mod own;
-pub mod records;
-pub mod submit;
-pub mod unsent;
-pub mod view;

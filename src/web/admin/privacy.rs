@@ -76,7 +76,7 @@ async fn ask(app: &App, study: &Study, frame: &Frame, form: &Fields) -> Page {
     let lines = match act {
         Act::Withdraw => {
             let rater = participants::named(&app.db, study, form.get("rater")).await?;
-            withdrawal::preview(&app.db, form.get("rater"), rater.id, form.word("data")?).await?
+            withdrawal::preview(&app.db, study, form.get("rater"), rater.id, form.word("data")?).await?
         }
         Act::Purge => purge::preview(&app.db, study, text_in(form)).await?,
     };
@@ -90,7 +90,7 @@ async fn apply(app: &App, StudyCoordinator { actor, study }: &StudyCoordinator, 
         Act::Withdraw => {
             let rater = participants::named(&app.db, study, form.get("rater")).await?;
             withdrawal::withdraw(&app.db, actor, study, rater.id, form.word("data")?, Method::Admin).await?;
-            withdrawal::outcome(&app.db, rater.id).await
+            withdrawal::outcome(&app.db, study, rater.id).await
         }
         Act::Purge => purge::purge(&app.db, actor, study, text_in(form)).await,
     }

@@ -6,7 +6,7 @@ use axum::http::HeaderMap;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{Failure, imports, material, models, results, studies};
+use super::{Failure, imports, material, models, results, review, studies};
 use crate::web::App;
 
 #[derive(OpenApi)]
@@ -35,6 +35,9 @@ use crate::web::App;
         models::act,
         models::show_held,
         models::pair_held,
+        review::list,
+        review::accept,
+        review::reject,
         results::show_progress,
         results::show_report,
         results::compare,

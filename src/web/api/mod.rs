@@ -7,6 +7,7 @@ mod imports;
 mod material;
 mod models;
 mod results;
+mod review;
 mod studies;
 
 use axum::extract::{Request, State};
@@ -36,6 +37,7 @@ fn routes() -> Routes {
         imports::routes(),
         material::routes(),
         models::routes(),
+        review::routes(),
         results::routes(),
     ]
     .into_iter()

@@ -7,6 +7,7 @@ mod prolific;
 mod quality;
 mod questions;
 mod raters;
+mod review;
 mod settings;
 mod team;
 
@@ -23,6 +24,7 @@ pub fn routes() -> Routes {
         prolific::routes(),
         payment::routes(),
         quality::routes(),
+        review::routes(),
     ]
     .into_iter()
     .collect()

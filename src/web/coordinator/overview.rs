@@ -7,12 +7,12 @@ use axum::response::IntoResponse;
 
 use crate::base::error::Result;
 use crate::base::{merge, prose};
-use crate::manage::edit;
 use crate::manage::readiness::{self, Check, NextStep};
+use crate::manage::{self, edit};
 use crate::people::prolific;
 use crate::queue::progress::{self, Progress};
-use crate::study::{State as StudyState, Study};
-use crate::tasks::rating::view;
+use crate::study::{State as StudyState, Study, writing};
+use crate::tasks::view;
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, Translated, done, refused};
 use crate::web::rater::item::ItemPage;
@@ -23,6 +23,7 @@ pub fn routes() -> Routes {
         .get("/studies/{slug}", overview)
         .post("/studies/{slug}/state", set_state)
         .get("/studies/{slug}/preview", preview)
+        .post("/studies/{slug}/writing", make_writing_study)
 }
 
 #[derive(Template, WebTemplate)]
@@ -36,6 +37,7 @@ struct OverviewPage {
     next_step: NextStep,
     on_prolific: bool,
     blinding: Vec<String>,
+    writing_studies: Vec<Study>,
 }
 
 async fn overview(
@@ -52,7 +54,13 @@ async fn overview(
     let on_prolific = prolific::settings(&app.db, &study).await?.is_some();
     let blinding = crate::import::blinding::brief(&app.db, &study).await?;
     let next_step = readiness::next_step(&study, &progress, &checklist);
-    Ok(OverviewPage { frame, study, progress, checklist, next_step, on_prolific, blinding })
+    let writing_studies = writing::studies_for(&app.db, study.id).await?;
+    Ok(OverviewPage { frame, study, progress, checklist, next_step, on_prolific, blinding, writing_studies })
+}
+
+async fn make_writing_study(State(app): State<App>, who: StudyCoordinator) -> Page {
+    let study = manage::writing::make(&app.db, &who.actor, &who.study).await?;
+    done(&format!("/studies/{}", study.slug()), format!("This is the writing study of `{}`.", who.study.slug()))
 }
 
 async fn set_state(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {

@@ -8,6 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::fields::Fields;
 use crate::base::{merge, prose};
 use crate::manage::update::{self, Updated};
+use crate::study::writing::Writing;
 use crate::study::{ConsentText, Definition, ItemShape, OptOutTopic, Pairing, Study, StudyFile, consent_forms};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
@@ -69,21 +70,37 @@ async fn save_settings(State(app): State<App>, who: StudyCoordinator, frame: Fra
 fn apply_settings(definition: &mut Definition, form: &Fields) -> Result<()> {
     definition.title = form.get("title").trim().to_owned();
     definition.instructions = form.text("instructions");
-    definition.ratings_per_item = form.number("ratings_per_item")?;
     definition.lease_minutes = form.number("lease_minutes")?;
-    definition.human_sample = form.optional_number("human_sample")?;
     definition.retention_days = form.optional_number("retention_days")?;
     definition.content_warning = form.text("content_warning");
     definition.support = form.text("support");
-    definition.markdown = form.ticked("markdown");
     definition.break_minutes = form.number("break_minutes")?;
     definition.max_items_per_rater = form.optional_number("max_items_per_rater")?;
-    definition.once_per_dialogue = form.ticked("once_per_dialogue");
     definition.active_seconds_per_item = form.number("active_seconds_per_item")?;
+    definition.topics = topics_in(form);
+    match &mut definition.writing {
+        Some(writing) => apply_writing_settings(writing, form),
+        None => apply_rating_settings(definition, form),
+    }
+}
+
+fn apply_writing_settings(writing: &mut Writing, form: &Fields) -> Result<()> {
+    writing.system = form.get("system").trim().to_owned();
+    writing.replies_per_dialogue = form.number("replies_per_dialogue")?;
+    writing.min_words = form.optional_number("min_words")?;
+    writing.max_words = form.optional_number("max_words")?;
+    writing.block_paste = form.ticked("block_paste");
+    Ok(())
+}
+
+fn apply_rating_settings(definition: &mut Definition, form: &Fields) -> Result<()> {
+    definition.ratings_per_item = form.number("ratings_per_item")?;
+    definition.human_sample = form.optional_number("human_sample")?;
+    definition.markdown = form.ticked("markdown");
+    definition.once_per_dialogue = form.ticked("once_per_dialogue");
     definition.gold_rate = form.number("gold_rate")?;
     definition.attention_rate = form.number("attention_rate")?;
     definition.qualification_pass_mark = form.number("qualification_pass_mark")?;
-    definition.topics = topics_in(form);
     definition.shareable = form.ticked("shareable");
     match definition.item_shape() {
         ItemShape::Pair => definition.pairing = Some(pairing_in(form)?).filter(|rule| *rule != Pairing::All),
@@ -122,8 +139,8 @@ async fn consent_form(
     StudyCoordinator { study, .. }: StudyCoordinator,
     frame: Frame,
 ) -> Result<ConsentFormPage> {
-    let text =
-        study.definition.consent.as_ref().map_or(consent_forms::STARTING_TEXT, |consent| &consent.text).to_owned();
+    let starting_text = consent_forms::starting_text(study.definition.task());
+    let text = study.definition.consent.as_ref().map_or(starting_text, |consent| &consent.text).to_owned();
     Ok(ConsentFormPage { frame, versions: consent_forms::all(&app.db, &study).await?, study, text })
 }
 

@@ -16,7 +16,7 @@ use crate::study::kinds::form::{LONGEST_TEXT, Screen};
 use crate::study::whole::{self, WholeDialogue};
 use crate::study::{Answers, ItemRole, Question, QuestionKind, Side, Study};
 use crate::tasks::rating::form;
-use crate::tasks::rating::view::{BlindItem, ShownRole};
+use crate::tasks::view::{BlindItem, ShownRole};
 use crate::web::extract::Posted;
 use crate::web::frame::{Frame, done, refused};
 use crate::web::rater::Heading;
@@ -93,7 +93,12 @@ async fn show(at: AtDialogue, path: Path<(String, String, String)>, frame: Frame
     };
     Ok(CheckItemPage {
         heading: Heading { preview: true, ..study.into() },
-        stage: Stage { item: shown, questions: questions(study, dialogue), markdown: study.definition.markdown },
+        stage: Stage {
+            task: study.definition.task(),
+            item: shown,
+            questions: questions(study, dialogue),
+            markdown: study.definition.markdown,
+        },
         back: at.path(),
         id: item.id,
         sent: frame.sent.clone().unwrap_or(stored),

@@ -39,6 +39,7 @@ async fn visit(parts: &mut Parts, app: &App, which: Which) -> Result<Visit, Reje
         (None, Holder::Participant { .. }) => return Err(Interrupted::LoginEnded.into()),
     };
     parts.extensions.insert(KnownLogin(Some(login)));
+    parts.extensions.insert(visit.study.definition.task());
     Ok(visit)
 }
 
@@ -94,6 +95,7 @@ impl FromRequestParts<App> for DataOwner {
             return Ok(Self { home: path_of(&study, "/consent"), study, rater: participant, method: Method::Login });
         }
         let (study, rater) = participants::of_private_link(&app.rater_db, &link).await?;
+        parts.extensions.insert(study.definition.task());
         Ok(Self { home: format!("/my-data/{link}"), study, rater, method: Method::PrivateLink })
     }
 }

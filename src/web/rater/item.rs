@@ -1,4 +1,4 @@
-//! The rating page, and the feedback that follows a practice item.
+//! An item's page, for rating or for writing, and the feedback that follows a practice item.
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -7,13 +7,15 @@ use super::Heading;
 use crate::base::fields::Fields;
 use crate::base::language::Language;
 use crate::study::kinds::form::{self, Fault, LONGEST_TEXT};
-use crate::study::{Question, QuestionKind, Study, translation};
+use crate::study::writing::WritingRules;
+use crate::study::{Question, QuestionKind, Study, Task, translation};
+use crate::tasks::correction;
 use crate::tasks::flags::{LONGEST_NOTE, Reason};
-use crate::tasks::rating::correction;
+use crate::tasks::form::Faults;
 use crate::tasks::rating::feedback::Feedback;
-use crate::tasks::rating::form::Faults;
-use crate::tasks::rating::view::{BlindItem, ShownRole};
+use crate::tasks::view::{BlindItem, ShownRole};
 use crate::tasks::visit::Visit;
+use crate::tasks::writing::form::REPLY;
 use crate::web::frame::Frame;
 
 /// An item, and what is asked about it.
@@ -21,6 +23,7 @@ pub struct Stage {
     pub item: BlindItem,
     pub questions: Vec<Question>,
     pub markdown: bool,
+    pub task: Task,
 }
 
 impl Stage {
@@ -33,6 +36,7 @@ impl Stage {
                 .map(|question| translation::question(question, language))
                 .collect(),
             markdown: study.definition.markdown,
+            task: study.definition.task(),
         }
     }
 
@@ -68,7 +72,7 @@ impl ItemPage {
     pub fn new(frame: Frame, study: &Study, item: BlindItem) -> Self {
         Self {
             stage: Stage::new(study, item, frame.language),
-            frame,
+            frame: Frame { writes: study.definition.task().is_writing(), ..frame },
             heading: study.into(),
             rated: 0,
             expected: None,
@@ -104,7 +108,36 @@ impl ItemPage {
     }
 
     fn fault(&self, question: &Question) -> Option<String> {
-        let key = match self.faults.get(&question.id)? {
+        self.fault_in(&question.id)
+    }
+
+    /// What the page says beside its buttons, of a form that was refused.
+    fn trouble(&self) -> String {
+        self.fault_in(REPLY).filter(|_| self.frame.writes).unwrap_or_else(|| self.frame.t("not-saved"))
+    }
+
+    /// A sentence on the word limits, if there are any.
+    fn limits(&self) -> String {
+        let Task::Write(WritingRules { min_words, max_words, .. }) = self.stage.task else { return String::new() };
+        let key = match (min_words, max_words) {
+            (..=1, None) => return String::new(),
+            (..=1, Some(_)) => "write-limit-most",
+            (_, None) => "write-limit-least",
+            (_, Some(_)) => "write-limit-both",
+        };
+        self.frame.language.say_with(key, [("min", min_words.into()), ("max", max_words.unwrap_or(0).into())])
+    }
+
+    /// `words` may be a placeholder, for the script to fill.
+    fn outside_limits(&self, words: impl ToString) -> String {
+        let variables = [("limits", self.limits().into()), ("n", words.to_string().into())];
+        self.frame.language.say_with("write-outside-limits", variables)
+    }
+
+    fn fault_in(&self, field: &str) -> Option<String> {
+        let key = match self.faults.get(field)? {
+            Fault::Words(0) => "write-empty",
+            Fault::Words(words) => return Some(self.outside_limits(words)),
             Fault::Unanswered => "fault-unanswered",
             Fault::NoStrength => "fault-no-strength",
             Fault::NotAnOption => "fault-not-an-option",

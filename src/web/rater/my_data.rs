@@ -13,8 +13,10 @@ use crate::manage::withdrawal::{self, AtStake};
 use crate::people::consent::receipt::{self, Receipt};
 use crate::people::consent::{Method, Scope, decisions};
 use crate::people::participants::Withdrawal;
+use crate::study::Task;
 use crate::tasks::flags::{self, OwnFlag};
 use crate::tasks::rating::own;
+use crate::tasks::writing::replies;
 use crate::web::extract::Posted;
 use crate::web::frame::{Frame, Translated, attachment, done, see_other};
 use crate::web::{App, Page, Routes};
@@ -93,8 +95,12 @@ async fn save_receipt(app: State<App>, who: DataOwner, headers: HeaderMap, frame
 }
 
 async fn ratings(State(app): State<App>, who: DataOwner) -> Page {
-    let csv = own::ratings_csv(&app.rater_db, &who.study, &who.rater).await?;
-    Ok(attachment(&format!("{}-my-ratings.csv", who.study.slug()), "text/csv; charset=utf-8", csv))
+    let task = who.study.definition.task();
+    let csv = match task {
+        Task::Rate(_) => own::ratings_csv(&app.rater_db, &who.study, &who.rater).await?,
+        Task::Write(_) => replies::own_csv(&app.rater_db, &who.study, &who.rater).await?,
+    };
+    Ok(attachment(&format!("{}-my-{}.csv", who.study.slug(), task.works()), "text/csv; charset=utf-8", csv))
 }
 
 async fn change_scopes(

@@ -1,4 +1,4 @@
-//! What a rater sends from the rating page: a rating, a skip or a correction.
+//! What a participant sends from an item's page: a rating or a reply, a skip or a correction.
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -15,12 +15,11 @@ use crate::base::fields::Fields;
 use crate::base::language::Phrase;
 use crate::people::obstacles::Act;
 use crate::people::work;
-use crate::study::kinds;
-use crate::tasks::rating::correction::{self, Corrected};
-use crate::tasks::rating::submit::{self, Submitted};
-use crate::tasks::rating::unsent::{self, Unsent};
+use crate::tasks::correction::{self, Corrected};
+use crate::tasks::submit::{self, Submitted};
+use crate::tasks::unsent::{self, Unsent};
 use crate::tasks::visit::Visit;
-use crate::tasks::{flags, skip};
+use crate::tasks::{flags, form, skip};
 use crate::web::extract::Query;
 use crate::web::frame::{Frame, Translated, done, refused, see_other};
 use crate::web::{App, Page, Routes};
@@ -36,8 +35,9 @@ pub fn routes() -> Routes {
 }
 
 async fn rate(State(app): State<App>, Answering { mut visit, form, frame, .. }: Answering) -> Page {
-    match submit::rate(&app.rater_db, &mut visit, &form).await? {
+    match submit::submit(&app.rater_db, &mut visit, &form).await? {
         Submitted::Stored => go_on(&visit, &form, &frame, None),
+        Submitted::RatedBefore if frame.writes => not_stored(&visit, frame, &form, "rated-before"),
         Submitted::RatedBefore => go_on(&visit, &form, &frame, Some("rated-before")),
         Submitted::Refused(item, faults) => {
             refused(ItemPage { sent: form, faults, ..ItemPage::next(frame, &visit, item, None) })
@@ -93,17 +93,19 @@ async fn reopen(State(app): State<App>, Rater(visit): Rater, Translated(frame): 
 struct NotCorrectedPage {
     frame: Frame,
     heading: Heading,
+    why: &'static str,
     written: Vec<String>,
+}
+
+fn not_stored(visit: &Visit, frame: Frame, sent: &Fields, why: &'static str) -> Page {
+    let written = form::written(&visit.study.definition, sent);
+    refused(NotCorrectedPage { frame, heading: Heading::from(&visit.study), why, written })
 }
 
 async fn correct(State(app): State<App>, Answering { visit, form, frame, .. }: Answering) -> Page {
     match correction::correct(&app.rater_db, &visit, &form).await? {
         Corrected::Stored => go_on(&visit, &form, &frame, Some("corrected")),
-        Corrected::TooLate => {
-            let questions = visit.study.definition.rater_questions();
-            let written = questions.filter_map(|question| kinds::form::written(question, &form)).collect();
-            refused(NotCorrectedPage { frame, heading: Heading::from(&visit.study), written })
-        }
+        Corrected::TooLate => not_stored(&visit, frame, &form, "cannot-correct"),
         Corrected::Refused(item, faults) => {
             refused(ItemPage { sent: form, faults, correcting: true, ..ItemPage::new(frame, &visit.study, item) })
         }

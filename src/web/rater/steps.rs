@@ -9,7 +9,8 @@ use super::extract::Rater;
 use super::item::{FeedbackPage, ItemPage, Stage};
 use super::{Heading, consent, instructions};
 use crate::people::participants::Ending;
-use crate::tasks::rating::{correction, feedback};
+use crate::tasks::correction;
+use crate::tasks::rating::feedback;
 use crate::tasks::step::{self, Done, Step, Wait};
 use crate::web::frame::{Frame, Translated};
 use crate::web::{App, Page, Routes};
@@ -56,7 +57,7 @@ async fn next_step(State(app): State<App>, Rater(mut visit): Rater, Translated(f
     Ok(match step {
         Step::Consent => consent::form_page(&app, &visit, frame).await?.into_response(),
         Step::Instructions => instructions::page(Rater(visit), Translated(frame)).await.into_response(),
-        Step::Rate { item, expected } => ItemPage::next(frame, &visit, item, expected).into_response(),
+        Step::Work { item, expected } => ItemPage::next(frame, &visit, item, expected).into_response(),
         Step::Feedback => {
             let (item, feedback) = feedback::due(&app.rater_db, &visit).await?;
             FeedbackPage { stage: Stage::new(&visit.study, item, frame.language), frame, heading, feedback }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::names::{self, DIALOGUE_IDS, PREFERRED_PAIR, REPLIES, SPEAKERS, SYSTEMS, UTTERANCES, among, words_of};
 use super::{Guesser, Reach};
-use crate::base::prose::quoted;
+use crate::base::prose::{quoted, words};
 use crate::import::read::conversation;
 use crate::import::read::datasets::DatasetFormat;
 use crate::import::read::roles::ColumnRole;
@@ -46,6 +46,8 @@ impl Guesser<'_> {
         }
         self.assign_named(|role| !role.is_of_labels());
         self.assign_check_columns();
+        let holds_names = |&n: &usize| self.values.of(n).iter().all(|cell| words(cell.text()) <= 3);
+        self.give(&ColumnRole::Writer, self.first_free("writer writer_id").filter(holds_names));
         let conversations = self.assign_conversation();
         self.assign_named_replies();
         let mut unnamed = Vec::new();
