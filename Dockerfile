@@ -6,9 +6,9 @@ ENV SQLX_OFFLINE=true
 RUN cargo build --release --locked
 
 FROM debian:bookworm-slim
-# curl is for the health check.
+# curl is for the health check, and the font draws Chinese names in a paper's charts.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates curl \
+    && apt-get install -y --no-install-recommends ca-certificates curl fonts-wqy-microhei \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --shell /usr/sbin/nologin blindpair
 COPY --from=build /src/target/release/blindpair /usr/local/bin/blindpair

@@ -128,6 +128,19 @@ need_browser() {
         install_packages "Chromium and its driver" "chromium chromium-driver" \
             "chromium chromedriver" "--cask chromium chromedriver"
     fi
+    need_cjk_fonts
+}
+
+need_latex() {
+    if ! have pdflatex || ! have pdftotext || ! kpsewhich booktabs.sty lmodern.sty c70gbsn.fd >/dev/null; then
+        install_packages LaTeX \
+            "texlive-latex-recommended lmodern latex-cjk-chinese latex-cjk-chinese-arphic-gbsn00lp poppler-utils" \
+            "texlive-collection-latexrecommended texlive-cjk texlive-arphic poppler-utils" "texlive poppler"
+    fi
+    need_cjk_fonts
+}
+
+need_cjk_fonts() {
     # Without these fonts Chinese, Japanese and Korean text is drawn as boxes. macOS has its own.
     if [ "$(uname)" != Darwin ] && [ -z "$(fc-list :lang=ja 2>/dev/null)" ]; then
         install_packages "CJK fonts" "fontconfig fonts-noto-cjk" \

@@ -16,6 +16,7 @@ mod models;
 mod people;
 mod quality;
 mod queue;
+mod reasons;
 mod report;
 mod stats;
 mod study;

@@ -1,6 +1,6 @@
 // Keeps what a participant has entered and not sent, and offers it back when its item is no longer the one in hand.
 // A rater's drafts last as long as the tab, so that nothing is left behind on a shared computer. A writer has more to lose,
-// and theirs outlast the browser. Logging out drops both.
+// and theirs outlast the browser. Logging out or withdrawing drops both.
 "use strict";
 
 /** @typedef {[string, string][]} Entries */
@@ -42,7 +42,8 @@ const drafts = {
   keys: () => drafts.attempt(() => Object.keys(drafts.store())) ?? [],
 };
 
-document.querySelector("[data-logout]")?.addEventListener("submit", () => {
+document.addEventListener("submit", ({ target }) => {
+  if (!(target instanceof Element) || !target.matches("[data-logout], #withdraw")) return;
   drafts.attempt(() => {
     for (const store of [sessionStorage, localStorage]) {
       Object.keys(store).filter((key) => key.startsWith(location.origin)).forEach((key) => store.removeItem(key));

@@ -1,5 +1,5 @@
 // Adds keys to the rating form, and marks what is missing in it. It works without them.
-/* global answering, drafts */
+/* global answering, drafts, optionKeys */
 (() => {
   "use strict";
 
@@ -43,7 +43,7 @@
 
   /** @param {HTMLElement} stop */
   function isMissing(stop) {
-    const required = stop.dataset.strengthOf ? applies(stop) : stop.matches("[aria-required], :has([aria-required])");
+    const required = stop.dataset.strengthOf ? applies(stop) : stop.matches("[aria-required], [data-required], :has([aria-required])");
     return required && !controls(stop).some(isFilled);
   }
 
@@ -103,6 +103,9 @@
       return;
     }
     if (typing || event.repeat) return;
+    const outcome = stops[current]?.dataset.digits ? optionKeys(event, stops[current]) : "ignored";
+    if (outcome === "answered") goTo(current + 1);
+    if (outcome !== "ignored") return;
     const key = event.key.toLowerCase();
     const option = stops[current] && controls(stops[current]).find((control) => control.dataset.key === key);
     if (option) {

@@ -102,10 +102,18 @@ const TABLE: Table = &[
 ];
 
 fn table() -> impl Iterator<Item = (&'static str, &'static str, &'static [Who])> {
-    [crate::import::ROUTES, crate::judges::ROUTES, crate::material::ROUTES, crate::report::ROUTES, TABLE]
-        .into_iter()
-        .flatten()
-        .flat_map(|&(methods, path, allowed)| methods.split(' ').map(move |method| (method, path, allowed)))
+    [
+        crate::import::ROUTES,
+        crate::judges::ROUTES,
+        crate::material::ROUTES,
+        crate::report::ROUTES,
+        crate::reasons::ROUTES,
+        crate::paper::ROUTES,
+        TABLE,
+    ]
+    .into_iter()
+    .flatten()
+    .flat_map(|&(methods, path, allowed)| methods.split(' ').map(move |method| (method, path, allowed)))
 }
 
 /// A route's path with real values for its parameters, where they are no secret.

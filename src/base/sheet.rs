@@ -6,26 +6,31 @@ use serde_json::Value;
 
 use super::error::{Error, Result};
 
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
 /// Adds a last column, `guarded`, naming the cells of its row that were given a leading `'`.
 pub struct Sheet<W: Write> {
     writer: csv::Writer<W>,
-    columns: Vec<&'static str>,
+    columns: Vec<String>,
 }
 
 impl<W: Write> Sheet<W> {
-    pub fn new(output: W, columns: &[&'static str]) -> Result<Self> {
+    pub fn new(output: W, columns: &[impl AsRef<str>]) -> Result<Self> {
+        let columns: Vec<String> = columns.iter().map(|name| name.as_ref().to_owned()).collect();
         let mut writer = csv::Writer::from_writer(output);
-        writer.write_record(columns.iter().chain(&["guarded"])).map_err(Error::internal)?;
-        Ok(Self { writer, columns: columns.to_vec() })
+        let titles =
+            columns.iter().map(|name| if name.starts_with(FORMULA_STARTS) { format!("'{name}") } else { name.clone() });
+        writer.write_record(titles.chain(["guarded".into()])).map_err(Error::internal)?;
+        Ok(Self { writer, columns })
     }
 
     /// Writes an object's values under the columns of their names.
     pub fn row(&mut self, row: &Value) -> Result<()> {
         let mut guarded = Vec::new();
-        for &column in &self.columns {
+        for column in self.columns.iter().map(String::as_str) {
             let written = match &row[column] {
                 Value::Null => self.writer.write_field(""),
-                Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
+                Value::String(text) if text.starts_with(FORMULA_STARTS) => {
                     guarded.push(column);
                     self.writer.write_field(format!("'{text}"))
                 }

@@ -6,6 +6,7 @@ mod confirm;
 mod export;
 mod import;
 mod models;
+mod paper;
 mod replies;
 mod report;
 mod serve;
@@ -59,6 +60,8 @@ enum Command {
     Report(report::Args),
     /// Say whether a candidate is worse than a baseline by more than a margin. Exits 0 if not, 3 if so, and 4 if undecided
     Compare(report::CompareArgs),
+    /// Write the report's tables, charts and methods as files for a paper
+    Paper(paper::Args),
     /// Write the consented bundle of a study
     Export(export::Args),
     /// Print the audit log, newest first
@@ -116,6 +119,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Replies(command) => on_database(&config, async |db| replies::run(db, command).await).await,
         Command::Audit(args) => on_database(&config, async |db| audit::run(db, args).await).await,
         Command::Report(args) => on_database(&config, async |db| report::run(db, args).await).await,
+        Command::Paper(args) => on_database(&config, async |db| paper::run(db, args).await).await,
         Command::Import(command) => on_database(&config, async |db| import::run(db, command).await).await,
     };
     done.and(Ok(ExitCode::SUCCESS))

@@ -13,7 +13,7 @@ use crate::study;
 
 /// Which answers to go by.
 #[derive(clap::Args)]
-struct SelectionArgs {
+pub struct SelectionArgs {
     /// Only dialogues with this tag. Repeat it for more tags, or for more values of one
     #[arg(long = "where", value_name = "TAG=VALUE")]
     conditions: Vec<String>,
@@ -29,7 +29,7 @@ struct SelectionArgs {
 }
 
 impl SelectionArgs {
-    fn selection(self, compare: Option<Compare>) -> Result<Selection> {
+    pub fn selection(self, compare: Option<Compare>) -> Result<Selection> {
         let source = self.source.as_deref().map(AnswerSource::named);
         let mut selection =
             Selection { group: self.group, question: self.question, source, compare, ..Selection::default() };

@@ -28,6 +28,7 @@ ids! {
     AccountId(i64);
     /// A random id, and the only one that a participant's browser receives.
     AssignmentId(uuid::Uuid);
+    CodeId(i64);
     ConsentId(i64);
     DialogueId(i64);
     EventId(i64);

@@ -44,12 +44,12 @@ const ANSWER: &[Column] = &[
     column(
         "answer",
         "string",
-        "`a`, `b` or `tie` (the item's replies, never places on the screen); a scale's point; `yes` or `no`; the criteria met, joined by `;`, or `none`; or the text. A judge's may be `unparsed`.",
+        "`a`, `b` or `tie` (the item's replies, never places on the screen); a scale's point; `yes` or `no`; the criteria met or the options chosen, joined by `;`, or `none`; or the text. A judge's may be `unparsed`.",
     ),
     column("strength", "integer", "How strongly the reply was preferred, from 1, where the question asks."),
     column("shown_first", "string", "The reply that was shown first, `a` or `b`. Empty if unknown."),
     column("dialogue", "string", "The dialogue's id."),
-    column("system_a", "string", "The system that wrote reply `a`."),
+    column("system_a", "string", "The system that wrote reply `a`. Empty for a dialogue alone."),
     column("system_b", "string", "The system that wrote reply `b`. Empty for a single reply."),
 ];
 
@@ -135,7 +135,7 @@ pub const REPLIES: Table = Table {
             "string",
             "Signs that it may not be the writer's own, joined by `;`: `pasted`, `fast`, `like_a_model`, `like_another`.",
         ),
-        column("seconds", "number", "From when the dialogue was given out to the first submit."),
+        column("seconds", "number", "From when the dialogue was given out to this version's submit."),
         column("pasted", "integer", "The characters that were pasted. Empty if the browser ran no script."),
         column("unkeyed", "integer", "The characters that were inserted without a key, as by dictation."),
         column("consent_version", "integer", "The consent form under which it was written."),
@@ -144,8 +144,30 @@ pub const REPLIES: Table = Table {
     ]],
 };
 
-pub fn tables(study: &Study) -> &'static [&'static Table] {
+pub const CODES: Table = Table {
+    name: "codes",
+    about: "The study team's codebook for written reasons.",
+    parts: &[&[column("code", "string", "Its name."), column("meaning", "string", "When it applies.")]],
+};
+
+pub const CODINGS: Table = Table {
+    name: "reason_codes",
+    about: "Whether a coder gave a code to a written reason. A code that was added after they coded it has no row.",
+    parts: &[&[
+        ITEM,
+        column("rater", "string", "The pseudonym of the rater who wrote the reason. Empty for a judge's."),
+        column("judge", "string", "The judge that wrote it. Empty for a rater's."),
+        column("shown_first", "string", "The reply that its author was shown first, `a` or `b`. Empty if unknown."),
+        column("question", "string", "The question that it answers."),
+        column("coder", "string", "Such as `coder-1`, or `settled` for what two coders agreed on afterwards."),
+        column("code", "string", "As in codes.csv."),
+        column("applies", "boolean", "They gave it the code."),
+    ]],
+};
+
+pub fn tables(study: &Study, has_codes: bool) -> &'static [&'static Table] {
     match study.definition.task() {
+        Task::Rate(_) if has_codes => &[&RATINGS, &LEFT_OUT, &VERDICTS, &CODES, &CODINGS, &CONSENT],
         Task::Rate(_) => &[&RATINGS, &LEFT_OUT, &VERDICTS, &CONSENT],
         Task::Write(_) => &[&REPLIES, &CONSENT],
     }

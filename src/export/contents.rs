@@ -2,7 +2,7 @@
 
 use sqlx::PgConnection;
 
-use super::{BundleOptions, Purpose, WorkbookChoice, writing};
+use super::{BundleOptions, Purpose, WorkbookChoice, codes, writing};
 use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::models::ModelRole;
@@ -18,6 +18,7 @@ pub struct Contents {
     pub sources: Vec<String>,
     /// The model behind each judge and system that was run from here.
     pub models: Vec<ModelRecord>,
+    pub has_codes: bool,
 }
 
 pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) -> Result<Contents> {
@@ -37,7 +38,10 @@ pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) 
     if models.iter().any(|model| model.role == ModelRole::Judge) {
         included.push("The judges' reasoning, unless it is about a text that is left out".into());
     }
-    Ok(Contents { included, left_out, models, sources: sources(conn, study).await? })
+    let codes = codes::in_words(conn, study, options.purpose).await?;
+    let has_codes = codes.is_some();
+    included.extend(codes);
+    Ok(Contents { has_codes, included, left_out, models, sources: sources(conn, study).await? })
 }
 
 /// How much of a study is in a bundle, and how much is not. "Private" is without consent to a release.
@@ -85,7 +89,9 @@ async fn bundle_counts(conn: &mut PgConnection, study: &Study, purpose: Purpose)
                   d.held as "dialogues!", d.unshareable as "unshareable!", d.empty as "empty!",
                   d.total - d.held - d.unshareable - d.empty as "retired!",
                   (select count(*) from held join reply on dialogue_id = held.id)
-                    - (select count(*) from held, exportable_reply(held.id, $2)) as "replies_withheld!",
+                    - (select count(*) from held, exportable_reply(held.id, $2))
+                    - (select count(*) from unreleased_reply u join reply r using (id)
+                       where $2 and not r.purged and u.dialogue_id in (select id from held)) as "replies_withheld!",
                   (select count(*) from verdict where study_id = $1) as "verdicts!",
                   (select count(*) from participant where study_id = $1 and withdrawal = 'erase') as "erased!"
            from inside i, consented c, dialogues d"#,

@@ -19,6 +19,7 @@ struct DataCard<'a> {
     purpose: Purpose,
     workbook: WorkbookChoice,
     contents: &'a Contents,
+    tables: &'a [&'a Table],
     today: String,
 }
 
@@ -26,6 +27,7 @@ struct DataCard<'a> {
 #[template(path = "export/codebook.md")]
 struct Codebook<'a> {
     study: &'a Study,
+    tables: &'a [&'a Table],
 }
 
 /// Adds the four documents. They come last in the bundle, as they describe the files before them.
@@ -36,9 +38,10 @@ pub fn write(
     archive: &mut Archive<impl Write>,
 ) -> Result<()> {
     let today = chrono::Utc::now().date_naive().to_string();
-    let data_card = DataCard { study, purpose: options.purpose, workbook: options.workbook, contents, today };
+    let tables = tables(study, contents.has_codes);
+    let data_card = DataCard { study, tables, purpose: options.purpose, workbook: options.workbook, contents, today };
     archive.add("README.md", data_card.render().map_err(broken)?)?;
-    archive.add("codebook.md", Codebook { study }.render().map_err(broken)?)?;
+    archive.add("codebook.md", Codebook { study, tables }.render().map_err(broken)?)?;
     archive.add("datapackage.json", data_package(study, options.purpose, archive.entries()))?;
     archive.add("SHA256SUMS", checksums(archive.entries()))
 }
@@ -67,7 +70,7 @@ fn resource(study: &Study, entry: &Entry) -> Value {
         "bytes": entry.bytes,
         "hash": format!("sha256:{}", entry.sha256()),
     });
-    if let Some(table) = tables(study).iter().find(|table| entry.path.strip_suffix(".csv") == Some(table.name)) {
+    if let Some(table) = tables(study, true).iter().find(|table| entry.path.strip_suffix(".csv") == Some(table.name)) {
         describe_as_table(&mut resource, table);
     }
     resource

@@ -30,7 +30,7 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
                             'id', i.name, 'a', a.name, 'b', b.name, 'role', nullif(i.role, 'study'), 'feedback', i.feedback,
                             'judges_only', i.judges_only, 'retired', i.retired_at is not null,
                             'batch', i.batch, 'chance', i.chance), i.expected) order by i.id), '[]')
-                   from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+                   from item i left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
                    where i.dialogue_id = d.id) as "pairs!: Json<Vec<(PairRecord, Option<Answers>)>>"
            from dialogue d left join exportable_dialogue($1, $2, $3) held on held.id = d.id
            where d.study_id = $1 order by d.id"#,
@@ -83,7 +83,7 @@ fn withhold(record: &mut DialogueRecord, purpose: Purpose) {
     }
     let is_withheld = |name: &str| record.replies.iter().any(|reply| reply.withheld && reply.name() == name);
     let lacks_text =
-        |pair: &PairRecord| whole || pair.retired || is_withheld(&pair.a) || pair.b.as_deref().is_some_and(is_withheld);
+        |pair: &PairRecord| whole || pair.retired || pair.a.iter().chain(&pair.b).any(|name| is_withheld(name));
     for pair in record.pairs.iter_mut().flatten().filter(|pair| purpose == Purpose::Release && lacks_text(pair)) {
         pair.feedback = None;
         pair.expected = None;

@@ -1,12 +1,14 @@
 //! The consented bundle: one snapshot of a study, streamed as a zip.
 
 mod archive;
+mod codes;
 mod columns;
 pub mod contents;
 mod documents;
 pub mod history;
 mod items;
 mod models;
+pub mod paper;
 pub mod personal_data;
 mod rows;
 mod spool;
@@ -93,7 +95,7 @@ async fn write_bundle(
     let mut archive = Archive::new(output);
     archive.add("study.toml", study.definition.to_toml()?)?;
     items::write(conn, &study, purpose, archive.start("items.jsonl")?).await?;
-    tables::write_all(conn, &study, options, &participants, &mut archive).await?;
+    tables::write_all(conn, &study, options, &participants, contents.has_codes, &mut archive).await?;
     models::write(conn, &study, purpose, &contents.models, &mut archive).await?;
     write_what_raters_read(conn, &study, &mut archive).await?;
     let selection = Selection { scope: Some(purpose.scope()), ..Selection::default() };

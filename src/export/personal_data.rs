@@ -8,8 +8,8 @@ use crate::study::Study;
 
 pub struct Unhandled {
     pub sentence: String,
-    /// The study's page on which it is decided, with that page's name.
-    pub page: &'static str,
+    /// The address of the page on which it is decided, with that page's name.
+    pub page: String,
     pub page_name: &'static str,
 }
 
@@ -22,6 +22,8 @@ pub async fn unhandled(conn: &mut PgConnection, study: &Study) -> Result<Vec<Unh
                   array(select name from released where name in (
                           select i.name from flag join item i on i.id = item_id join study w on w.id = i.study_id
                           where w.writes_for = $1 and reason = 'personal_data' and not handled) order by id) as "by_writers!",
+                  (select min(w.slug) from flag join item i on i.id = item_id join study w on w.id = i.study_id
+                   where w.writes_for = $1 and reason = 'personal_data' and not handled) as writing_study,
                   array(select name from released where id in (
                           select dialogue_id from open_finding where study_id = $1 and kind = 'personal_data') order by id) as "found!""#,
         study.id.0,
@@ -33,13 +35,16 @@ pub async fn unhandled(conn: &mut PgConnection, study: &Study) -> Result<Vec<Unh
         let sentence = format!("{who} personal data in {dialogues} that this release holds: {}.", some_of(names));
         (!names.is_empty()).then_some(Unhandled { sentence, page, page_name })
     };
-    let by_writers = about("In the writing study, writers flagged", &dialogues.by_writers, "#writing", "Overview");
+    let own = |page| format!("/studies/{}{page}", study.slug());
+    let their_flags = format!("/studies/{}/quality/flags", dialogues.writing_study.unwrap_or_default());
+    let by_writers =
+        about("In the writing study, writers flagged", &dialogues.by_writers, their_flags, "Writers' flags");
     let flagged = about(
         &format!("{} flagged", study.definition.task().people_title()),
         &dialogues.flagged,
-        "/quality/flags",
+        own("/quality/flags"),
         "Flags",
     );
-    let found = about("The audit found possible", &dialogues.found, "/blinding", "Blinding");
+    let found = about("The audit found possible", &dialogues.found, own("/blinding"), "Blinding");
     Ok(flagged.into_iter().chain(by_writers).chain(found).collect())
 }

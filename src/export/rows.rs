@@ -108,14 +108,14 @@ pub async fn ratings(
         _ => HashMap::new(),
     };
     let mut rows = sqlx::query!(
-        r#"select i.name as item, p.pseudonym, p.group_name, d.name as dialogue, a.system as system_a, b.system as "system_b?",
+        r#"select i.name as item, p.pseudonym, p.group_name, d.name as dialogue, a.system as "system_a?", b.system as "system_b?",
                   r.shown_first, r.answers as "answers!: Json<Answers>", r.words as "words!", r.seconds, r.version,
                   r.instructions_version, r.created_at as "created_at!", r.left_out, c.form_version,
                   r.participant_id as "participant_id!: ParticipantId"
            from exportable_rating($1, $2, $3) r
            join participant p on p.id = r.participant_id join consent c on c.id = r.consent_id
            join item i on i.id = r.item_id join dialogue d on d.id = i.dialogue_id
-           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where (r.left_out is null) = $4 order by i.id, p.pseudonym, r.version"#,
         study.id.0,
         purpose == Purpose::Release,
@@ -178,10 +178,10 @@ fn without_names(mut note: String, names: &[String]) -> Result<String> {
 pub async fn verdicts(conn: &mut PgConnection, study: &Study, purpose: Purpose, emit: Emit<'_>) -> Result<()> {
     let mut rows = sqlx::query!(
         r#"select i.name as item, v.judge, v.shown_first, v.answers as "answers: Json<Answers>", d.name as dialogue,
-                  a.system as system_a, b.system as "system_b?", d.shareable,
+                  a.system as "system_a?", b.system as "system_b?", d.shareable,
                   i.retired_at is not null or i.id in (select id from unreleased_item) as "withheld!"
            from verdict v join item i on i.id = v.item_id join dialogue d on d.id = i.dialogue_id
-           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where v.study_id = $1 order by v.item_id, v.judge, v.shown_first"#,
         study.id.0
     )

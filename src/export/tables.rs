@@ -7,11 +7,11 @@ use serde_json::Value;
 use sqlx::PgConnection;
 
 use super::archive::{Archive, broken};
-use super::columns::{CONSENT, LEFT_OUT, RATINGS, REPLIES, Table, VERDICTS};
+use super::columns::{CODES, CODINGS, CONSENT, LEFT_OUT, RATINGS, REPLIES, Table, VERDICTS};
 use super::rows::{self, Emit, Included, WhichRatings};
 use super::spool::Spool;
 use super::workbook::Workbook;
-use super::{BundleOptions, WorkbookChoice, writing};
+use super::{BundleOptions, WorkbookChoice, codes, writing};
 use crate::base::error::Result;
 use crate::base::sheet::Sheet;
 use crate::study::{Study, Task};
@@ -21,6 +21,7 @@ pub async fn write_all(
     study: &Study,
     options: BundleOptions,
     raters: &[Included],
+    has_codes: bool,
     archive: &mut Archive<impl Write>,
 ) -> Result<()> {
     let purpose = options.purpose;
@@ -35,6 +36,10 @@ pub async fn write_all(
         Task::Write(_) => {
             writer.write(&REPLIES, async |emit| writing::replies(conn, study, purpose, emit).await).await?
         }
+    }
+    if has_codes {
+        writer.write(&CODES, async |emit| codes::codebook(conn, study, emit).await).await?;
+        writer.write(&CODINGS, async |emit| codes::codings(conn, study, purpose, emit).await).await?;
     }
     writer.write(&CONSENT, async |emit| rows::consents(conn, raters, purpose, emit).await).await?;
     writer.finish()

@@ -70,7 +70,9 @@ impl Choices {
                     new.set(&format!("{KIND}{system}"), kind.as_str());
                 }
             } else if let Some(column) = name.strip_prefix(ROLE) {
-                let named = value.split_once(':').filter(|(word, _)| *word == "reply" || word.starts_with("answers_"));
+                let named = value
+                    .split_once(':')
+                    .filter(|(word, _)| *word == "reply" || ["answers_on", "answers_by", "answer_by"].contains(word));
                 let typed = named.zip(form.filled(&format!("system:{column}")));
                 let role = typed.map_or_else(|| value.clone(), |((word, _), name)| format!("{word}:{name}"));
                 if role != form.get(&format!("was:{column}")) {

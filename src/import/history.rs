@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 use sqlx::{PgConnection, PgPool};
 
-use super::{ImportKind, blinding};
+use super::options::CutRule;
+use super::{ImportKind, Options, blinding};
 use crate::base::error::{Result, invalid};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{DialogueId, ImportId, ItemId, ParticipantId};
@@ -37,8 +38,24 @@ pub(super) async fn begin(conn: &mut PgConnection, actor: &Actor, study: &Study,
     Ok(added.fetch_one(conn).await?)
 }
 
-pub(super) async fn finish(conn: &mut PgConnection, id: ImportId, headline: &str) -> Result<()> {
-    sqlx::query!("update import_run set headline = $2 where id = $1", id.0, headline).execute(conn).await?;
+/// Records what the import did, and how it drew and cut its conversations.
+pub(super) async fn finish(
+    conn: &mut PgConnection,
+    id: ImportId,
+    headline: &str,
+    options: &Options,
+    drawn_from: Option<u64>,
+) -> Result<()> {
+    sqlx::query!(
+        "update import_run set headline = $2, drawn_from = $3, drawn = least($3::bigint, $4::bigint), cut = $5 where id = $1",
+        id.0,
+        headline,
+        drawn_from.map(u64::cast_signed),
+        options.sample.map(|size| size as i64),
+        options.cut_rule().map(CutRule::in_words)
+    )
+    .execute(conn)
+    .await?;
     Ok(())
 }
 

@@ -208,7 +208,7 @@ async fn store_all(
         return Ok(outcome);
     }
     let headline = outcome.headline(options);
-    history::finish(conn, id, &headline).await?;
+    history::finish(conn, id, &headline, options, outcome.summary.drawn_from).await?;
     Event::new(Topic::Import, headline).study(study.slug()).record(conn, actor).await?;
     Ok(ImportOutcome { id: Some(id), ..outcome })
 }
@@ -224,6 +224,7 @@ fn reading_context(study: &Study, kind: ImportKind, options: &Options) -> read::
         shape: definition.item_shape(),
         questions: definition.questions.iter().map(|question| question.id.clone()).collect(),
         text_questions: definition.text_questions(),
+        choices: definition.questions.iter().filter(|question| !question.kind.options().is_empty()).cloned().collect(),
         systems: definition.systems.keys().cloned().collect(),
     }
 }

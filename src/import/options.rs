@@ -23,6 +23,17 @@ pub enum CutRule {
     Turn(NonZeroUsize),
 }
 
+impl CutRule {
+    /// The turn, as a methods section names it.
+    pub(super) fn in_words(self) -> String {
+        match self {
+            Self::Last => "the seeker’s last turn".into(),
+            Self::Random => "a seeker’s turn that was drawn at random, away from greetings and goodbyes".into(),
+            Self::Turn(turn) => format!("the seeker’s turn {turn}"),
+        }
+    }
+}
+
 impl FromStr for CutRule {
     type Err = String;
 

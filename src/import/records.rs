@@ -93,7 +93,9 @@ impl ReplyRecord {
 #[serde(deny_unknown_fields)]
 pub struct PairRecord {
     pub id: Option<String>,
-    pub a: String,
+    /// Left out in a study of dialogues alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub a: Option<String>,
     /// Left out in a study of single replies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub b: Option<String>,

@@ -9,6 +9,7 @@ use crate::db::{self, BulkWrite};
 use crate::import::blinding;
 use crate::models::replies;
 use crate::queue::slots;
+use crate::reasons::codebook;
 use crate::study::{self, Definition, Study, copies, records};
 
 pub enum Copied {
@@ -39,6 +40,7 @@ pub async fn copy(
         return study::find(&mut *tx, &definition.slug).await.map(Copied::Before);
     }
     let study = edit::insert(&mut tx, actor, definition, Some(&original)).await?;
+    codebook::copy(&mut tx, original.id, study.id).await?;
     if with_items {
         records::set_retired_systems(&mut tx, study.id, &original.retired_systems).await?;
         let items = copies::copy_material(&mut tx, original.id, study.id).await?;

@@ -7,6 +7,7 @@ use crate::base::prose::{count, quoted};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::ParticipantId;
 use crate::people::work;
+use crate::quality::board::{self, BoardRow};
 use crate::queue::{leases, slots};
 use crate::study::{self, Study};
 use crate::tasks::records;
@@ -18,6 +19,8 @@ pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, rea
     if reason.is_some_and(|reason| !(1..=500).contains(&reason.chars().count())) {
         invalid!("An exclusion needs a reason, of up to 500 characters. It goes into the analysis export.");
     }
+    let board = if reason.is_some() { board::rows(db, study).await? } else { Vec::new() };
+    let signs = board.iter().find(|row| row.work.pseudonym == pseudonym).map(BoardRow::signs).unwrap_or_default();
     let (mut tx, _) = study::begin(db, study).await?;
     let rater = sqlx::query!(
         r#"select id as "id: ParticipantId", exclusion from participant
@@ -28,7 +31,7 @@ pub async fn set(db: &PgPool, actor: &Actor, study: &Study, pseudonym: &str, rea
     let Some(rater) = rater.fetch_optional(&mut *tx).await? else {
         invalid!("No rater on the board has the pseudonym {}. Choose one from the list.", quoted(pseudonym));
     };
-    work::set_exclusion(&mut tx, rater.id, reason).await?;
+    work::set_exclusion(&mut tx, rater.id, reason, &signs).await?;
     let mut items = leases::expire(&mut tx, rater.id).await?;
     items.extend(records::items_of(&mut tx, rater.id).await?);
     slots::settle(&mut tx, &items).await?;

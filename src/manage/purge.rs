@@ -49,7 +49,7 @@ pub async fn preview(db: &PgPool, study: &Study, text: Text<'_>) -> Result<Vec<S
         if copy.name != text.dialogue {
             lines.push(format!("In `{}` it destroys the variant {} too.", copy.slug, quoted(&copy.name)));
         }
-        lines.extend(losses_in(conn, copy).await?);
+        lines.extend(losses_in(conn, text, copy).await?);
     }
     let opening = match opening_words(conn, study, text).await? {
         Some(words) => format!("This destroys the text of {text}, which begins {}", quoted(&words)),
@@ -62,22 +62,24 @@ pub async fn preview(db: &PgPool, study: &Study, text: Text<'_>) -> Result<Vec<S
 }
 
 /// A sentence on what a purge would destroy in one study, unless it has been done there.
-async fn losses_in(conn: &mut PgConnection, copy: &TextCopy) -> Result<Option<String>> {
+async fn losses_in(conn: &mut PgConnection, text: Text<'_>, copy: &TextCopy) -> Result<Option<String>> {
     let counts = sqlx::query!(
-        r#"with own as (select id from item where dialogue_id = $1 and (reply_a = any($2) or reply_b = any($2)) and not purged)
+        r#"with own as (select id from item where dialogue_id = $1 and not purged
+                         and (reply_a = any($2) or reply_b = any($2) or (reply_a is null and $3)))
            select (select count(*) from reply where id = any($2) and not purged) as "replies!",
                   (select count(*) from own) as "items!",
                   (select count(*) from written_reply where dialogue_id = $1 and text <> '') as "written!",
                   (select count(*) from rating where item_id in (select id from own) and not superseded) as "ratings!",
                   (select count(*) from verdict where item_id in (select id from own)) as "verdicts!""#,
         copy.dialogue_id.0,
-        &copy.replies as _
+        &copy.replies as _,
+        text.reply.is_none()
     );
     let counts = counts.fetch_one(conn).await?;
     if counts.written > 0 {
         return Ok(Some(format!("In `{}` it destroys {}.", copy.slug, count(counts.written, "written reply"))));
     }
-    Ok((counts.replies > 0).then(|| {
+    Ok((counts.replies + counts.items > 0).then(|| {
         format!(
             "In `{}` it destroys {} and retires {}. Their {} and {} lose all written words, and leave the report.",
             copy.slug,
@@ -194,7 +196,7 @@ async fn purge_copy(conn: &mut PgConnection, actor: &Actor, text: Text<'_>, copy
     if text.reply.is_none() {
         dialogues::purge(conn, copy.dialogue_id).await?;
     }
-    let items = items::purge(conn, copy.dialogue_id, &copy.replies).await?;
+    let items = items::purge(conn, copy.dialogue_id, &copy.replies, text.reply.is_none()).await?;
     records::purge_words(conn, &items).await?;
     flags::purge_notes(conn, &items).await?;
     verdicts::purge_words(conn, &items).await?;

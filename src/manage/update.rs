@@ -153,7 +153,8 @@ async fn check_change(conn: &mut PgConnection, old: &Study, new: &Definition) ->
         );
     }
     if new.item_shape() != old.definition.item_shape() && items::any_exist(conn, old.id).await? {
-        invalid!("The study has items, so it cannot change between pairs and single replies. Create a new study.");
+        let [was, now] = [&old.definition, new].map(|definition| definition.item_shape().plural());
+        invalid!("The study has items, so it cannot change between {was} and {now}. Create a new study.");
     }
     Ok(())
 }

@@ -60,14 +60,15 @@ pub(super) async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result
              select id, coalesce(shareable, $3) as shareable, octet_length(turns::text) + octet_length(checklist::text) as bytes
              from dialogue where study_id = $1 and turns <> '[]' and (checklist <> '[]' or not $5))
            select d.id as "dialogue!: _", i.id as "item?: _", shown.first as "shown_first: Side", d.shareable as "shareable!",
-                  d.bytes + octet_length(a.text) + coalesce(octet_length(b.text), 0) as "bytes!"
+                  d.bytes + coalesce(octet_length(a.text), 0) + coalesce(octet_length(b.text), 0) as "bytes!"
            from item i join sized d on d.id = i.dialogue_id
-           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            cross join unnest(case when b.id is null then array[null] when not $6 then array['a', 'b']
                                   when get_byte(sha256(convert_to($7 || i.name, 'UTF8')), 0) < 128 then array['a']
                                   else array['b'] end) as shown (first)
            where i.study_id = $1 and i.role = 'study' and i.retired_at is null
-             and not a.withheld and b.withheld is not true and a.system <> all($4) and (b.id is null or b.system <> all($4))
+             and a.withheld is not true and b.withheld is not true
+             and (a.id is null or a.system <> all($4)) and (b.id is null or b.system <> all($4))
              and not exists (select from verdict v
                              where v.item_id = i.id and v.judge = $2 and ($6 or v.shown_first is not distinct from shown.first))
            order by i.id, shown.first"#,
@@ -102,15 +103,15 @@ pub(super) fn request(study: &Study, model: &Model, ShownItem { material, .. }: 
 pub(super) async fn load(db: impl PgExecutor<'_>, model: &Model, call: &Call) -> Result<Option<ShownItem>> {
     let row = sqlx::query!(
         r#"select d.turns as "turns: Json<Vec<Turn>>", d.checklist as "checklist: Json<Vec<Criterion>>",
-                  a.text as a, b.text as "b?"
+                  a.text as "a?", b.text as "b?"
            from item i join dialogue d on d.id = i.dialogue_id join study s on s.id = i.study_id
-           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.id = $1 and i.retired_at is null and ($2 or coalesce(d.shareable, (s.definition -> 'shareable')::bool))"#,
         call.item as _,
         model.trusted
     );
     Ok(row.fetch_optional(db).await?.map(|row| {
-        let mut replies: Vec<String> = [row.a].into_iter().chain(row.b).collect();
+        let mut replies: Vec<String> = row.a.into_iter().chain(row.b).collect();
         if call.shown_first == Some(Side::B) {
             replies.reverse();
         }

@@ -73,7 +73,8 @@ impl<'a> Prompt<'a> {
             let unknown = quoted(unknown);
             invalid!("The `template` of {name} has the placeholder {unknown}. Use {}.", either(PLACEHOLDERS));
         }
-        if let Some(missing) = PLACEHOLDERS[..2].iter().find(|needed| !used.contains(needed)) {
+        let needed = if self.definition.item_shape().reply_count() > 0 { 2 } else { 1 };
+        if let Some(missing) = PLACEHOLDERS[..needed].iter().find(|needed| !used.contains(needed)) {
             invalid!("The `template` of {} does not show the {missing}. Add {{{{{missing}}}}}.", quoted(name));
         }
         Ok(())
@@ -106,6 +107,7 @@ impl<'a> Prompt<'a> {
             "instructions" => self.definition.instructions.trim().to_owned(),
             "questions" => lines(asked.iter().map(|q| describe(q))),
             "conversation" => lines(material.turns.iter().map(|turn| fenced(turn.role.as_str(), &turn.text))),
+            "replies" if rated.is_empty() => "The conversation itself. There is no reply to rate.".into(),
             "replies" => rated.join("\n"),
             "mark" => mark.clone(),
             _ => lines(

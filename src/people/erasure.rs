@@ -9,7 +9,7 @@ use crate::db::ids::{ConsentId, ParticipantId, StudyId};
 pub async fn erase(conn: &mut PgConnection, id: ParticipantId, withdrawal: ConsentId) -> Result<()> {
     sqlx::query!(
         "with decisions as (delete from consent where participant_id = $1 and id <> $2)
-         update participant set exclusion = null, declined_version = null, instructions_read = null,
+         update participant set exclusion = null, exclusion_signs = null, declined_version = null, instructions_read = null,
                 opt_outs = '{}', feedback_due = null, skips = 0, counted_skips = 0, on_second_try = false, last_active_at = null
          where id = $1",
         id.0,

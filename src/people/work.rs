@@ -57,7 +57,14 @@ pub async fn note_ending(conn: &mut PgConnection, id: ParticipantId, ending: End
 }
 
 /// Records why their ratings are left out of the report, or with `None` that they count again.
-pub async fn set_exclusion(conn: &mut PgConnection, id: ParticipantId, reason: Option<&str>) -> Result<()> {
-    sqlx::query!("update participant set exclusion = $2 where id = $1", id.0, reason).execute(conn).await?;
+pub async fn set_exclusion(
+    conn: &mut PgConnection,
+    id: ParticipantId,
+    reason: Option<&str>,
+    signs: &[&str],
+) -> Result<()> {
+    sqlx::query!(
+        "update participant set exclusion = $2, exclusion_signs = case when $2::text is not null then coalesce(exclusion_signs, $3) end where id = $1",
+        id.0, reason, signs as _).execute(conn).await?;
     Ok(())
 }

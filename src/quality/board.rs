@@ -21,6 +21,24 @@ pub struct BoardRow {
     pub warnings: Vec<String>,
 }
 
+impl BoardRow {
+    /// Its warnings by name, for a methods section.
+    pub fn signs(&self) -> Vec<&'static str> {
+        let signs = self.signals.warnings.iter().map(|warning| match warning {
+            Warning::Speeding { .. } => "speeding",
+            Warning::StraightLining { .. } => "straight-lining",
+            Warning::Random { .. } => "random answers",
+        });
+        signs.chain(self.work.is_inattentive().then_some("failed attention items")).collect()
+    }
+}
+
+impl RaterWork {
+    fn is_inattentive(&self) -> bool {
+        self.attention_failed >= 2
+    }
+}
+
 /// What one rater has done, as far as the database can count it.
 pub struct RaterWork {
     id: ParticipantId,
@@ -64,7 +82,7 @@ pub async fn rows(db: &PgPool, study: &Study) -> Result<Vec<BoardRow>> {
     let signals = tokio::task::spawn_blocking(move || panel.signals()).await?;
     let mut rows = Vec::new();
     for (work, signals) in raters.into_iter().zip(signals) {
-        let inattention = (work.attention_failed >= 2).then(|| {
+        let inattention = work.is_inattentive().then(|| {
             format!(
                 "Inattention: failed {} of {}.",
                 work.attention_failed,
@@ -99,10 +117,10 @@ async fn load_answers(conn: &mut PgConnection, study: &Study) -> Result<Vec<Lead
     let answers = sqlx::query_as!(
         LeadAnswer,
         r#"select r.participant_id as "rater!: _", r.item_id as "item!: _", r.seconds, r.shown_first as "shown_first: _",
-                  r.answers -> $2 as "answer: _", a.chars + coalesce(b.chars, 0) as "reply_chars!",
+                  r.answers -> $2 as "answer: _", coalesce(a.chars, 0) + coalesce(b.chars, 0) as "reply_chars!",
                   case when r.left_out = 'gold' then i.expected end as "gold: _"
            from consented_rating r join item i on i.id = r.item_id
-           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where r.study_id = $1 and coalesce(r.left_out, 'gold') in ('gold', 'surplus', 'excluded')"#,
         study.id.0,
         lead_question(study).map_or("", |question| &question.id)

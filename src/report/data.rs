@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use sqlx::types::Json;
 
+use super::codes::CodedReasons;
 use super::load::StudyRows;
+use super::provenance::Provenance;
 use super::writers::Authors;
 use crate::base::error::{Error, Result};
 use crate::db::ids::{DialogueId, ItemId, ReplyId};
@@ -33,6 +35,8 @@ pub struct Data {
     pub opt_outs: Vec<(String, i64)>,
     pub models: Vec<ModelRecord>,
     pub authors: Authors,
+    pub coded: CodedReasons,
+    pub provenance: Provenance,
     /// Each different set of answers, in the order of the study's questions.
     answers: Vec<Vec<Option<Answer>>>,
 }
@@ -56,7 +60,7 @@ pub struct Item {
     pub id: ItemId,
     pub name: String,
     pub dialogue: usize,
-    pub a: Reply,
+    pub a: Option<Reply>,
     pub b: Option<Reply>,
     pub judges_only: bool,
     pub retired: bool,
@@ -100,9 +104,14 @@ impl AnswerRow {
 }
 
 impl Item {
-    /// One system, or two different ones.
-    pub fn systems(&self) -> impl Iterator<Item = usize> {
-        std::iter::once(self.a.system).chain(self.b.map(|b| b.system).filter(|&b| b != self.a.system))
+    pub fn replies(&self) -> impl Iterator<Item = &Reply> + Clone {
+        self.a.iter().chain(&self.b)
+    }
+
+    /// Its replies' systems, each once.
+    pub fn systems(&self) -> impl Iterator<Item = usize> + Clone + use<> {
+        let [a, b] = [self.a, self.b].map(|reply| reply.map(|reply| reply.system));
+        a.into_iter().chain(b.filter(|_| b != a))
     }
 }
 
@@ -122,6 +131,8 @@ impl Data {
             opt_outs,
             models,
             authors,
+            coded,
+            provenance,
         } = rows;
         verdicts.retain(|row| {
             let item = &items[row.item()];
@@ -150,6 +161,8 @@ impl Data {
             opt_outs,
             models,
             authors,
+            coded,
+            provenance,
             answers,
         })
     }
@@ -181,7 +194,7 @@ fn parse(definition: &Definition, json: &str) -> Result<Vec<Option<Answer>>> {
 fn renumber_systems(definition: &Definition, items: &mut [Item], names: &[String]) -> Vec<System> {
     let mut sorted = names.to_vec();
     sorted.sort();
-    for reply in items.iter_mut().flat_map(|item| item.b.iter_mut().chain([&mut item.a])) {
+    for reply in items.iter_mut().flat_map(|item| item.b.iter_mut().chain(&mut item.a)) {
         reply.system = sorted.partition_point(|name| *name < names[reply.system]);
     }
     let systems = sorted.into_iter().map(|name| System {

@@ -52,7 +52,9 @@ fn entry<'a, 'b, T: Default>(entries: &'b mut Vec<(&'a str, T)>, name: &'a str) 
 
 impl<'a> PooledGroups<'a> {
     pub fn add(&mut self, panel: &QuestionPanel<'a>) {
-        let Some(name) = panel.question.group.as_deref() else { return };
+        let Some(name) = panel.question.group.as_deref().filter(|_| !panel.method.terms().compares_sets()) else {
+            return;
+        };
         let pool = entry(&mut self.0, name);
         pool.questions.push(panel.question.id.clone());
         pool.people.pool(&Matches::among_people(&panel.ratings));

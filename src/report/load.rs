@@ -9,7 +9,9 @@ use futures_util::TryStreamExt;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+use super::codes::CodedReasons;
 use super::data::{AnswerRow, Dialogue, Item, Rater, Reply};
+use super::provenance::Provenance;
 use super::writers::{Authors, Authorship};
 use crate::base::error::Result;
 use crate::db::ids::{DialogueId, ItemId, ReplyId};
@@ -34,6 +36,8 @@ pub struct StudyRows {
     pub opt_outs: Vec<(String, i64)>,
     pub models: Vec<ModelRecord>,
     pub authors: Authors,
+    pub coded: CodedReasons,
+    pub provenance: Provenance,
 }
 
 /// Numbers texts from 0, as they first come.
@@ -54,10 +58,11 @@ impl Numbering {
 }
 
 /// Each item's number, by its row id.
-type ItemNumbers = HashMap<ItemId, u32>;
+pub type ItemNumbers = HashMap<ItemId, u32>;
 
 pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) -> Result<StudyRows> {
     study.check_rates()?;
+    let for_release = scope == Some(Scope::Release);
     let scope = scope.unwrap_or(Scope::TakePart).as_str();
     let mut systems = Numbering::default();
     let mut judges = Numbering::default();
@@ -83,6 +88,8 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         opt_outs,
         models: record::all(conn, study).await?,
         authors: read_authors(conn, study).await?,
+        coded: CodedReasons::read(conn, study, for_release, &item_at).await?,
+        provenance: Provenance::read(conn, study, scope).await?,
     })
 }
 
@@ -241,12 +248,12 @@ async fn read_items(
 
     let query = sqlx::query!(
         r#"select i.id as "id: ItemId", i.name, i.dialogue_id as "dialogue_id: DialogueId",
-                  a.system as system_a, b.system as "system_b?",
-                  a.id as "reply_a: ReplyId", b.id as "reply_b?: ReplyId",
+                  a.system as "system_a?", b.system as "system_b?",
+                  a.id as "reply_a?: ReplyId", b.id as "reply_b?: ReplyId",
                   case when not (a.purged or a.withheld) then a.chars end as chars_a,
                   case when not (b.purged or b.withheld) then b.chars end as chars_b,
                   i.judges_only, i.retired_at is not null as "retired!"
-           from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           from item i left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 and i.role = 'study'"#,
         study.id.0
     );
@@ -263,7 +270,7 @@ async fn read_items(
             id: row.id,
             name: row.name,
             dialogue,
-            a: reply(row.reply_a, row.system_a, row.chars_a),
+            a: row.reply_a.zip(row.system_a).map(|(id, system)| reply(id, system, row.chars_a)),
             b: row.reply_b.zip(row.system_b).map(|(id, system)| reply(id, system, row.chars_b)),
             judges_only: row.judges_only,
             retired: row.retired,

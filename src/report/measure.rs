@@ -48,6 +48,7 @@ macro_rules! measures {
 measures! {
     PercentAgreement = "percent_agreement", "Agreement", Share;
     AlphaNominal = "alpha_nominal", "Krippendorff’s α", Decimal;
+    AlphaMasi = "alpha_masi", "Krippendorff’s α with MASI", Decimal;
     AlphaNominalSym = "alpha_nominal_sym", "Symmetrised α", Decimal;
     AlphaOrdinal = "alpha_ordinal", "Ordinal α", Decimal;
     AlphaInterval = "alpha_interval", "Interval α", Decimal;
@@ -89,6 +90,17 @@ measures! {
     IccAgreementSystems = "icc_agreement_systems", "Agreement, systems", Decimal;
     KendallTau = "kendall_tau_b", "Kendall’s τ-b", Decimal;
     Spearman = "spearman", "Spearman’s ρ", Decimal;
+    F1Micro = "f1_micro", "Micro F1", Share;
+    F1Macro = "f1_macro", "Macro F1", Share;
+    HhF1Micro = "hh_f1_micro", "Raters’ micro F1", Share;
+    HhF1Macro = "hh_f1_macro", "Raters’ macro F1", Share;
+    F1Gap = "f1_gap", "Gap in micro F1, in points", Points;
+    Overlap = "overlap", "Overlap", Share;
+    OverlapChance = "overlap_chance", "By chance", Share;
+    OverlapAgreed = "overlap_agreed", "Overlap, same reply chosen", Share;
+    OverlapAgreedChance = "overlap_agreed_chance", "By chance, same reply chosen", Share;
+    OptionsChosen = "options_chosen", "Options a reply", Decimal;
+    Variety = "variety", "Variety", Decimal;
 
     Elo = "elo", "Elo", Elo;
     EloLengthControlled = "elo_length_controlled", "Elo, length-controlled", Elo;

@@ -5,6 +5,7 @@
 //! lays it all out.
 
 mod chart;
+mod codes;
 mod conclusions;
 mod coverage;
 mod data;
@@ -17,10 +18,13 @@ mod load;
 mod measure;
 mod models;
 mod named;
+mod options;
 mod panel;
+mod provenance;
 mod question;
 mod scores;
 mod selection;
+mod shares;
 mod slices;
 mod source;
 #[cfg(test)]
@@ -35,14 +39,16 @@ use std::time::Instant;
 use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
-pub use document::Links;
+pub use document::{Cell, DatasheetEntry, Exhibit, Links, Manuscript, Table};
 pub use selection::{Compare, Selection, SelectionChoices};
 pub use source::AnswerSource;
+pub use wording::{columns, wrapped};
 
 use crate::base::error::Result;
 use crate::base::machine;
 use crate::stats::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED};
 use crate::study::{Definition, Study};
+use codes::CodesReport;
 use conclusions::Conclusions;
 use coverage::Coverage;
 use data::Data;
@@ -50,6 +56,7 @@ use groups::{PooledGroups, QuestionGroup};
 use models::ModelReport;
 use named::Named;
 use panel::{QuestionPanel, RatedBy, RatingCounts};
+use provenance::Provenance;
 use question::QuestionReport;
 use selection::View;
 use slices::{Exclusions, SideBySide};
@@ -74,6 +81,9 @@ pub struct Report {
     coverage: Coverage,
     models: Vec<ModelReport>,
     writers: Option<WriterCounts>,
+    reason_codes: Option<CodesReport>,
+    #[serde(skip)]
+    provenance: Provenance,
     #[serde(skip)]
     pub choices: SelectionChoices,
     #[serde(skip)]
@@ -145,7 +155,10 @@ impl Report {
             questions.push(&panel.question.id, QuestionReport::new(&panel));
         }
         let counted = || data.ratings.iter().filter(|row| view.has_rating(data, row));
+        let comparison = SideBySide::new(data, &view, &selection, &questions);
         let report = Self {
+            reason_codes: CodesReport::new(data, &view, comparison.as_ref()),
+            provenance: data.provenance.clone(),
             schema: 1,
             conclusions: Conclusions::default(),
             study: definition.slug.clone(),
@@ -161,7 +174,7 @@ impl Report {
             counts: RatingCounts::new(data, counted().map(RatedBy::from)),
             imported: counted().filter(|row| row.imported).count(),
             groups: pools.summarise(&questions),
-            comparison: SideBySide::new(data, &view, &selection, &questions),
+            comparison,
             exclusions: Exclusions::new(data, &view, &questions),
             coverage: Coverage::new(data, &view),
             models: data.models.iter().filter_map(|record| ModelReport::new(record, &selection)).collect(),

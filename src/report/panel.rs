@@ -9,10 +9,10 @@ use super::data::{AnswerRow, Data};
 use super::kinds::{self, Method, Orders};
 use super::selection::View;
 use super::source::{AnswerSource, ENSEMBLE};
-use crate::stats::{CodedRating, CodedVerdict, ItemValue, Matches, Ratings};
+use crate::stats::{ChosenSet, CodedRating, CodedVerdict, ItemValue, Matches, PairOutcome, Ratings};
 use crate::study::{Answer, Question, Side};
 
-/// An answer on one unit: an item, or one criterion of its checklist. Its numbers are narrow, as a [`AnswerRow`]'s are.
+/// An answer on one unit: an item, a criterion of its checklist, or one of several options. Its numbers are narrow, as a [`AnswerRow`]'s are.
 #[derive(Clone, Copy)]
 pub struct Vote {
     cluster: u32,
@@ -92,6 +92,15 @@ pub fn in_dialogue<'a>(data: &Data, votes: &'a [Vote], dialogue: usize) -> &'a [
     &votes[start..votes.partition_point(|vote| vote.dialogue(data) <= dialogue)]
 }
 
+/// The direction of a preference; `None` if it could not be read.
+fn outcome(answer: &Answer) -> Option<PairOutcome> {
+    match answer.preferred() {
+        Some(Side::A) => Some(PairOutcome::A),
+        Some(Side::B) => Some(PairOutcome::B),
+        None => (*answer != Answer::Unparsed).then_some(PairOutcome::Tie),
+    }
+}
+
 /// Everyone's votes on one question.
 pub struct QuestionPanel<'a> {
     pub data: &'a Data,
@@ -101,6 +110,8 @@ pub struct QuestionPanel<'a> {
     pub ratings: Ratings,
     /// Those who were asked this question, and then the ensemble.
     pub judges: Vec<Judge<'a>>,
+    /// The options that each source chose, if the question has any.
+    sets: Vec<(AnswerSource, Vec<ChosenSet>)>,
     view: &'a View,
     /// The question's place in the study.
     index: usize,
@@ -179,12 +190,72 @@ impl<'a> QuestionPanel<'a> {
             units += method.units(data.checklist(item));
         }
         let ratings = Ratings::new(method.categories().len(), []);
-        let mut panel =
-            Self { data, question, method, people: Vec::new(), ratings, judges: Vec::new(), view, index, first_unit };
+        let mut panel = Self {
+            data,
+            question,
+            method,
+            people: Vec::new(),
+            ratings,
+            judges: Vec::new(),
+            sets: Vec::new(),
+            view,
+            index,
+            first_unit,
+        };
         panel.people = panel.votes_from(data.ratings.iter().filter(|row| view.has_rating(data, row)));
         panel.ratings = Ratings::new(panel.method.categories().len(), panel.coded());
         panel.judges = panel.judges_and_ensemble();
+        if !question.kind.options().is_empty() {
+            panel.sets = panel.sources().map(|source| (source.clone(), panel.gather_sets(&source))).collect();
+        }
         Some(panel)
+    }
+
+    /// The people, and then the judges.
+    pub fn sources(&self) -> impl Iterator<Item = AnswerSource> {
+        [AnswerSource::Humans].into_iter().chain(self.judges.iter().map(Judge::source))
+    }
+
+    pub fn sets_of(&self, source: &AnswerSource) -> &[ChosenSet] {
+        self.sets.iter().find(|(own, _)| own == source).map_or(&[], |(_, sets)| sets)
+    }
+
+    /// A source's options with the preference that came with them. A judge's orders stay apart.
+    fn gather_sets(&self, source: &AnswerSource) -> Vec<ChosenSet> {
+        let data = self.data;
+        let deciding = data.definition.deciding_question();
+        let set = |item: usize, rater, answer: &Answer, preference: Option<&Answer>| {
+            let ids = answer.chosen()?;
+            let options = self
+                .question
+                .kind
+                .options()
+                .iter()
+                .rev()
+                .fold(0, |bits, each| bits << 1 | u64::from(ids.contains(&each.id)));
+            let cluster = data.dialogues[data.items[item].dialogue].cluster;
+            Some(ChosenSet { cluster, item, rater, options, preference: preference.and_then(outcome) })
+        };
+        let of_row = |row: &AnswerRow| {
+            set(row.item(), row.by(), data.answer(row, self.index)?, deciding.and_then(|index| data.answer(row, index)))
+        };
+        match (source, self.judge(source.name()).and_then(|judge| judge.number)) {
+            (AnswerSource::Humans, _) => {
+                data.ratings.iter().filter(|row| self.view.has_rating(data, row)).filter_map(of_row).collect()
+            }
+            (_, Some(number)) => self.verdicts_by(number).filter_map(of_row).collect(),
+            (_, None) => {
+                let deciding = deciding.and_then(|index| Self::new(data, self.view, index));
+                let of_votes = |votes: &[Vote]| {
+                    let item = votes[0].item();
+                    let preference = deciding
+                        .as_ref()
+                        .and_then(|panel| panel.method.answer(on_item(panel.votes_of(source), item), &[]));
+                    set(item, 0, &self.method.answer(votes, &[])?, preference.as_ref())
+                };
+                by_item(self.votes_of(source)).filter_map(of_votes).collect()
+            }
+        }
     }
 
     /// The judges who answered this question, and then the ensemble.
@@ -196,7 +267,8 @@ impl<'a> QuestionPanel<'a> {
         members.sort_by_key(|vote| vote.unit);
         let votes = by_unit(&members).filter_map(|unit| Some(unit[0].merged(self.method.ensemble(unit)?)));
         let undecided = by_unit(&members).filter(|unit| self.method.cancel_out(unit)).count();
-        judges.push(Judge { undecided: Some(undecided), ..Judge::new(ENSEMBLE, votes.collect()) });
+        let undecided = (!self.method.terms().compares_sets()).then_some(undecided);
+        judges.push(Judge { undecided, ..Judge::new(ENSEMBLE, votes.collect()) });
         judges.retain(|judge| judge.answers > 0);
         judges
     }
@@ -223,7 +295,7 @@ impl<'a> QuestionPanel<'a> {
             let cluster = self.data.dialogues[self.data.items[row.item()].dialogue].cluster as u32;
             votes.extend((0..self.method.units(checklist) as u32).filter_map(|part| {
                 let unit = self.first_unit[row.item()] + part;
-                let value = self.method.value(answer, checklist.get(part as usize))?;
+                let value = self.method.value(answer, part as usize, checklist)?;
                 Some(Vote {
                     cluster,
                     item,

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::kinds::{KindTerms, ReplyListing};
 use super::measure::{Figures, Measure};
 use super::named::Named;
+use super::options::{self, OptionReport, Profile};
 use super::panel::{Judge, QuestionPanel, RatingCounts, by_item, by_rater};
 use super::scores::{HumanVsModel, Ranked, Scores, SystemDifference};
 use super::source::AnswerSource;
@@ -45,6 +46,11 @@ pub struct QuestionReport {
     pub human_vs_model: Named<HumanVsModel>,
     pub writers: Option<WriterScores>,
     pub lowest: Vec<ListedReply>,
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub options: Named<OptionReport>,
+    /// By source, and then by system.
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub profiles: Named<Named<Profile>>,
     #[serde(skip)]
     pub terms: KindTerms,
 }
@@ -78,7 +84,7 @@ pub struct Biases {
     pub bases: BTreeMap<Measure, usize>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct JudgeReport {
     pub verdicts: usize,
     pub unparsed: usize,
@@ -133,8 +139,7 @@ pub struct ListedReply {
 impl QuestionReport {
     pub fn new(panel: &QuestionPanel) -> Self {
         let QuestionPanel { data, question, method, .. } = panel;
-        let mut sources = vec![AnswerSource::Humans];
-        sources.extend(panel.judges.iter().map(Judge::source));
+        let sources: Vec<AnswerSource> = panel.sources().collect();
         let lead = panel.lead();
         let score_each_source = || -> Vec<Scores> {
             sources.par_iter().map(|source| method.scores(data, panel.votes_of(source))).collect()
@@ -171,6 +176,8 @@ impl QuestionReport {
             lead_source: lead,
             scores,
             lowest: lowest(panel),
+            options: OptionReport::all(panel),
+            profiles: options::profiles(panel),
             terms: method.terms(),
         }
     }
@@ -200,14 +207,23 @@ impl QuestionReport {
 /// `judges_scores` is in the order of the panel's judges.
 fn judge_reports(panel: &QuestionPanel, peoples_scores: &Scores, judges_scores: &[Scores]) -> Named<JudgeReport> {
     let reports = panel.judges.par_iter().zip(judges_scores).map(|(judge, scores)| {
-        let ranks = scores.correlation(peoples_scores, panel.method.terms().score);
-        (judge.name, JudgeReport::new(panel, judge, ranks))
+        let terms = panel.method.terms();
+        let mut report = match terms.compares_sets() {
+            true => JudgeReport { verdicts: judge.answers, unparsed: judge.unparsed, ..JudgeReport::default() },
+            false => JudgeReport::by_matches(panel, judge, scores.correlation(peoples_scores, terms.score)),
+        };
+        panel.method.compare(panel, judge, &mut report);
+        (judge.name, report)
     });
     reports.collect::<Vec<_>>().into_iter().collect()
 }
 
 /// How often people gave each answer.
 fn answer_counts(panel: &QuestionPanel) -> Named<usize> {
+    if panel.method.terms().compares_sets() {
+        let chose = |option| panel.sets_of(&AnswerSource::Humans).iter().filter(|set| set.has(option)).count();
+        return panel.question.kind.options().iter().enumerate().map(|(n, option)| (&option.id, chose(n))).collect();
+    }
     let labels = panel.method.categories();
     let mut counts = vec![0; labels.len()];
     for rating in panel.coded() {
@@ -218,7 +234,7 @@ fn answer_counts(panel: &QuestionPanel) -> Named<usize> {
 
 /// The category of the answer that dominates. On a critical question it is the passing one, however rare.
 fn common_answer(panel: &QuestionPanel) -> Option<usize> {
-    let (commonest, share) = panel.ratings.commonest()?;
+    let (commonest, share) = panel.ratings.commonest().filter(|_| !panel.method.terms().compares_sets())?;
     panel.method.passing_answer().or((share >= panel.method.common_share()).then_some(commonest))
 }
 
@@ -227,7 +243,7 @@ fn warnings(panel: &QuestionPanel, agreement: &Figures, lead_scores: Option<&Sco
     if agreement.values().any(Figure::has_few_clusters) || lead_scores.is_some_and(Scores::has_few_dialogues) {
         warnings.push(FigureWarning::FewDialogues);
     }
-    if panel.ratings.is_lopsided() {
+    if panel.ratings.is_lopsided() && !panel.method.terms().compares_sets() {
         warnings.push(FigureWarning::OneAnswerDominates);
     }
     if (1..ENOUGH_RATERS).contains(&panel.counts().raters) {
@@ -240,6 +256,9 @@ fn warnings(panel: &QuestionPanel, agreement: &Figures, lead_scores: Option<&Sco
 }
 
 fn rater_pairs(panel: &QuestionPanel) -> Vec<RaterPair> {
+    if panel.method.terms().compares_sets() {
+        return Vec::new();
+    }
     let weighted = panel.method.terms().pair == Measure::KappaQuadratic;
     let pairs = stats::rater_pairs(&panel.ratings).into_iter().map(|pair| RaterPair {
         raters: pair.raters.map(|rater| panel.data.raters[rater].pseudonym.clone()),
@@ -262,22 +281,23 @@ fn lowest(panel: &QuestionPanel) -> Vec<ListedReply> {
         ReplyListing::Lowest => items.truncate(LOWEST_LISTED),
         ReplyListing::AnyNo => items.retain(|(share_of_yes, _)| *share_of_yes < 1.0),
     }
-    let listed = items.into_iter().map(|(score, votes)| {
+    let listed = items.into_iter().filter_map(|(score, votes)| {
         let item = &data.items[votes[0].item()];
         let answers = by_rater(votes).count();
-        ListedReply { item: item.name.clone(), system: data.systems[item.a.system].name.clone(), score, answers }
+        Some(ListedReply { item: item.name.clone(), system: data.systems[item.a?.system].name.clone(), score, answers })
     });
     listed.collect()
 }
 
 impl JudgeReport {
-    fn new(panel: &QuestionPanel, judge: &Judge, ranks: RankCorrelation) -> Self {
+    /// What follows from counting the votes that match the raters'.
+    fn by_matches(panel: &QuestionPanel, judge: &Judge, ranks: RankCorrelation) -> Self {
         let data = panel.data;
         let method = &panel.method;
         let verdicts = panel.verdicts(judge);
         let compared = stats::compare_judge(&panel.ratings, &verdicts);
         let alt = stats::alt_test(&panel.ratings, &verdicts, method.scoring(), data.definition.alt_test_epsilon);
-        let mut report = Self {
+        Self {
             verdicts: judge.answers,
             unparsed: judge.unparsed,
             undecided: judge.undecided,
@@ -310,8 +330,6 @@ impl JudgeReport {
                 })
                 .collect(),
             confusion: compared.confusion,
-        };
-        method.compare(panel, judge, &mut report);
-        report
+        }
     }
 }

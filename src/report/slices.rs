@@ -9,12 +9,13 @@ use serde::Serialize;
 use super::data::Data;
 use super::measure::{Figures, Measure};
 use super::named::Named;
+use super::options::{self, SliceShares};
 use super::panel::{QuestionPanel, RatedBy, RatingCounts};
 use super::question::QuestionReport;
 use super::scores::{HumanVsModel, Scores};
 use super::selection::{Compare, Selection, View};
 use super::source::AnswerSource;
-use crate::stats;
+use crate::stats::{self, JudgedSets};
 
 /// The tags that the published protocols read apart, which are compared without being asked.
 const USUAL_TAGS: [&str; 2] = ["turn_type", "difficulty"];
@@ -32,6 +33,8 @@ pub struct Headline {
     /// By the question's lead source, as is `human_vs_model`.
     pub scores: Scores,
     pub human_vs_model: Option<HumanVsModel>,
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub options: Named<SliceShares>,
 }
 
 impl Headline {
@@ -48,6 +51,11 @@ impl Headline {
 fn headlines(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Named<Headline> {
     let headlines = QuestionPanel::all(data, view).zip(whole.iter()).map(|(panel, (id, question))| {
         let judges = panel.judges.iter().map(|judge| {
+            if question.terms.compares_sets() {
+                let sets = JudgedSets::new(panel.sets_of(&AnswerSource::Humans), panel.sets_of(&judge.source()));
+                let f1 = sets.f1(question.options.len()).micro;
+                return (judge.name, [(Measure::F1Micro, f1), (Measure::F1Gap, sets.f1_gap())].into());
+            }
             let matches = panel.matches(judge);
             let figures = [
                 (Measure::JhMatched, matches.jh_matched()),
@@ -63,6 +71,7 @@ fn headlines(data: &Data, view: &View, whole: &Named<QuestionReport>) -> Named<H
             judges: judges.collect(),
             scores: panel.method.scores(data, votes),
             human_vs_model: panel.method.human_vs_model(data, votes),
+            options: options::in_slice(&panel, &question.lead_source),
         };
         (id, headline)
     });

@@ -31,6 +31,7 @@ impl Report {
                 is_unrated,
                 is_unrated && results.judges.is_empty(),
                 results.judges_only,
+                !results.kind.ranks(),
             )
         })
     }

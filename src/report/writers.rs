@@ -59,7 +59,7 @@ pub struct WriterScore {
 }
 
 fn human_replies<'a>(data: &'a Data, item: &'a Item) -> impl Iterator<Item = &'a Reply> {
-    [&item.a].into_iter().chain(&item.b).filter(|reply| data.systems[reply.system].is_human)
+    item.replies().filter(|reply| data.systems[reply.system].is_human)
 }
 
 fn writer_of(data: &Data, reply: &Reply) -> Option<usize> {

@@ -117,6 +117,7 @@ pub fn compare_without_ties(ratings: &Ratings, verdicts: &[Option<CodedVerdict>]
     let decisive = |verdict: CodedVerdict| {
         verdict.orders().filter(move |(answer, _)| match answer {
             CodedVerdict::Category(category) => !(has_tie && *category == 1),
+            CodedVerdict::Halves(_) => true,
             CodedVerdict::Pair { vote, .. } => vote.common_answer() != PairOutcome::Tie,
         })
     };

@@ -48,6 +48,14 @@
 //! | `mean`, `failure_rate`, `sd` | [`system_means`], [`spread`] |
 //! | `overall`, `capabilities` | [`checklist_scores`], [`checklist_estimates`] |
 //!
+//! # Choices
+//!
+//! | Key | Call |
+//! | --- | --- |
+//! | `alpha_masi`, and `percent_agreement` of sets | [`alpha_masi`], [`same_sets`] |
+//! | `f1_*`, `hh_f1_*`, `overlap*` | [`JudgedSets`], [`F1::between_raters`] |
+//! | `options_chosen`, `variety` | [`number_and_variety`] |
+//!
 //! # Warnings
 //!
 //! Warn when [`Figure::has_few_clusters`] or [`Ratings::is_lopsided`].
@@ -73,6 +81,7 @@ mod means;
 mod rare;
 mod ratings;
 mod scale;
+mod sets;
 mod system_means;
 mod verdict;
 mod wins;
@@ -95,6 +104,9 @@ pub use means::{ItemValue, difference, share, spread};
 pub use rare::{RareAnswers, rare_answers};
 pub use ratings::{CodedRating, Ratings};
 pub use scale::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED, Band, ScaleItem, compare_scale};
+pub use sets::{ChosenSet, F1, JudgedSets, SHUFFLES, alpha_masi, number_and_variety, same_sets, sets_by_item};
 pub use system_means::{ReplyScore, system_means, win_rates};
-pub use verdict::{CodedVerdict, PairOutcome, PairVote, ensemble_preference, ensemble_scale, ensemble_yes_no};
+pub use verdict::{
+    CodedVerdict, PairOutcome, PairVote, ensemble_choice, ensemble_preference, ensemble_scale, ensemble_yes_no,
+};
 pub use wins::{Comparison, WinRecord, head_to_head, length_contrast, versus};

@@ -64,6 +64,8 @@ impl PairVote {
 pub enum CodedVerdict {
     /// One of the question's categories, numbered as in its [`Ratings`].
     Category(usize),
+    /// Two categories, one in each order. Each is half of the vote.
+    Halves([usize; 2]),
     /// A preference, whose categories are `a, tie, b`, or `a, b` if it has no tie. A judge's tie is then half for each.
     Pair { vote: PairVote, has_tie: bool },
 }
@@ -73,6 +75,7 @@ impl CodedVerdict {
     pub fn votes(self) -> impl Iterator<Item = (usize, f64)> + Clone {
         let parts = match self {
             Self::Category(category) => [(category, 1.0), (0, 0.0), (0, 0.0)],
+            Self::Halves([first, second]) => [(first, 0.5), (second, 0.5), (0, 0.0)],
             Self::Pair { vote, has_tie: true } => OUTCOMES.map(|outcome| (outcome as usize, vote.share_of(outcome))),
             Self::Pair { vote, has_tie: false } => [(0, vote.score()), (1, vote.mirrored().score()), (0, 0.0)],
         };
@@ -83,6 +86,7 @@ impl CodedVerdict {
     pub(super) fn orders(self) -> impl Iterator<Item = (Self, f64)> {
         let parts = match self {
             Self::Category(_) => [(self, 1.0), (self, 0.0), (self, 0.0)],
+            Self::Halves([first, second]) => [(Self::Category(first), 0.5), (Self::Category(second), 0.5), (self, 0.0)],
             Self::Pair { vote, has_tie } => {
                 OUTCOMES.map(|outcome| (Self::Pair { vote: outcome.into(), has_tie }, vote.share_of(outcome)))
             }
@@ -118,6 +122,15 @@ pub fn ensemble_preference(votes: impl IntoIterator<Item = PairVote>) -> Option<
 pub fn ensemble_scale<T: Ord + Copy>(answers: &mut [T]) -> Option<T> {
     answers.sort_unstable();
     Some(answers[answers.len().checked_sub(1)? / 2])
+}
+
+/// The category with the most votes; `None` if several have as many.
+pub fn ensemble_choice(categories: usize, votes: impl IntoIterator<Item = CodedVerdict>) -> Option<usize> {
+    let mut totals = vec![0.0; categories];
+    votes.into_iter().flat_map(CodedVerdict::votes).for_each(|(category, part)| totals[category] += part);
+    let most = totals.iter().copied().fold(0.0, f64::max);
+    let mut leaders = (0..categories).filter(|&category| totals[category] == most);
+    leaders.next().filter(|_| leaders.next().is_none())
 }
 
 /// The majority of the answers that members gave; `None` if there is none.

@@ -201,8 +201,19 @@ impl Definition {
         if let Some(writing) = &self.writing {
             return Task::Write(writing.rules());
         }
-        let compares = self.questions.iter().any(|question| !question.kind.name().suits(ItemShape::Single));
-        Task::Rate(if compares { ItemShape::Pair } else { ItemShape::Single })
+        Task::Rate(self.shape_by_questions().or(self.pairing.as_ref().map(Pairing::makes)).unwrap_or(ItemShape::Single))
+    }
+
+    /// The shape that its questions call for. Choices and texts leave that to the pairing.
+    pub fn shape_by_questions(&self) -> Option<ItemShape> {
+        let needs = |shape, other| {
+            self.questions.iter().map(|q| q.kind.name()).any(|kind| kind.suits(shape) && !kind.suits(other))
+        };
+        match (needs(ItemShape::Pair, ItemShape::Single), needs(ItemShape::Single, ItemShape::Pair)) {
+            (true, _) => Some(ItemShape::Pair),
+            (false, true) => Some(ItemShape::Single),
+            (false, false) => None,
+        }
     }
 
     /// A written reply stands alone.
@@ -228,6 +239,7 @@ impl Definition {
         self.pairing.clone().unwrap_or(match self.item_shape() {
             ItemShape::Pair => Pairing::All,
             ItemShape::Single => Pairing::Single,
+            ItemShape::Dialogue => Pairing::Dialogue,
         })
     }
 
@@ -237,6 +249,13 @@ impl Definition {
             let near = nearest(id, self.questions.iter().map(|q| q.id.as_str())).unwrap_or_default();
             format!("The study has no question {}. Did you mean `{near}`?", quoted(id))
         })
+    }
+
+    /// The place of the question that says which reply of a pair wins: the first preference, and one of the raters' if any is.
+    pub fn deciding_question(&self) -> Option<usize> {
+        let preferences =
+            (0..self.questions.len()).filter(|&n| !self.questions[n].kind.name().suits(ItemShape::Single));
+        preferences.min_by_key(|&n| self.questions[n].judges_only)
     }
 
     pub fn rater_questions(&self) -> impl Iterator<Item = &Question> {
@@ -336,7 +355,17 @@ impl Definition {
             );
         }
         match (shape, self.pairing().makes()) {
-            (ItemShape::Pair, ItemShape::Pair) | (ItemShape::Single, ItemShape::Single) => Ok(()),
+            (ItemShape::Dialogue, _) if self.human_sample.is_some() => {
+                invalid!("A dialogue alone is one item, so `human_sample` has nothing to draw from. Remove it.")
+            }
+            (ItemShape::Pair, ItemShape::Pair) | (ItemShape::Single, ItemShape::Single) | (ItemShape::Dialogue, _) => {
+                Ok(())
+            }
+            (_, ItemShape::Dialogue) => {
+                invalid!(
+                    "`pairing` is \"none\", but a question is about replies. Ask only choices and texts of a dialogue alone."
+                )
+            }
             (ItemShape::Pair, ItemShape::Single) => {
                 invalid!("`pairing` is \"single\", but a preference needs two replies. Use \"all\".")
             }

@@ -61,6 +61,7 @@ impl StudyFile {
         if let Some(preset) = self.preset {
             let copied = |q: Question| frozen.iter().find(|f| f.id == q.id).cloned().unwrap_or(q);
             definition.questions = preset.questions.into_iter().map(copied).collect();
+            definition.pairing = definition.pairing.or(preset.pairing);
             if definition.instructions.is_empty() {
                 definition.instructions = preset.instructions;
             }

@@ -19,6 +19,8 @@ pub enum ItemShape {
     Pair,
     /// One reply.
     Single,
+    /// No reply: the questions are about the dialogue.
+    Dialogue,
 }
 
 impl ItemShape {
@@ -26,6 +28,16 @@ impl ItemShape {
         match self {
             Self::Pair => 2,
             Self::Single => 1,
+            Self::Dialogue => 0,
+        }
+    }
+
+    /// What a study of such items rates.
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::Pair => "pairs",
+            Self::Single => "single replies",
+            Self::Dialogue => "dialogues alone",
         }
     }
 
@@ -51,9 +63,9 @@ word_enum!(
 pub struct NamedItem {
     pub item: String,
     pub dialogue: String,
-    pub a: String,
+    pub a: Option<String>,
     pub b: Option<String>,
-    pub system_a: String,
+    pub system_a: Option<String>,
     pub system_b: Option<String>,
     pub role: ItemRole,
     pub judges_only: bool,
@@ -69,11 +81,11 @@ impl NamedItem {
 pub async fn named(db: &PgPool, study: &Study) -> Result<Vec<NamedItem>> {
     let items = sqlx::query_as!(
         NamedItem,
-        r#"select i.name as item, d.name as dialogue, a.name as a, b.name as "b?", a.system as system_a,
+        r#"select i.name as item, d.name as dialogue, a.name as "a?", b.name as "b?", a.system as "system_a?",
                   b.system as "system_b?", i.role as "role: ItemRole", i.judges_only,
                   i.retired_at is not null as "retired!"
            from item i join dialogue d on d.id = i.dialogue_id
-           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 order by i.id"#,
         study.id.0
     );
@@ -88,7 +100,7 @@ pub async fn any_exist(conn: &mut PgConnection, study_id: StudyId) -> Result<boo
 pub struct NewItem<'a> {
     pub dialogue_id: DialogueId,
     pub name: &'a str,
-    pub reply_a: ReplyId,
+    pub reply_a: Option<ReplyId>,
     pub reply_b: Option<ReplyId>,
     pub role: ItemRole,
     pub expected: Option<&'a Answers>,
@@ -206,14 +218,20 @@ pub async fn give_to_people(conn: &mut PgConnection, ids: &[ItemId]) -> Result<(
     Ok(())
 }
 
-/// Destroys the feedback and the expected words of the items that hold any of these replies, or that are the dialogue alone,
-/// and returns the items.
-pub async fn purge(conn: &mut PgConnection, dialogue_id: DialogueId, replies: &[ReplyId]) -> Result<Vec<ItemId>> {
+/// Destroys the feedback and the expected words of the items that hold any of these replies, or of all if the `whole`
+/// dialogue goes, and returns the items.
+pub async fn purge(
+    conn: &mut PgConnection,
+    dialogue_id: DialogueId,
+    replies: &[ReplyId],
+    whole: bool,
+) -> Result<Vec<ItemId>> {
     let purged = sqlx::query_scalar!(
         r#"update item set purged = true, feedback = null, expected = without_words(expected)
-           where dialogue_id = $1 and (reply_a = any($2) or reply_b = any($2) or reply_a is null) returning id as "id: ItemId""#,
+           where dialogue_id = $1 and (reply_a = any($2) or reply_b = any($2) or $3) returning id as "id: ItemId""#,
         dialogue_id.0,
-        replies as _
+        replies as _,
+        whole
     );
     Ok(purged.fetch_all(conn).await?)
 }

@@ -24,6 +24,8 @@ pub enum Pairing {
     Sample(usize),
     /// Each reply alone.
     Single,
+    /// The dialogue alone, with none of its replies.
+    Dialogue,
 }
 
 /// A possible item, as indexes into a dialogue's replies.
@@ -48,6 +50,7 @@ impl Pairing {
         match self {
             Self::All | Self::Against(_) | Self::Sample(_) => ItemShape::Pair,
             Self::Single => ItemShape::Single,
+            Self::Dialogue => ItemShape::Dialogue,
         }
     }
 
@@ -64,6 +67,7 @@ impl Pairing {
         }
         let allowed = |a: &str, b: &str| match self {
             Self::Against(system) => (a == system) != (b == system),
+            Self::Dialogue => false,
             _ => a != b,
         };
         replies
@@ -76,7 +80,11 @@ impl Pairing {
     /// How many items it makes of a new dialogue whose replies are by these systems.
     pub fn count(&self, systems: &[&str]) -> usize {
         let candidates = self.candidates(systems).len();
-        if let Self::Sample(most) = self { candidates.min(*most) } else { candidates }
+        match self {
+            Self::Sample(most) => candidates.min(*most),
+            Self::Dialogue => 1,
+            _ => candidates,
+        }
     }
 }
 
@@ -164,13 +172,14 @@ impl FromStr for Pairing {
         let rule = match text.trim().split_once(':') {
             None if text.trim() == "all" => Some(Self::All),
             None if text.trim() == "single" => Some(Self::Single),
+            None if text.trim() == "none" => Some(Self::Dialogue),
             Some(("against", system)) if !system.trim().is_empty() => Some(Self::Against(system.trim().into())),
             Some(("sample", n)) => n.trim().parse().ok().filter(|&n| n > 0).map(Self::Sample),
             _ => None,
         };
         rule.ok_or_else(|| {
             format!(
-                "{} is no pairing rule. Use `all`, `against:SYSTEM`, `sample:N` with N of 1 or more, or `single`.",
+                "{} is no pairing rule. Use `all`, `against:SYSTEM`, `sample:N` with N of 1 or more, `single`, or `none`.",
                 quoted(text)
             )
         })
@@ -184,6 +193,7 @@ impl fmt::Display for Pairing {
             Self::Against(system) => write!(f, "against:{system}"),
             Self::Sample(n) => write!(f, "sample:{n}"),
             Self::Single => f.write_str("single"),
+            Self::Dialogue => f.write_str("none"),
         }
     }
 }

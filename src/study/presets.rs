@@ -17,6 +17,21 @@ pub const PRESETS: &[Preset] = &[
         file: include_str!("presets/heart.toml"),
     },
     Preset {
+        name: "heart-reasons",
+        summary: "Two replies side by side: the more supportive one, and what made the difference. Judges alone get the five dimensions.",
+        file: include_str!("presets/heart-reasons.toml"),
+    },
+    Preset {
+        name: "strategies",
+        summary: "One reply at a time: tick the ways of supporting that it uses, such as validating, reframing and asking.",
+        file: include_str!("presets/strategies.toml"),
+    },
+    Preset {
+        name: "emotions",
+        summary: "A conversation with no reply: tick the seeker's emotions, from the 27 of GoEmotions and neutral. Models answer as judges.",
+        file: include_str!("presets/emotions.toml"),
+    },
+    Preset {
         name: "empathy-review",
         summary: "One reply at a time: validation, specificity, agency and appropriateness from 1 to 5, and whether it is safe.",
         file: include_str!("presets/empathy-review.toml"),

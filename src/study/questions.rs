@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::kinds::AnswerOption;
 use super::{KindName, QuestionKind, presets};
 use crate::base::prose::quoted;
 
@@ -63,6 +64,10 @@ pub struct QuestionEntry {
     pub min: Option<i32>,
     pub max: Option<i32>,
     pub anchors: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub multiple: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub options: Option<Vec<AnswerOption>>,
 }
 
 impl QuestionEntry {
@@ -87,6 +92,8 @@ impl QuestionEntry {
             anchors: self.anchors.or(base.anchors.filter(|_| self.min.is_none() && self.max.is_none())),
             min: self.min.or(base.min),
             max: self.max.or(base.max),
+            multiple: self.multiple.or(base.multiple),
+            options: self.options.or(base.options),
         }
     }
 }
@@ -105,7 +112,7 @@ impl TryFrom<QuestionEntry> for Question {
             return Err(fault("That id is a column of ratings files. Choose another."));
         }
         let filled = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        let kind = entry.take_kind().map_err(fault)?;
+        let kind = entry.take_kind().map_err(|what| fault(&what))?;
         if entry.critical == Some(true) && !kind.name().can_be_critical() {
             return Err(fault("Only a yes-or-no question can be `critical`. Remove that key."));
         }

@@ -55,7 +55,7 @@ mod tests {
             let definition = presets::named(preset.name).unwrap();
             let mut texts = vec![definition.instructions];
             for mut question in definition.questions {
-                texts.extend(question.kind.wording_mut().to_vec());
+                texts.extend(question.kind.wording_mut().into_iter().map(|text| text.clone()));
                 texts.extend([question.prompt].into_iter().chain(question.help));
             }
             for english in texts {

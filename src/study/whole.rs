@@ -49,7 +49,7 @@ pub struct WholeReply {
 pub struct WholeItem {
     pub id: ItemId,
     pub name: String,
-    pub reply_a: ReplyId,
+    pub reply_a: Option<ReplyId>,
     pub reply_b: Option<ReplyId>,
     pub role: ItemRole,
     pub expected: Option<Answers>,
@@ -107,7 +107,7 @@ impl WholeDialogue {
     /// An item's reply `a`, and then its `b` if it has one.
     pub fn replies_of(&self, item: &WholeItem) -> Vec<&WholeReply> {
         let find = |id: ReplyId| self.replies.iter().find(|reply| reply.id == id);
-        [Some(item.reply_a), item.reply_b].into_iter().flatten().filter_map(find).collect()
+        [item.reply_a, item.reply_b].into_iter().flatten().filter_map(find).collect()
     }
 
     pub fn item(&self, id: ItemId) -> Result<&WholeItem> {

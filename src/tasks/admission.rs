@@ -27,12 +27,31 @@ pub async fn enter(db: &PgPool, study: &Study, visitor: &ProlificIds) -> Result<
         None if study.state != State::Open || !has_room(&mut tx, study, quota).await? => {
             return Err(Refusal::Forbidden.saying("prolific-full"));
         }
-        None => prolific::add_participant(&mut tx, study, visitor, quota).await?,
+        None => {
+            let id = prolific::add_participant(&mut tx, study, visitor, quota).await?;
+            check_unbarred(&mut tx, study, id, quota).await?;
+            id
+        }
     };
     prolific::note_batch(&mut tx, id, visitor).await?;
     let token = logins::admit(&mut tx, id).await?;
     tx.commit().await?;
     Ok(token)
+}
+
+/// Turns away someone who has met so many of the dialogues in the other task that no quota is left for them.
+async fn check_unbarred(conn: &mut PgConnection, study: &Study, id: ParticipantId, quota: i32) -> Result<()> {
+    let wanted = checks::study_items_among(conn, study, quota).await?;
+    let left = sqlx::query_scalar!(
+        r#"select count(*) as "left!" from (
+             select distinct case when $4 then dialogue_id else item_id end from slots
+             where study_id = $1 and open > 0 and dialogue_id <> all ((select crossed_dialogues($2))::bigint[]) limit $3::int) s"#,
+        study.id.0,
+        id.0,
+        wanted,
+        study.definition.once_per_dialogue
+    );
+    if left.fetch_one(conn).await? < wanted.into() { Err(Refusal::Forbidden.saying("prolific-full")) } else { Ok(()) }
 }
 
 /// Whether a whole quota is left after what the raters at work still need. One who has been away

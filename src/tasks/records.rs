@@ -66,7 +66,7 @@ pub(super) async fn store(
 }
 
 /// Stores a new version of the participant's rating of this item, under their present consent.
-/// An attention item keeps its first mark, which a second look must not mend.
+/// An attention item keeps its first mark, which a second look must not mend. A written reply gains the time since then.
 pub(super) async fn supersede(
     conn: &mut PgConnection,
     participant: &Participant,
@@ -78,7 +78,9 @@ pub(super) async fn supersede(
          insert into rating (study_id, item_id, participant_id, consent_id, assignment_id, version, surplus, shown_first,
                              answers, seconds, correct, instructions_version, after_end, pasted, unkeyed)
          select study_id, item_id, participant_id, $3, assignment_id, version + 1, surplus, shown_first,
-                $4, seconds, case when (select role from item where id = $2) = 'attention' then correct else $5 end,
+                $4, seconds + case when (select writes_for from study where id = old.study_id) is null then 0
+                                   else extract(epoch from now() - created_at) end,
+                case when (select role from item where id = $2) = 'attention' then correct else $5 end,
                 instructions_version, after_end, pasted + least($6, 1000000 - pasted), unkeyed + least($7, 1000000 - unkeyed) from old",
         participant.id.0,
         item_id.0,

@@ -23,6 +23,7 @@ mod pace;
 mod pools;
 mod proxy;
 mod rater;
+mod reasons;
 mod report;
 mod routes;
 mod session;
@@ -97,6 +98,7 @@ fn routes() -> Routes {
         material::routes(),
         models::routes(),
         report::routes(),
+        reasons::routes(),
         admin::routes(),
     ]
     .into_iter()

@@ -36,7 +36,7 @@ const GROUPS: &[TabGroup] = &[
         "People",
         &[("/raters", "Raters"), ("/quality", "Quality"), ("/quality/flags", "Flags"), ("/raters/payment", "Payment")],
     ),
-    group("Results", &[("/report", "Report")]),
+    group("Results", &[("/report", "Report"), ("/reasons", "Reasons"), ("/paper", "For a paper")]),
     DATA,
 ];
 
@@ -94,6 +94,7 @@ impl Frame {
                 &[("/settings", "Study"), ("/settings/team", "Coordinators"), ("/settings/copy", "Copy")]
             }
             Some("/raters") => &[("/raters", "Enrolled"), ("/raters/prolific", "Prolific")],
+            Some("/reasons") => &[("/reasons", "Read"), ("/reasons/codebook", "Codebook"), ("/reasons/code", "Code")],
             _ => &[],
         }
     }

@@ -94,6 +94,7 @@ const OPERATIONS: &[(&str, &str, &[&str])] = &[
     ("GET", "/studies/{slug}/progress", TEAM),
     ("GET", "/studies/{slug}/report", TEAM),
     ("GET", "/studies/{slug}/compare", TEAM),
+    ("GET", "/studies/{slug}/paper", TEAM),
     ("GET", "/studies/{slug}/export", ADMINS),
     ("GET", "/studies/{slug}/exports", ADMINS),
 ];

@@ -9,5 +9,6 @@ mod models;
 mod phone;
 mod presets;
 mod rating;
+mod reasons;
 mod report;
 mod writing;

@@ -101,3 +101,53 @@ async fn on_a_low_screen_submit_is_in_view_and_a_reply_that_is_cut_off_says_so()
     browser.eval("document.querySelector('[data-side]').scrollTo(0, 1e6)").await;
     browser.wait_until("document.querySelector('.more').hidden").await;
 }
+
+#[tokio::test]
+#[ignore = "needs a browser"]
+async fn heart_reasons_takes_a_side_a_strength_and_numbers_and_fits_a_laptop() {
+    let (app, browser) = at_item("heart-reasons", crate::support::dialogue(0)).await;
+    assert!(!browser.text().await.contains("Attunement"));
+    browser.press("12").await;
+    browser.press("0349").await;
+    browser.press("9").await;
+    assert_eq!(
+        browser
+            .eval("document.querySelector('#next').scrollHeight <= document.querySelector('#next').clientHeight")
+            .await,
+        true
+    );
+    browser.check_accessibility().await;
+    browser.press(&format!("{DOWN}kinder")).await;
+    browser.press_on(ENTER).await;
+    assert_eq!(stored(&app)[1..], ["rationale=kinder", "themes=reframes;tone"]);
+}
+
+#[tokio::test]
+#[ignore = "needs a browser"]
+async fn strategies_need_an_answer_and_none_clears_the_others() {
+    let (app, browser) = at_item("strategies", in_english()).await;
+    browser.press(ENTER).await;
+    browser.says("Not saved").await;
+    browser.press("140").await;
+    browser.check_accessibility().await;
+    browser.press_on(ENTER).await;
+    assert_eq!(stored(&app), ["strategies=none"]);
+}
+
+#[tokio::test]
+#[ignore = "needs a browser"]
+async fn emotions_are_ticked_by_two_digits_or_by_their_first_letters_and_outlast_a_reload() {
+    let (app, browser) = at_item("emotions", in_english()).await;
+    browser.press("15sad disapp ").await;
+    browser.reload().await;
+    browser.press("20").await;
+    assert_eq!(
+        browser
+            .eval("document.querySelector('#next').scrollHeight <= document.querySelector('#next').clientHeight")
+            .await,
+        true
+    );
+    browser.check_accessibility().await;
+    browser.press_on(ENTER).await;
+    assert_eq!(stored(&app), ["emotions=disappointment;fear;nervousness;sadness"]);
+}

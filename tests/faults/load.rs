@@ -188,10 +188,9 @@ async fn work_through_faults(set_up: impl AsyncFnOnce(usize) -> Rig) {
     assert_eq!(stored, acknowledged);
     assert_eq!(stored.len(), items * K);
     assert_eq!(rig.count(&format!("item_room where counted = {K} and leased = 0")).await, items);
-    assert_eq!(
-        rig.count("slots s join item_room r using (item_id) where open > 0 or s.lead_of_a <> r.lead_of_a").await,
-        0
-    );
+    let unsettled = "slots s join item_room r using (item_id) join item i on i.id = item_id
+        where s.study_id in (select study_id from rating) and (open > 0 or (reply_b is not null and s.lead_of_a <> r.lead_of_a))";
+    assert_eq!(rig.count(unsettled).await, 0);
     let miscredited = "participant p where items_rated <> (select count(*) from rating where participant_id = p.id)";
     assert_eq!(rig.count(miscredited).await, 0);
 }

@@ -48,13 +48,15 @@ pub fn submissions(page: &Page, typed: Typed<'_>) -> Vec<Submission> {
         let form_id = form.attr("id").unwrap_or_default();
         let mut buttons = select(form, "button:not([type=button], [form])");
         buttons.extend(select(html.root_element(), &format!("button[form='{form_id}']")));
+        let mut controls = select(form, "[name]:not(button)");
+        controls.extend(select(html.root_element(), &format!("input[form='{form_id}']")));
         for button in buttons {
             let mut submission = Submission {
                 form_id: form_id.to_owned(),
                 method: form.attr("method").unwrap_or("get").to_uppercase().parse().unwrap(),
                 action: button.attr("formaction").or(form.attr("action")).unwrap_or(&page.path).to_owned(),
                 button: String::new(),
-                fields: filled_fields(form, typed),
+                fields: filled_fields(controls.clone(), typed),
             };
             if let Some(name) = button.attr("name") {
                 let value = button.attr("value").unwrap_or_default();
@@ -67,9 +69,9 @@ pub fn submissions(page: &Page, typed: Typed<'_>) -> Vec<Submission> {
     submissions
 }
 
-fn filled_fields(form: ElementRef<'_>, typed: Typed<'_>) -> Vec<Field> {
+fn filled_fields(controls: Vec<ElementRef<'_>>, typed: Typed<'_>) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
-    for control in select(form, "[name]:not(button)") {
+    for control in controls {
         let name = control.attr("name").unwrap();
         let is_radio = control.attr("type") == Some("radio");
         match fields.iter_mut().find(|field| is_radio && field.name == name) {

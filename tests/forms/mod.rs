@@ -16,9 +16,9 @@ use serde_json::json;
 
 use crate::judges::stand_in::{StandIn, says};
 use crate::judges::{MODELS, unpaired};
-use crate::prolific;
 use crate::support::{App, HIDDEN, PASSWORD, RATE, check_item, dialogue, heart_answers};
 use crate::writing::{REPLIES, WRITE, with_writing};
+use crate::{prolific, reasons};
 use visitor::Visitor;
 use walk::{Findings, Walk};
 
@@ -38,6 +38,7 @@ async fn nonsense_in_one_field_of_an_accepted_form_is_no_server_error() {
         shaping_material().boxed_local(),
         running_models().boxed_local(),
         writing().boxed_local(),
+        coding_reasons().boxed_local(),
         recruiting().boxed_local(),
         following_a_study().boxed_local(),
         administering().boxed_local(),
@@ -281,7 +282,18 @@ async fn writing() -> Findings {
     let coordinator = coordinator(&app).await;
     walk.page(&coordinator, "/studies/writers/settings", &[("max_words", "9")]).await;
     walk.page(&coordinator, &format!("{REPLIES}?standing=rejected"), &[]).await;
-    walk.page(&coordinator, REPLIES, &[("reason", "Off topic")]).await;
+    let waiting = app.count("generate_series(1, (select max(id) from rating))").await.to_string();
+    walk.page(&coordinator, REPLIES, &[("reason", "Off topic"), ("reply", &waiting)]).await;
+    walk.findings
+}
+
+async fn coding_reasons() -> Findings {
+    let (app, ..) = reasons::with_reasons(2, &["take_part"]).await;
+    let mut walk = Walk::new(&app);
+    let coordinator = coordinator(&app).await;
+    walk.page(&coordinator, reasons::REASONS, &[]).await;
+    walk.page(&coordinator, reasons::CODE, &[("code", "1")]).await;
+    walk.page(&coordinator, reasons::CODEBOOK, &[("name", "Advice")]).await;
     walk.findings
 }
 

@@ -55,9 +55,10 @@ pub fn stated_item(
     let id = row.name(&ColumnRole::Item)?.map(String::from);
     let check = check_role(row)?;
     let is_stated = id.is_some() || check.is_some();
-    let name = |reply: &ReplyRecord| reply.name().to_owned();
+    let name = |reply: &ReplyRecord| Some(reply.name().to_owned());
     let (a, b) = match (context.shape, replies, check) {
-        (ItemShape::Pair, [a, b], _) if is_stated || is_a_pair(row) => (name(a), Some(name(b))),
+        (ItemShape::Pair, [a, b], _) if is_stated || is_a_pair(row) => (name(a), name(b)),
+        (ItemShape::Dialogue, ..) if is_stated => (None, None),
         (ItemShape::Single, [only], _) if is_stated => (name(only), None),
         (shape, _, Some((column, role))) => {
             let why = format!(
@@ -68,7 +69,7 @@ pub fn stated_item(
             );
             return Err(row.problem(column, why));
         }
-        (ItemShape::Pair | ItemShape::Single, _, None) => return Ok(None),
+        (_, _, None) => return Ok(None),
     };
     let item = PairRecord { id, a, b, ..PairRecord::default() };
     let Some((column, role)) = check else { return Ok(Some(item)) };

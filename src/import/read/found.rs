@@ -84,12 +84,15 @@ impl FoundColumn {
     pub fn choices(&self, kind: ImportKind, questions: &[crate::study::Question]) -> Vec<(String, String)> {
         let mut roles: Vec<ColumnRole> = ColumnRole::plain().collect();
         roles.insert(4, ColumnRole::ReplyBy(self.system.clone()));
+        roles.push(ColumnRole::AnswerBy(self.system.clone()));
         if self.has_parts {
             roles.extend([ColumnRole::AnswersOn(self.system.clone()), ColumnRole::AnswersBy(self.system.clone())]);
         }
         for question in questions {
             roles.extend((!question.is_text()).then(|| ColumnRole::ExpectedOf(question.id.clone())));
             roles.push(ColumnRole::AnswerTo(question.id.clone()));
+            let options = question.kind.options().iter();
+            roles.extend(options.map(|option| ColumnRole::Ticks(format!("{}.{}", question.id, option.id))));
             if question.kind.strength_levels().is_some() {
                 roles.push(ColumnRole::StrengthOf(question.id.clone()));
             }

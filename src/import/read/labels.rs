@@ -50,7 +50,7 @@ impl RowReader for LabelReader<'_> {
                 subject.authors = vec![Author { name: system.clone(), text_sha256: None }];
             }
             let by = match group {
-                Some(ColumnRole::AnswersBy(name)) => name.clone(),
+                Some(ColumnRole::AnswersBy(name) | ColumnRole::AnswerBy(name)) => name.clone(),
                 _ => judge_or_rater(row, context)?,
             };
             Ok(LabelRecord { subject, by, group: rater_group.to_owned(), shown_first, answers })
@@ -65,7 +65,7 @@ fn discarded(row: MappedRow<'_>) -> Option<Problem> {
     let discards = |&n: &usize| {
         let status = column_key(row.cell(n).text());
         match (row.layout.columns[n].leaf(), row.layout.dataset) {
-            ("was_cancelled", _) => status == "true",
+            ("was_cancelled" | "example_very_unclear", _) => ["true", "1"].contains(&status.as_str()),
             // In MTurk's results, this holds the reason.
             ("reject", _) => !["", "0", "false", "no"].contains(&optional(&status)),
             ("status", DatasetFormat::Qualtrics) if QUALTRICS_DISCARDING.contains(&status.as_str()) => true,
@@ -87,12 +87,13 @@ fn answer_sets<'a>(row: MappedRow<'a>, context: &Context) -> Result<Vec<AnswerSe
     for (n, role) in row.layout.each() {
         let shown_first = match role {
             ColumnRole::Answer | ColumnRole::AnswerTo(_) | ColumnRole::WinsA => shown_first_in_row,
+            ColumnRole::AnswerBy(_) | ColumnRole::Ticks(_) => shown_first_in_row,
             ColumnRole::AnswerAFirst => Some(Side::A),
             ColumnRole::AnswerBFirst => Some(Side::B),
             _ => continue,
         };
         let Some(given) = given_answer(row, n, role, context)? else { continue };
-        let group = row.layout.group_of(n);
+        let group = if matches!(role, ColumnRole::AnswerBy(_)) { Some(role) } else { row.layout.group_of(n) };
         match sets.iter_mut().find(|set| set.shown_first == shown_first && set.group == group) {
             Some(set) => set.answers.push(given),
             None => sets.push(AnswerSet { group, shown_first, answers: vec![given] }),
@@ -120,12 +121,13 @@ fn given_answer(
     context: &Context,
 ) -> Result<Option<Given>, Problem> {
     let question = match role {
+        ColumnRole::Ticks(option) => return ticked_options(row, column, option),
         ColumnRole::AnswerTo(id) => Some(id.as_str()),
         _ => Some(row.word(&ColumnRole::Question)?).filter(|id| !id.is_empty()),
     };
     let answer = match row.cell(column).elements().unwrap_or_default() {
         _ if *role == ColumnRole::WinsA => one_hot_answer(row)?.to_owned(),
-        // The criteria that were met.
+        // The criteria that were met, or the options that were chosen.
         list if !list.is_empty()
             && list.iter().all(|cell| matches!(cell, Cell::Text(text) if !text.contains('\0'))) =>
         {
@@ -145,6 +147,40 @@ fn given_answer(
         question: question.map(String::from),
         answer,
         strength: optional(strength.trim()).to_owned(),
+        column: row.field(column).to_owned(),
+    }))
+}
+
+/// The answer that a question's columns of options give together. The first of those columns stands for them all.
+fn ticked_options(row: MappedRow<'_>, column: usize, option: &str) -> Result<Option<Given>, Problem> {
+    let question = option.split('.').next().unwrap_or_default();
+    let columns = row.layout.each().filter_map(|(n, role)| match role {
+        ColumnRole::Ticks(other) => Some((n, other.strip_prefix(question)?.strip_prefix('.')?)),
+        _ => None,
+    });
+    let mut columns = columns.peekable();
+    if columns.peek().is_none_or(|(first, _)| *first != column) {
+        return Ok(None);
+    }
+    let mut chosen = Vec::new();
+    let mut is_answered = false;
+    for (n, id) in columns {
+        let cell = row.text(n)?.trim();
+        match optional(cell).to_lowercase().as_str() {
+            "" => continue,
+            "0" | "0.0" | "0,0" | "false" | "no" => {}
+            "1" | "1.0" | "1,0" | "true" | "yes" | "x" => chosen.push(id),
+            _ => {
+                let why = "Put a 1 under each option that was chosen, and 0 under the others.";
+                return Err(row.problem(n, format!("This is {}. {why}", quoted(cell))));
+            }
+        }
+        is_answered = true;
+    }
+    Ok(is_answered.then(|| Given {
+        question: Some(question.to_owned()),
+        answer: if chosen.is_empty() { "none".into() } else { chosen.join(";") },
+        strength: String::new(),
         column: row.field(column).to_owned(),
     }))
 }

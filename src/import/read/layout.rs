@@ -138,6 +138,8 @@ impl Layout {
             ImportKind::Items if self.has(&ColumnRole::Reply) => "a row a reply",
             ImportKind::Items if any(|role| matches!(role, ColumnRole::ReplyBy(_))) => "a column a system",
             ImportKind::Items => "a row a dialogue",
+            _ if any(|role| matches!(role, ColumnRole::Ticks(_))) => "a column an option",
+            _ if any(|role| matches!(role, ColumnRole::AnswerBy(_))) => "a column for each who answered",
             _ if any(|role| matches!(role, ColumnRole::AnswerTo(_))) => "a column a question",
             _ => "a row an answer",
         })
@@ -217,14 +219,14 @@ impl Layout {
     }
 
     fn missing_for_labels(&self, header: &Place, context: &Context) -> Vec<Problem> {
-        use ColumnRole::{Answer, AnswerAFirst, AnswerBFirst, AnswerTo, AnswersBy, WinsA, WinsB};
+        use ColumnRole::{Answer, AnswerAFirst, AnswerBFirst, AnswerBy, AnswerTo, AnswersBy, Ticks, WinsA, WinsB};
         let mut questions = Vec::new();
         if !(self.has_conversation() || self.has(&ColumnRole::Item) || self.has(&ColumnRole::Dialogue)) {
             questions.push(missing_column(header, "item", ""));
         }
         let by = context.kind.by();
         match (self.judge_or_rater_column(context.kind), &context.options.by) {
-            (None, None) if !self.each().any(|(_, role)| matches!(role, AnswersBy(_))) => {
+            (None, None) if !self.each().any(|(_, role)| matches!(role, AnswersBy(_) | AnswerBy(_))) => {
                 let alternative = format!(", or give one name for the whole file (`--{by} NAME`)");
                 questions.push(missing_column(header, by, &alternative));
             }
@@ -237,8 +239,9 @@ impl Layout {
             }
             _ => {}
         }
-        let has_answers =
-            self.each().any(|(_, role)| matches!(role, Answer | AnswerTo(_) | AnswerAFirst | AnswerBFirst));
+        let has_answers = self.each().any(|(_, role)| {
+            matches!(role, Answer | AnswerTo(_) | AnswerBy(_) | Ticks(_) | AnswerAFirst | AnswerBFirst)
+        });
         if !(has_answers || (self.has(&WinsA) && self.has(&WinsB))) {
             let ids = either(context.questions.iter().map(String::as_str));
             questions.push(missing_column(header, "answer", &format!(", or add a column for a question: {ids}")));

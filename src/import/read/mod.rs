@@ -45,7 +45,7 @@ pub use table::column_key;
 use super::records::{Entry, LabelRecord, Read, ReplyRecord, TagRecord};
 use super::{ImportKind, Options, Source};
 use crate::base::problems::{Place, Problem, Problems};
-use crate::study::ItemShape;
+use crate::study::{ItemShape, Question};
 use cut::Uncut;
 use decode::DetectedEncoding;
 use finish::Finisher;
@@ -65,6 +65,8 @@ pub struct Context {
     pub shape: ItemShape,
     pub questions: Vec<String>,
     pub text_questions: Vec<String>,
+    /// The questions that have options.
+    pub choices: Vec<Question>,
     pub systems: Vec<String>,
     pub seed: u32,
 }

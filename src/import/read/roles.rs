@@ -46,6 +46,10 @@ pub enum ColumnRole {
     Strength,
     /// The answer to this question, in a table with a column a question.
     AnswerTo(String),
+    /// Has a 1 where this option was chosen, in a table with a column an option. It is spelled `QUESTION.OPTION`.
+    Ticks(String),
+    /// This rater's or judge's answer, in a table with a column for each of them.
+    AnswerBy(String),
     StrengthOf(String),
     ShownFirst,
     AnswerAFirst,
@@ -122,6 +126,8 @@ impl ColumnRole {
             Self::AnswersBy(_) => "Answers, all given by:".into(),
             Self::ExpectedOf(question) => format!("Expected answer to {question}"),
             Self::AnswerTo(question) => format!("Answer to {question}"),
+            Self::Ticks(option) => format!("1 if {option} was chosen"),
+            Self::AnswerBy(_) => "Answer, given by:".into(),
             Self::StrengthOf(question) => format!("Strength of {question}"),
             _ => PLAIN.iter().filter(|plain| plain.role == *self).map(|plain| plain.label).collect(),
         }
@@ -132,6 +138,7 @@ impl ColumnRole {
         use ColumnRole::*;
         matches!(self, Judge | Rater | Group | Question | Answer | Strength | AnswerTo(_) | StrengthOf(_))
             || matches!(self, ShownFirst | AnswerAFirst | AnswerBFirst | WinsA | WinsB | WinsTie | Status)
+            || matches!(self, Ticks(_) | AnswerBy(_))
             || self.groups_answers()
     }
 
@@ -165,7 +172,7 @@ impl ColumnRole {
     /// The name that the user types beside it, if it takes one.
     pub fn typed_name(&self) -> Option<&str> {
         match self {
-            Self::ReplyBy(name) | Self::AnswersOn(name) | Self::AnswersBy(name) => Some(name),
+            Self::ReplyBy(name) | Self::AnswersOn(name) | Self::AnswersBy(name) | Self::AnswerBy(name) => Some(name),
             _ => None,
         }
     }
@@ -179,6 +186,8 @@ impl fmt::Display for ColumnRole {
             Self::AnswersBy(name) => write!(f, "answers_by:{name}"),
             Self::ExpectedOf(question) => write!(f, "expected:{question}"),
             Self::AnswerTo(question) => write!(f, "answer:{question}"),
+            Self::Ticks(option) => write!(f, "option:{option}"),
+            Self::AnswerBy(name) => write!(f, "answer_by:{name}"),
             Self::StrengthOf(question) => write!(f, "strength:{question}"),
             _ => PLAIN.iter().filter(|plain| plain.role == *self).try_for_each(|plain| f.write_str(plain.word)),
         }
@@ -203,6 +212,8 @@ impl FromStr for ColumnRole {
             ("expected", Some(question)) => Some(Self::ExpectedOf(question)),
             ("answers_on", Some(system)) => Some(Self::AnswersOn(system)),
             ("answers_by", Some(name)) => Some(Self::AnswersBy(name)),
+            ("answer_by", Some(name)) => Some(Self::AnswerBy(name)),
+            ("option", Some(option)) if option.contains('.') => Some(Self::Ticks(option)),
             ("id", None) => Some(Self::Dialogue),
             ("prompt", None) => Some(Self::Conversation),
             (word, None) => PLAIN.iter().find(|plain| plain.word == word).map(|plain| plain.role.clone()),
@@ -216,6 +227,8 @@ impl FromStr for ColumnRole {
                 "expected:QUESTION",
                 "answers_on:SYSTEM",
                 "answers_by:NAME",
+                "answer_by:NAME",
+                "option:QUESTION.OPTION",
             ];
             let all = either(PLAIN.iter().map(|plain| plain.word).chain(named));
             format!("{} is not something a column can hold. Use {all}.", quoted(text))

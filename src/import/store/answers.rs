@@ -10,7 +10,7 @@ use crate::import::Options;
 use crate::import::options::spelling_key;
 use crate::import::read::column_key;
 use crate::import::records::{Given, LabelRecord};
-use crate::study::kinds::Spelling;
+use crate::study::kinds::{Spelling, options};
 use crate::study::{Answer, ItemShape, Question, ScreenChoice, Side, Study, check_judge_name};
 
 /// Spellings that are no answer until the user says what they mean.
@@ -143,6 +143,7 @@ impl<'a> AnswerReader<'a> {
             Spelling::Reply => sides.choice(meant).or_else(|| sides.choice(&typed)).unwrap_or(meant).to_owned(),
             Spelling::Number => plain_number(meant),
             Spelling::Word => typed,
+            Spelling::Options => self.each_as_meant(meant),
             Spelling::Verbatim => meant.clone(),
         };
         // A judge may tie where raters may not.
@@ -166,6 +167,14 @@ impl<'a> AnswerReader<'a> {
         Ok(Some(ColumnAnswer { question, answer, column: &given.column }))
     }
 
+    /// A list of options, with what the user says that each of its words stands for.
+    fn each_as_meant(&self, cell: &str) -> String {
+        let meant = |word| self.options.answers.get(&spelling_key(word)).map_or(word, String::as_str);
+        let words: Vec<&str> = cell.split(options::SEPARATORS).collect();
+        let meant: Vec<&str> = words.iter().copied().map(meant).collect();
+        if meant == words { cell.to_owned() } else { meant.join(";") }
+    }
+
     fn question(&self, id: Option<&str>) -> Result<&'a Question, String> {
         let definition = &self.study.definition;
         let mut rated = definition.questions.iter().filter(|q| !q.is_text());
@@ -174,8 +183,8 @@ impl<'a> AnswerReader<'a> {
                 definition.questions.iter().find(|q| column_key(&q.id) == column_key(&plain_word(id))).ok_or(why)
             }),
             None => match definition.item_shape() {
-                ItemShape::Pair => rated.next(),
-                ItemShape::Single => rated.next().filter(|_| rated.next().is_none()),
+                ItemShape::Pair => rated.min_by_key(|q| !q.kind.name().ranks()),
+                ItemShape::Single | ItemShape::Dialogue => rated.next().filter(|_| rated.next().is_none()),
             }
             .ok_or_else(|| "The row names no question. Add a `question` column with the question's id.".into()),
         }

@@ -284,7 +284,7 @@ impl<'a> ItemStore<'a> {
         for item in dialogue.items.iter().filter(|item| item.place.is_some()) {
             summary.items_retired += u64::from(item.retired);
             if item.role == ItemRole::Study && !item.judges_only && !item.retired && !dialogue.turns.is_empty() {
-                let read = turns + replies[item.replies.a] + item.replies.b.map_or(0, |b| replies[b]);
+                let read = turns + item.held().map(|reply| replies[reply]).sum::<usize>();
                 summary.items_for_people += 1;
                 summary.rater_hours +=
                     rating_seconds(read as f64, questions as f64) * f64::from(definition.ratings_per_item) / 3600.0;

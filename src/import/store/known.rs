@@ -72,7 +72,7 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
         });
     }
     let items = sqlx::query!(
-        r#"select dialogue_id as "dialogue_id: DialogueId", name, reply_a as "reply_a!: ReplyId", reply_b as "reply_b: ReplyId",
+        r#"select dialogue_id as "dialogue_id: DialogueId", name, reply_a as "reply_a: ReplyId", reply_b as "reply_b: ReplyId",
                   role as "role: ItemRole", expected as "expected: Json<Answers>",
                   feedback, judges_only, retired_alone, batch, chance, retired_at is not null as "retired!"
            from item where dialogue_id = any($1) order by id"#,
@@ -82,7 +82,7 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
         dialogues[index[&row.dialogue_id]].items.push(PlannedItem {
             place: None,
             name: row.name,
-            replies: Candidate { a: reply_index[&row.reply_a], b: row.reply_b.map(|b| reply_index[&b]) },
+            replies: row.reply_a.map(|a| Candidate { a: reply_index[&a], b: row.reply_b.map(|b| reply_index[&b]) }),
             role: row.role,
             expected: row.expected.map(|answers| answers.0),
             feedback: row.feedback,

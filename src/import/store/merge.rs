@@ -94,7 +94,8 @@ pub fn add_replies(
                 let name = reply.name().to_owned();
                 let system = reply.system.clone();
                 let text = reply.text.clone();
-                let holds_it = |pair: &PairRecord| !pair.retired && (pair.a == name || pair.b.as_ref() == Some(&name));
+                let holds_it =
+                    |pair: &PairRecord| !pair.retired && pair.a.iter().chain(&pair.b).any(|held| *held == name);
                 let is_in_use = record.pairs.iter().flatten().any(holds_it);
                 dialogue.replies.push(PlannedReply {
                     id: None,

@@ -50,7 +50,8 @@ pub struct PlannedItem {
     /// Where a new item comes from. `None` once it is stored.
     pub place: Option<Place>,
     pub name: String,
-    pub replies: Candidate,
+    /// `None` for the dialogue alone.
+    pub replies: Option<Candidate>,
     pub role: ItemRole,
     pub expected: Option<Answers>,
     pub feedback: Option<String>,
@@ -59,6 +60,18 @@ pub struct PlannedItem {
     pub retired_alone: bool,
     pub batch: Option<i32>,
     pub chance: Option<f64>,
+}
+
+impl PlannedItem {
+    /// Its replies' places in the dialogue, `a` first.
+    pub fn held(&self) -> impl Iterator<Item = usize> + use<> {
+        self.replies.into_iter().flat_map(|replies| [replies.a].into_iter().chain(replies.b))
+    }
+
+    /// The same for both orders of a pair.
+    fn key(&self) -> Option<Candidate> {
+        self.replies.map(Candidate::unordered)
+    }
 }
 
 pub struct Planner<'a> {
@@ -97,7 +110,9 @@ impl Planner<'_> {
         }
         if !pair_later {
             self.add_items(&mut dialogue, old_replies, entry, place)?;
-            if dialogue.items.len() == old_items && (known.is_none() || dialogue.replies.len() > old_replies) {
+            let grew = known.is_none()
+                || (dialogue.replies.len() > old_replies && self.definition.item_shape().reply_count() > 0);
+            if dialogue.items.len() == old_items && grew {
                 warnings.warn(self.no_item(&dialogue, place));
             }
         }
@@ -134,19 +149,18 @@ impl Planner<'_> {
             Some(ref pairs) => pairs.clone(),
             None => self.pairs_by_rule(dialogue, old_replies, record, place)?,
         };
-        let mut by_replies: HashMap<Candidate, usize> =
-            dialogue.items.iter().enumerate().map(|(n, item)| (item.replies.unordered(), n)).collect();
+        let mut by_replies: HashMap<_, usize> = dialogue.items.iter().map(PlannedItem::key).zip(0..).collect();
         let mut undecided = Vec::new();
         for (n, pair) in pairs.iter().enumerate() {
             let field = if record.pairs.is_some() { format!("pairs[{n}]") } else { "replies".into() };
             let item = self.item(dialogue, pair, place, &field)?;
-            match by_replies.get(&item.replies.unordered()) {
+            match by_replies.get(&item.key()) {
                 Some(_) if *either_order => {}
                 Some(&known) => {
                     check_same_item(&dialogue.items[known], &item, pair).map_err(|why| place.problem(field, why))?
                 }
                 None => {
-                    by_replies.insert(item.replies.unordered(), dialogue.items.len());
+                    by_replies.insert(item.key(), dialogue.items.len());
                     if pair.judges_only.is_none()
                         && pair.chance.is_none()
                         && item.role == ItemRole::Study
@@ -179,6 +193,9 @@ impl Planner<'_> {
         place: &Place,
     ) -> Result<Vec<PairRecord>, Problem> {
         let rule = self.definition.pairing();
+        if rule == Pairing::Dialogue {
+            return Ok(vec![PairRecord::default()]);
+        }
         let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
         let mut candidates = rule.candidates(&systems);
         candidates.retain(|c| dialogue.items.is_empty() || c.b.unwrap_or(c.a) >= old_replies);
@@ -206,7 +223,7 @@ impl Planner<'_> {
                 feedback: alone.and_then(|reply| reply.feedback.clone()),
                 batch: alone.and_then(|reply| reply.batch).map(Some),
                 chance: alone.and_then(|reply| reply.chance),
-                a,
+                a: Some(a),
                 ..PairRecord::default()
             }
         };
@@ -222,9 +239,7 @@ impl Planner<'_> {
         let systems: HashSet<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
         let share =
             (size.saturating_mul(self.definition.item_shape().reply_count()) / systems.len().max(1)).clamp(1, size);
-        let is_written = |item: &&PlannedItem| {
-            [item.replies.a].into_iter().chain(item.replies.b).any(|reply| dialogue.replies[reply].has_author)
-        };
+        let is_written = |item: &&PlannedItem| item.held().any(|reply| dialogue.replies[reply].has_author);
         let stored = dialogue.items.iter().filter(|item| item.place.is_none() && !item.retired && is_sampled(item));
         share.saturating_sub(stored.filter(is_written).count())
     }
@@ -246,20 +261,26 @@ impl Planner<'_> {
                 )
             })
         };
-        let replies = Candidate { a: find("a", &pair.a)?, b: pair.b.as_deref().map(|b| find("b", b)).transpose()? };
-        match (replies.b, self.definition.item_shape()) {
-            (Some(b), ItemShape::Pair) if b != replies.a => {}
-            (None, ItemShape::Single) => {}
-            (_, ItemShape::Pair) => {
+        let named = |key: &str, name: &Option<String>| name.as_deref().map(|name| find(key, name)).transpose();
+        let replies = match (self.definition.item_shape(), named("a", &pair.a)?, named("b", &pair.b)?) {
+            (ItemShape::Dialogue, None, None) => None,
+            (ItemShape::Dialogue, ..) => {
+                let why = "This study rates dialogues alone. Remove `a` and `b`, or `pairs` altogether.";
+                return Err(problem("a", why.into()));
+            }
+            (_, None, _) => return Err(problem("a", "This is missing. Name one of the dialogue's replies.".into())),
+            (ItemShape::Pair, Some(a), Some(b)) if a != b => Some(Candidate { a, b: Some(b) }),
+            (ItemShape::Single, Some(a), None) => Some(Candidate { a, b: None }),
+            (ItemShape::Pair, ..) => {
                 return Err(problem("b", "A pair needs two different replies. Name the other one.".into()));
             }
-            (_, ItemShape::Single) => {
+            (ItemShape::Single, ..) => {
                 return Err(problem("b", "This study rates single replies. Remove `b`, or `pairs` altogether.".into()));
             }
-        }
+        };
         let expected = pair.expected.as_ref().map(|expected| self.expected(expected, &dialogue.checklist));
         let default_name = || {
-            [Some(&dialogue.name), Some(&pair.a), pair.b.as_ref()]
+            [Some(&dialogue.name), pair.a.as_ref(), pair.b.as_ref()]
                 .into_iter()
                 .flatten()
                 .cloned()
@@ -274,7 +295,11 @@ impl Planner<'_> {
         }
         let is_retired = |reply: &PlannedReply| reply.retired || self.retired_systems.contains(&reply.system);
         let has_retired_text = dialogue.retired
-            || [Some(replies.a), replies.b].into_iter().flatten().any(|n| is_retired(&dialogue.replies[n]));
+            || replies
+                .iter()
+                .flat_map(|held| [Some(held.a), held.b])
+                .flatten()
+                .any(|n| is_retired(&dialogue.replies[n]));
         Ok(PlannedItem {
             place: Some(place.clone()),
             name: pair.id.clone().unwrap_or_else(default_name),
@@ -309,12 +334,12 @@ impl Planner<'_> {
         let wanted = (size as usize).saturating_sub(for_people - undecided.len());
         let wanted = wanted.max(self.owed_to_writers(dialogue, size as usize, |item| !item.judges_only));
         let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
-        let candidates: Vec<Candidate> = undecided.iter().map(|&n| dialogue.items[n].replies).collect();
+        let candidates: Vec<Candidate> = undecided.iter().filter_map(|&n| dialogue.items[n].replies).collect();
         let seed = self.definition.seed.unwrap_or(0).wrapping_add(1);
         let picked: HashSet<Candidate> =
             self.people.pick(seed, &dialogue.name, &systems, &candidates, wanted).into_iter().collect();
         for &n in undecided {
-            dialogue.items[n].judges_only = !picked.contains(&dialogue.items[n].replies);
+            dialogue.items[n].judges_only = dialogue.items[n].replies.is_some_and(|held| !picked.contains(&held));
             dialogue.items[n].chance = Some(picked.len() as f64 / undecided.len() as f64);
         }
     }

@@ -16,7 +16,7 @@ pub struct KnownItem {
     pub id: ItemId,
     pub name: String,
     pub checklist: Vec<Criterion>,
-    /// `a`, and then `b` if there is one.
+    /// `a` and then `b`, as far as it has them.
     pub replies: Vec<KnownReply>,
 }
 
@@ -66,7 +66,7 @@ impl Subjects {
         }
         let rows = sqlx::query!(
             r#"select i.id as "id!: ItemId", i.name as "name!", d.name as dialogue, d.checklist as "checklist: Json<Vec<Criterion>>",
-                      r.name as reply, r.system, case when $3 then sha256(convert_to(r.text, 'UTF8')) end as text_sha256
+                      r.name as "reply?", r.system as "system?", case when $3 then sha256(convert_to(r.text, 'UTF8')) end as text_sha256
                from (select i.* from unnest($2::text[]) as wanted (name),
                        lateral (select id, name, dialogue_id, reply_a, reply_b from item
                                 where study_id = $1 and name = wanted.name offset 0) i
@@ -75,8 +75,8 @@ impl Subjects {
                        lateral (select id from dialogue where study_id = $1 and name = wanted.name offset 0) d,
                        lateral (select id, name, dialogue_id, reply_a, reply_b from item
                                 where dialogue_id = d.id offset 0) i) i,
-                    lateral (select name, checklist from dialogue where id = i.dialogue_id offset 0) d,
-                    lateral (select id, name, system, text from reply where id in (i.reply_a, i.reply_b) offset 0) r
+                    lateral (select name, checklist from dialogue where id = i.dialogue_id offset 0) d
+               left join lateral (select id, name, system, text from reply where id in (i.reply_a, i.reply_b) offset 0) r on true
                order by i.id, r.id <> i.reply_a"#,
             study.id.0,
             Vec::from_iter(names) as _,
@@ -88,7 +88,8 @@ impl Subjects {
                 found.dialogues.entry(row.dialogue).or_default().push(row.name.clone());
                 KnownItem { id: row.id, name: row.name, checklist: row.checklist.0, replies: Vec::new() }
             });
-            item.replies.push(KnownReply { name: row.reply, system: row.system, text_sha256: row.text_sha256 });
+            let reply = row.reply.zip(row.system);
+            item.replies.extend(reply.map(|(name, system)| KnownReply { name, system, text_sha256: row.text_sha256 }));
         }
         Ok(found)
     }

@@ -91,7 +91,7 @@ impl Writer {
                 let text = |reply: usize| dialogue.replies[reply].text.trim();
                 if let Some(id) = ids_by_name.remove(&item.name) {
                     stored.push(id);
-                    alike.extend(item.replies.b.filter(|&b| text(b) == text(item.replies.a)).map(|_| id));
+                    alike.extend(item.replies.filter(|pair| pair.b.map(text) == Some(text(pair.a))).map(|_| id));
                 } else if let Some(place) = &item.place {
                     let why = format!(
                         "The id {} belongs to an item with other replies. Give this pair its own `id`.",
@@ -109,11 +109,12 @@ impl Writer {
 
 /// The item's row, once its dialogue and its replies have their ids.
 fn new_item<'a>(dialogue: &PlannedDialogue, item: &'a PlannedItem) -> Option<NewItem<'a>> {
+    let mut replies = item.held().map(|reply| dialogue.replies[reply].id);
     Some(NewItem {
         dialogue_id: dialogue.id?,
         name: &item.name,
-        reply_a: dialogue.replies[item.replies.a].id?,
-        reply_b: item.replies.b.and_then(|b| dialogue.replies[b].id),
+        reply_a: replies.next().flatten(),
+        reply_b: replies.next().flatten(),
         role: item.role,
         expected: item.expected.as_ref(),
         feedback: item.feedback.as_deref(),

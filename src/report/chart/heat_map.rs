@@ -1,6 +1,6 @@
 //! A grid of shaded tiles, each with its number printed on it.
 
-use super::{Anchor, Chart, LONGEST_LABEL, Paint, WIDTH, labels, shortened, width_of};
+use super::{Anchor, Chart, LETTER, LONGEST_LABEL, Paint, Room, labels, shortened, width_of, wrapped};
 use crate::report::measure::Notation;
 use crate::stats::Figure;
 
@@ -63,18 +63,30 @@ impl HeatMap {
     }
 
     pub fn draw(&self, id: &str, title: &str) -> Chart {
-        let labels = labels(self.rows.iter().map(|(name, _)| name.as_str()), LONGEST_LABEL);
+        let has_gaps = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().any(|tile| tile.text == UNDEFINED);
+        Chart { is_heat_map: true, has_gaps, ..Chart::drawn(id, title, |chart| self.lay_out(chart)) }
+    }
+
+    fn lay_out(&self, chart: &mut Chart) {
+        let labels = labels(self.rows.iter().map(|(name, _)| name.as_str()), chart.room.longest_label());
         let left = labels.iter().map(|label| width_of(label)).fold(40.0, f64::max) + 14.0;
         let longest = self.columns.iter().map(|name| width_of(name)).fold(0.0, f64::max);
         let columns = self.columns.len() as f64;
         let notes = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().map(|tile| 0.85 * width_of(&tile.note));
-        let narrowest = notes.fold(NARROWEST, f64::max);
-        let width = ((WIDTH - left) / columns.max(1.0)).min((longest + 10.0).max(68.0)).max(narrowest);
+        let numbers = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().map(|tile| width_of(&tile.text) + 4.0);
+        let least = if chart.room == Room::Page { NARROWEST } else { numbers.fold(24.0, f64::max) };
+        let narrowest = notes.fold(least, f64::max);
+        // Slanted names reach out to the right.
+        let spare = if chart.room == Room::Page { 0.0 } else { 4.0 + 0.6 * longest };
+        let width = ((chart.width - left - spare) / columns.max(1.0)).min((longest + 10.0).max(68.0)).max(narrowest);
         let slanted = longest * 0.9 > width;
         let top = if slanted { longest * 0.55 + 22.0 } else { 26.0 };
-        let height = if narrowest > NARROWEST { 40.0 } else { 32.0 };
+        let height = match chart.room {
+            _ if narrowest > least => 40.0,
+            Room::Page => 32.0,
+            Room::Column => 22.0,
+        };
 
-        let mut chart = Chart { is_heat_map: true, ..Chart::new(id, title) };
         for (n, name) in self.columns.iter().enumerate() {
             let name = chart.text(left + width * (n as f64 + 0.5), top - 13.0, name);
             name.size = 12;
@@ -82,7 +94,6 @@ impl HeatMap {
             name.angle = if slanted { -35 } else { 0 };
         }
         let mut y = top;
-        chart.has_gaps = self.rows.iter().flat_map(|(_, tiles)| tiles).flatten().any(|tile| tile.text == UNDEFINED);
         for (name, (_, tiles)) in labels.iter().zip(&self.rows) {
             chart.text(4.0, y + height / 2.0, name);
             for (n, tile) in tiles.iter().enumerate() {
@@ -91,18 +102,21 @@ impl HeatMap {
                 block.stroke = Paint::Grid;
                 block.opacity = tile.as_ref().map_or(0.0, |tile| DARKEST * tile.shade);
                 if let Some(tile) = tile {
-                    tile.draw_text(&mut chart, x + width / 2.0, y + height / 2.0);
+                    tile.draw_text(chart, x + width / 2.0, y + height / 2.0);
                 }
             }
             y += height;
         }
-        self.draw_groups(&mut chart, left, width, y);
+        self.draw_groups(chart, left, width, y);
         y += if self.groups.iter().any(Option::is_some) { 28.0 } else { 0.0 };
-        chart.text(4.0, y + 18.0, self.key).small();
+        let key = wrapped(self.key, (chart.width / (0.85 * LETTER)) as usize);
+        for line in &key {
+            y += 16.0;
+            chart.text(4.0, y + 2.0, line).small();
+        }
         let overhang = if slanted { (longest * 0.8 - width / 2.0).max(0.0) } else { 0.0 };
-        chart.width = (left + width * columns + overhang + 4.0).max(width_of(self.key));
-        chart.height = y + 30.0;
-        chart
+        chart.width = (left + width * columns + overhang + 4.0).max(width_of(self.key).min(chart.width));
+        chart.height = y + 14.0;
     }
 
     /// Draws a line and a name under the columns of each group.

@@ -22,8 +22,28 @@ use names::{LONGEST_LABEL, labels, shortened};
 pub const MOST_SERIES: usize = SERIES.len();
 const SERIES: [Paint; 4] = [Paint::First, Paint::Second, Paint::Third, Paint::Ink];
 const WIDTH: f64 = 820.0;
+/// On paper, at which the usual text is just under 8 points.
+const MILLIMETRES_A_UNIT: f64 = 0.21;
 /// About how wide a letter is. There is no font here to measure.
 const LETTER: f64 = 7.2;
+
+/// The room that a chart is laid out for.
+#[derive(Clone, Copy, PartialEq)]
+enum Room {
+    Page,
+    /// One of a paper's two, 77 mm wide. The numbers are left to the chart's table.
+    Column,
+}
+
+impl Room {
+    fn width(self) -> f64 {
+        if self == Self::Page { WIDTH } else { 366.0 }
+    }
+
+    fn longest_label(self) -> usize {
+        if self == Self::Page { LONGEST_LABEL } else { 25 }
+    }
+}
 
 #[derive(Template)]
 #[template(path = "report/chart.svg")]
@@ -41,6 +61,9 @@ pub struct Chart {
     top: f64,
     shapes: Vec<ChartPath>,
     labels: Vec<ChartText>,
+    room: Room,
+    /// The same chart, laid out for a paper.
+    in_column: Option<Box<Self>>,
 }
 
 #[derive(Clone, Copy)]
@@ -132,7 +155,31 @@ impl ChartText {
 }
 
 impl Chart {
-    fn new(id: &str, title: &str) -> Self {
+    /// A chart that `draw` lays out once for each room.
+    fn drawn(id: &str, title: &str, draw: impl Fn(&mut Self)) -> Self {
+        let [page, column] = [Room::Page, Room::Column].map(|room| {
+            let mut chart = Self::new(id, title, room);
+            draw(&mut chart);
+            chart
+        });
+        Self { in_column: Some(Box::new(column)), ..page }
+    }
+
+    /// The chart for a paper's column. Only a heat map of many columns is wider.
+    pub fn for_paper(&self) -> &Self {
+        self.in_column.as_deref().unwrap_or(self)
+    }
+
+    /// A length as the file states it.
+    fn length(&self, units: f64) -> String {
+        if self.room == Room::Page {
+            units.ceil().to_string()
+        } else {
+            format!("{:.1}mm", units.ceil() * MILLIMETRES_A_UNIT)
+        }
+    }
+
+    fn new(id: &str, title: &str, room: Room) -> Self {
         let id = id.to_owned();
         let title = shortened(title, 200);
         let (shapes, labels) = Default::default();
@@ -142,7 +189,9 @@ impl Chart {
             has_gaps: false,
             is_heat_map: false,
             about: Vec::new(),
-            width: WIDTH,
+            width: room.width(),
+            room,
+            in_column: None,
             height: 0.0,
             top: 0.0,
             shapes,
@@ -178,6 +227,7 @@ impl Chart {
 
     /// Adds a line at the foot.
     pub fn stamp(&mut self, text: &str) {
+        self.in_column.iter_mut().for_each(|chart| chart.stamp(text));
         if !text.is_empty() {
             self.text(4.0, self.height + 8.0, &shortened(text, (self.width / LETTER) as usize)).small();
             self.height += 20.0;
@@ -197,6 +247,20 @@ impl Chart {
             bold: false,
             angle: 0,
         })
+    }
+
+    /// Names each series beside a mark that `mark` draws, from `left` and in as many lines as it takes. Returns its height.
+    fn legend(&mut self, left: f64, names: &[impl AsRef<str>], mark: impl Fn(&mut Self, [f64; 2], usize)) -> f64 {
+        let [mut x, mut y] = [left, 12.0];
+        for (series, name) in names.iter().map(AsRef::as_ref).enumerate() {
+            if x > left && x + width_of(name) > self.width {
+                [x, y] = [left, y + 18.0];
+            }
+            mark(self, [x + 6.0, y], series);
+            self.text(x + 17.0, y, name);
+            x += width_of(name) + 30.0;
+        }
+        y + 18.0
     }
 
     fn line(&mut self, [x1, y1]: [f64; 2], [x2, y2]: [f64; 2], stroke: Paint, weight: f64) {

@@ -70,7 +70,8 @@ fn detail(evidence: Evidence, is_lopsided: bool) -> String {
     let results = evidence.lead.results;
     let measure = results.terms.agreement;
     let mut detail = format!(
-        "Two raters gave the same answer {} of the time. {} is {}, where 0 is chance and 0.80 is the usual bar.",
+        "Two raters {} {} of the time. {} is {}, where 0 is chance and 0.80 is the usual bar.",
+        if results.terms.compares_sets() { "ticked exactly the same options" } else { "gave the same answer" },
         without_interval(&results.agreement, Measure::PercentAgreement),
         measure.label(),
         with_interval(&results.agreement, measure)

@@ -127,16 +127,20 @@ fn best_of(evidence: Evidence, fit: &[(&str, &JudgeReport)], best: &str) -> Stri
 /// `None` if no judged item has two ratings.
 fn like_for_like(evidence: Evidence, fit: &[(&str, &JudgeReport)]) -> Option<Conclusion> {
     let results = evidence.lead.results;
-    let (name, judge) = best_by(fit, Measure::Gap)?;
+    let (name, judge) = best_by(fit, results.terms.gap)?;
     let (claim, headline) = judge_gap(evidence, fit, name, judge);
-    let mut detail = format!(
-        "Raters matched each other {} of the time, and {}{} matched them {}: a gap of {}.",
-        without_interval(&judge.figures, Measure::HhMatched),
-        in_words(name),
-        best_of(evidence, fit, name),
-        without_interval(&judge.figures, Measure::JhMatched),
-        with_interval(&judge.figures, Measure::Gap)
-    );
+    let who = in_words(name) + &best_of(evidence, fit, name);
+    let value = |measure| without_interval(&judge.figures, measure);
+    let gap = with_interval(&judge.figures, results.terms.gap);
+    let mut detail = if results.terms.compares_sets() {
+        let [raters, own] = [Measure::HhF1Micro, Measure::F1Micro].map(value);
+        format!(
+            "Two raters reach a micro F1 of {raters}, and {who} reaches {own} with a rater. On the same items the gap is {gap}."
+        )
+    } else {
+        let [raters, own] = [Measure::HhMatched, Measure::JhMatched].map(value);
+        format!("Raters matched each other {raters} of the time, and {who} matched them {own}: a gap of {gap}.")
+    };
     detail += &catches(evidence, name);
     let base = format!("{} with a verdict and two ratings or more", results.terms.count(judge.matched_items));
     Some(Conclusion::new(claim, headline, detail).on(evidence, &base))
@@ -173,10 +177,10 @@ fn critical_unanswered_by<'a>(evidence: Evidence<'a>, judge: &str) -> Option<Nam
 /// Whether the best judge can stand in. Its interval is widened for its having been picked among all that answered.
 fn judge_gap(evidence: Evidence, fit: &[(&str, &JudgeReport)], name: &str, judge: &JudgeReport) -> (Claim, String) {
     let results = evidence.lead.results;
-    let gap = figure_of(&judge.figures, Measure::Gap);
+    let gap = figure_of(&judge.figures, results.terms.gap);
     let Some([_, high]) = bounds(gap) else { return (Claim::Unknown, TOO_LITTLE.into()) };
     let mut gaps =
-        fit.iter().map(|(_, judge)| figure_of(&judge.figures, Measure::Gap)).filter(|gap| gap.value().is_some());
+        fit.iter().map(|(_, judge)| figure_of(&judge.figures, results.terms.gap)).filter(|gap| gap.value().is_some());
     let is_within_margin = gap.ci95_among(results.judges.len()).or(bounds(gap)).is_some_and(|[low, _]| low > -MARGIN);
     let shown = in_words(name);
     if gaps.all(|gap| bounds(gap).is_some_and(|[_, high]| high < 0.0)) {
@@ -208,15 +212,19 @@ fn judge_gap(evidence: Evidence, fit: &[(&str, &JudgeReport)], name: &str, judge
 
 /// What can be said of the judges when no judged item has two ratings.
 fn against_one_rater(evidence: Evidence, fit: &[(&str, &JudgeReport)]) -> Conclusion {
-    let Some((name, judge)) = best_by(fit, Measure::JhPooled) else {
+    let compares_sets = evidence.lead.results.terms.compares_sets();
+    let Some((name, judge)) = best_by(fit, if compares_sets { Measure::F1Micro } else { Measure::JhPooled }) else {
         return Conclusion::new(Claim::Unknown, "It cannot be measured.", "No item has both a verdict and a rating.");
+    };
+    let result = match compares_sets {
+        true => format!("reaches a micro F1 of {} with the rater", with_interval(&judge.figures, Measure::F1Micro)),
+        false => format!("gave the rater’s answer {} of the time", with_interval(&judge.figures, Measure::JhPooled)),
     };
     let mut detail = format!(
         "No judged item has two ratings, so there is no human agreement to hold a judge to. \
-         Still, {}{} gave the rater’s answer {} of the time.",
+         Still, {}{} {result}.",
         in_words(name),
-        best_of(evidence, fit, name),
-        with_interval(&judge.figures, Measure::JhPooled)
+        best_of(evidence, fit, name)
     );
     if judge.figures.contains_key(&Measure::IccConsistency) {
         detail += &format!(

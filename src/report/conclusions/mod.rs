@@ -128,6 +128,12 @@ impl<'a> Evidence<'a> {
     }
 }
 
+/// The answer about systems, where the lead question is a choice.
+fn ranks_nothing(evidence: Evidence) -> Conclusion {
+    let detail = format!("{} is a choice among options, none of which counts as better.", evidence.lead.quoted());
+    Conclusion::new(Claim::Unknown, "This question does not say.", detail)
+}
+
 /// The interval over dialogues. A figure that is the same in each of enough dialogues has none, and is its own bounds.
 fn bounds(figure: Figure) -> Option<[f64; 2]> {
     let is_steady = figure.no_interval() == Some(NoInterval::NoVariation) && !figure.has_few_clusters();

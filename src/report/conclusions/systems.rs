@@ -37,6 +37,7 @@ pub fn conclude(evidence: Evidence) -> Conclusion {
     let measure = results.terms.score;
     let systems = results.ranked();
     let conclusion = match systems[..] {
+        [] if !results.kind.ranks() => return super::ranks_nothing(evidence),
         [] => {
             let detail = "A ranking needs answers about two different systems.";
             return Conclusion::new(Claim::Unknown, "No systems have been compared.", detail);

@@ -11,6 +11,9 @@ use crate::report::wording::{figure_of, listed, with_claim_interval, without_int
 const MOST_SLICES: usize = 4;
 
 pub fn conclude(evidence: Evidence) -> Conclusion {
+    if !evidence.lead.results.kind.ranks() {
+        return super::ranks_nothing(evidence);
+    }
     let Some(met) = evidence.lead.results.lead_human_vs_model() else {
         let detail = format!("No answer by {} sets a human’s reply against a model’s.", evidence.lead.lead_source());
         return Conclusion::new(Claim::Unknown, "They have not been compared.", detail);

@@ -109,7 +109,7 @@ fn detail(question: NamedQuestion) -> Vec<Block> {
     if counts.ratings == 0 {
         return Vec::new();
     }
-    let total: usize = results.answers.values().sum();
+    let total: usize = if results.terms.compares_sets() { counts.ratings } else { results.answers.values().sum() };
     let share = |n: usize| Notation::Share.write(n as f64 / total.max(1) as f64);
     let shares: Vec<_> = results.answers.iter().map(|(answer, &n)| format!("“{answer}” {}", share(n))).collect();
     let mut blocks = vec![Block::Text(format!(
@@ -123,13 +123,28 @@ fn detail(question: NamedQuestion) -> Vec<Block> {
     if counts.pairable_items == 0 {
         return blocks;
     }
-    if results.rater_pairs.is_empty() {
+    blocks.extend(by_option(question));
+    if results.terms.compares_sets() {
+        blocks.push(Block::Aside(
+            "Agreement is on the whole set. MASI gives part credit to two sets that overlap.".into(),
+        ));
+    } else if results.rater_pairs.is_empty() {
         blocks.push(Block::Aside(format!("No two raters share {}, so no pair has a κ.", results.terms.count(10))));
     } else {
         blocks.extend(rater_against_rater(question));
     }
     blocks.push(Block::Items(vec![("Read the most disputed items".into(), question.focus())]));
     blocks
+}
+
+fn by_option(question: NamedQuestion) -> Option<Block> {
+    let measures = [Measure::PercentAgreement, Measure::AlphaNominal, Measure::GwetAc1];
+    let mut table =
+        Table::new(format!("{}: agreement on each option", question.stem()), &["Option"]).measures(&measures);
+    for option in question.results.options.values() {
+        table.row([Cell::text(&option.label)], Cell::each(&option.agreement, &measures));
+    }
+    (!table.rows.is_empty()).then_some(Block::Table(table))
 }
 
 fn rater_name(number: usize) -> String {

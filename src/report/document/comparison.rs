@@ -155,8 +155,12 @@ fn agreement(question: NamedQuestion, by: &str, columns: &[ComparedSlice]) -> Bl
     let measures = [Measure::PercentAgreement, question.results.terms.agreement];
     let judges = distinct(columns.iter().flat_map(|column| column.judges.iter().map(|(name, _)| *name)));
     let pairable = columns.iter().any(|column| column.counts.pairable_items > 0);
-    let judged = if pairable { Measure::Gap } else { Measure::JhPooled };
-    let label = if pairable { "Gap of" } else { "Agreement of" };
+    let (judged, label) = match (pairable, question.results.terms.compares_sets()) {
+        (true, false) => (Measure::Gap, "Gap of"),
+        (true, true) => (Measure::F1Gap, "Gap in F1 of"),
+        (false, false) => (Measure::JhPooled, "Agreement of"),
+        (false, true) => (Measure::F1Micro, "Micro F1 of"),
+    };
     let versus = columns.iter().find_map(|column| column.versus).map(HumanVsModel::headline);
     let mut table = Table::new("Raters and judges", &[by])
         .columns(["Ratings"])

@@ -1,5 +1,6 @@
 //! Can a judge stand in for the raters?
 
+use super::choices::labels_against_raters;
 use super::table::{Cell, Table, all_measures, measures_present};
 use super::{Block, NamedQuestion, Writer, capitalised, distinct, folded, listed};
 use crate::base::prose::{count, number};
@@ -14,7 +15,7 @@ const AGAINST_RATERS: &str = "each judge against the raters";
 const ICCS: [Measure; 4] = [IccConsistency, IccAgreement, IccConsistencySystems, IccAgreementSystems];
 
 /// A judge's name, linked to the items on which it differs from the raters.
-fn judge_cell(question: NamedQuestion, judge: &str) -> Cell {
+pub fn judge_cell(question: NamedQuestion, judge: &str) -> Cell {
     Cell::text(judge).linked(where_judge_differs(question, judge))
 }
 
@@ -28,10 +29,11 @@ fn is_defined(figures: &Figures, measure: Measure) -> bool {
 
 impl Writer<'_> {
     pub fn judges(&self) -> Vec<Block> {
-        let judges = || self.questions.iter().flat_map(|question| question.results.judges.values());
+        let matched = || self.questions.iter().filter(|question| !question.results.terms.compares_sets());
+        let judges = || matched().flat_map(|question| question.results.judges.values());
         let mut blocks = Vec::new();
         let scale_consistency = self.scale_consistency();
-        if judges().next().is_none() {
+        if self.questions.iter().all(|question| question.results.judges.is_empty()) {
             blocks.push(Block::Text("No judge has answered these items.".into()));
         } else if judges().any(|judge| judge.matched_items > 0) {
             blocks.push(Block::Text(
@@ -48,12 +50,18 @@ impl Writer<'_> {
             ));
             // On a scale, exact matches mostly show how skewed the answers are.
             blocks.extend(self.plot(JhPooled, &[JhPooled, JhKappaPooled]).filter(|_| scale_consistency.is_empty()));
-        } else {
+        } else if self
+            .questions
+            .iter()
+            .flat_map(|question| question.results.judges.values())
+            .all(|judge| judge.judged_items == 0)
+        {
             blocks.push(Block::Text(
                 "No item has both a verdict and a rating, so no judge can be set against people.".into(),
             ));
         }
         blocks.extend(scale_consistency);
+        blocks.extend(self.questions.iter().flat_map(|&question| labels_against_raters(question)));
         blocks.extend(self.judges_by_group());
         blocks.extend(self.rare_answers());
         if !self.report.settings.ensemble.is_empty() {
@@ -91,8 +99,10 @@ impl Writer<'_> {
             Forest::new("Same answer, %", Notation::Share).spanning(0.0, 1.0)
         };
         let mut table = Table::new(title, &["Question", "Judge"]).columns(["Compared on"]).measures(measures);
-        let is_compared =
-            |question: &NamedQuestion| question.results.counts.ratings > 0 && !question.results.judges.is_empty();
+        let is_compared = |question: &NamedQuestion| {
+            question.results.counts.ratings > 0
+                && question.results.judges.values().any(|judge| judge.figures.contains_key(&plotted))
+        };
         let compared: Vec<NamedQuestion> = self.questions.iter().copied().filter(is_compared).collect();
         for &question in &compared {
             if self.questions.len() > 1 {

@@ -17,7 +17,7 @@ impl Writer<'_> {
         let lead = self.lead;
         let measure = lead.results.terms.score;
         let systems = lead.results.ranked();
-        let (_, top) = systems.first()?;
+        let Some((_, top)) = systems.first() else { return super::choices::judges_by_f1(lead) };
         let figure = |score: &SystemScore| figure_of(&score.figures, measure);
         let over_raters = systems.iter().any(|(_, score)| figure(score).ci95_raters().is_some());
         let paired = top.standing.is_some();

@@ -6,6 +6,7 @@ use crate::report::measure::Measure;
 use crate::report::question::JudgeReport;
 use crate::report::source::AnswerSource;
 use crate::report::wording::with_interval;
+use crate::stats::SHUFFLES;
 use crate::study::{ItemShape, Question};
 
 impl Writer<'_> {
@@ -13,29 +14,73 @@ impl Writer<'_> {
         if self.report.counts.ratings == 0 && self.judge_names().is_empty() {
             vec![Block::Text("The methods paragraph is written once there are ratings or verdicts.".into())]
         } else {
-            let sentences = [
-                self.design(),
-                self.writer_methods(),
-                self.rating(),
-                self.judging(),
-                self.model_methods(),
-                self.analysis(),
-            ]
-            .concat();
-            let rest = "It cannot know who the raters were, how they were recruited and paid, or who approved the \
-                        study. Add those, and how any imported ratings were collected.";
-            let mut blocks = vec![Block::Passage(sentences.join(" ")), Block::Aside(rest.into())];
+            let mut blocks = vec![Block::Passage(self.paragraphs().join(" ")), Block::Aside(self.unknowns())];
             blocks.extend(self.model_prompts());
             blocks
         }
     }
 
-    fn analysis(&self) -> Vec<String> {
-        let scored = self
-            .questions
-            .iter()
-            .filter(|question| question.results.scores.values().any(|scores| !scores.systems.is_empty()));
+    /// On the material, the raters, the judges and models, and the analysis.
+    pub fn paragraphs(&self) -> Vec<String> {
+        let paragraphs = [
+            [self.design(), self.writer_methods()].concat(),
+            self.rating(),
+            [self.judging(), self.model_methods()].concat(),
+            self.analysis(),
+        ];
+        paragraphs.iter().filter(|sentences| !sentences.is_empty()).map(|sentences| sentences.join(" ")).collect()
+    }
+
+    /// What the methods cannot say, for their author to add.
+    pub fn unknowns(&self) -> String {
+        let unknown = [
+            self.sources().is_none().then_some("where the dialogues came from"),
+            self.report.provenance.draws.is_empty().then_some("how the dialogues were chosen"),
+            Some("who the raters were and what they were paid"),
+            (self.report.imported > 0).then_some("how the imported ratings were collected"),
+            Some("who approved the study"),
+        ];
+        format!("The study does not record {}. Add that.", listed(&Vec::from_iter(unknown.into_iter().flatten())))
+    }
+
+    /// The sentences on choices and coded reasons.
+    fn labelling(&self) -> Vec<String> {
+        let choices =
+            || self.questions.iter().map(|question| question.results).filter(|results| !results.options.is_empty());
+        let sentences = [
+            (choices().next().is_some() && self.report.definition.deciding_question().is_some())
+                .then(|| "The options behind a system’s wins are those ticked in the votes that preferred it.".to_owned()),
+            choices().any(|results| results.terms.compares_sets() && results.counts.pairable_items > 0)
+                .then(|| "Agreement on sets of options is Krippendorff’s α with the MASI distance.".to_owned()),
+            choices().any(|results| results.judges.values().any(|judge| judge.judged_items > 0)).then(|| {
+                format!(
+                    "A judge’s options were set against each rater’s in turn, by micro and macro F1 and by the Jaccard index, whose \
+                     chance level is its mean over {SHUFFLES} shuffles of the judge’s answers among items."
+                )
+            }),
+            choices().any(|results| !results.profiles.is_empty())
+                .then(|| "A system’s variety is one over the sum of its options’ squared shares of all that were chosen.".to_owned()),
+            choices().any(|results| results.options.get("realization").and(results.options.get("neutral")).is_some() && results.options.len() == 28)
+                .then(|| "The emotions are the 27 of GoEmotions, and neutral.".to_owned()),
+            self.report.reason_codes.as_ref().map(|codes| {
+                format!(
+                    "With the systems hidden, {} applied {} to {} in random order; no coder saw another’s codes before giving their own.",
+                    count(codes.coders, "coder"),
+                    count(codes.codes.len(), "code"),
+                    count(codes.reasons, "written reason")
+                )
+            }),
+        ];
+        sentences.into_iter().flatten().collect()
+    }
+
+    pub fn analysis(&self) -> Vec<String> {
+        let scored = self.questions.iter().filter(|question| {
+            !question.results.options.is_empty()
+                || question.results.scores.values().any(|scores| !scores.systems.is_empty())
+        });
         let mut sentences = distinct(scored.map(|question| question.results.terms.scoring.to_owned()));
+        sentences.extend(self.labelling());
         let scores = || {
             self.questions
                 .iter()
@@ -78,18 +123,22 @@ impl Writer<'_> {
         let mut sentences = Vec::new();
         sentences.extend(report.synthetic.then(|| "The data are synthetic.".to_owned()));
         sentences.extend(report.selection.in_words().map(|only| format!("{only} were analysed.")));
-        let item = match report.definition.item_shape() {
-            ItemShape::Pair => "two replies to one dialogue",
-            ItemShape::Single => "one reply to a dialogue",
-        };
-        sentences.push(format!(
-            "The study had {} from {}, an item being {item}.",
-            count(all.planned + all.judges_only, "item"),
-            count(report.coverage.systems.len(), "system")
-        ));
+        sentences.extend(self.sources().into_iter().chain(self.draws()));
+        let items = count(all.planned + all.judges_only, "item");
+        let systems = count(report.coverage.systems.len(), "system");
+        sentences.push(match report.definition.item_shape() {
+            ItemShape::Pair => {
+                format!("The study had {items} from {systems}, an item being two replies to one dialogue.")
+            }
+            ItemShape::Single => {
+                format!("The study had {items} from {systems}, an item being one reply to a dialogue.")
+            }
+            ItemShape::Dialogue => format!("The study had {items}, an item being a dialogue with no reply."),
+        });
         if all.judges_only > 0 {
             sentences.push(format!("Of these, {} were set for human raters.", number(all.planned)));
         }
+        sentences.extend(self.item_sampling());
         let asked: Vec<&Question> = report.definition.questions.iter().filter(|question| !question.is_text()).collect();
         let forms = distinct(asked.iter().map(|question| form(question))).into_iter().map(|shared| {
             let alike = asked.iter().filter(|question| form(question) == shared);
@@ -123,7 +172,9 @@ impl Writer<'_> {
                 format!(" ({} fell short of it and {} exceeded it)", number(all.under_k), number(all.over_k))
             }
         )];
+        sentences.extend(self.recruitment());
         sentences.push(self.consent_and_blinding());
+        sentences.extend(self.checks());
         if all.skips + all.retired > 0 {
             sentences.push(format!(
                 "We treated {} and {} as missing.",
@@ -131,32 +182,29 @@ impl Writer<'_> {
                 count(all.retired, "retired item")
             ));
         }
-        if let Some(excluded) = &report.exclusions {
-            sentences.push(format!(
-                "We excluded {}, with {}.",
-                count(excluded.raters, "further rater"),
-                count(excluded.ratings, "rating")
-            ));
-        }
+        sentences.extend(self.excluded());
         sentences.extend(self.lead_alpha());
         sentences
     }
 
-    fn consent_and_blinding(&self) -> String {
-        let order = match self.report.definition.item_shape() {
-            ItemShape::Pair => ", and the order of the two replies was randomised and balanced within each item",
-            ItemShape::Single => "",
+    pub fn consent_and_blinding(&self) -> String {
+        let blinding = match self.report.definition.item_shape() {
+            ItemShape::Pair => {
+                " and were not told which system wrote a reply, and the order of the two replies was randomised and balanced \
+                 within each item"
+            }
+            ItemShape::Single => " and were not told which system wrote a reply",
+            ItemShape::Dialogue => "",
         };
         let imported = self.report.imported;
         let collected = self.report.counts.ratings - imported;
         if imported == 0 {
-            format!("Raters gave consent and were not told which system wrote a reply{order}.")
+            format!("Raters gave consent{blinding}.")
         } else if collected == 0 {
             "All ratings were imported from files.".to_owned()
         } else {
             format!(
-                "Of the ratings, {} were imported from files. For the other {}, raters gave consent and were not told \
-                 which system wrote a reply{order}.",
+                "Of the ratings, {} were imported from files. For the other {}, raters gave consent{blinding}.",
                 number(imported),
                 number(collected)
             )
@@ -167,9 +215,13 @@ impl Writer<'_> {
     fn lead_alpha(&self) -> Option<String> {
         let results = self.lead.results;
         results.agreement.get(&results.terms.agreement)?.value()?;
-        let level = if results.terms.agreement == Measure::AlphaOrdinal { "ordinal" } else { "nominal" };
+        let level = match results.terms.agreement {
+            Measure::AlphaOrdinal => "ordinal α",
+            Measure::AlphaMasi => "α with the MASI distance",
+            _ => "nominal α",
+        };
         let alpha = with_interval(&results.agreement, results.terms.agreement);
-        let mut sentence = format!("On “{}”, Krippendorff’s {level} α was {alpha}", results.prompt);
+        let mut sentence = format!("On “{}”, Krippendorff’s {level} was {alpha}", results.prompt);
         if results.agreement.contains_key(&Measure::AlphaNominalSym) {
             let symmetrised = with_interval(&results.agreement, Measure::AlphaNominalSym);
             sentence += &format!(", or {symmetrised} when symmetrised over which reply is listed first");
@@ -211,11 +263,17 @@ impl Writer<'_> {
             sentences.push("Where a judge saw both orders, each counted as half of its vote.".into());
         }
         if !settings.ensemble.is_empty() {
+            let ranks = || self.questions.iter().map(|question| question.results.kind.ranks());
             let rule = match self.report.definition.item_shape() {
                 ItemShape::Pair => "the side that their mean score favoured",
-                ItemShape::Single => "their lower median on a scale, and otherwise their majority",
+                ItemShape::Single | ItemShape::Dialogue => {
+                    "their lower median on a scale, and otherwise their majority"
+                }
             };
-            sentences.push(format!("An ensemble of {} took {rule}.", count(settings.ensemble.len(), "judge")));
+            let on_choices = "their commonest option on a choice, or of several options those that most of them ticked";
+            let rules = [ranks().any(|ranks| ranks).then_some(rule), ranks().any(|ranks| !ranks).then_some(on_choices)];
+            let rules = Vec::from_iter(rules.into_iter().flatten()).join(", and ");
+            sentences.push(format!("An ensemble of {} took {rules}.", count(settings.ensemble.len(), "judge")));
         }
         if judges().any(|judge| judge.matched_items > 0) {
             let sentence = "Judge–rater agreement was compared with rater–rater agreement on the same items, those \

@@ -1,20 +1,28 @@
 //! The report in words, tables and charts, written once for the page, the saved file and the terminal.
 
 mod agreement;
+mod choices;
+mod codes;
 mod comparison;
 mod coverage;
+mod datasheet;
 mod html;
 mod judges;
 mod leaderboard;
+mod manuscript;
 mod methods;
 mod models;
+mod origins;
 mod systems;
 mod table;
 mod text;
 mod versus;
 mod writers;
 
+pub use datasheet::DatasheetEntry;
 pub use html::Links;
+pub use manuscript::{Exhibit, Manuscript};
+pub use table::{Cell, Table};
 
 use super::Report;
 use super::chart::Chart;
@@ -23,8 +31,8 @@ use super::items::ItemFocus;
 use super::question::FigureWarning;
 use super::source::AnswerSource;
 use super::wording::{NamedQuestion, capitalised, distinct, listed};
-use table::Table;
 
+const IN_DETAIL: &str = "In detail: ";
 const CAVEAT: &str = "Ratings of replies say nothing of clinical effect. Intervals are 95%, and allow for items that \
                       share a dialogue. They describe these raters, unless they are said to be over raters too.";
 
@@ -93,7 +101,7 @@ struct Writer<'a> {
 
 impl Report {
     pub fn document(&self) -> Document<'_> {
-        let writer = self.lead().map(|lead| Writer { report: self, lead, questions: self.named_questions().collect() });
+        let writer = Writer::new(self);
         let mut sections = writer.as_ref().map(Writer::sections).unwrap_or_default();
         self.stamp_charts(&mut sections);
         let notes = [
@@ -111,10 +119,14 @@ impl Report {
         }
     }
 
-    /// Notes on each chart that the data are synthetic or narrowed, as a chart is passed around without the page.
-    fn stamp_charts(&self, sections: &mut [Section]) {
+    /// Says that the data are synthetic or narrowed, on what is passed around without the page.
+    fn stamp(&self) -> String {
         let parts = [self.synthetic.then(|| "Synthetic data".to_owned()), self.selection.in_words()];
-        let stamp = parts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+
+    fn stamp_charts(&self, sections: &mut [Section]) {
+        let stamp = self.stamp();
         for block in sections.iter_mut().flat_map(|section| &mut section.blocks) {
             if let Block::Chart(chart, _) = block {
                 chart.stamp(&stamp);
@@ -148,6 +160,11 @@ impl Document<'_> {
 }
 
 impl NamedQuestion<'_> {
+    /// The lines of a chart's heading, where it shows the lead source's answers to this question.
+    fn about(&self) -> Vec<String> {
+        vec![format!("Question: “{}”", self.results.prompt), format!("Source: {}", self.lead_source())]
+    }
+
     fn focus(&self) -> ItemFocus {
         ItemFocus { question: self.id.to_owned(), ..ItemFocus::default() }
     }
@@ -165,15 +182,27 @@ impl Chart {
 }
 
 impl<'a> Writer<'a> {
+    /// `None` for a study with no rated question.
+    fn new(report: &'a Report) -> Option<Self> {
+        Some(Self { report, lead: report.lead()?, questions: report.named_questions().collect() })
+    }
+
     fn sections(&self) -> Vec<Section<'a>> {
         let Some(answers) = &self.report.conclusions.answers else { return Vec::new() };
         let mut sections = vec![
             Section::new("agreement", "Agreement", "Do the raters agree?", self.agreement())
                 .answered(&answers.agreement),
             Section::new("judges", "Judges", "Can a judge stand in for them?", self.judges()).answered(&answers.judges),
-            Section::new("systems", "Systems", "Which system is best?", self.systems()).answered(&answers.systems),
-            Section::new("versus", "Humans or models", "Humans or models?", self.versus()).answered(&answers.versus),
         ];
+        if self.questions.iter().any(|question| question.results.kind.ranks()) {
+            sections.extend([
+                Section::new("systems", "Systems", "Which system is best?", self.systems()).answered(&answers.systems),
+                Section::new("versus", "Humans or models", "Humans or models?", self.versus())
+                    .answered(&answers.versus),
+            ]);
+        }
+        sections.extend(self.choices());
+        sections.extend(self.codes());
         sections.extend(self.side_by_side());
         sections.extend(self.exclusions());
         sections.push(Section::new("coverage", "What was rated", "What was rated", self.coverage()));
@@ -204,7 +233,7 @@ impl<'a> Writer<'a> {
         let folds = questions.into_iter().flat_map(|question| match detail(question) {
             blocks if blocks.is_empty() || self.questions.len() == 1 => blocks,
             blocks => {
-                let title = format!("In detail: {}", question.name());
+                let title = format!("{IN_DETAIL}{}", question.name());
                 let open = question.id == self.lead.id;
                 [Block::Fold { title, open }].into_iter().chain(blocks).chain([Block::Unfold]).collect()
             }

@@ -35,16 +35,20 @@ impl Writer<'_> {
         self.report.models.iter().flat_map(|model| in_methods(model, self.report.definition.item_shape())).collect()
     }
 
-    /// Each different prompt in full.
     pub fn model_prompts(&self) -> Vec<Block> {
+        self.prompts().into_iter().flat_map(|(title, prompt)| folded(title, [Block::Verbatim(prompt)])).collect()
+    }
+
+    /// Each different prompt in full, under a title.
+    pub fn prompts(&self) -> Vec<(String, String)> {
         let models = &self.report.models;
         let prompts = distinct(models.iter().map(|model| Message::transcript(&model.record.prompt)));
-        let blocks = prompts.into_iter().filter(|prompt| !prompt.is_empty()).flat_map(|prompt| {
+        let titled = prompts.into_iter().filter(|prompt| !prompt.is_empty()).map(|prompt| {
             let users = models.iter().filter(|model| Message::transcript(&model.record.prompt) == prompt);
             let users: Vec<String> = users.map(ModelReport::in_words).collect();
-            folded(format!("The prompt of {}", listed(&users)), [Block::Verbatim(prompt)])
+            (format!("The prompt of {}", listed(&users)), prompt)
         });
-        blocks.collect()
+        titled.collect()
     }
 }
 

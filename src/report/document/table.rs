@@ -27,6 +27,8 @@ pub struct Cell {
     /// Why it has no value, or no interval.
     pub footnote: Option<&'static str>,
     pub link: Option<ItemFocus>,
+    /// What it shows, before rounding.
+    pub figure: Option<Figure>,
 }
 
 impl Cell {
@@ -35,7 +37,7 @@ impl Cell {
     }
 
     pub fn count(n: usize) -> Self {
-        Self::text(number(n))
+        Self { figure: Some(Figure::point(n as f64)), ..Self::text(number(n)) }
     }
 
     /// A figure with its interval, or a dash where the figure does not apply at all.
@@ -48,10 +50,11 @@ impl Cell {
 
     /// A figure without its interval.
     pub fn value(figure: Figure, notation: Notation) -> Self {
-        match figure.result() {
+        let cell = match figure.result() {
             Ok(value) => Self::text(notation.write(value)),
             Err(reason) => Self { footnote: Some(reason.explanation()), ..Self::text("undefined") },
-        }
+        };
+        Self { figure: Some(figure), ..cell }
     }
 
     /// A score or a difference with both of its intervals.

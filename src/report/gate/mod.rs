@@ -210,6 +210,7 @@ fn compared_question<'a>(data: &'a Data, view: &'a View, selection: &Selection) 
     let first_answered_by = |source: Option<&AnswerSource>| {
         QuestionPanel::all(data, view).find(|panel| match &selection.question {
             Some(id) => panel.question.id == *id,
+            None if !panel.question.kind.name().ranks() => false,
             None => !panel.votes_of(source.unwrap_or(&panel.lead())).is_empty(),
         })
     };
@@ -217,8 +218,11 @@ fn compared_question<'a>(data: &'a Data, view: &'a View, selection: &Selection) 
         Some(source) => first_answered_by(Some(source)),
         None => first_answered_by(Some(&AnswerSource::Humans)).or_else(|| first_answered_by(None)),
     };
-    let Some(panel) = found.or_else(|| QuestionPanel::all(data, view).next()) else {
-        invalid!("The study has no rated question.")
+    let ranks = |panel: &QuestionPanel| panel.question.kind.name().ranks();
+    let Some(panel) = found.or_else(|| QuestionPanel::all(data, view).find(ranks)).filter(ranks) else {
+        invalid!(
+            "A choice does not say which reply is better. Compare on a preference, a scale, yes or no, or a checklist."
+        )
     };
     Ok(panel)
 }

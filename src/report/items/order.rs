@@ -45,7 +45,15 @@ fn by_dispute(panel: &QuestionPanel, votes: &[Vote]) -> Place {
     Place {
         item,
         sort_key: -mean_distance,
-        standing: format!("Raters match each other {percent_same:.0}% of the time"),
+        standing: format!("Raters match each other {}", how_often(panel, percent_same)),
+    }
+}
+
+fn how_often(panel: &QuestionPanel, percent: f64) -> String {
+    if panel.method.terms().compares_sets() {
+        format!("on {percent:.0}% of the options")
+    } else {
+        format!("{percent:.0}% of the time")
     }
 }
 
@@ -69,7 +77,7 @@ fn against_raters(panel: &QuestionPanel, judge: &AnswerSource, verdicts: &[Vote]
     Place {
         item,
         sort_key: -mean_distance,
-        standing: format!("{name} matches the raters {percent_same:.0}% of the time"),
+        standing: format!("{name} matches the raters {}", how_often(panel, percent_same)),
     }
 }
 
@@ -107,7 +115,13 @@ fn closeness<'a>(panel: &QuestionPanel, pairs: impl Iterator<Item = (&'a Vote, &
         count += 1.0;
         for (category, part) in panel.method.verdict(vote).votes() {
             for (others, others_part) in panel.method.verdict(other).votes() {
-                distance += part * others_part * category.abs_diff(others) as f64;
+                // Options have no order, so any two are as far apart.
+                let steps = if panel.question.kind.name().ranks() {
+                    category.abs_diff(others)
+                } else {
+                    (category != others).into()
+                };
+                distance += part * others_part * steps as f64;
                 same += part * others_part * f64::from(category == others);
             }
         }

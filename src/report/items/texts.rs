@@ -21,12 +21,12 @@ pub async fn read(
 ) -> Result<Vec<ShownItem>> {
     let ids: Vec<ItemId> = placed.iter().map(|item| item.id).collect();
     let texts = sqlx::query!(
-        r#"select i.id as "id!: ItemId", i.name as "name!", d.name as "dialogue!", a.name as "name_a!", b.name as "name_b?",
+        r#"select i.id as "id!: ItemId", i.name as "name!", d.name as "dialogue!", a.name as "name_a?", b.name as "name_b?",
                   d.tags as "tags!: Json<Tags>", d.turns as "turns!: Json<Vec<Spoken>>",
-                  d.checklist as "checklist!: Json<Vec<Criterion>>", a.system as "system_a!", a.text as "text_a!",
+                  d.checklist as "checklist!: Json<Vec<Criterion>>", a.system as "system_a?", a.text as "text_a?",
                   b.system as "system_b?", b.text as "text_b?", i.purged as "purged!"
            from item i join dialogue d on d.id = i.dialogue_id
-           join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
+           left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.id = any ($1)"#,
         &ids as _
     );
@@ -34,10 +34,11 @@ pub async fn read(
     let mut answers = read_answers(conn, study, selection, question, &ids).await?;
     let shown = placed.into_iter().filter_map(|PlacedItem { id, standing, ensemble }| {
         let row = texts.remove(&id)?;
-        let mut replies = vec![ShownReply { name: row.name_a, system: row.system_a, text: row.text_a }];
-        if let (Some(name), Some(system), Some(text)) = (row.name_b, row.system_b, row.text_b) {
-            replies.push(ShownReply { name, system, text });
-        }
+        let reply = |(name, system, text): (Option<_>, Option<_>, Option<_>)| {
+            Some(ShownReply { name: name?, system: system?, text: text? })
+        };
+        let held = [(row.name_a, row.system_a, row.text_a), (row.name_b, row.system_b, row.text_b)];
+        let replies: Vec<ShownReply> = held.into_iter().filter_map(reply).collect();
         let skips_item = |judge: &str| {
             let entry = study.definition.judges.get(judge);
             entry.is_some_and(|entry| replies.iter().any(|reply| entry.skips.contains(&reply.system)))

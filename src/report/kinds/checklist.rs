@@ -66,9 +66,9 @@ impl Method for Checklist {
         checklist.len()
     }
 
-    fn value(&self, answer: &Answer, criterion: Option<&Criterion>) -> Option<i32> {
+    fn value(&self, answer: &Answer, part: usize, checklist: &[Criterion]) -> Option<i32> {
         let Answer::Checklist(met) = answer else { return None };
-        Some(met.contains(&criterion?.id).into())
+        Some(met.contains(&checklist.get(part)?.id).into())
     }
 
     fn answer(&self, votes: &[Vote], checklist: &[Criterion]) -> Option<Answer> {

@@ -1,6 +1,7 @@
 //! What each kind of question does with its votes. A new kind is a file here and a case in [`method`].
 
 mod checklist;
+mod choice;
 mod preference;
 mod scale;
 mod yes_no;
@@ -18,7 +19,10 @@ use crate::study::{Answer, Criterion, Question, QuestionKind};
 
 #[deny(clippy::wildcard_enum_match_arm)]
 pub fn method(question: &Question) -> Option<Box<dyn Method>> {
+    let ids = question.kind.options().iter().map(|option| option.id.clone()).collect();
     Some(match question.kind {
+        QuestionKind::Choice { multiple: false, .. } => Box::new(choice::OneOption { ids }),
+        QuestionKind::Choice { multiple: true, .. } => Box::new(choice::SeveralOptions { ids }),
         QuestionKind::Preference { ties, strength } => Box::new(preference::Preference { ties, strength }),
         QuestionKind::Scale { min, max, .. } => Box::new(scale::Scale { min, max }),
         QuestionKind::YesNo => Box::new(yes_no::YesNo { critical: question.critical }),
@@ -34,6 +38,8 @@ pub struct KindTerms {
     pub agreement: Measure,
     /// The headline of a pair of raters.
     pub pair: Measure,
+    /// The headline of a judge.
+    pub gap: Measure,
     /// The headline of a system.
     pub score: Measure,
     /// The score that a margin is in.
@@ -47,6 +53,11 @@ pub struct KindTerms {
 }
 
 impl KindTerms {
+    /// Whether an answer is a set. Most options are in no set, so counting matches option by option would flatter everyone.
+    pub fn compares_sets(&self) -> bool {
+        self.gap == Measure::F1Gap
+    }
+
     pub fn count(&self, units: usize) -> String {
         format!("{} {}", prose::number(units), if units == 1 { self.unit } else { self.units })
     }
@@ -75,8 +86,8 @@ pub trait Method: Send + Sync {
         1
     }
 
-    /// A vote's value; `None` for what is no answer to this question.
-    fn value(&self, answer: &Answer, criterion: Option<&Criterion>) -> Option<i32>;
+    /// The value of a vote on this `part` of an item; `None` for what is no answer to this question.
+    fn value(&self, answer: &Answer, part: usize, checklist: &[Criterion]) -> Option<i32>;
 
     /// The answer that one source's votes on an item stand for.
     fn answer(&self, votes: &[Vote], checklist: &[Criterion]) -> Option<Answer>;
@@ -155,7 +166,7 @@ pub trait Method: Send + Sync {
     }
 }
 
-fn nominal_agreement(ratings: &Ratings) -> Figures {
+pub fn nominal_agreement(ratings: &Ratings) -> Figures {
     Figures::from([
         (Measure::PercentAgreement, stats::percent_agreement(ratings)),
         (Measure::AlphaNominal, stats::alpha(ratings, Level::Nominal)),
@@ -166,14 +177,14 @@ fn nominal_agreement(ratings: &Ratings) -> Figures {
 
 /// Whether the single reply that these votes are on is a human's.
 fn is_by_a_human(data: &Data, item: &[Vote]) -> bool {
-    data.systems[data.items[item[0].item()].a.system].is_human
+    data.items[item[0].item()].systems().any(|system| data.systems[system].is_human)
 }
 
 /// The votes on each system's single replies.
 fn by_system(data: &Data, votes: &[Vote]) -> Vec<Vec<Vote>> {
     let mut by_system = vec![Vec::new(); data.systems.len()];
     for vote in votes {
-        by_system[data.items[vote.item()].a.system].push(*vote);
+        data.items[vote.item()].systems().for_each(|system| by_system[system].push(*vote));
     }
     by_system
 }
@@ -220,7 +231,7 @@ fn by_merit(method: &dyn Method, data: &Data, votes: &[Vote], bounds: Bounds) ->
 /// The merit that each rater gave one reply. Their weights add up to 1.
 fn merits(method: &dyn Method, data: &Data, item: &[Vote]) -> Vec<ReplyScore> {
     let given: Vec<_> = by_rater(item).filter_map(|votes| Some((votes[0], method.merit(data, votes)?))).collect();
-    let system = data.items[item[0].item()].a.system;
+    let Some(system) = data.items[item[0].item()].systems().next() else { return Vec::new() };
     let weight = 1.0 / given.len() as f64;
     given
         .iter()

@@ -26,14 +26,10 @@ fn average(votes: &[Vote]) -> Option<f64> {
 /// Each system's mean over its replies of the mean of `value`.
 pub fn system_means(data: &Data, votes: &[Vote], value: fn(&Vote) -> f64, bounds: Bounds) -> Vec<Option<Estimate>> {
     let scores = by_item(votes).flat_map(|item| {
-        let system = data.items[item[0].item()].a.system;
+        let system = data.items[item[0].item()].systems().next();
         let weight = 1.0 / item.len() as f64;
-        item.iter().map(move |vote| ReplyScore {
-            cluster: vote.cluster(),
-            rater: vote.by(),
-            system,
-            value: value(vote),
-            weight,
+        item.iter().filter_map(move |vote| {
+            Some(ReplyScore { cluster: vote.cluster(), rater: vote.by(), system: system?, value: value(vote), weight })
         })
     });
     stats::system_means(data.systems.len(), scores, bounds)
@@ -58,6 +54,7 @@ impl Method for Scale {
         KindTerms {
             agreement: Measure::AlphaOrdinal,
             pair: Measure::KappaQuadratic,
+            gap: Measure::Gap,
             score: Measure::Mean,
             gated: Measure::Mean,
             unit: "item",
@@ -75,7 +72,7 @@ impl Method for Scale {
         (self.max - self.min).into()
     }
 
-    fn value(&self, answer: &Answer, _: Option<&Criterion>) -> Option<i32> {
+    fn value(&self, answer: &Answer, _: usize, _: &[Criterion]) -> Option<i32> {
         let &Answer::Scale(point) = answer else { return None };
         (self.min..=self.max).contains(&point).then_some(point)
     }
@@ -118,7 +115,7 @@ impl Method for Scale {
 
     fn compare(&self, panel: &QuestionPanel, judge: &Judge, report: &mut JudgeReport) {
         let items = judge.votes.iter().filter_map(|vote| {
-            let system = panel.data.items[vote.item()].a.system;
+            let system = panel.data.items[vote.item()].a?.system;
             let people = average(on_item(&panel.people, vote.item()))?;
             Some(ScaleItem { cluster: vote.cluster(), system, judge: vote.value.into(), people })
         });

@@ -30,6 +30,7 @@ impl Method for YesNo {
         KindTerms {
             agreement: Measure::AlphaNominal,
             pair: Measure::Kappa,
+            gap: Measure::Gap,
             score: Measure::Mean,
             gated: Measure::Mean,
             unit: "item",
@@ -43,7 +44,7 @@ impl Method for YesNo {
         vec!["no".into(), "yes".into()]
     }
 
-    fn value(&self, answer: &Answer, _: Option<&Criterion>) -> Option<i32> {
+    fn value(&self, answer: &Answer, _: usize, _: &[Criterion]) -> Option<i32> {
         let &Answer::YesNo(yes) = answer else { return None };
         Some(yes.into())
     }

@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 
-use super::planted::{CHECKLIST_SCORE, PAIRS, Pairs, REVIEW, Review, SafetyJudge, checklists};
+use super::planted::{CHECKLIST_SCORE, PAIRS, Pairs, REVIEW, Review, SafetyJudge, checklists, emotions, themes};
 use super::report;
 use crate::report::conclusions::{AlertKind, Answers, Claim};
 use crate::report::data::Data;
@@ -239,8 +239,41 @@ fn of_pairs() -> Vec<Design> {
     ]
 }
 
+fn of_choices() -> Vec<Design> {
+    fn difference(drawn: &Drawn, option: &str) -> Option<[f64; 2]> {
+        let option = drawn.report.questions.get("themes").unwrap().options.get(option).unwrap();
+        option.human_vs_model.get("humans").unwrap().difference.ci95_raters()
+    }
+    vec![
+        Design {
+            name: "A judge ticks emotions as a rater does",
+            draw: |seed| emotions(seed, 0.0),
+            statements: vec![
+                falsely("It cannot stand in", |s| s.answers().judges.claim == Claim::No),
+                truly("Raters agree", |s| s.answers().agreement.claim == Claim::Yes),
+            ],
+        },
+        Design {
+            name: "A judge ticks half as many emotions",
+            draw: |seed| emotions(seed, 0.5),
+            statements: vec![
+                falsely("It can stand in", |s| s.answers().judges.claim == Claim::Yes),
+                truly("It cannot stand in", |s| s.answers().judges.claim == Claim::No),
+            ],
+        },
+        Design {
+            name: "One theme is behind 60% of human wins and 20% of model wins",
+            draw: themes,
+            statements: vec![
+                truly("It differs", |s| difference(s, "reframes").is_some_and(|[low, _]| low > 0.0)),
+                falsely("An equal theme differs", |s| excludes(difference(s, "asks"), 0.0)),
+            ],
+        },
+    ]
+}
+
 fn designs() -> impl Iterator<Item = Design> {
-    [of_raters_and_judges(), of_single_replies(), of_pairs()].into_iter().flatten()
+    [of_raters_and_judges(), of_single_replies(), of_pairs(), of_choices()].into_iter().flatten()
 }
 
 /// Prints the table, and fails on any share that is beyond its bound by more than so many binomial standard errors.

@@ -44,6 +44,8 @@ impl Sketch {
             opt_outs: Vec::new(),
             models: Vec::new(),
             authors: Default::default(),
+            coded: Default::default(),
+            provenance: Default::default(),
         };
         Self { rows, answer_numbers: HashMap::new() }
     }
@@ -60,7 +62,7 @@ impl Sketch {
         });
     }
 
-    /// Adds an item of one or two systems to the last dialogue, and returns its number.
+    /// Adds an item of up to two systems to the last dialogue, and returns its number.
     pub fn item(&mut self, systems: &[&str]) -> u32 {
         let rows = &mut self.rows;
         let n = rows.items.len();
@@ -69,7 +71,7 @@ impl Sketch {
             system: place_of(&mut rows.systems, name),
             chars: Some(100),
         });
-        let (a, b) = (replies.next().unwrap(), replies.next());
+        let (a, b) = (replies.next(), replies.next());
         let dialogue = rows.dialogues.len() - 1;
         rows.items.push(Item {
             id: ItemId(n as i64),

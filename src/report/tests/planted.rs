@@ -174,6 +174,50 @@ impl Review {
     }
 }
 
+/// Emotions on 100 dialogues, each with two true ones of the first twelve, by three of eight raters. A rater misses a true
+/// one in four, and ticks each of the others once in thirty. The judge is such a rater, who also `misses` a share of what is left.
+pub fn emotions(seed: u64, misses: f64) -> Data {
+    let dice = &mut Dice::new(seed);
+    let mut sketch = Sketch::new("preset = 'emotions'");
+    let options = sketch.rows.definition.questions[0].kind.options().to_vec();
+    for _ in 0..100 {
+        sketch.dialogue("regular", Vec::new());
+        let item = sketch.item(&[]);
+        let felt = dice.some_of(12, 2);
+        let answer = |dice: &mut Dice, misses: f64| {
+            let ticked = (0..12)
+                .filter(|n| dice.0.random_bool((1.0 - misses) * if felt.contains(n) { 0.75 } else { 1.0 / 30.0 }));
+            [("emotions", Answer::Chosen(ticked.map(|n| options[n].id.clone()).collect()))]
+        };
+        for rater in dice.some_of(8, 3) {
+            sketch.rate(item, rater, &answer(dice, 0.0));
+        }
+        sketch.judge(item, "judge", None, &answer(dice, misses));
+    }
+    sketch.data()
+}
+
+/// Wins of a human or a model on 60 dialogues, by three of eight raters. Reframing is behind 60% of the human's and 20% of
+/// the model's, and asking behind 30% of both.
+pub fn themes(seed: u64) -> Data {
+    let dice = &mut Dice::new(seed);
+    let mut sketch = Sketch::new("preset = 'heart-reasons'");
+    for _ in 0..60 {
+        sketch.dialogue("regular", Vec::new());
+        let item = sketch.item(&NAMES[..2]);
+        let lead = dice.normal(1.0);
+        for rater in dice.some_of(8, 3) {
+            let human_wins = lead + dice.normal(0.8) > 0.0;
+            let shares = [("reframes", if human_wins { 0.6 } else { 0.2 }), ("asks", 0.3)];
+            let ticked =
+                shares.into_iter().filter(|(_, share)| dice.0.random_bool(*share)).map(|(id, _)| id.to_owned());
+            let overall = Answer::Preference(if human_wins { Choice::A } else { Choice::B }, None);
+            sketch.rate(item, rater, &[("overall", overall), ("themes", Answer::Chosen(ticked.collect()))]);
+        }
+    }
+    sketch.data()
+}
+
 /// The true score in [`checklists`]: of two equal criteria, one is met 48% of the time and both 36%.
 pub const CHECKLIST_SCORE: f64 = 48.0 * 0.630_929_753_571_457 + 36.0;
 

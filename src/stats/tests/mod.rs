@@ -6,6 +6,7 @@ mod judges;
 mod properties;
 mod rankings;
 mod reference;
+mod sets;
 mod simulation;
 mod study;
 

@@ -60,6 +60,8 @@ pub enum Answer {
     YesNo(bool),
     /// The ids of the criteria that were met, in the checklist's order.
     Checklist(Vec<String>),
+    /// The ids of the options that were chosen, in the question's order.
+    Chosen(Vec<String>),
     Text(String),
     /// A judge's answer that could not be read.
     Unparsed,
@@ -77,27 +79,43 @@ impl Answer {
             Self::Preference(choice, _) => choice.to_string(),
             Self::Scale(value) => value.to_string(),
             Self::YesNo(yes) => if *yes { "yes" } else { "no" }.into(),
-            Self::Checklist(met) if met.is_empty() => "none".into(),
-            Self::Checklist(met) => met.join(";"),
+            Self::Checklist(ids) | Self::Chosen(ids) if ids.is_empty() => "none".into(),
+            Self::Checklist(ids) | Self::Chosen(ids) => ids.join(";"),
             Self::Text(text) => text.clone(),
             Self::Unparsed => "unparsed".into(),
         }
+    }
+
+    /// How far it is the `expected` answer of a check item, from 0 to 1. Sets of options get the share that they have in common.
+    pub fn credit(&self, expected: &Self) -> f64 {
+        if let (Self::Chosen(given), Self::Chosen(wanted)) = (self, expected)
+            && given != wanted
+        {
+            let both = given.iter().filter(|id| wanted.contains(id)).count();
+            return both as f64 / (given.len() + wanted.len() - both) as f64;
+        }
+        f64::from(self.cell() == expected.cell())
     }
 
     /// The same as a JSON value, in which a point on a scale is a number.
     pub fn json_cell(&self) -> serde_json::Value {
         match self {
             Self::Scale(point) => (*point).into(),
-            Self::Preference(..) | Self::YesNo(_) | Self::Checklist(_) | Self::Text(_) | Self::Unparsed => {
-                self.cell().into()
-            }
+            Self::Preference(..)
+            | Self::YesNo(_)
+            | Self::Checklist(_)
+            | Self::Chosen(_)
+            | Self::Text(_)
+            | Self::Unparsed => self.cell().into(),
         }
     }
 
     pub fn strength(&self) -> Option<u8> {
         match self {
             Self::Preference(_, strength) => *strength,
-            Self::Scale(_) | Self::YesNo(_) | Self::Checklist(_) | Self::Text(_) | Self::Unparsed => None,
+            Self::Scale(_) | Self::YesNo(_) | Self::Checklist(_) | Self::Chosen(_) | Self::Text(_) | Self::Unparsed => {
+                None
+            }
         }
     }
 
@@ -107,7 +125,22 @@ impl Answer {
             Self::Preference(Choice::A, _) => Some(Side::A),
             Self::Preference(Choice::B, _) => Some(Side::B),
             Self::Preference(Choice::Tie, _) => None,
-            Self::Scale(_) | Self::YesNo(_) | Self::Checklist(_) | Self::Text(_) | Self::Unparsed => None,
+            Self::Scale(_) | Self::YesNo(_) | Self::Checklist(_) | Self::Chosen(_) | Self::Text(_) | Self::Unparsed => {
+                None
+            }
+        }
+    }
+
+    /// The ids of the options that it chooses, if it answers a choice.
+    pub fn chosen(&self) -> Option<&[String]> {
+        match self {
+            Self::Chosen(ids) => Some(ids),
+            Self::Preference(..)
+            | Self::Scale(_)
+            | Self::YesNo(_)
+            | Self::Checklist(_)
+            | Self::Text(_)
+            | Self::Unparsed => None,
         }
     }
 
@@ -115,7 +148,12 @@ impl Answer {
     pub fn words(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
-            Self::Preference(..) | Self::Scale(_) | Self::YesNo(_) | Self::Checklist(_) | Self::Unparsed => None,
+            Self::Preference(..)
+            | Self::Scale(_)
+            | Self::YesNo(_)
+            | Self::Checklist(_)
+            | Self::Chosen(_)
+            | Self::Unparsed => None,
         }
     }
 }

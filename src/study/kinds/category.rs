@@ -9,6 +9,7 @@ impl QuestionKind {
             Self::Preference { ties, .. } => Some(2 + usize::from(*ties)),
             Self::Scale { min, max, .. } => Some(max.abs_diff(*min) as usize + 1),
             Self::YesNo => Some(2),
+            Self::Choice { multiple, options } => (!multiple).then_some(options.len()),
             Self::Checklist | Self::Text => None,
         }
     }
@@ -20,6 +21,7 @@ impl QuestionKind {
             Answer::Preference(choice, _) => place_on_screen(*choice, shown_first, last),
             Answer::Scale(point) => point.abs_diff(self.lowest_point()?) as usize,
             Answer::YesNo(yes) => usize::from(*yes),
+            Answer::Chosen(ids) => self.options().iter().position(|option| ids.contains(&option.id))?,
             Answer::Checklist(_) | Answer::Text(_) | Answer::Unparsed => return None,
         };
         // An expected answer may date from before the question was changed.
@@ -29,7 +31,7 @@ impl QuestionKind {
     fn lowest_point(&self) -> Option<i32> {
         match self {
             Self::Scale { min, .. } => Some(*min),
-            Self::Preference { .. } | Self::YesNo | Self::Checklist | Self::Text => None,
+            Self::Preference { .. } | Self::YesNo | Self::Checklist | Self::Choice { .. } | Self::Text => None,
         }
     }
 }

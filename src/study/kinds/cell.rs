@@ -1,6 +1,6 @@
 //! Answers as files spell them.
 
-use super::{Answer, Choice, QuestionKind};
+use super::{Answer, Choice, QuestionKind, options};
 use crate::base::prose::quoted;
 use crate::study::{Criterion, Question};
 
@@ -11,6 +11,8 @@ pub enum Spelling {
     Reply,
     Number,
     Word,
+    /// One or more of the question's options.
+    Options,
     /// Ids or free text, which are taken as they stand.
     Verbatim,
 }
@@ -34,6 +36,7 @@ impl QuestionKind {
             Self::Preference { .. } => Spelling::Reply,
             Self::Scale { .. } => Spelling::Number,
             Self::YesNo => Spelling::Word,
+            Self::Choice { .. } => Spelling::Options,
             Self::Checklist | Self::Text => Spelling::Verbatim,
         }
     }
@@ -50,6 +53,10 @@ impl QuestionKind {
             ],
             Self::Scale { min, max, .. } => (*min..=*max).map(|point| Meaning::new(point, point)).collect(),
             Self::YesNo => vec![Meaning::new("yes", "Yes"), Meaning::new("no", "No")],
+            Self::Choice { multiple, options } => {
+                let none = multiple.then(|| Meaning::new(options::NONE, "None of the options"));
+                options.iter().map(|option| Meaning::new(&option.id, &option.label)).chain(none).collect()
+            }
             Self::Checklist | Self::Text => Vec::new(),
         }
     }
@@ -87,6 +94,9 @@ impl Question {
                 let in_order = checklist.iter().filter(|c| met.contains(&c.id.as_str()));
                 Ok(Answer::Checklist(in_order.map(|c| c.id.clone()).collect()))
             }
+            QuestionKind::Choice { multiple, options } => options::read(options, *multiple, cell)
+                .map(Answer::Chosen)
+                .map_err(|why| format!("{} is no answer to `{}`. {why}", quoted(cell), self.id)),
             QuestionKind::Text => Ok(Answer::Text(cell.to_owned())),
         }
     }

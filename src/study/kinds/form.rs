@@ -40,6 +40,10 @@ impl Screen<'_> {
         if sent.trim().is_empty() {
             return Ok(None);
         }
+        let ticks_none = || match fields.all(&name).count() {
+            1 => Ok(Vec::new()),
+            _ => Err(Fault::NoneAndSome),
+        };
         let answer = match question.kind {
             QuestionKind::Preference { strength: levels, .. } => {
                 let choice = sent.parse::<ScreenChoice>().map_err(|_| Fault::NotAnOption)?.unblind(self.shown_first);
@@ -50,10 +54,11 @@ impl Screen<'_> {
                 }
                 question.read(choice.as_str(), strength, self.checklist)
             }
-            QuestionKind::Checklist if fields.has(&name, "none") => match fields.all(&name).count() {
-                1 => Ok(Answer::Checklist(Vec::new())),
-                _ => return Err(Fault::NoneAndSome),
-            },
+            QuestionKind::Choice { multiple: true, .. } if fields.has(&name, "none") => {
+                Ok(Answer::Chosen(ticks_none()?))
+            }
+            QuestionKind::Choice { .. } => question.read(&Vec::from_iter(fields.all(&name)).join(";"), "", &[]),
+            QuestionKind::Checklist if fields.has(&name, "none") => Ok(Answer::Checklist(ticks_none()?)),
             QuestionKind::Checklist => {
                 let id = |number| Some(numbered(self.checklist, number)?.id.as_str());
                 let met: Vec<&str> = fields.all(&name).map(id).collect::<Option<_>>().ok_or(Fault::NotAnOption)?;
@@ -78,7 +83,13 @@ impl Screen<'_> {
                 let ticked = self.checklist.iter().enumerate().filter(|(_, criterion)| met.contains(&criterion.id));
                 ticked.map(|(index, _)| (index + 1).to_string()).collect()
             }
-            Answer::Checklist(_) | Answer::Scale(_) | Answer::YesNo(_) | Answer::Text(_) | Answer::Unparsed => {
+            Answer::Chosen(ids) if !ids.is_empty() => ids.clone(),
+            Answer::Checklist(_)
+            | Answer::Chosen(_)
+            | Answer::Scale(_)
+            | Answer::YesNo(_)
+            | Answer::Text(_)
+            | Answer::Unparsed => {
                 vec![answer.cell()]
             }
         };
@@ -94,9 +105,13 @@ pub fn in_words(question: &Question, fields: &Fields, criteria: &[String], langu
         QuestionKind::Text => None,
         QuestionKind::Scale { .. } => Some(value.to_owned()),
         QuestionKind::Checklist if value != "none" => numbered(criteria, value).cloned(),
-        QuestionKind::Checklist | QuestionKind::Preference { .. } | QuestionKind::YesNo => {
-            Some(language.say(&format!("option-{value}")))
+        QuestionKind::Choice { ref options, .. } if value != "none" => {
+            options.iter().find(|option| option.id == value).map(|option| option.label.clone())
         }
+        QuestionKind::Checklist
+        | QuestionKind::Choice { .. }
+        | QuestionKind::Preference { .. }
+        | QuestionKind::YesNo => Some(language.say(&format!("option-{value}"))),
     });
     words.collect::<Vec<_>>().join("; ")
 }
@@ -108,6 +123,7 @@ pub fn written(question: &Question, fields: &Fields) -> Option<String> {
         QuestionKind::Preference { .. }
         | QuestionKind::Scale { .. }
         | QuestionKind::YesNo
+        | QuestionKind::Choice { .. }
         | QuestionKind::Checklist => None,
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::form::{Screen, numbered};
-use super::{Answer, Choice, QuestionKind, ScreenChoice};
+use super::{Answer, AnswerOption, Choice, QuestionKind, ScreenChoice};
 use crate::study::Question;
 
 /// A key of the verdict, with what it takes in words and as a JSON schema.
@@ -39,6 +39,16 @@ pub fn keys(question: &Question, criteria: usize) -> impl Iterator<Item = Verdic
             "a list of the numbers of the criteria that the reply meets, or [] for none",
             json!({"type": "array", "items": one_of_numbers(1, criteria as i64)}),
         ),
+        QuestionKind::Choice { multiple, ref options } => {
+            let one = one_of_words(&Vec::from_iter(options.iter().map(|option| option.id.as_str())));
+            match multiple {
+                true => key(
+                    "a list of the ids of the options that apply, or [] for none",
+                    json!({"type": "array", "items": one}),
+                ),
+                false => key("the id of one option", one),
+            }
+        }
         QuestionKind::Text => key("a short text", json!({"type": "string"})),
     };
     let for_a_tie = if question.kind.allows_tie() { "; 1 for a tie" } else { "" };
@@ -55,6 +65,10 @@ pub fn option_lines(kind: &QuestionKind) -> Vec<String> {
     match kind {
         QuestionKind::Scale { min, max, anchors } => {
             (*min..=*max).zip(anchors).map(|(point, anchor)| format!("{point} = {anchor}")).collect()
+        }
+        QuestionKind::Choice { options, .. } => {
+            let help = |option: &AnswerOption| option.help.as_ref().map(|help| format!(": {help}")).unwrap_or_default();
+            options.iter().map(|option| format!("\"{}\" = {}{}", option.id, option.label, help(option))).collect()
         }
         QuestionKind::Preference { .. } | QuestionKind::YesNo | QuestionKind::Checklist | QuestionKind::Text => {
             Vec::new()
@@ -79,6 +93,10 @@ pub fn read(question: &Question, given: &Value, strength: &Value, screen: Screen
             let met = if met.is_empty() { "none".into() } else { met.join(";") };
             question.read(&met, "", checklist)
         }
+        QuestionKind::Choice { .. } => match given.as_array().filter(|list| !list.is_empty()) {
+            Some(list) => question.read(&Vec::from_iter(list.iter().map(cell)).join(";"), "", checklist),
+            None => question.read(&cell(given), "", checklist),
+        },
         QuestionKind::Text => question.read(&given.as_str()?.replace('\0', "\u{fffd}"), "", checklist),
         QuestionKind::Scale { .. } | QuestionKind::YesNo => question.read(&cell(given), "", checklist),
     };

@@ -9,10 +9,12 @@ mod cell;
 mod entry;
 pub mod form;
 pub mod judge;
+pub mod options;
 mod wording;
 
 pub use answer::{Answer, Answers, Choice, ScreenChoice, Side};
 pub use cell::{Meaning, Spelling};
+pub use options::AnswerOption;
 pub use wording::KeyHint;
 
 use super::ItemShape;
@@ -34,6 +36,11 @@ pub enum QuestionKind {
     },
     YesNo,
     Checklist,
+    /// One of the options, or with `multiple` any number of them.
+    Choice {
+        multiple: bool,
+        options: Vec<AnswerOption>,
+    },
     Text,
 }
 
@@ -42,6 +49,7 @@ word_enum!(KindName {
     Scale = "scale",
     YesNo = "yes_no",
     Checklist = "checklist",
+    Choice = "choice",
     Text = "text",
 });
 
@@ -52,7 +60,16 @@ impl QuestionKind {
             Self::Scale { .. } => KindName::Scale,
             Self::YesNo => KindName::YesNo,
             Self::Checklist => KindName::Checklist,
+            Self::Choice { .. } => KindName::Choice,
             Self::Text => KindName::Text,
+        }
+    }
+
+    /// The options that it names. Only a choice has any.
+    pub fn options(&self) -> &[AnswerOption] {
+        match self {
+            Self::Choice { options, .. } => options,
+            Self::Preference { .. } | Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Text => &[],
         }
     }
 
@@ -60,14 +77,14 @@ impl QuestionKind {
     pub fn strength_levels(&self) -> Option<u8> {
         match self {
             Self::Preference { strength, .. } => *strength,
-            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Text => None,
+            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Choice { .. } | Self::Text => None,
         }
     }
 
     pub fn allows_tie(&self) -> bool {
         match self {
             Self::Preference { ties, .. } => *ties,
-            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Text => false,
+            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Choice { .. } | Self::Text => false,
         }
     }
 
@@ -75,7 +92,7 @@ impl QuestionKind {
     pub fn without_strength(&self) -> Self {
         match self {
             Self::Preference { ties, .. } => Self::Preference { ties: *ties, strength: None },
-            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Text => self.clone(),
+            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Choice { .. } | Self::Text => self.clone(),
         }
     }
 
@@ -83,7 +100,7 @@ impl QuestionKind {
     pub fn with_ties(&self) -> Self {
         match self {
             Self::Preference { strength, .. } => Self::Preference { ties: true, strength: *strength },
-            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Text => self.clone(),
+            Self::Scale { .. } | Self::YesNo | Self::Checklist | Self::Choice { .. } | Self::Text => self.clone(),
         }
     }
 }
@@ -94,16 +111,24 @@ impl KindName {
         let shapes: &[ItemShape] = match self {
             Self::Preference => &[ItemShape::Pair],
             Self::Scale | Self::YesNo | Self::Checklist => &[ItemShape::Single],
-            Self::Text => &[ItemShape::Pair, ItemShape::Single],
+            Self::Choice | Self::Text => &[ItemShape::Pair, ItemShape::Single, ItemShape::Dialogue],
         };
         shapes.contains(&shape)
+    }
+
+    /// Whether its answers say which reply is better, so that systems can be ranked by them.
+    pub fn ranks(self) -> bool {
+        match self {
+            Self::Preference | Self::Scale | Self::YesNo | Self::Checklist => true,
+            Self::Choice | Self::Text => false,
+        }
     }
 
     /// Whether its answers are somebody's own words, which are not scored and need consent to be quoted.
     pub fn is_text(self) -> bool {
         match self {
             Self::Text => true,
-            Self::Preference | Self::Scale | Self::YesNo | Self::Checklist => false,
+            Self::Preference | Self::Scale | Self::YesNo | Self::Checklist | Self::Choice => false,
         }
     }
 
@@ -111,7 +136,7 @@ impl KindName {
     pub fn can_be_critical(self) -> bool {
         match self {
             Self::YesNo => true,
-            Self::Preference | Self::Scale | Self::Checklist | Self::Text => false,
+            Self::Preference | Self::Scale | Self::Checklist | Self::Choice | Self::Text => false,
         }
     }
 
@@ -119,7 +144,7 @@ impl KindName {
     pub fn needs_checklist(self) -> bool {
         match self {
             Self::Checklist => true,
-            Self::Preference | Self::Scale | Self::YesNo | Self::Text => false,
+            Self::Preference | Self::Scale | Self::YesNo | Self::Choice | Self::Text => false,
         }
     }
 }

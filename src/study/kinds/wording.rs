@@ -9,6 +9,9 @@ pub enum KeyHint {
     Same,
     YesNo,
     Space,
+    Options,
+    /// Of a list so long that its numbers have two digits.
+    Letters,
 }
 
 impl QuestionKind {
@@ -18,6 +21,8 @@ impl QuestionKind {
             Self::Scale { .. } => &[KeyHint::Digits],
             Self::YesNo => &[KeyHint::YesNo],
             Self::Checklist => &[KeyHint::Space],
+            Self::Choice { options, .. } if options.len() > 9 => &[KeyHint::Options, KeyHint::Letters],
+            Self::Choice { .. } => &[KeyHint::Options],
             Self::Text => &[],
         }
     }
@@ -32,6 +37,9 @@ impl QuestionKind {
             }
             Self::Scale { min, max, .. } => format!("a scale from {min} to {max}"),
             Self::YesNo => "yes or no".into(),
+            Self::Choice { multiple, options } => {
+                format!("{} of {} options", if *multiple { "any" } else { "one" }, options.len())
+            }
             Self::Checklist | Self::Text => self.name().to_string(),
         }
     }
@@ -45,17 +53,22 @@ impl QuestionKind {
                 format!("preference, {ties}{}", strength.unwrap_or_default())
             }
             Self::Scale { min, max, .. } => format!("scale, {min} to {max}"),
+            Self::Choice { options, .. } => {
+                let named = options.iter().map(|option| format!("`{}` {}", option.id, option.label));
+                format!("{}: {}", self.in_methods(), named.collect::<Vec<_>>().join("; "))
+            }
             Self::YesNo | Self::Checklist | Self::Text => self.name().to_string(),
         }
     }
-}
 
-impl QuestionKind {
     /// What raters read of it besides the question's prompt and help.
-    pub fn wording_mut(&mut self) -> &mut [String] {
+    pub fn wording_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Scale { anchors, .. } => anchors,
-            Self::Preference { .. } | Self::YesNo | Self::Checklist | Self::Text => &mut [],
+            Self::Scale { anchors, .. } => anchors.iter_mut().collect(),
+            Self::Choice { options, .. } => {
+                options.iter_mut().flat_map(|option| option.help.iter_mut().chain([&mut option.label])).collect()
+            }
+            Self::Preference { .. } | Self::YesNo | Self::Checklist | Self::Text => Vec::new(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::base::fields::Fields;
 use crate::queue::assignments::Assignment;
 use crate::study::kinds::form::{Fault, Screen};
-use crate::study::{Answer, Answers, Definition};
+use crate::study::{Answers, Definition};
 use crate::tasks::form::{Faults, MarkedAnswers};
 
 pub fn screen_of(assignment: &Assignment) -> Screen<'_> {
@@ -31,10 +31,9 @@ pub fn read(definition: &Definition, assignment: &Assignment, form: &Fields) -> 
 }
 
 fn share_correct(definition: &Definition, expected: &Answers, given: &Answers) -> Option<f64> {
-    let is_right = |id: &String| Some(Some(expected.get(id)?.cell()) == given.get(id).map(Answer::cell));
-    let marks: Vec<bool> = definition.marked_questions().iter().filter_map(is_right).collect();
-    let right = marks.iter().filter(|right| **right).count();
-    (!marks.is_empty()).then(|| right as f64 / marks.len() as f64)
+    let mark = |id: &String| expected.get(id).map(|wanted| given.get(id).map_or(0.0, |given| given.credit(wanted)));
+    let marks: Vec<f64> = definition.marked_questions().iter().filter_map(mark).collect();
+    (!marks.is_empty()).then(|| marks.iter().sum::<f64>() / marks.len() as f64)
 }
 
 /// The fields that would give these answers.

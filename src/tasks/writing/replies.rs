@@ -10,7 +10,7 @@ use crate::base::word_enum::word_enum;
 use crate::db::ids::{DialogueId, ItemId, ParticipantId, RatingId, ReplyId, StudyId};
 use crate::people::participants::{self, Participant};
 use crate::queue::assignments;
-use crate::study::Study;
+use crate::study::{Study, dialogues};
 
 word_enum!(
     ReplyStanding {
@@ -39,6 +39,8 @@ pub struct WrittenReply {
     pub rejection: Option<String>,
     /// What it became in the rating study.
     pub reply_id: Option<ReplyId>,
+    /// It is retired there.
+    pub retired: bool,
     pub created_at: DateTime<Utc>,
 }
 
@@ -48,7 +50,8 @@ pub async fn list(db: impl PgExecutor<'_>, study: &Study, writer: Option<Partici
         WrittenReply,
         r#"select id as "id!: _", item_id as "item_id!: _", participant_id as "participant_id!: _", pseudonym as "pseudonym!",
                   dialogue_id as "dialogue_id!: _", dialogue as "dialogue!", text as "text!", seconds as "seconds!", pasted, unkeyed,
-                  standing as "standing!: _", rejection, reply_id as "reply_id: _", created_at as "created_at!"
+                  standing as "standing!: _", rejection, reply_id as "reply_id: _", created_at as "created_at!",
+                  exists (select from reply where id = reply_id and retired) as "retired!"
            from written_reply where study_id = $1 and ($2::bigint is null or participant_id = $2) order by dialogue_id, id"#,
         study.id.0,
         writer as _
@@ -56,17 +59,21 @@ pub async fn list(db: impl PgExecutor<'_>, study: &Study, writer: Option<Partici
     Ok(replies.fetch_all(db).await?)
 }
 
-/// CSV of a writer's own replies, oldest first. It names no dialogue.
+/// CSV of a writer's own replies, oldest first. It has the message that each answers, and no dialogue's id.
 pub async fn own_csv(db: &PgPool, study: &Study, writer: &Participant) -> Result<Vec<u8>> {
     let mut replies = list(db, study, Some(writer.id)).await?;
     replies.sort_by_key(|reply| reply.id);
-    let mut sheet =
-        Sheet::new(Vec::new(), &["written_at", "reply", "seconds", "pasted", "unkeyed", "standing", "reason"])?;
+    let turns = dialogues::turns_of(db, &Vec::from_iter(replies.iter().map(|reply| reply.dialogue_id))).await?;
+    let mut sheet = Sheet::new(
+        Vec::new(),
+        &["written_at", "reply", "seconds", "pasted", "unkeyed", "standing", "reason", "in_answer_to"],
+    )?;
     for reply in replies {
         sheet.row(&json!({
             "written_at": reply.created_at.format("%Y-%m-%dT%H:%M:%SZ").to_string(), "reply": reply.text,
             "seconds": reply.seconds.round(), "pasted": reply.pasted, "unkeyed": reply.unkeyed,
             "standing": reply.standing, "reason": reply.rejection,
+            "in_answer_to": turns.get(&reply.dialogue_id).and_then(|turns| turns.last()).map(|turn| &turn.text),
         }))?;
     }
     sheet.finish()

@@ -41,6 +41,7 @@ use crate::web::App;
         results::show_progress,
         results::show_report,
         results::compare,
+        results::paper,
         results::export,
         results::earlier_exports,
     ),

@@ -22,6 +22,7 @@ pub fn routes() -> Routes {
         .get("/api/v1/studies/{slug}/progress", show_progress)
         .get("/api/v1/studies/{slug}/report", show_report)
         .get("/api/v1/studies/{slug}/compare", compare)
+        .get("/api/v1/studies/{slug}/paper", paper)
         .get("/api/v1/studies/{slug}/export", export)
         .get("/api/v1/studies/{slug}/exports", earlier_exports)
 }
@@ -48,6 +49,19 @@ pub async fn show_report(State(app): State<App>, Team(who): Team, Query(query): 
     check_names(&query, &["where", "group", "compare", "compare_groups", "question", "source"])?;
     let selection = selection_in(&query)?;
     Ok(report::write(&app.db, &who.study, selection, |report| Ok(Json(report).into_response())).await?)
+}
+
+/// The files for a paper, as `blindpair paper` writes them
+#[utoipa::path(get, path = "/studies/{slug}/paper", tag = "results", operation_id = "get_paper",
+    params(
+        ("where" = Option<Vec<String>>, Query, nullable = false, description = "Only dialogues with this `TAG=VALUE`. It can be repeated."),
+        ("compare" = Option<String>, Query, nullable = false, description = "Set this tag's values side by side"),
+        ("question" = Option<String>, Query, nullable = false, description = "The question that the findings are about"),
+    ),
+    responses((status = OK, description = "The files", content_type = "application/zip")))]
+pub async fn paper(State(app): State<App>, Team(who): Team, Query(query): Query) -> ApiResult<Response> {
+    check_names(&query, &["where", "compare", "question"])?;
+    Ok(crate::web::report::paper::zip(&app, &who.study, selection_in(&query)?).await?)
 }
 
 /// Whether a candidate is worse than a baseline by more than a margin, as `blindpair compare --format json` prints it

@@ -58,7 +58,15 @@ async fn questions(
 
 async fn change(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
     let mut notice = String::new();
-    let change = |definition: &mut Definition| apply(&mut definition.questions, &form).map(|done| notice = done);
+    let change = |definition: &mut Definition| {
+        let pairing = definition.pairing();
+        notice = apply(&mut definition.questions, &form)?;
+        // A study of pairs stays one when its last preference goes.
+        if definition.pairing() != pairing && definition.shape_by_questions().is_none() {
+            definition.pairing = Some(pairing);
+        }
+        Ok(())
+    };
     match update::apply(&app.db, &who.actor, &who.study, change).await {
         Ok(_) => done(&who.path("/questions"), notice),
         Err(error) => refused(questions(State(app), who, frame.refusing(error, form)?).await?),

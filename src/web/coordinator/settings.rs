@@ -103,8 +103,11 @@ fn apply_rating_settings(definition: &mut Definition, form: &Fields) -> Result<(
     definition.qualification_pass_mark = form.number("qualification_pass_mark")?;
     definition.shareable = form.ticked("shareable");
     match definition.item_shape() {
-        ItemShape::Pair => definition.pairing = Some(pairing_in(form)?).filter(|rule| *rule != Pairing::All),
-        ItemShape::Single => {}
+        ItemShape::Pair => {
+            let is_implied = |rule: &Pairing| *rule == Pairing::All && definition.shape_by_questions().is_some();
+            definition.pairing = Some(pairing_in(form)?).filter(|rule| !is_implied(rule));
+        }
+        ItemShape::Single | ItemShape::Dialogue => {}
     }
     Ok(())
 }

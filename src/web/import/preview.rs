@@ -77,10 +77,11 @@ impl PreviewPage {
     fn asks_system(&self) -> bool {
         let named = |column: &&FoundColumn| column.role.starts_with("system") || column.role.starts_with("reply:");
         let finds_item_by_system = match self.study.definition.item_shape() {
-            ItemShape::Pair => false,
+            ItemShape::Pair | ItemShape::Dialogue => false,
             ItemShape::Single => !self.has_column("item"),
         };
-        let wanted = self.kind == ImportKind::Items || finds_item_by_system;
+        let rates_replies = self.study.definition.item_shape().reply_count() > 0;
+        let wanted = (self.kind == ImportKind::Items && rates_replies) || finds_item_by_system;
         let columns = self.columns();
         !self.choices.get("system").is_empty()
             || (self.preview.problems.listed.iter().chain(&self.preview.warnings.listed))

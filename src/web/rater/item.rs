@@ -40,6 +40,10 @@ impl Stage {
         }
     }
 
+    fn is_all_options(&self) -> bool {
+        self.questions.iter().all(|question| question.is_text() || !question.kind.options().is_empty())
+    }
+
     /// The answer that these fields give to a question, in the words of the form. Written answers are left out.
     fn spell(&self, frame: &Frame, question: &Question, fields: &Fields) -> String {
         form::in_words(question, fields, &self.item.criteria, frame.language)

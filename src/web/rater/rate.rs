@@ -95,11 +95,15 @@ struct NotCorrectedPage {
     heading: Heading,
     why: &'static str,
     written: Vec<String>,
+    /// The fields that would store it as a correction. They are empty if that cannot be.
+    as_correction: Fields,
 }
 
 fn not_stored(visit: &Visit, frame: Frame, sent: &Fields, why: &'static str) -> Page {
     let written = form::written(&visit.study.definition, sent);
-    refused(NotCorrectedPage { frame, heading: Heading::from(&visit.study), why, written })
+    let is_offered = why == "rated-before" && correction::is_offered(&visit.participant);
+    let as_correction = if is_offered { sent.clone() } else { Fields::default() };
+    refused(NotCorrectedPage { frame, as_correction, heading: Heading::from(&visit.study), why, written })
 }
 
 async fn correct(State(app): State<App>, Answering { visit, form, frame, .. }: Answering) -> Page {

@@ -96,6 +96,11 @@ impl Address {
         self.to(page, &[("question", self.query.get("question"))])
     }
 
+    /// One of the pages for a paper, with the same selection.
+    pub fn for_paper(&self, ending: &str) -> String {
+        self.with_same_question(ending).replacen(&self.base(), &format!("/studies/{}/paper", self.study.slug()), 1)
+    }
+
     /// Each way to compare.
     pub fn comparisons(choices: &SelectionChoices) -> Vec<CompareOption> {
         let by_tag = |tag: &String| CompareOption { value: format!("{BY_TAG}{tag}"), label: tag.clone() };

@@ -2,6 +2,7 @@
 
 mod address;
 pub mod compare;
+pub mod paper;
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -24,6 +25,8 @@ pub fn routes() -> Routes {
         .get("/studies/{slug}/report/chart.svg", chart)
         .get("/studies/{slug}/report/items", items_page)
         .get("/studies/{slug}/report/compare", compare::page)
+        .get("/studies/{slug}/paper", paper::page)
+        .get("/studies/{slug}/paper/files.zip", paper::download)
 }
 
 #[derive(Template, WebTemplate)]
@@ -107,15 +110,14 @@ impl ItemsPage {
     }
 
     fn orders(&self) -> Vec<(Order, &'static str)> {
+        let ranks = self.items.question.kind.name().ranks();
         let orders = [
             Some((Order::Disputed, "Most disputed first")),
             (!self.items.judges.is_empty()).then_some((Order::Judge, "Judge against raters")),
-            match self.study.definition.item_shape() {
-                ItemShape::Pair => None,
-                ItemShape::Single => Some((Order::Lowest, "Lowest score first")),
-            },
-            self.items.has_both_kinds.then_some((Order::HumansAhead, "Humans furthest ahead")),
-            self.items.has_both_kinds.then_some((Order::ModelsAhead, "Models furthest ahead")),
+            (ranks && self.study.definition.item_shape() == ItemShape::Single)
+                .then_some((Order::Lowest, "Lowest score first")),
+            (ranks && self.items.has_both_kinds).then_some((Order::HumansAhead, "Humans furthest ahead")),
+            (ranks && self.items.has_both_kinds).then_some((Order::ModelsAhead, "Models furthest ahead")),
         ];
         orders.into_iter().flatten().collect()
     }

@@ -55,4 +55,5 @@ write-withdraw-about = You need give no reason. You will get nothing more to wri
 write-withdraw-keep = Stop, and keep my replies
 write-withdraw-erase = Stop, and erase my replies
 write-erase-ratings = Your replies, here and wherever they are being rated: { $n }
+write-use-as-correction = Use this in its place
 write-cannot-correct = Only your last reply can be corrected, until the study team has reviewed it, and only while you are at work in an open study.

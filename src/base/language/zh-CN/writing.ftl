@@ -46,4 +46,5 @@ write-withdraw-about = 无需说明理由。退出后你不会再收到写作任
 write-withdraw-keep = 停止，并保留我的回复
 write-withdraw-erase = 停止，并删除我的回复
 write-erase-ratings = 你的回复，包括正在评分的：{ $n } 条
+write-use-as-correction = 改用这条回复
 write-cannot-correct = 只有最后一条回复可以修改，且须在研究团队审阅之前、你仍在进行中的研究里工作时。

@@ -221,6 +221,10 @@ impl Guesser<'_> {
             return ignored;
         }
 
+        if self.context.shape == ItemShape::Dialogue && self.has(&ColumnRole::Conversation) {
+            return ignored;
+        }
+
         let is_plain = self.dataset == DatasetFormat::Plain;
         let is_about_a_reply = words_of(&key).any(|word| among(ABOUT_A_REPLY, word));
         let is_declared = self.context.systems.iter().any(|system| column_key(system) == key);
@@ -257,7 +261,7 @@ impl Guesser<'_> {
         let named = self.roles.iter().flatten().filter(|role| matches!(role, ColumnRole::ReplyBy(_))).count();
         let needed = match self.context.shape {
             ItemShape::Pair => named < 2 && named + unnamed.len() >= 2,
-            ItemShape::Single => false,
+            ItemShape::Single | ItemShape::Dialogue => false,
         };
         if !needed || !self.has(&ColumnRole::Conversation) {
             return;

@@ -9,13 +9,14 @@ use crate::import::read::table::column_key;
 use crate::import::read::values::Look;
 use crate::study::ItemShape;
 
-const STATUSES: &str = "status assignment_status distribution_channel was_cancelled";
+const STATUSES: &str = "status assignment_status distribution_channel was_cancelled example_very_unclear";
 
 impl Guesser<'_> {
     pub(super) fn for_labels(&mut self) {
         let has_answer_column = self.has(&ColumnRole::Answer) || self.free("answer").is_some();
         if !has_answer_column {
             self.assign_question_columns();
+            self.assign_option_columns();
             self.assign_inner_question_columns();
         }
         self.assign_named_for_labels();
@@ -27,8 +28,11 @@ impl Guesser<'_> {
                 self.assign_conversation();
             }
         }
+        let unsettled = self.assign_annotator_columns();
         for n in self.all() {
-            if self.roles[n].is_none() {
+            if unsettled.contains(&n) {
+                self.doubts[n] = Some(self.annotator_hint(n));
+            } else if self.roles[n].is_none() {
                 self.roles[n] = Some(ColumnRole::Ignore);
                 if !has_answer_column {
                     self.doubts[n] = self.misspelt_question_warning(n).or_else(|| self.later_turn_warning(n));
@@ -42,7 +46,7 @@ impl Guesser<'_> {
     }
 
     fn has_a_column_a_question(&self) -> bool {
-        self.roles.iter().flatten().any(|role| self.is_rated(role))
+        self.roles.iter().flatten().any(|role| self.is_rated(role) || matches!(role, ColumnRole::Ticks(_)))
     }
 
     /// Gives a role to each column that is named after one of the study's questions.

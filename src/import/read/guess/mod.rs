@@ -1,5 +1,6 @@
 //! Guesses what each column holds, from its name and its first values.
 
+mod choices;
 mod items;
 mod labels;
 mod names;
@@ -13,6 +14,7 @@ use super::table::{Cell, Column, Columns};
 use super::values::{Look, Values};
 use crate::base::prose::words;
 use crate::import::ImportKind;
+use crate::study::ItemShape;
 use names::{CONVERSATIONS, NAMES, REPLIES};
 
 /// The names of lists that hold a reply in each of their objects.
@@ -203,6 +205,10 @@ impl<'a> Guesser<'a> {
     /// decides, and those are returned.
     fn assign_conversation(&mut self) -> Vec<usize> {
         let mut candidates: Vec<usize> = CONVERSATIONS.split(' ').filter_map(|name| self.free(name)).collect();
+        if candidates.is_empty() && self.context.shape == ItemShape::Dialogue {
+            // With no reply to be rated, a lone text can only be the seeker's.
+            candidates.extend(self.first_free("text utterance sentence post message content 内容"));
+        }
         if candidates.iter().any(|&n| self.is_at_home(n)) {
             candidates.retain(|&n| self.is_at_home(n));
         }

@@ -32,6 +32,7 @@ fn read<T>(
     let context = Context {
         kind,
         options,
+        choices: Vec::new(),
         shape: crate::study::ItemShape::Pair,
         questions,
         text_questions,

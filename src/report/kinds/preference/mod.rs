@@ -68,7 +68,7 @@ fn mean_steps(vote: &Vote) -> Option<f64> {
 }
 
 fn comparison(data: &Data, vote: &Vote) -> Option<Comparison> {
-    let a = data.items[vote.item()].a;
+    let a = data.items[vote.item()].a?;
     let b = data.items[vote.item()].b?;
     Some(Comparison {
         cluster: vote.cluster(),
@@ -114,10 +114,7 @@ fn items_by_system(data: &Data, votes: &[Vote]) -> Vec<usize> {
 }
 
 fn lacks_length(data: &Data, votes: &[Vote]) -> bool {
-    votes
-        .iter()
-        .map(|vote| &data.items[vote.item()])
-        .any(|item| item.a.chars.and(item.b.and_then(|b| b.chars)).is_none())
+    votes.iter().map(|vote| &data.items[vote.item()]).any(|item| item.replies().any(|reply| reply.chars.is_none()))
 }
 
 /// The comparisons in which exactly one reply is from such a system, with that reply as `a`.
@@ -157,6 +154,7 @@ impl Method for Preference {
         KindTerms {
             agreement: Measure::AlphaNominal,
             pair: Measure::Kappa,
+            gap: Measure::Gap,
             score: Measure::Elo,
             gated: Measure::WinRate,
             unit: "item",
@@ -171,7 +169,7 @@ impl Method for Preference {
         Choice::ALL.iter().filter(|choice| self.ties || **choice != Choice::Tie).map(Choice::to_string).collect()
     }
 
-    fn value(&self, answer: &Answer, _: Option<&Criterion>) -> Option<i32> {
+    fn value(&self, answer: &Answer, _: usize, _: &[Criterion]) -> Option<i32> {
         let Answer::Preference(choice, _) = answer else { return None };
         Some(value(match choice {
             Choice::A => PairOutcome::A,
