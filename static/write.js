@@ -91,5 +91,5 @@
   showCount();
   element("words").hidden = false;
   // On a touch screen the keyboard would cover the conversation.
-  if (matchMedia("(hover: hover)").matches) box.focus({ preventScroll: true });
+  if (!matchMedia("(hover: none) and (pointer: coarse)").matches) box.focus({ preventScroll: true });
 })();

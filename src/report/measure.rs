@@ -48,7 +48,7 @@ macro_rules! measures {
 measures! {
     PercentAgreement = "percent_agreement", "Agreement", Share;
     AlphaNominal = "alpha_nominal", "Krippendorff’s α", Decimal;
-    AlphaMasi = "alpha_masi", "Krippendorff’s α with MASI", Decimal;
+    AlphaMasi = "alpha_masi", "MASI α", Decimal;
     AlphaNominalSym = "alpha_nominal_sym", "Symmetrised α", Decimal;
     AlphaOrdinal = "alpha_ordinal", "Ordinal α", Decimal;
     AlphaInterval = "alpha_interval", "Interval α", Decimal;

@@ -142,6 +142,7 @@ async fn a_draft_outlasts_its_tab_and_its_lease_with_the_counts_of_what_was_not_
     browser.press("I hear - you. ").await;
     copy_from(&browser, ".turn.last p").await;
     browser.press_with(CONTROL, "v").await;
+    browser.says("Words: 5 / 12").await;
     browser.eval("document.execCommand('insertText', false, ' 我在听')").await;
     browser.says("Words: 8 / 12").await;
     assert_eq!(browser.eval("document.documentElement.scrollHeight <= innerHeight").await, true);

@@ -8,8 +8,8 @@ use crate::base::sheet::Sheet;
 use crate::report::{Cell, Table, columns, wrapped};
 
 /// What fits a page, in lines and in letters. A larger table comes in parts.
-const MOST_LINES: usize = 46;
-const MOST_LETTERS: usize = 112;
+const MOST_LINES: usize = 54;
+const MOST_LETTERS: usize = 132;
 const LONGEST_NAME: usize = 26;
 const LONGEST_TITLE: usize = 15;
 
@@ -42,11 +42,17 @@ fn stacked(lines: Vec<String>, side: char, anchor: char) -> String {
     format!("\\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{}\\end{{tabular}}", lines.join("\\\\"))
 }
 
-/// Splits `0..sizes.len()` into runs whose sizes add up to `most` at most, or that have one member.
-fn runs(sizes: impl Iterator<Item = usize>, most: usize) -> Vec<Vec<usize>> {
+/// Splits `0..sizes.len()` into as few runs as `most` allows, of about the same size.
+fn even_runs(sizes: &[usize], most: usize) -> Vec<Vec<usize>> {
+    let fewest = runs(sizes, most);
+    (0..most).map(|size| runs(sizes, size)).find(|runs| runs.len() == fewest.len()).unwrap_or(fewest)
+}
+
+/// Runs whose sizes add up to `most` at most, or that have one member.
+fn runs(sizes: &[usize], most: usize) -> Vec<Vec<usize>> {
     let mut runs = vec![Vec::new()];
     let mut total = 0;
-    for (n, size) in sizes.enumerate() {
+    for (n, &size) in sizes.iter().enumerate() {
         total += size;
         if total > most && n > 0 {
             runs.push(Vec::new());
@@ -60,19 +66,17 @@ fn runs(sizes: impl Iterator<Item = usize>, most: usize) -> Vec<Vec<usize>> {
 /// The table in as many parts as it takes to fit a page. Each repeats the columns of names.
 pub fn latex(table: &Table) -> Vec<TablePart> {
     let width = |column: usize| {
-        let cells = table
-            .rows
-            .iter()
-            .filter_map(|row| row.get(column))
-            .map(cell_lines)
-            .flat_map(|(text, below)| [text, below].concat());
-        cells.chain(lines(&table.head[column], LONGEST_TITLE)).map(|line| columns(&line)).max().unwrap_or(0) + 2
+        let cells = table.rows.iter().filter_map(|row| row.get(column)).map(cell_lines);
+        let widest = |lines: Vec<String>| lines.iter().map(|line| columns(line)).max().unwrap_or(0);
+        // What is under a figure is set smaller.
+        let cells = cells.map(|(text, below)| widest(text).max(widest(below) * 4 / 5));
+        cells.fold(widest(lines(&table.head[column], LONGEST_TITLE)), usize::max) + 3
     };
     let height =
         |row: &Vec<Cell>| row.iter().map(cell_lines).map(|(text, below)| text.len() + below.len()).max().unwrap_or(1);
     let room = MOST_LETTERS.saturating_sub((0..table.names).map(width).sum());
-    let across = runs((table.names..table.head.len()).map(width), room);
-    let down = runs(table.rows.iter().map(height), MOST_LINES);
+    let across = even_runs(&Vec::from_iter((table.names..table.head.len()).map(width)), room);
+    let down = even_runs(&Vec::from_iter(table.rows.iter().map(height)), MOST_LINES);
     let parts = across.iter().flat_map(|numbers| {
         let shown: Vec<usize> = (0..table.names).chain(numbers.iter().map(|n| n + table.names)).collect();
         down.iter().map(move |rows| part(table, rows, &shown))

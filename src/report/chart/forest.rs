@@ -1,6 +1,6 @@
 //! Figures with their intervals, a row each, and their numbers at the right.
 
-use super::{Axis, Chart, MOST_SERIES, Paint, Room, SERIES, WIDTH, labels, width_of};
+use super::{Axis, Chart, MOST_SERIES, Paint, Room, SERIES, WIDTH, columns, labels, shortened, width_of, wrapped};
 use crate::report::measure::Notation;
 use crate::stats::Figure;
 
@@ -71,36 +71,48 @@ impl Forest {
     fn lay_out(&self, chart: &mut Chart, axis: &Axis) {
         let indent = if self.rows.iter().any(|(_, figures)| figures.is_empty()) { 16.0 } else { 4.0 };
         let labels = labels(self.rows.iter().map(|(name, _)| name.as_str()), chart.room.longest_label());
-        let names = labels
-            .iter()
-            .zip(&self.rows)
-            .filter(|(_, (_, figures))| !figures.is_empty())
-            .map(|(label, _)| width_of(label));
+        let lines = |(label, (name, _)): (String, &(String, _))| match wrapped(name, chart.room.longest_label()) {
+            two if chart.room == Room::Column
+                && two.len() == 2
+                && two.iter().all(|line| columns(line) <= chart.room.longest_label()) =>
+            {
+                two
+            }
+            _ => vec![label],
+        };
+        let labels: Vec<Vec<String>> = labels.into_iter().zip(&self.rows).map(lines).collect();
+        let plotted = labels.iter().zip(&self.rows).filter(|(_, (_, figures))| !figures.is_empty());
+        let names = plotted.flat_map(|(lines, _)| lines).map(|line| width_of(line));
         let left = indent + names.fold(60.0, f64::max) + if chart.room == Room::Page { 18.0 } else { 4.0 };
         let right = if chart.room == Room::Page { RIGHT } else { chart.width - 16.0 };
         let x = |value: f64| left + axis.place(value) * (right - left);
 
         let top = if self.series.len() > 1 { chart.legend(4.0, &self.series, Chart::marker) } else { 6.0 };
         let padding = if self.series.len() > 1 { 12.0 } else { 7.0 };
-        let height =
-            |figures: &[(usize, Figure)]| if figures.is_empty() { 28.0 } else { STEP * figures.len() as f64 + padding };
-        let bottom = top + self.rows.iter().map(|(_, figures)| height(figures)).sum::<f64>() + 4.0;
+        let height = |(lines, (_, figures)): (&Vec<String>, &(String, Vec<_>))| match figures.len() {
+            0 => 28.0,
+            figures => STEP * figures.max(lines.len()) as f64 + padding,
+        };
+        let bottom = top + labels.iter().zip(&self.rows).map(height).sum::<f64>() + 4.0;
         self.draw_grid(chart, axis, x, top, bottom);
         let middle = f64::min((left + right) / 2.0, chart.width - 0.42 * width_of(&self.axis));
         chart.text(middle, bottom + 32.0, &self.axis).middle().small();
 
         let mut y = top;
-        for (name, (whole_name, figures)) in labels.iter().zip(&self.rows) {
+        for row @ (lines, (name, figures)) in labels.iter().zip(&self.rows) {
+            // Where the nth of so many things stands, this far apart.
+            let place =
+                |n: usize, of: usize, step: f64| y + height(row) / 2.0 + step * (n as f64 - (of - 1) as f64 / 2.0);
             if figures.is_empty() {
-                chart.text(4.0, y + 16.0, &super::shortened(whole_name, 48)).bold = true;
-            } else {
-                chart.text(indent, y + height(figures) / 2.0, name);
+                chart.text(4.0, y + 16.0, &shortened(name, 48)).bold = true;
+            }
+            for (n, line) in lines.iter().enumerate().filter(|_| !figures.is_empty()) {
+                chart.text(indent, place(n, lines.len(), 14.0), line);
             }
             for (n, &(series, figure)) in figures.iter().enumerate() {
-                let y = y + padding / 2.0 + STEP * (n as f64 + 0.5);
-                self.draw_figure(chart, figure, series, x, y);
+                self.draw_figure(chart, figure, series, x, place(n, figures.len(), STEP));
             }
-            y += height(figures);
+            y += height(row);
         }
         chart.height = bottom + 44.0;
     }

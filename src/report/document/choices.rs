@@ -152,7 +152,9 @@ impl<'a> Writer<'a> {
         blocks.extend(by_source(question));
         blocks.extend(sides_by_source(question));
         blocks.extend(self.options_by_slice(question));
-        blocks.extend(overlap(question).filter(|_| shape == ItemShape::Pair));
+        if shape == ItemShape::Pair {
+            blocks.extend(overlap(question));
+        }
         blocks
     }
 
@@ -276,9 +278,12 @@ fn judges_table(question: NamedQuestion, caption: &str, wanted: &[Measure]) -> O
     (!table.rows.is_empty()).then_some(table)
 }
 
-fn overlap(question: NamedQuestion) -> Option<Block> {
+fn overlap(question: NamedQuestion) -> Vec<Block> {
     let measures = [Overlap, OverlapChance, OverlapAgreed, OverlapAgreedChance];
-    judges_table(question, "overlap of a judge’s options with a rater’s", &measures).map(Block::Table)
+    let table = judges_table(question, "overlap of a judge’s options with a rater’s", &measures);
+    let reading = "Overlap is the share that both ticked, of the options that either did. By chance, it is what the judge’s \
+                   answers to other items would reach.";
+    table.map_or_else(Vec::new, |table| vec![Block::Table(table), Block::Aside(reading.into())])
 }
 
 /// Each judge's F1 under the raters' own.
@@ -296,7 +301,7 @@ pub fn judges_by_f1(question: NamedQuestion) -> Option<Table> {
 }
 
 /// How far each judge's options match the raters'.
-pub fn labels_against_raters(question: NamedQuestion) -> Vec<Block> {
+pub fn labels_against_raters(question: NamedQuestion, shape: ItemShape) -> Vec<Block> {
     let measures = [F1Micro, HhF1Micro, F1Gap, F1Macro, HhF1Macro];
     let Some(table) = judges_table(question, "F1 against a rater, beside the raters’ own", &measures) else {
         return Vec::new();
@@ -310,12 +315,9 @@ pub fn labels_against_raters(question: NamedQuestion) -> Vec<Block> {
     let chart = forest
         .draw(&format!("f1-{}", question.id), &table.caption)
         .map(|chart| chart.of(&[question], "each judge against the raters"));
-    let reading = "Micro F1 counts every tick alike, and macro F1 every option. Overlap is the share that both ticked, of the \
-                   options that either did. By chance, it is what the judge’s answers to other items would reach.";
+    let reading = "Micro F1 counts every tick alike, and macro F1 every option.";
     let table = Table { beside_chart: true, ..table };
-    [Block::chart_or_table(chart, table)]
-        .into_iter()
-        .chain(overlap(question))
-        .chain([Block::Aside(reading.into())])
-        .collect()
+    // The overlap of themes is in their own section.
+    let overlap = if shape == ItemShape::Pair { Vec::new() } else { overlap(question) };
+    [Block::chart_or_table(chart, table), Block::Aside(reading.into())].into_iter().chain(overlap).collect()
 }

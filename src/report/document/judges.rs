@@ -61,7 +61,11 @@ impl Writer<'_> {
             ));
         }
         blocks.extend(scale_consistency);
-        blocks.extend(self.questions.iter().flat_map(|&question| labels_against_raters(question)));
+        blocks.extend(
+            self.questions
+                .iter()
+                .flat_map(|&question| labels_against_raters(question, self.report.definition.item_shape())),
+        );
         blocks.extend(self.judges_by_group());
         blocks.extend(self.rare_answers());
         if !self.report.settings.ensemble.is_empty() {

@@ -39,9 +39,18 @@ impl Report {
         let answers = document.answers().map(|(section, answer)| {
             format!("{} {} {} {}", section.title, answer.headline, answer.detail, answer.base)
         });
+        let options =
+            document.sections.iter().filter(|section| section.id == "options").flat_map(|section| &section.blocks);
+        let chosen = options.filter_map(|block| if let Block::Text(text) = block { Some(text.clone()) } else { None });
         let alerts = document.alerts.iter().map(|alert| alert.text.clone());
-        let findings =
-            document.notes.iter().cloned().chain(alerts).chain(answers).chain(document.warnings.iter().cloned());
+        let findings = document
+            .notes
+            .iter()
+            .cloned()
+            .chain(alerts)
+            .chain(answers)
+            .chain(chosen)
+            .chain(document.warnings.iter().cloned());
         let findings = findings.chain([CAVEAT.to_owned()]).collect();
         let stamp = self.stamp();
         let opening = Section::new("summary", "", "Summary", Vec::from_iter(document.leaderboard.map(Block::Table)));

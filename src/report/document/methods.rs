@@ -172,7 +172,7 @@ impl Writer<'_> {
                 format!(" ({} fell short of it and {} exceeded it)", number(all.under_k), number(all.over_k))
             }
         )];
-        sentences.extend(self.recruitment());
+        sentences.extend(self.recruitment().filter(|_| counts.ratings > report.imported));
         sentences.push(self.consent_and_blinding());
         sentences.extend(self.checks());
         if all.skips + all.retired > 0 {
