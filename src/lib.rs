@@ -14,6 +14,7 @@ mod jobs;
 mod manage;
 mod models;
 mod people;
+mod plan;
 mod quality;
 mod queue;
 mod reasons;

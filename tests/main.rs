@@ -22,6 +22,7 @@ mod notices;
 mod old_tabs;
 mod operating;
 mod paper;
+mod plans;
 mod pools;
 mod privacy;
 mod prolific;

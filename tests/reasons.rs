@@ -53,7 +53,7 @@ async fn a_reason_stands_beside_the_replies_as_its_rater_saw_them_and_can_be_fil
 
     let found = admin.get(&format!("{REASONS}?q=OTHER+100%25")).await;
     let place = if side == "first" { 1 } else { 2 };
-    assert_eq!(found.texts(".chosen h3"), [format!("Reply {place}: {HIDDEN}-warm-system chosen")]);
+    assert_eq!(found.texts(".chosen h2"), [format!("Reply {place}: {HIDDEN}-warm-system chosen")]);
     assert_eq!(found.texts(".chosen p"), [format!("warm {number}")]);
     for (query, expected) in [
         ("", 6),

@@ -109,6 +109,7 @@ fn table() -> impl Iterator<Item = (&'static str, &'static str, &'static [Who])>
         crate::report::ROUTES,
         crate::reasons::ROUTES,
         crate::paper::ROUTES,
+        crate::plans::ROUTES,
         TABLE,
     ]
     .into_iter()

@@ -144,6 +144,11 @@ pub fn explain_serde(message: &str) -> String {
     }
 }
 
+/// A share from 0 to 1, such as `12.5%`.
+pub fn percent(share: f64) -> String {
+    format!("{}%", (share * 1000.0).round() / 10.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

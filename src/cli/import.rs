@@ -50,6 +50,9 @@ pub enum Command {
         /// What they agreed to besides take_part: release, quote
         #[arg(long, value_name = "LIST", value_delimiter = ',')]
         scopes: Vec<Scope>,
+        /// The rated items were drawn at random from the study's, so judges may stand in for the rest
+        #[arg(long)]
+        random_sample: bool,
     },
     /// The study's imports, newest first
     List { slug: String },
@@ -139,7 +142,8 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
             (What::Items, Labels { files, answer: Vec::new() }, None)
         }
         Command::Verdicts { labels, judge } => (What::Verdicts, labels, judge),
-        Command::Ratings { labels, rater, consent_basis, scopes } => {
+        Command::Ratings { labels, rater, consent_basis, scopes, random_sample } => {
+            options.random_sample = random_sample;
             (What::Ratings(Basis::new(&actor, &consent_basis, &scopes)?), labels, rater)
         }
         Command::List { slug } => return list(db, &slug).await,

@@ -7,6 +7,7 @@ mod export;
 mod import;
 mod models;
 mod paper;
+mod plan;
 mod replies;
 mod report;
 mod serve;

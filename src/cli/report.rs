@@ -96,11 +96,11 @@ pub struct CompareArgs {
     #[command(flatten)]
     selection: SelectionArgs,
     #[arg(long, value_enum, default_value = "text")]
-    format: CompareFormat,
+    format: TextOrJson,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum CompareFormat {
+pub enum TextOrJson {
     Text,
     Json,
 }
@@ -110,8 +110,8 @@ pub async fn compare(db: &PgPool, args: CompareArgs) -> Result<ExitCode> {
     let request = GateRequest { candidate, baseline, margin, other_raters, selection: selection.selection(None)? };
     let gate = gate::decide(db, &study::find(db, &slug).await?, request).await?;
     say(match format {
-        CompareFormat::Text => printable(&gate.text.join("\n")),
-        CompareFormat::Json => serde_json::to_string_pretty(&gate).map_err(Error::internal)?,
+        TextOrJson::Text => printable(&gate.text.join("\n")),
+        TextOrJson::Json => serde_json::to_string_pretty(&gate).map_err(Error::internal)?,
     })?;
     Ok(match gate.verdict {
         GateVerdict::NotWorse => ExitCode::SUCCESS,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use sqlx::PgPool;
 
 use super::confirm::Confirmation;
-use super::{read_text, say};
+use super::{plan, read_text, say};
 use crate::base::error::{Error, Result};
 use crate::base::prose::{self, count, number};
 use crate::base::sheet::Sheet;
@@ -49,6 +49,12 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Say what the study's design, or another, will show and what it will cost
+    Plan(Box<plan::PlanArgs>),
+    /// Freeze the main comparison and the size, for good, and print them for a registry
+    Freeze(plan::FreezeArgs),
+    /// Print the frozen plan
+    Frozen { slug: String },
     /// Print one item as a rater sees it, with the questions
     Preview { slug: String },
     /// Print how far the rating has got
@@ -167,6 +173,9 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
             };
             say(drawn.sentence())
         }
+        Command::Plan(args) => plan::plan(db, *args).await,
+        Command::Freeze(args) => plan::freeze(db, args).await,
+        Command::Frozen { slug } => plan::print_frozen(db, &slug).await,
         Command::Preview { slug } => print_preview(db, &slug).await,
         Command::Progress { slug } => print_progress(db, &slug).await,
         Command::Open { slug } => set_state(&slug, State::Open).await,

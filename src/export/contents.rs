@@ -7,7 +7,8 @@ use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::models::ModelRole;
 use crate::models::record::{self, ModelRecord};
-use crate::study::{Study, Task};
+use crate::report;
+use crate::study::{Study, Task, frozen};
 
 /// Lines for the Export page, the command and the data card.
 pub struct Contents {
@@ -19,6 +20,9 @@ pub struct Contents {
     /// The model behind each judge and system that was run from here.
     pub models: Vec<ModelRecord>,
     pub has_codes: bool,
+    pub has_plan: bool,
+    /// No counted rating is from an import that was not declared one.
+    pub is_random_sample: bool,
 }
 
 pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) -> Result<Contents> {
@@ -41,7 +45,23 @@ pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) 
     let codes = codes::in_words(conn, study, options.purpose).await?;
     let has_codes = codes.is_some();
     included.extend(codes);
-    Ok(Contents { has_codes, included, left_out, models, sources: sources(conn, study).await? })
+    let has_plan = frozen::find(&mut *conn, study).await?.is_some();
+    included.extend(has_plan.then(|| "The frozen plan".to_owned()));
+    if study.hides_scores() {
+        included.push(
+            "Each rating's systems, although scores are hidden. The methods paragraph will note this export".into(),
+        );
+    }
+    let is_random_sample = report::is_random_sample(conn, study).await?;
+    Ok(Contents {
+        has_codes,
+        has_plan,
+        is_random_sample,
+        included,
+        left_out,
+        models,
+        sources: sources(conn, study).await?,
+    })
 }
 
 /// How much of a study is in a bundle, and how much is not. "Private" is without consent to a release.

@@ -29,7 +29,7 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
                   (select coalesce(json_agg(json_build_array(json_build_object(
                             'id', i.name, 'a', a.name, 'b', b.name, 'role', nullif(i.role, 'study'), 'feedback', i.feedback,
                             'judges_only', i.judges_only, 'retired', i.retired_at is not null,
-                            'batch', i.batch, 'chance', i.chance), i.expected) order by i.id), '[]')
+                            'batch', i.batch, 'chance', i.chance, 'rated_once', i.rated_once), i.expected) order by i.id), '[]')
                    from item i left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
                    where i.dialogue_id = d.id) as "pairs!: Json<Vec<(PairRecord, Option<Answers>)>>"
            from dialogue d left join exportable_dialogue($1, $2, $3) held on held.id = d.id

@@ -28,7 +28,7 @@ use crate::db;
 use crate::db::audit::Actor;
 use crate::people::consent::Scope;
 use crate::report::{self, Selection};
-use crate::study::{self, Study, Task, consent_forms};
+use crate::study::{self, Study, Task, consent_forms, frozen, hiding};
 use archive::Archive;
 
 word_enum!(Purpose { Analysis = "analysis", Release = "release" });
@@ -92,7 +92,16 @@ async fn write_bundle(
     let texts = history::HeldTexts::of(conn, &study, purpose).await?;
     let export_id = history::begin(db, actor, &study, purpose, &participants, &others, &texts).await?;
 
+    if study.hides_scores() {
+        let mut tx = db.begin().await?;
+        hiding::note(&mut tx, actor, &study, hiding::Step::Exported).await?;
+        tx.commit().await?;
+    }
+
     let mut archive = Archive::new(output);
+    if let Some(plan) = frozen::find(&mut *conn, &study).await? {
+        archive.add("plan.md", plan.text)?;
+    }
     archive.add("study.toml", study.definition.to_toml()?)?;
     items::write(conn, &study, purpose, archive.start("items.jsonl")?).await?;
     tables::write_all(conn, &study, options, &participants, contents.has_codes, &mut archive).await?;

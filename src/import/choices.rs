@@ -25,6 +25,7 @@ impl Choices {
         let mut choices = Self::default();
         choices.set("what", form.get("what"));
         choices.set("consent_basis", form.get("consent_basis"));
+        choices.set("random_sample", form.get("random_sample"));
         choices.set("scopes", &form.all("scope").collect::<Vec<_>>().join(","));
         choices
     }
@@ -104,6 +105,7 @@ impl Choices {
 
     pub fn options(&self) -> Result<Options> {
         let mut options = Options { sheet: self.0.get("sheet").cloned(), ..Options::default() };
+        options.random_sample = self.0.contains_key("random_sample");
         self.under(ROLE).try_for_each(|(column, role)| options.map(column, role))?;
         for (spelling, meaning) in self.meanings() {
             options.read_answer_as(spelling, if meaning == NO_ANSWER { "" } else { meaning });

@@ -47,12 +47,14 @@ pub(super) async fn finish(
     drawn_from: Option<u64>,
 ) -> Result<()> {
     sqlx::query!(
-        "update import_run set headline = $2, drawn_from = $3, drawn = least($3::bigint, $4::bigint), cut = $5 where id = $1",
+        "update import_run set headline = $2, drawn_from = $3, drawn = least($3::bigint, $4::bigint), cut = $5,
+                               random_sample = $6 where id = $1",
         id.0,
         headline,
         drawn_from.map(u64::cast_signed),
         options.sample.map(|size| size as i64),
-        options.cut_rule().map(CutRule::in_words)
+        options.cut_rule().map(CutRule::in_words),
+        options.random_sample
     )
     .execute(conn)
     .await?;

@@ -56,6 +56,8 @@ pub struct Options {
     pub dry_run: bool,
     /// Store the good rows even though others have problems.
     pub skip_bad_rows: bool,
+    /// The user says that the rated items were drawn at random from the study's.
+    pub random_sample: bool,
     pub sheet: Option<String>,
     pub(super) encoding: Option<&'static Encoding>,
     /// What the user says that each column holds, by column key.

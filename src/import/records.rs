@@ -115,6 +115,9 @@ pub struct PairRecord {
     pub batch: Option<Option<i32>>,
     /// The chance that it had of being drawn for people.
     pub chance: Option<f64>,
+    /// Whether it takes one rating alone. `None` leaves it to the study's `overlap_share`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rated_once: Option<bool>,
 }
 
 fn stated<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<Option<i32>>, D::Error> {

@@ -73,7 +73,7 @@ pub async fn set(
     if purpose.role == ItemRole::Study {
         slots::admit(&mut tx, study.id, &[id]).await?;
     } else {
-        slots::remove(&mut tx, id).await?;
+        slots::remove(&mut tx, &[id]).await?;
     }
     let mut detail = format!("Gave the item {} the role `{}`.", quoted(&item.name), purpose.role);
     if !displaced.is_empty() {

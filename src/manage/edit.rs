@@ -8,7 +8,7 @@ use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::ParticipantId;
 use crate::people::{erasure, participants, pools};
 use crate::queue::{leases, slots};
-use crate::study::{self, Definition, Excluding, State, Study, consent_forms, items, records, team, writing};
+use crate::study::{self, Definition, Excluding, State, Study, consent_forms, hiding, items, records, team, writing};
 use crate::tasks::writing::follow;
 
 /// Creates a draft, run by the actor's account if there is one.
@@ -45,6 +45,7 @@ pub(super) async fn insert(
     };
     let study = records::insert(conn, &definition, actor.account_id, origin.map(|origin| origin.id)).await?;
     Event::new(Topic::Study, detail).study(study.slug()).record(conn, actor).await?;
+    hiding::note_change(conn, actor, false, &study).await?;
     follow::update(conn, &study).await?;
     study::find(conn, study.slug()).await
 }
@@ -78,6 +79,7 @@ pub async fn set_state(db: &PgPool, actor: &Actor, study: &Study, state: State) 
     }
     let detail = format!("Changed the state from {} to {state}", study.state);
     Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
+    hiding::note_change(&mut tx, actor, study.hides_scores(), &Study { state, ..study }).await?;
     Ok(tx.commit().await?)
 }
 

@@ -5,6 +5,7 @@ use sqlx::PgPool;
 use crate::base::error::Result;
 use crate::base::prose::{count, number, quoted};
 use crate::people::topics;
+use crate::plan;
 use crate::queue::checks;
 use crate::queue::progress::Progress;
 use crate::study::effort::{CHARACTERS_A_WORD, SECONDS_A_REPLY, rating_seconds};
@@ -177,6 +178,11 @@ pub async fn snags(db: &PgPool, study: &Study, progress: &Progress) -> Result<Ve
             ),
         );
     }
+    if study.state == State::Draft
+        && let Some(warning) = plan::size_warning(db, study).await?
+    {
+        snag("Size", "/plan", warning);
+    }
     let left = progress.ratings_wanted - progress.ratings_filled;
     if let Some(quota) = facts.quota.filter(|_| left > 0 && study.state != State::Closed)
         && !admission::has_room(&mut *db.acquire().await?, study, quota).await?
@@ -200,7 +206,8 @@ pub struct NextStep {
 
 /// `checks` are those of the checklist and the snags.
 pub fn next_step(study: &Study, progress: &Progress, checks: &[Check]) -> NextStep {
-    let unready = checks.iter().find(|check| !check.ready);
+    // A small study may be meant as a trial.
+    let unready = checks.iter().find(|check| !check.ready && check.page != "/plan");
     let is_rated = progress.ratings_filled >= progress.ratings_wanted;
     let task = study.definition.task();
     let (text, page) = match (study.state, unready) {

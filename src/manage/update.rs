@@ -1,17 +1,19 @@
 //! Changing a study's definition, with all that follows for its participants and its queue.
 
-use std::collections::BTreeSet;
-
-use serde_json::Value;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::{sample, tagging};
 use crate::base::error::{Result, invalid};
-use crate::base::prose::{quoted, some_of};
+use crate::base::prose::quoted;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::people::{participants, topics};
+use crate::plan::{self, PlanRequest};
 use crate::queue::slots;
-use crate::study::{self, Definition, OptOutTopic, State, Study, StudyFile, SystemKind, consent_forms, items, records};
+use crate::study::changes::{self, Change};
+use crate::study::items::Redrawn;
+use crate::study::{
+    self, Definition, OptOutTopic, State, Study, StudyFile, SystemKind, consent_forms, hiding, items, records,
+};
 use crate::tasks::writing::follow;
 
 /// What an update did, or would do.
@@ -22,18 +24,23 @@ pub struct Updated {
     pub remarks: Vec<String>,
 }
 
-/// A top-level key of the definition, with its two values.
-pub struct Change {
-    key: String,
-    old: Value,
-    new: Value,
-}
-
 #[derive(Clone, Copy, Default)]
 struct Mode {
     /// The change is a whole file, whose writer may not know what the Blinding page and the imports have added.
     from_file: bool,
     dry_run: bool,
+    /// The change is a design, which also holds for the items that are there.
+    redraws: bool,
+}
+
+/// Takes a design from the planner. Until somebody has been given an item, the people's sample is drawn anew.
+pub async fn to_design(db: &PgPool, actor: &Actor, study: &Study, request: &PlanRequest) -> Result<Updated> {
+    let design = plan::design(db, study, request).await?;
+    let change = |definition: &mut Definition| {
+        design.write_to(definition);
+        Ok(())
+    };
+    update(db, actor, study, Mode { redraws: true, ..Mode::default() }, change).await
 }
 
 /// Applies `change` to the current definition, under the study's lock.
@@ -53,14 +60,15 @@ pub async fn from_file(db: &PgPool, actor: &Actor, study: &Study, file: StudyFil
         *definition = new;
         Ok(())
     };
-    update(db, actor, study, Mode { from_file: true, dry_run }, replace).await
+    update(db, actor, study, Mode { from_file: true, dry_run, redraws: false }, replace).await
 }
 
 /// The definition that a file gives this study.
 pub async fn resolve(db: &PgPool, study: &Study, file: StudyFile) -> Result<Definition> {
     let frozen = if questions_frozen(db, study).await? { &study.definition.questions[..] } else { &[] };
     let new = file.resolve(frozen)?;
-    Ok(Definition { seed: new.seed.or(study.definition.seed), ..new })
+    let old = &study.definition;
+    Ok(Definition { seed: new.seed.or(old.seed), hide_scores: new.hide_scores.or(old.hide_scores), ..new })
 }
 
 async fn update(
@@ -83,15 +91,26 @@ async fn update(
     if mode.from_file {
         remarks.extend(keep_people(&old.definition, &mut new));
     }
-    let changes = changes(&old.definition, &new);
-    if changes.is_empty() {
+    let changes = changes::between(&old.definition, &new);
+    if changes.is_empty() && !mode.redraws {
         return Ok(Updated { study: old, changes, remarks });
     }
-    let size = |definition: &Definition| definition.human_sample.unwrap_or(u32::MAX);
-    let is_raised = size(&new) > size(&old.definition);
-    let study = if mode.dry_run { Study { definition: new, ..old } } else { store(&mut tx, actor, old, new).await? };
-    if is_raised {
+    let sizes = |own: &Definition| [own.human_sample.map_or(f64::MAX, f64::from), own.human_dialogues.unwrap_or(1.0)];
+    let moves = || sizes(&new).into_iter().zip(sizes(&old.definition));
+    let [is_raised, is_lowered] = [moves().any(|(new, old)| new > old), moves().any(|(new, old)| new < old)];
+    let study = match mode.dry_run || changes.is_empty() {
+        true => Study { definition: new, ..old },
+        false => store(&mut tx, actor, old, new).await?,
+    };
+    let is_redrawn = mode.redraws && sample::redraw(&mut tx, &study).await?;
+    if is_raised && !is_redrawn {
         remarks.extend(sample::fill_dialogues(&mut tx, actor, &study, mode.dry_run).await?);
+    }
+    if is_lowered && mode.redraws && !is_redrawn {
+        remarks.push(
+            "Rating has begun, so the items that were drawn for people stay. The smaller sample is for later imports."
+                .into(),
+        );
     }
     follow::commit(tx, &study).await?;
     Ok(Updated { study, changes, remarks })
@@ -101,12 +120,21 @@ async fn update(
 pub(super) async fn store(conn: &mut PgConnection, actor: &Actor, old: Study, new: Definition) -> Result<Study> {
     records::set_definition(conn, &old, &new).await?;
     topics::carry_over(conn, &old, &new.topics).await?;
-    if new.slots_per_item() != old.definition.slots_per_item() {
+    if new.overlap_share != old.definition.overlap_share {
+        items::draw_overlap(conn, old.id, Redrawn::All).await?;
+    }
+    if concerns_slots(&old.definition, &new) {
         slots::settle_study(conn, old.id).await?;
     }
-    let logged: Vec<String> = changes(&old.definition, &new).iter().map(Change::for_the_log).collect();
+    let logged: Vec<String> = changes::between(&old.definition, &new).iter().map(Change::for_the_log).collect();
     Event::new(Topic::Study, format!("Changed {}", logged.join(", "))).study(old.slug()).record(conn, actor).await?;
-    study::find(conn, old.slug()).await
+    let study = study::find(&mut *conn, old.slug()).await?;
+    hiding::note_change(conn, actor, old.hides_scores(), &study).await?;
+    Ok(study)
+}
+
+fn concerns_slots(old: &Definition, new: &Definition) -> bool {
+    new.slots_per_item() != old.slots_per_item() || new.overlap_share != old.overlap_share
 }
 
 /// Keeps as people the systems of whose kind the file says nothing, and says so of each.
@@ -124,10 +152,7 @@ fn keep_people(old: &Definition, new: &mut Definition) -> Vec<String> {
 
 /// Whether the change must wait for the submits, consents and opt-outs that are under way.
 fn concerns_participants(old: &Definition, new: &Definition) -> bool {
-    new.questions != old.questions
-        || new.consent != old.consent
-        || new.topics != old.topics
-        || new.slots_per_item() != old.slots_per_item()
+    new.questions != old.questions || new.consent != old.consent || new.topics != old.topics || concerns_slots(old, new)
 }
 
 async fn check_change(conn: &mut PgConnection, old: &Study, new: &Definition) -> Result<()> {
@@ -215,46 +240,6 @@ pub async fn questions_frozen(db: impl PgExecutor<'_>, study: &Study) -> Result<
         study.id.0
     );
     Ok(frozen.fetch_one(db).await?)
-}
-
-fn changes(old: &Definition, new: &Definition) -> Vec<Change> {
-    let old = serde_json::json!(old);
-    let new = serde_json::json!(new);
-    let keys = [&old, &new].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys());
-    let changed: BTreeSet<&String> = keys.filter(|key| old[key] != new[key]).collect();
-    changed.into_iter().map(|key| Change { key: key.clone(), old: old[key].clone(), new: new[key].clone() }).collect()
-}
-
-impl Change {
-    /// The key, with its new value if that is a number or a switch. The log holds no text of a study.
-    fn for_the_log(&self) -> String {
-        match &self.new {
-            Value::Number(_) | Value::Bool(_) => format!("{} to {}", self.key, self.new),
-            new if self.key == "systems" => {
-                let names =
-                    [&self.old, new].into_iter().filter_map(Value::as_object).flat_map(|entries| entries.keys());
-                let changed: BTreeSet<String> = names.filter(|name| self.old[name] != new[name]).cloned().collect();
-                format!("systems ({})", some_of(&Vec::from_iter(changed)))
-            }
-            _ => self.key.clone(),
-        }
-    }
-
-    /// A line that says what changes, such as `lease_minutes: 30 → 5`.
-    pub fn line(&self) -> String {
-        let short = |value: &Value| match value {
-            Value::Null => Some("none".to_owned()),
-            Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
-            Value::String(text) if text.chars().count() <= 60 => Some(quoted(text)),
-            Value::String(_) | Value::Array(_) | Value::Object(_) => None,
-        };
-        match (short(&self.old), short(&self.new)) {
-            (Some(old), Some(new)) => format!("{}: {old} → {new}", self.key),
-            _ if self.new.is_null() => format!("{}: removed", self.key),
-            _ if self.old.is_null() => format!("{}: added", self.key),
-            _ => format!("{}: changed", self.key),
-        }
-    }
 }
 
 impl Updated {

@@ -83,7 +83,8 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Progress> {
     let totals = sqlx::query!(
         r#"with counted as (select item_id, count(*) as n from counted_rating where study_id = $1 group by item_id),
            items as (
-             select i.judges_only, coalesce(c.n, 0) as n from item i left join counted c on c.item_id = i.id
+             select i.judges_only, coalesce(c.n, 0) as n, case when i.rated_once then 1 else $2::bigint end as k
+             from item i left join counted c on c.item_id = i.id
              where i.study_id = $1 and i.role = 'study' and i.retired_at is null),
            recent as (select created_at from counted_rating
                       where study_id = $1 and assignment_id is not null and created_at > now() - interval '1 hour'),
@@ -92,9 +93,10 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Progress> {
            select (select count(*) from dialogue where study_id = $1) as "dialogues!",
                   count(*) filter (where not judges_only) as "items!",
                   count(*) filter (where judges_only) as "judges_only!",
-                  count(*) filter (where not judges_only and n >= $2) as "complete!",
-                  count(*) filter (where n > $2) as "over!",
-                  coalesce(sum(least(n, $2)) filter (where not judges_only), 0)::bigint as "filled!",
+                  count(*) filter (where not judges_only and n >= k) as "complete!",
+                  count(*) filter (where n > k) as "over!",
+                  coalesce(sum(k) filter (where not judges_only), 0)::bigint as "wanted!",
+                  coalesce(sum(least(n, k)) filter (where not judges_only), 0)::bigint as "filled!",
                   (select count(*) from assignments where state = 'leased') as "leased!",
                   (select count(*) from assignments where state = 'skipped') as "skips!",
                   (select count(*) from consented_rating where study_id = $1 and left_out = 'surplus') as "surplus!",
@@ -117,7 +119,7 @@ pub async fn of(db: &PgPool, study: &Study) -> Result<Progress> {
         judges_only_items: totals.judges_only,
         items_complete: totals.complete,
         items_over: totals.over,
-        ratings_wanted: totals.items * k,
+        ratings_wanted: totals.wanted,
         ratings_filled: totals.filled,
         leased: totals.leased,
         skips: totals.skips,

@@ -9,12 +9,13 @@ use crate::base::error::Result;
 use crate::db::ids::{ItemId, StudyId};
 use crate::people::participants::Participant;
 use crate::study::Study;
+use crate::study::items::{self, Redrawn};
 
 /// Gives new items their places, at random among the slots that are still open.
 pub async fn open_for(conn: &mut PgConnection, study_id: StudyId, items: &[ItemId], front: f64) -> Result<()> {
     sqlx::query!(
         "insert into slots (item_id, study_id, dialogue_id, position, open)
-         select i.id, s.id, i.dialogue_id, $3 + (1 - $3::float8) * random(), s.slots_per_item
+         select i.id, s.id, i.dialogue_id, $3 + (1 - $3::float8) * random(), case when i.rated_once then 1 else s.slots_per_item end
          from item i join dialogue d on d.id = i.dialogue_id, study s
          where i.id = any($2) and s.id = $1 and d.turns <> '[]'
            and i.role = 'study' and not i.judges_only and i.retired_at is null
@@ -31,6 +32,7 @@ pub async fn open_for(conn: &mut PgConnection, study_id: StudyId, items: &[ItemI
 /// Brings into the queue items that were retired, were for judges only, or were check items. They may have ratings.
 pub async fn admit(conn: &mut PgConnection, study_id: StudyId, items: &[ItemId]) -> Result<()> {
     places::rewind_all(conn, study_id).await?;
+    draw_overlap(conn, study_id).await?;
     let front = front(conn, study_id).await?;
     for batch in items.chunks(10_000) {
         let placed: HashSet<ItemId> = lock(conn, batch).await?.into_iter().collect();
@@ -41,9 +43,19 @@ pub async fn admit(conn: &mut PgConnection, study_id: StudyId, items: &[ItemId])
     Ok(())
 }
 
-/// Takes out of the queue an item that has become a check item. It has no rating, and nobody holds it.
-pub async fn remove(conn: &mut PgConnection, item: ItemId) -> Result<()> {
-    sqlx::query!("delete from slots where item_id = $1", item.0).execute(conn).await?;
+/// Draws, for the people's new items, which take one rating alone.
+pub async fn draw_overlap(conn: &mut PgConnection, study_id: StudyId) -> Result<()> {
+    let mut drawn = items::draw_overlap(conn, study_id, Redrawn::New).await?;
+    drawn.sort_unstable();
+    for batch in drawn.chunks(10_000) {
+        settle(conn, batch).await?;
+    }
+    Ok(())
+}
+
+/// Takes out of the queue items that have become check items, or for judges only. They have no rating, and nobody holds them.
+pub async fn remove(conn: &mut PgConnection, items: &[ItemId]) -> Result<()> {
+    sqlx::query!("delete from slots where item_id = any($1)", items as _).execute(conn).await?;
     Ok(())
 }
 

@@ -87,11 +87,14 @@ async fn queue(
     Ok((CodingProgress { reasons: row.reasons, coded: row.coded, left: row.left }, next))
 }
 
-/// The reason that this coder coded last, which alone they may correct.
+/// The reason that this coder coded last, which alone they may correct. Once another has coded it, they could have seen how.
 async fn latest(conn: &mut PgConnection, study: &Study, coder: Option<i32>) -> Result<Option<ReasonKey>> {
     let latest = sqlx::query_as!(
         ReasonKey,
-        "select source_id, question from coding where study_id = $1 and coder = $2 order by at desc limit 1",
+        r#"select source_id as "source_id!", question as "question!"
+           from (select source_id, question from coding where study_id = $1 and coder = $2 order by at desc limit 1) own
+           where not exists (select from coding where (source_id, question) = (own.source_id, own.question)
+                               and coder is distinct from $2)"#,
         study.id.0,
         coder
     );

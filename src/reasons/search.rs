@@ -57,6 +57,7 @@ pub async fn choices(db: &PgPool, study: &Study) -> Result<FilterChoices> {
 
 /// One page of reasons. Codes are left off those that this reader may still have to code, and do not find them.
 pub async fn find(db: &PgPool, study: &Study, reader: AccountId, filter: &ReasonFilter) -> Result<FoundReasons> {
+    study.check_shows_scores()?;
     let mut snapshot = db::snapshot(db).await?;
     let coder = coding::number_of(&mut snapshot, study, reader).await?;
     let definition = &study.definition;

@@ -14,6 +14,7 @@ use super::shares::{self, Occurrence, Share};
 use super::slices::{NONE, SideBySide};
 use super::source::AnswerSource;
 use crate::base::error::Result;
+use crate::base::prose::count;
 use crate::reasons::codebook::{self, Code};
 use crate::reasons::coded::{self, CodedReason};
 use crate::stats::{self, CodedRating, Figure, Level, Ratings};
@@ -33,6 +34,8 @@ pub struct CodedReasons {
 pub struct CodesReport {
     pub coders: usize,
     pub reasons: usize,
+    /// How many of those are judges'.
+    pub by_judges: usize,
     /// The tag that `slices` go by.
     pub tag: Option<String>,
     pub codes: Named<CodeReport>,
@@ -87,7 +90,17 @@ impl CodesReport {
         });
         let codes =
             data.coded.codes.iter().map(|code| (&code.name, CodeReport::new(data, code, &reasons, tag.as_deref())));
-        Some(Self { coders: coders.len(), reasons: reasons.len(), codes: codes.collect(), tag })
+        let by_judges = reasons.iter().filter(|(_, reason)| reason.by_judge).count();
+        Some(Self { coders: coders.len(), reasons: reasons.len(), by_judges, codes: codes.collect(), tag })
+    }
+
+    /// The reasons that were coded, by whose they are.
+    pub fn reasons_in_words(&self) -> String {
+        let of = |reasons, whose| (reasons > 0).then(|| format!("{} of {whose}", count(reasons, "written reason")));
+        Vec::from_iter(
+            [of(self.reasons - self.by_judges, "raters"), of(self.by_judges, "judges")].into_iter().flatten(),
+        )
+        .join(" and ")
     }
 }
 

@@ -18,7 +18,7 @@ pub struct Coverage {
     pub variants: usize,
 }
 
-/// How far a set of items has been rated. `k` is the study's ratings per item.
+/// How far a set of items has been rated. `k` is the number of ratings that each item takes.
 #[derive(Default, Serialize)]
 pub struct CoverageCounts {
     /// Items meant for people, retired ones included.
@@ -60,6 +60,7 @@ impl Coverage {
 
 impl CoverageCounts {
     fn add(&mut self, item: &Item, ratings: usize, skips: usize, k: usize) {
+        let k = if item.rated_once { 1 } else { k };
         self.planned += usize::from(!item.judges_only);
         self.judges_only += usize::from(item.judges_only);
         self.rated += usize::from(ratings > 0);

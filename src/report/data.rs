@@ -8,11 +8,13 @@ use sqlx::types::Json;
 
 use super::codes::CodedReasons;
 use super::load::StudyRows;
+use super::planned::PlanRecord;
 use super::provenance::Provenance;
 use super::writers::Authors;
 use crate::base::error::{Error, Result};
 use crate::db::ids::{DialogueId, ItemId, ReplyId};
 use crate::models::record::ModelRecord;
+use crate::study::hiding::HidingStep;
 use crate::study::{Answer, Criterion, Definition, Side, SystemKind, Tags};
 
 pub struct Data {
@@ -37,6 +39,12 @@ pub struct Data {
     pub authors: Authors,
     pub coded: CodedReasons,
     pub provenance: Provenance,
+    /// No counted rating is from an import that was not declared a random sample.
+    pub is_random_sample: bool,
+    /// All of the systems stand as one, so that no figure can tell them apart.
+    pub hides_scores: bool,
+    pub score_hiding: Vec<HidingStep>,
+    pub plan: Option<PlanRecord>,
     /// Each different set of answers, in the order of the study's questions.
     answers: Vec<Vec<Option<Answer>>>,
 }
@@ -64,6 +72,10 @@ pub struct Item {
     pub b: Option<Reply>,
     pub judges_only: bool,
     pub retired: bool,
+    pub rated_once: bool,
+    pub batch: Option<i32>,
+    /// Of being drawn for people.
+    pub chance: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -133,6 +145,10 @@ impl Data {
             authors,
             coded,
             provenance,
+            is_random_sample,
+            hides_scores,
+            score_hiding,
+            plan,
         } = rows;
         verdicts.retain(|row| {
             let item = &items[row.item()];
@@ -147,7 +163,8 @@ impl Data {
         let raters = renumber(&mut ratings, &raters, &order);
         let answers = answers.into_iter().map(|json| parse(&definition, &json)).collect::<Result<_>>()?;
 
-        let systems = renumber_systems(&definition, &mut items, &systems);
+        let systems =
+            if hides_scores { as_one_system(&mut items) } else { renumber_systems(&definition, &mut items, &systems) };
         Ok(Self {
             definition,
             dialogues,
@@ -163,6 +180,10 @@ impl Data {
             authors,
             coded,
             provenance,
+            is_random_sample,
+            hides_scores,
+            score_hiding,
+            plan,
             answers,
         })
     }
@@ -188,6 +209,12 @@ impl Data {
 fn parse(definition: &Definition, json: &str) -> Result<Vec<Option<Answer>>> {
     let mut answers: BTreeMap<&str, Answer> = serde_json::from_str(json).map_err(Error::internal)?;
     Ok(definition.questions.iter().map(|question| answers.remove(question.id.as_str())).collect())
+}
+
+/// Gives every reply to one system, and returns that.
+fn as_one_system(items: &mut [Item]) -> Vec<System> {
+    items.iter_mut().flat_map(|item| item.b.iter_mut().chain(&mut item.a)).for_each(|reply| reply.system = 0);
+    vec![System { name: "All systems together".into(), is_human: false, family: None }]
 }
 
 /// Numbers the replies' systems in the order of their names, and returns them in it.

@@ -11,6 +11,7 @@ use sqlx::types::Json;
 
 use super::codes::CodedReasons;
 use super::data::{AnswerRow, Dialogue, Item, Rater, Reply};
+use super::planned::PlanRecord;
 use super::provenance::Provenance;
 use super::writers::{Authors, Authorship};
 use crate::base::error::Result;
@@ -18,6 +19,7 @@ use crate::db::ids::{DialogueId, ItemId, ReplyId};
 use crate::models::record::{self, ModelRecord};
 use crate::people::consent::Scope;
 use crate::people::topics;
+use crate::study::hiding::{self, HidingStep};
 use crate::study::{Criterion, Definition, Side, Study, Tags};
 
 /// A study's numbers as they were read. Dialogues and items have their final order. All else is numbered as it came.
@@ -38,6 +40,10 @@ pub struct StudyRows {
     pub authors: Authors,
     pub coded: CodedReasons,
     pub provenance: Provenance,
+    pub is_random_sample: bool,
+    pub hides_scores: bool,
+    pub score_hiding: Vec<HidingStep>,
+    pub plan: Option<PlanRecord>,
 }
 
 /// Numbers texts from 0, as they first come.
@@ -90,7 +96,23 @@ pub async fn rows(conn: &mut PgConnection, study: &Study, scope: Option<Scope>) 
         authors: read_authors(conn, study).await?,
         coded: CodedReasons::read(conn, study, for_release, &item_at).await?,
         provenance: Provenance::read(conn, study, scope).await?,
+        is_random_sample: is_random_sample(conn, study).await?,
+        hides_scores: study.hides_scores(),
+        score_hiding: hiding::steps(conn, study).await?,
+        plan: PlanRecord::read(conn, study).await?,
     })
+}
+
+/// Whether each counted rating was handed out by the queue, or is from an import that was declared a random sample.
+pub async fn is_random_sample(conn: &mut PgConnection, study: &Study) -> Result<bool> {
+    let is_random = sqlx::query_scalar!(
+        r#"select not exists (
+             select from rating r where study_id = $1 and assignment_id is null
+               and (import_id in (select id from import_run where study_id = $1 and random_sample)) is not true
+               and exists (select from counted_rating where id = r.id offset 0)) as "random!""#,
+        study.id.0
+    );
+    Ok(is_random.fetch_one(conn).await?)
 }
 
 async fn read_authors(conn: &mut PgConnection, study: &Study) -> Result<Authors> {
@@ -252,7 +274,7 @@ async fn read_items(
                   a.id as "reply_a?: ReplyId", b.id as "reply_b?: ReplyId",
                   case when not (a.purged or a.withheld) then a.chars end as chars_a,
                   case when not (b.purged or b.withheld) then b.chars end as chars_b,
-                  i.judges_only, i.retired_at is not null as "retired!"
+                  i.judges_only, i.rated_once, i.batch, i.chance, i.retired_at is not null as "retired!"
            from item i left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 and i.role = 'study'"#,
         study.id.0
@@ -274,6 +296,9 @@ async fn read_items(
             b: row.reply_b.zip(row.system_b).map(|(id, system)| reply(id, system, row.chars_b)),
             judges_only: row.judges_only,
             retired: row.retired,
+            rated_once: row.rated_once == Some(true),
+            batch: row.batch,
+            chance: row.chance,
         });
     }
     items.sort_unstable_by(|x, y| (x.dialogue, &x.name).cmp(&(y.dialogue, &y.name)));

@@ -4,7 +4,8 @@
 //! `kinds` says what each kind of question does with them, `conclusions` decides what may be claimed, and `document`
 //! lays it all out.
 
-mod chart;
+mod assisted;
+pub mod chart;
 mod codes;
 mod conclusions;
 mod coverage;
@@ -20,8 +21,11 @@ mod models;
 mod named;
 mod options;
 mod panel;
+pub mod pilot;
+mod planned;
 mod provenance;
 mod question;
+mod sample;
 mod scores;
 mod selection;
 mod shares;
@@ -40,6 +44,7 @@ use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
 pub use document::{Cell, DatasheetEntry, Exhibit, Links, Manuscript, Table};
+pub use load::is_random_sample;
 pub use selection::{Compare, Selection, SelectionChoices};
 pub use source::AnswerSource;
 pub use wording::{columns, wrapped};
@@ -47,6 +52,7 @@ pub use wording::{columns, wrapped};
 use crate::base::error::Result;
 use crate::base::machine;
 use crate::stats::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED};
+use crate::study::hiding::HidingStep;
 use crate::study::{Definition, Study};
 use codes::CodesReport;
 use conclusions::Conclusions;
@@ -56,6 +62,7 @@ use groups::{PooledGroups, QuestionGroup};
 use models::ModelReport;
 use named::Named;
 use panel::{QuestionPanel, RatedBy, RatingCounts};
+use planned::PlannedResult;
 use provenance::Provenance;
 use question::QuestionReport;
 use selection::View;
@@ -71,6 +78,9 @@ pub struct Report {
     synthetic: bool,
     #[serde(flatten)]
     conclusions: Conclusions,
+    plan: Option<PlannedResult>,
+    scores_hidden: bool,
+    score_hiding: Vec<HidingStep>,
     pub selection: Selection,
     settings: ReportSettings,
     counts: RatingCounts,
@@ -158,6 +168,9 @@ impl Report {
         let comparison = SideBySide::new(data, &view, &selection, &questions);
         let report = Self {
             reason_codes: CodesReport::new(data, &view, comparison.as_ref()),
+            plan: PlannedResult::new(data, &selection),
+            scores_hidden: data.hides_scores,
+            score_hiding: data.score_hiding.clone(),
             provenance: data.provenance.clone(),
             schema: 1,
             conclusions: Conclusions::default(),

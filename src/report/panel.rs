@@ -112,7 +112,7 @@ pub struct QuestionPanel<'a> {
     pub judges: Vec<Judge<'a>>,
     /// The options that each source chose, if the question has any.
     sets: Vec<(AnswerSource, Vec<ChosenSet>)>,
-    view: &'a View,
+    pub view: &'a View,
     /// The question's place in the study.
     index: usize,
     /// The number of each item's first unit.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::assisted::Assistance;
 use super::kinds::{KindTerms, ReplyListing};
 use super::measure::{Figures, Measure};
 use super::named::Named;
@@ -14,7 +15,7 @@ use super::scores::{HumanVsModel, Ranked, Scores, SystemDifference};
 use super::source::AnswerSource;
 use super::writers::WriterScores;
 use crate::stats::{self, Band, Figure, RankCorrelation, RareAnswers, WinRecord};
-use crate::study::KindName;
+use crate::study::{ItemShape, KindName};
 
 const LOWEST_LISTED: usize = 10;
 /// With fewer raters, the interval for other raters is itself uncertain.
@@ -44,6 +45,7 @@ pub struct QuestionReport {
     pub lead_source: AnswerSource,
     pub head_to_head: Vec<HeadToHead>,
     pub human_vs_model: Named<HumanVsModel>,
+    pub assisted: Assistance,
     pub writers: Option<WriterScores>,
     pub lowest: Vec<ListedReply>,
     #[serde(skip_serializing_if = "Named::is_empty")]
@@ -62,6 +64,7 @@ pub enum FigureWarning {
     OneAnswerDominates,
     FewRaters,
     MarksAtEnd,
+    LateSystem,
 }
 
 #[derive(Serialize)]
@@ -149,13 +152,16 @@ impl QuestionReport {
         let judges = judge_reports(panel, &scores[0], &scores[1..]);
         let differences: Vec<_> = scores.par_iter().map(|scores| scores.differences(method.terms().score)).collect();
         let names = || sources.iter().map(AnswerSource::name);
+        let human_vs_model: Vec<_> =
+            sources.iter().map(|source| method.human_vs_model(data, panel.votes_of(source))).collect();
+        let assisted = Assistance::new(panel, &scores[0], &differences[0], human_vs_model[0].as_ref());
         let mut scores: Named<Scores> = names().zip(scores).collect();
         scores.values_mut().for_each(Scores::drop_estimates);
-        let human_vs_model = sources.iter().filter_map(|source| {
-            let met = method.human_vs_model(data, panel.votes_of(source))?;
-            Some((source.name(), HumanVsModel { estimate: None, ..met }))
-        });
-        Self {
+        let human_vs_model =
+            names().zip(human_vs_model).filter_map(|(name, met)| Some((name, HumanVsModel { estimate: None, ..met? })));
+        let mut warnings = warnings(panel, &agreement, scores.get(lead.name()));
+        warnings.extend(assisted.given().filter(|own| !own.late_systems.is_empty()).map(|_| FigureWarning::LateSystem));
+        let mut report = Self {
             kind: question.kind.name(),
             prompt: question.prompt.clone(),
             group: question.group.clone(),
@@ -165,7 +171,8 @@ impl QuestionReport {
             differences: names().zip(differences).collect(),
             counts: panel.counts(),
             answers: answer_counts(panel),
-            warnings: warnings(panel, &agreement, scores.get(lead.name())),
+            warnings,
+            assisted,
             agreement,
             rater_pairs,
             biases: method.biases(panel, None),
@@ -179,6 +186,27 @@ impl QuestionReport {
             options: OptionReport::all(panel),
             profiles: options::profiles(panel),
             terms: method.terms(),
+        };
+        if data.hides_scores {
+            report.drop_hints(data.definition.item_shape());
+        }
+        report
+    }
+
+    /// Takes out what could still tell which system is ahead. An item's id may name its systems, `a` may always be the same
+    /// one, and so may the longer reply.
+    fn drop_hints(&mut self, shape: ItemShape) {
+        self.lowest.clear();
+        if shape == ItemShape::Pair && self.kind.ranks() {
+            self.answers = Named::default();
+            self.common_answer.iter_mut().for_each(|answer| *answer = "the usual side".into());
+            self.judges.values_mut().for_each(|judge| judge.confusion.clear());
+        }
+        for biases in self.judges.values_mut().map(|judge| &mut judge.biases).chain([&mut self.biases]) {
+            for measure in [Measure::LengthBias, Measure::SelfPreference] {
+                biases.figures.remove(&measure);
+                biases.bases.remove(&measure);
+            }
         }
     }
 

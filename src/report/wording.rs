@@ -22,11 +22,12 @@ impl Report {
     /// The question that the four answers are about: the one chosen, or else the first that has answers.
     pub(super) fn lead(&self) -> Option<NamedQuestion<'_>> {
         let Selection { question: chosen, source, .. } = &self.selection;
+        let chosen = chosen.as_ref().or(self.plan.as_ref().map(|plan| &plan.frozen.intent.question));
         self.named_questions().min_by_key(|NamedQuestion { id, results }| {
             let lacks_source = source.as_ref().is_some_and(|source| *source != results.lead_source);
             let is_unrated = results.counts.ratings == 0;
             (
-                chosen.as_deref() != Some(id),
+                chosen.is_none_or(|chosen| chosen != id),
                 lacks_source,
                 is_unrated,
                 is_unrated && results.judges.is_empty(),

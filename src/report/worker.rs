@@ -9,6 +9,7 @@ use sqlx::{PgPool, PgTransaction};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
+use super::data::Data;
 use super::load::{self, StudyRows};
 use super::{Report, Selection};
 use crate::base::error::{Error, Result};
@@ -45,6 +46,18 @@ impl JustMade {
 /// Waits for the study's earlier reports.
 pub async fn turn(study: &Study) -> Turn<JustMade> {
     STUDIES.take(study.slug()).await
+}
+
+/// Reads all of a study's numbers in its turn, and works on them.
+pub async fn with_data<T: Send + 'static>(
+    db: &PgPool,
+    study: &Study,
+    work: impl FnOnce(Data) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let LoadedStudy { permit, snapshot, rows } =
+        ReportPermit::wait(turn(study).await).await?.load(db, study, None).await?;
+    snapshot.commit().await?;
+    permit.run(move |_| work(Data::new(rows)?)).await
 }
 
 /// The right to hold a study's numbers in memory and work on them.

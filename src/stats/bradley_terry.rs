@@ -15,7 +15,7 @@ use super::logistic::{DesignRow, Fit, fit};
 use super::wins::{Comparison, Contest, WinRecord, contests};
 
 const ELO_CENTRE: f64 = 1500.0;
-const ELO_PER_LOG_ODDS: f64 = 400.0 / LN_10;
+pub(super) const ELO_PER_LOG_ODDS: f64 = 400.0 / LN_10;
 /// The most that length control may move a system, which is a thousandfold in odds. Length that
 /// nearly separates the data, or nearly follows the system, moves it more: the fit is finite but meaningless.
 const MAX_LENGTH_SHIFT_ELO: f64 = 1200.0;

@@ -22,6 +22,13 @@ pub enum Bounds {
 }
 
 impl Bounds {
+    pub(super) fn capping(self, value: f64) -> f64 {
+        match self {
+            Self::Rate => value.clamp(0.0, 1.0),
+            Self::Between(low, high) => value.clamp(low, high),
+        }
+    }
+
     fn of_a_difference(self) -> Self {
         match self {
             Self::Rate => Self::Between(-1.0, 1.0),
@@ -53,31 +60,39 @@ struct RaterTerm {
 }
 
 /// A figure before its intervals are drawn.
-struct Uncertain {
+pub(super) struct Uncertain {
     value: f64,
     bounds: Bounds,
     /// The size of the numbers that it was computed from.
     size: f64,
     dialogues: usize,
     own_dialogues: usize,
-    variance: f64,
+    pub variance: f64,
     /// `None` with too few raters.
     rater_terms: Option<Vec<RaterTerm>>,
 }
 
 impl Estimate {
     pub fn figure(&self) -> Figure {
+        self.uncertain().figure()
+    }
+
+    pub(super) fn uncertain(&self) -> Uncertain {
         let variance = sum_of_squares(self.scaled_parts().into_iter().map(|(_, part)| part));
         let rater_terms = self.rater_term(variance).map(|term| vec![term]);
         let Self { value, bounds, dialogues, own_dialogues, .. } = *self;
-        Uncertain { value, bounds, size: value.abs(), dialogues, own_dialogues, variance, rater_terms }.figure()
+        Uncertain { value, bounds, size: value.abs(), dialogues, own_dialogues, variance, rater_terms }
     }
 
     /// This less another: that of another system by the same answers, or one from wholly other answers. The
     /// difference is paired by dialogue and by rater wherever the two have any in common.
     pub fn less(&self, other: &Self) -> Figure {
+        self.uncertain_less(other).map_or_else(Figure::undefined, |difference| difference.figure())
+    }
+
+    pub(super) fn uncertain_less(&self, other: &Self) -> Result<Uncertain, Reason> {
         if self.peers != other.peers {
-            return Figure::undefined(Reason::Disconnected);
+            return Err(Reason::Disconnected);
         }
         let ours = self.scaled_parts();
         let theirs = other.scaled_parts();
@@ -88,7 +103,7 @@ impl Estimate {
             let own_term = |side: &Self, parts: &[(usize, f64)]| side.rater_term(squared_distance(parts, &[]));
             [own_term(self, &ours), own_term(other, &theirs)].into_iter().collect()
         };
-        let difference = Uncertain {
+        Ok(Uncertain {
             value: self.value - other.value,
             bounds: self.bounds.of_a_difference(),
             size: self.value.abs().max(other.value.abs()),
@@ -96,8 +111,7 @@ impl Estimate {
             own_dialogues: self.own_dialogues.min(other.own_dialogues),
             variance,
             rater_terms,
-        };
-        difference.figure()
+        })
     }
 
     /// This less another system's by the same answers, as an estimate that can be set against one from other answers.
@@ -132,7 +146,7 @@ impl Estimate {
         both as f64 / (ours.len() + theirs.len() - both) as f64
     }
 
-    fn by_rater(&self) -> BTreeMap<usize, RaterPart> {
+    pub(super) fn by_rater(&self) -> BTreeMap<usize, RaterPart> {
         self.influences.by_rater(&self.levers)
     }
 
@@ -186,7 +200,12 @@ impl RaterTerm {
 }
 
 impl Uncertain {
-    fn figure(&self) -> Figure {
+    /// With another value and another variance over dialogues. What other raters would add stays.
+    pub fn replaced(self, value: f64, variance: f64) -> Self {
+        Self { value, variance, ..self }
+    }
+
+    pub fn figure(&self) -> Figure {
         let has_intervals = self.own_dialogues >= MIN_CLUSTERS;
         let wider = self.rater_terms.as_ref().filter(|_| has_intervals).and_then(|terms| self.interval(terms));
         Figure::point(self.value)
@@ -203,18 +222,20 @@ impl Uncertain {
         let varies = variance.sqrt() > ROUNDING * self.size.max(1.0);
         match self.bounds {
             Bounds::Between(low, high) => varies.then(|| [(value - half).max(low), (value + half).min(high)]),
-            Bounds::Rate if varies => Some(wilson(value, value * (1.0 - value) / variance, half / variance.sqrt())),
+            Bounds::Rate if varies && 0.0 < value && value < 1.0 => {
+                Some(wilson(value, value * (1.0 - value) / variance, half / variance.sqrt()))
+            }
             Bounds::Rate => Some(wilson(value, self.dialogues as f64, quantile)),
         }
     }
 }
 
-fn sum_of_squares(values: impl Iterator<Item = f64>) -> f64 {
+pub(super) fn sum_of_squares(values: impl Iterator<Item = f64>) -> f64 {
     values.map(|value| value * value).sum()
 }
 
 /// The sum over clusters of the squared difference of two lists, whose clusters ascend. One that a list lacks is 0 in it.
-fn squared_distance(first: &[(usize, f64)], second: &[(usize, f64)]) -> f64 {
+pub(super) fn squared_distance(first: &[(usize, f64)], second: &[(usize, f64)]) -> f64 {
     let mut second = second.iter().peekable();
     let mut sum = 0.0;
     for (cluster, part) in first {

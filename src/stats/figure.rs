@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 use super::inference::{t_quantile, t_quantile_among};
 
 /// The fewest dialogues for which a figure has an interval.
-pub(super) const MIN_CLUSTERS: usize = 10;
+pub const MIN_CLUSTERS: usize = 10;
 /// About the fewest dialogues at which intervals reach their stated coverage.
 const ENOUGH_CLUSTERS: usize = 30;
 
@@ -34,6 +34,12 @@ pub enum Reason {
     LengthCollinear,
     LengthSeparates,
     Unstable,
+    SampleNotRandom,
+    NoUnratedItems,
+    JudgesIncomplete,
+    TooFewRated,
+    UnsupportedKind,
+    ScoresHidden,
 }
 
 impl Reason {
@@ -60,6 +66,12 @@ impl Reason {
             Self::LengthConstant => "The difference in length is the same in every pair.",
             Self::LengthCollinear => "Length follows the system exactly, so their effects cannot be told apart.",
             Self::LengthSeparates => "Length and system predict the winner perfectly, so there is no finite estimate.",
+            Self::SampleNotRandom => "The items that people rated are not known to be a random sample.",
+            Self::NoUnratedItems => "People have rated every item that they could have been given.",
+            Self::JudgesIncomplete => "No judge has answered on 95% of the items that people’s were drawn from.",
+            Self::TooFewRated => "People rate too few dialogues or items.",
+            Self::UnsupportedKind => "It is not estimated for this kind of question.",
+            Self::ScoresHidden => "Scores by system are hidden until the study closes.",
             Self::Unstable => {
                 "There is no stable estimate: the data are too thin, or length follows the system too closely."
             }

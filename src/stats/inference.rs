@@ -32,6 +32,12 @@ pub(super) fn t_quantile_among(freedom: usize, intervals: usize) -> f64 {
     student(freedom).inverse_cdf(1.0 - SIGNIFICANCE / 2.0 / intervals.max(1) as f64)
 }
 
+/// How many standard errors beyond the edge of significance a difference must lie to be found four times in five.
+pub(super) fn t_for_power(freedom: usize) -> f64 {
+    // Beyond this it moves by under 1e-5, and inverting the beta function loses digits.
+    student(freedom.min(50_000)).inverse_cdf(0.8)
+}
+
 /// The chance of at most so many hits.
 pub(super) fn binomial_cdf(hits: usize, trials: usize, chance: f64) -> f64 {
     Binomial::new(chance, trials as u64).map_or(1.0, |binomial| binomial.cdf(hits as u64))

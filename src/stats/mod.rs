@@ -48,6 +48,13 @@
 //! | `mean`, `failure_rate`, `sd` | [`system_means`], [`spread`] |
 //! | `overall`, `capabilities` | [`checklist_scores`], [`checklist_estimates`] |
 //!
+//! # Planning, and the judges' help
+//!
+//! | Key | Call |
+//! | --- | --- |
+//! | `assisted` | [`Predictor::fit`], and then its corrections on each [`Estimate`] |
+//! | `half_width`, `detectable` | [`Design`], with [`Assumptions`] |
+//!
 //! # Choices
 //!
 //! | Key | Call |
@@ -62,6 +69,7 @@
 
 mod agreement;
 mod alt_test;
+mod assisted;
 mod bradley_terry;
 mod checklist;
 mod cohen;
@@ -78,6 +86,7 @@ mod logistic;
 mod matches;
 mod matrix;
 mod means;
+mod planner;
 mod rare;
 mod ratings;
 mod scale;
@@ -91,16 +100,18 @@ mod tests;
 
 pub use agreement::{Level, Weights, alpha, fleiss_kappa, gwet, percent_agreement};
 pub use alt_test::{Scoring, alt_test};
+pub use assisted::{Assisted, Corrections, Predictor, SampledItem, Weighing};
 pub use bradley_terry::{EloRating, LengthControl, RankRange, Ranking, bradley_terry};
 pub use checklist::{CriterionEffect, Mark, checklist_estimates, checklist_scores};
 pub use cohen::rater_pairs;
 pub use correlation::{RankCorrelation, rank_correlation};
 pub use estimate::{Bounds, Estimate};
-pub use figure::{Figure, NoInterval, Reason};
+pub use figure::{Figure, MIN_CLUSTERS, NoInterval, Reason};
 pub use icc::{IccForm, icc, one_way_icc};
 pub use judge::{compare_judge, compare_without_ties};
 pub use matches::Matches;
 pub use means::{ItemValue, difference, share, spread};
+pub use planner::{Assumptions, Design, Precision, chance_of_a_win};
 pub use rare::{RareAnswers, rare_answers};
 pub use ratings::{CodedRating, Ratings};
 pub use scale::{BOOTSTRAP_RESAMPLES, BOOTSTRAP_SEED, Band, ScaleItem, compare_scale};

@@ -87,10 +87,7 @@ pub(super) fn of_columns(values: Vec<f64>, influences: Influences, bounds: Bound
         let dialogues = influences.dialogues_of(column);
         (dialogues > 0).then(|| Estimate {
             // Rounding must not carry a mean past the end of its scale.
-            value: match bounds {
-                Bounds::Rate => value.clamp(0.0, 1.0),
-                Bounds::Between(low, high) => value.clamp(low, high),
-            },
+            value: bounds.capping(value),
             bounds,
             dialogues,
             own_dialogues: dialogues,

@@ -27,9 +27,9 @@ pub async fn copy_material(conn: &mut PgConnection, from: StudyId, to: StudyId) 
            select old.id as old, new.id as new from replies new join same_dialogue d on d.new = new.dialogue_id
            join reply old on old.dialogue_id = d.old and old.name = new.name)
          insert into item (study_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only,
-                           retired_at, retired_alone, batch, chance)
+                           retired_at, retired_alone, batch, chance, rated_once)
          select $2, d.new, name, a.new, b.new, role, expected, feedback, judges_only,
-                retired_at, retired_alone, batch, chance
+                retired_at, retired_alone, batch, chance, rated_once
          from item join same_dialogue d on d.old = dialogue_id left join same_reply a on a.old = reply_a left join same_reply b on b.old = reply_b
          where study_id = $1 and not purged order by id returning id as "id: ItemId""#,
         from.0,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::writing::{Writing, WritingRules};
 use super::{ItemShape, Pairing, Question, tags};
 use crate::base::error::{Error, Result, invalid};
-use crate::base::prose::{nearest, quoted};
+use crate::base::prose::{count, nearest, percent, quoted};
 use crate::base::word_enum::word_enum;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,9 +18,18 @@ pub struct Definition {
     pub slug: String,
     pub title: String,
     pub ratings_per_item: u16,
+    /// The share of the people's items that get that many ratings. The rest get one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overlap_share: Option<f64>,
     /// The rule that makes items of replies. `None` is `all` for pairs, and `single` otherwise.
     pub pairing: Option<Pairing>,
     pub human_sample: Option<u32>,
+    /// The share of the dialogues that people rate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub human_dialogues: Option<f64>,
+    /// Scores by system are hidden until the study closes. A file that does not say leaves it as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hide_scores: Option<bool>,
     /// The seed of the sampling of pairs. It is drawn at creation unless the file gives it.
     pub seed: Option<u32>,
     pub shareable: bool,
@@ -69,7 +78,10 @@ impl Default for Definition {
             title: String::new(),
             ratings_per_item: 3,
             pairing: None,
+            overlap_share: None,
             human_sample: None,
+            human_dialogues: None,
+            hide_scores: None,
             seed: None,
             shareable: false,
             synthetic: false,
@@ -229,6 +241,21 @@ impl Definition {
         self.writing.as_ref().map_or(self.ratings_per_item, |writing| writing.replies_per_dialogue)
     }
 
+    /// The ratings that so many items for people take.
+    pub fn ratings_for(&self, items: u64) -> u64 {
+        let overlapping = (items as f64 * self.overlap_share.unwrap_or(1.0)).round() as u64;
+        items + overlapping * u64::from(self.ratings_per_item - 1)
+    }
+
+    /// How many ratings items take, such as `3 ratings an item`.
+    pub fn ratings_in_words(&self) -> String {
+        let ratings = count(self.ratings_per_item, "rating");
+        match self.overlap_share.filter(|share| *share < 1.0 && self.ratings_per_item > 1) {
+            Some(share) => format!("{ratings} for a random {} of items and one for the rest", percent(share)),
+            None => format!("{ratings} an item"),
+        }
+    }
+
     /// Whether a dialogue's items, or those for people, are drawn from the replies that it has when it is paired.
     pub fn samples_pairs(&self) -> bool {
         self.human_sample.is_some() || matches!(self.pairing(), Pairing::Sample(_))
@@ -323,6 +350,8 @@ impl Definition {
             invalid!("Each of `topics` needs a `label` for raters, and the `tag` and `value` of its dialogues.");
         }
         within("human_sample", self.human_sample.unwrap_or(1), 1..=1_000_000)?;
+        within("overlap_share", self.overlap_share.unwrap_or(1.0), 0.0..=1.0)?;
+        within("human_dialogues", self.human_dialogues.unwrap_or(1.0), 0.001..=1.0)?;
         for (name, system) in &self.systems {
             within(&format!("systems.{name}.latency_ms"), system.latency_ms.unwrap_or(1.0), 0.001..=1e9)?;
         }
@@ -376,7 +405,7 @@ impl Definition {
     }
 }
 
-pub(super) fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+pub fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
     if !range.contains(&value) {
         invalid!("`{key}` is {value}. Use a number from {} to {}.", range.start(), range.end());
     }

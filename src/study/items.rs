@@ -111,6 +111,7 @@ pub struct NewItem<'a> {
     pub retired_alone: bool,
     pub batch: Option<i32>,
     pub chance: Option<f64>,
+    pub rated_once: Option<bool>,
 }
 
 /// Stores the items whose names are not taken, and returns their ids by name. They have no slots yet.
@@ -122,12 +123,12 @@ pub async fn insert(
 ) -> Result<HashMap<String, ItemId>> {
     let stored = sqlx::query!(
         r#"insert into item (study_id, import_id, dialogue_id, name, reply_a, reply_b, role, expected, feedback, judges_only,
-                             retired_alone, batch, chance, retired_at)
+                             retired_alone, batch, chance, rated_once, retired_at)
            select $1, $2, dialogue, name, a, b, role, expected, feedback, judges_only,
-                  alone, batch, chance, case when retired then now() end
+                  alone, batch, chance, once, case when retired then now() end
            from unnest($3::bigint[], $4::text[], $5::bigint[], $6::bigint[], $7::text[], $8::jsonb[], $9::text[], $10::bool[],
-                       $11::bool[], $12::bool[], $13::int[], $14::float8[])
-             as new (dialogue, name, a, b, role, expected, feedback, judges_only, retired, alone, batch, chance)
+                       $11::bool[], $12::bool[], $13::int[], $14::float8[], $15::bool[])
+             as new (dialogue, name, a, b, role, expected, feedback, judges_only, retired, alone, batch, chance, once)
            on conflict (study_id, name) do nothing returning id as "id: ItemId", name"#,
         study_id.0,
         import_id.0,
@@ -142,7 +143,8 @@ pub async fn insert(
         column(new, |item| item.retired) as _,
         column(new, |item| item.retired_alone) as _,
         column(new, |item| item.batch) as _,
-        column(new, |item| item.chance) as _
+        column(new, |item| item.chance) as _,
+        column(new, |item| item.rated_once) as _
     );
     Ok(stored.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.id)).collect())
 }
@@ -151,7 +153,8 @@ pub async fn insert(
 /// Call it after retiring the texts that are the cause, if any are.
 pub async fn mark_retired(conn: &mut PgConnection, ids: &[ItemId]) -> Result<u64> {
     let retired = sqlx::query!(
-        "update item i set retired_at = now(), retired_alone = not has_retired_text(i) where id = any($1) and retired_at is null",
+        "update item i set retired_at = now(), retired_alone = not has_retired_text(i), rated_once = null
+         where id = any($1) and retired_at is null",
         ids as _
     );
     Ok(retired.execute(conn).await?.rows_affected())
@@ -202,20 +205,59 @@ pub async fn set_purpose(conn: &mut PgConnection, id: ItemId, purpose: &Purpose)
     Ok(())
 }
 
-/// Has people rate these items, and gives the items of each dialogue and batch among them their new chance.
-pub async fn give_to_people(conn: &mut PgConnection, ids: &[ItemId]) -> Result<()> {
-    sqlx::query!("update item set judges_only = false where id = any($1)", ids as _).execute(&mut *conn).await?;
+/// Has people rate these items, or spares them. The batches that they are in get their new chances: in each dialogue the
+/// share that people rate, times the share of dialogues that they rate. A dialogue that they do not rate gets its batch's mean.
+pub async fn set_for_people(conn: &mut PgConnection, study: &Study, ids: &[ItemId], for_people: bool) -> Result<()> {
+    sqlx::query!("update item set judges_only = not $2, rated_once = null where id = any($1)", ids as _, for_people)
+        .execute(&mut *conn)
+        .await?;
     sqlx::query!(
-        "update item i set chance = drawn.share from (
-           select dialogue_id, batch, avg((not judges_only)::int) as share from item
-           where (dialogue_id, batch) in (select dialogue_id, batch from item where id = any($1)) and chance is not null
-           group by dialogue_id, batch) drawn
-         where (i.dialogue_id, i.batch) = (drawn.dialogue_id, drawn.batch) and i.chance is not null",
-        ids as _
+        "with shares as (
+           select dialogue_id, batch, avg((not judges_only)::int)::float8 as share, bool_or(id in (select unnest($2::bigint[]))) as touched,
+                  $3 or bool_or(bool_or(not judges_only)) over (partition by dialogue_id) as is_rated
+           from item where study_id = $1 and role = 'study' and chance is not null group by dialogue_id, batch),
+         drawn as (
+           select dialogue_id, batch, bool_or(touched) over batches as changes,
+                  avg(is_rated::int) over batches * coalesce(
+                    case when is_rated then share else avg(share) filter (where is_rated) over batches end, 0) as chance,
+                  touched
+           from shares window batches as (partition by batch))
+         update item i set chance = least(drawn.chance, 1) from drawn
+         where (i.dialogue_id, i.batch) = (drawn.dialogue_id, drawn.batch) and i.chance is not null
+           and case when $3 then touched else changes end",
+        study.id.0,
+        ids as _,
+        study.definition.human_dialogues.is_none()
     )
     .execute(conn)
     .await?;
     Ok(())
+}
+
+/// Which items a draw of the overlap may change.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Redrawn {
+    New,
+    All,
+}
+
+/// Draws the items that take all of their ratings, so that they are the study's `overlap_share` of those that people rate.
+/// Those that were drawn before come first, and then the seed and an item's id decide. Returns the items that changed.
+pub async fn draw_overlap(conn: &mut PgConnection, study_id: StudyId, redrawn: Redrawn) -> Result<Vec<ItemId>> {
+    let changed = sqlx::query_scalar!(
+        r#"with settings as (select (definition ->> 'overlap_share')::numeric as share, definition ->> 'seed' as seed
+                             from study where id = $1 and ($2 or definition ? 'overlap_share')),
+           drawn as (
+             select id, row_number() over (order by coalesce(rated_once::int, 0.5), md5(concat(seed, ':', name)))
+                          > round(share * count(*) over ()) as once
+             from item, settings where study_id = $1 and role = 'study' and not judges_only and retired_at is null)
+           update item i set rated_once = once from drawn
+           where i.id = drawn.id and ($2 or rated_once is null) and rated_once is distinct from once
+           returning i.id as "id: ItemId""#,
+        study_id.0,
+        redrawn == Redrawn::All
+    );
+    Ok(changed.fetch_all(conn).await?)
 }
 
 /// Destroys the feedback and the expected words of the items that hold any of these replies, or of all if the `whole`

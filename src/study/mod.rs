@@ -1,6 +1,7 @@
 //! Studies: their definition, questions and state, and the dialogues, replies and items in them.
 
 pub mod browse;
+pub mod changes;
 pub mod consent_forms;
 pub mod copies;
 pub mod cuts;
@@ -8,6 +9,8 @@ mod definition;
 pub mod dialogues;
 pub mod effort;
 mod file;
+pub mod frozen;
+pub mod hiding;
 pub mod items;
 pub mod kinds;
 mod locks;
@@ -29,7 +32,7 @@ pub mod writing;
 use sqlx::types::Json;
 use sqlx::{PgExecutor, PgPool};
 
-pub use definition::{ConsentText, Definition, OptOutTopic, SystemEntry, SystemKind, Task, check_judge_name};
+pub use definition::{ConsentText, Definition, OptOutTopic, SystemEntry, SystemKind, Task, check_judge_name, within};
 pub use dialogues::{Criterion, Speaker, Tags, Turn};
 pub use file::StudyFile;
 pub use items::{ItemRole, ItemShape, NamedItem};

@@ -7,12 +7,25 @@ use sha2::{Digest, Sha256};
 
 /// A system is short of items if it has under this share of what the others have.
 const ENOUGH: f64 = 0.75;
+const BLOCK: u64 = 10;
 
 /// A number that only the study's seed, the purpose and the name decide.
 pub fn draw(seed: u32, purpose: &str, name: &str) -> u64 {
     let hash =
         Sha256::new().chain_update(seed.to_be_bytes()).chain_update(purpose).chain_update([0]).chain_update(name);
     hash.finalize().iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+/// Whether people rate the dialogue that comes at this place in the study, when they are to rate this share. Each block of
+/// dialogues is shuffled and gives its share, so the count is close to it at any size and the files' order does not matter.
+pub fn is_for_people(seed: u32, place: u64, share: f64) -> bool {
+    let start = place - place % BLOCK;
+    let lot = |place: u64| draw(seed, "dialogue", &place.to_string());
+    let own = lot(place);
+    let shuffled = start + (start..start + BLOCK).filter(|&other| lot(other) < own).count() as u64;
+    let offset = draw(seed, "dialogues", "") as f64 / u64::MAX as f64;
+    let due = |dialogues: u64| (dialogues as f64 * share + offset).floor();
+    due(shuffled + 1) > due(shuffled)
 }
 
 /// How often people meet one system.
@@ -216,6 +229,14 @@ mod tests {
             draw.even_out();
             assert_eq!(draw.drawn.len(), drawn);
         }
+    }
+
+    #[test]
+    fn each_dialogue_has_the_same_chance_and_their_count_is_the_share() {
+        let drawn = |seed| Vec::from_iter((0..60).filter(|&place| is_for_people(seed, place, 1.0 / 3.0)));
+        assert!((0..900).all(|seed| drawn(seed).len() == 20));
+        let times = |place| (0..900).filter(|&seed| is_for_people(seed, place, 1.0 / 3.0)).count();
+        assert!((0..12).map(times).all(|times| (250..350).contains(&times)));
     }
 
     #[test]

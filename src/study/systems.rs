@@ -23,6 +23,11 @@ pub struct System {
     /// The live study items that it is in: those that people rate, and those for judges only.
     pub items: i64,
     pub judges_only_items: i64,
+    /// Those of them in dialogues that people rate, and those dialogues.
+    #[serde(skip)]
+    drawable_items: i64,
+    #[serde(skip)]
+    rated_dialogues: i64,
     /// The dialogues of those items.
     pub dialogues: i64,
     /// Counted ratings of those items.
@@ -41,19 +46,24 @@ pub async fn list(conn: &mut PgConnection, study: &Study) -> Result<Vec<System>>
              from reply r join dialogue d on d.id = r.dialogue_id where d.study_id = $1),
            rated as (select item_id, count(*) as ratings from counted_rating where study_id = $1 group by item_id),
            sides as (
-             select distinct i.id, i.dialogue_id, i.judges_only, coalesce(ratings, 0) as ratings, r.system
+             select distinct i.id, i.dialogue_id, i.judges_only, coalesce(ratings, 0) as ratings, r.system,
+                    $2 or bool_or(not i.judges_only) over (partition by i.dialogue_id) as is_rated
              from item i left join rated on item_id = i.id
              cross join lateral (values (i.reply_a), (i.reply_b)) side (reply) join replies r on r.id = side.reply
              where i.study_id = $1 and i.role = 'study' and i.retired_at is null),
            met as (
              select system, count(*) filter (where not judges_only) as items, count(*) filter (where judges_only) as judges_only,
-                    count(distinct dialogue_id) as dialogues, sum(ratings)::bigint as ratings
+                    count(distinct dialogue_id) as dialogues, sum(ratings)::bigint as ratings,
+                    count(*) filter (where judges_only and is_rated) as drawable,
+                    count(distinct dialogue_id) filter (where is_rated) as rated_dialogues
              from sides group by system)
            select system as "name!", replies as "replies!", usable as "usable!", coalesce(items, 0) as "items!",
-                  coalesce(judges_only, 0) as "judges_only!", coalesce(dialogues, 0) as "dialogues!", coalesce(ratings, 0) as "ratings!"
+                  coalesce(judges_only, 0) as "judges_only!", coalesce(dialogues, 0) as "dialogues!", coalesce(ratings, 0) as "ratings!",
+                  coalesce(drawable, 0) as "drawable!", coalesce(rated_dialogues, 0) as "rated_dialogues!"
            from (select system, count(*) as replies, count(*) filter (where usable) as usable from replies group by system) written
            left join met using (system) order by system"#,
-        study.id.0
+        study.id.0,
+        study.definition.human_dialogues.is_none()
     );
     let systems = rows.fetch_all(conn).await?.into_iter().map(|row| {
         let entry = study.definition.systems.get(&row.name).cloned().unwrap_or_default();
@@ -66,6 +76,8 @@ pub async fn list(conn: &mut PgConnection, study: &Study) -> Result<Vec<System>>
             replies: row.replies,
             items: row.items,
             judges_only_items: row.judges_only,
+            drawable_items: row.drawable,
+            rated_dialogues: row.rated_dialogues,
             dialogues: row.dialogues,
             ratings: row.ratings,
             usable_replies: row.usable,
@@ -93,8 +105,8 @@ pub fn warnings(study: &Study, systems: &[System]) -> Vec<String> {
     let rule = study.definition.pairing();
     let exposure = |system: &System| Exposure {
         items: system.items.unsigned_abs(),
-        undrawn: system.judges_only_items.unsigned_abs(),
-        dialogues: system.dialogues.unsigned_abs(),
+        undrawn: system.drawable_items.unsigned_abs(),
+        dialogues: system.rated_dialogues.unsigned_abs(),
         is_anchor: rule.is_against(&system.name),
     };
     let exposures: Vec<Exposure> = systems.iter().map(exposure).collect();

@@ -16,7 +16,10 @@ pub const STARTING_INSTRUCTIONS: &str = include_str!("writer_instructions.md");
 pub(super) const RATING_KEYS: &[&str] = &[
     "ratings_per_item",
     "pairing",
+    "overlap_share",
     "human_sample",
+    "human_dialogues",
+    "hide_scores",
     "ensemble",
     "alt_test_epsilon",
     "once_per_dialogue",

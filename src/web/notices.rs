@@ -21,12 +21,16 @@ pub fn of(request: &HeaderMap) -> Option<String> {
     cookies::get(request, COOKIE)
 }
 
+/// Marks a page that gives way to another by itself, and so leaves the notice for that one.
+#[derive(Clone)]
+pub struct Passing;
+
 /// Removes the notice with the page that shows it.
 pub async fn clear_once_shown(request: Request, next: Next) -> Response {
     let is_page = request.method() == Method::GET && !request.uri().path().starts_with("/static/");
     let has_notice = is_page && of(request.headers()).is_some();
     let response = next.run(request).await;
-    if has_notice && response.status().is_success() {
+    if has_notice && response.status().is_success() && response.extensions().get::<Passing>().is_none() {
         return (cookies::set(cookies::lasting(COOKIE, String::new(), 0)), response).into_response();
     }
     response

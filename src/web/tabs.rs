@@ -21,7 +21,10 @@ const DATA: TabGroup =
 
 const GROUPS: &[TabGroup] = &[
     group("", &[("", "Overview")]),
-    group("Design", &[("/questions", "Questions"), ("/settings", "Settings"), ("/consent-form", "Consent")]),
+    group(
+        "Design",
+        &[("/questions", "Questions"), ("/plan", "Plan"), ("/settings", "Settings"), ("/consent-form", "Consent")],
+    ),
     group(
         "Material",
         &[
@@ -93,6 +96,7 @@ impl Frame {
             Some("/settings") => {
                 &[("/settings", "Study"), ("/settings/team", "Coordinators"), ("/settings/copy", "Copy")]
             }
+            Some("/plan") => &[("/plan", "Size and cost"), ("/plan/frozen", "Say it beforehand")],
             Some("/raters") => &[("/raters", "Enrolled"), ("/raters/prolific", "Prolific")],
             Some("/reasons") => &[("/reasons", "Read"), ("/reasons/codebook", "Codebook"), ("/reasons/code", "Code")],
             _ => &[],

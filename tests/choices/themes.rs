@@ -49,6 +49,7 @@ async fn planted_themes_come_back_in_their_order() {
         let table = page
             .body
             .split("<table>")
+            .skip(1)
             .find(|table| table.split("</caption>").next().unwrap().contains(caption))
             .unwrap();
         Vec::from_iter(table.split("<td>").skip(1).take(3).map(|row| row.split('<').next().unwrap().to_owned()))

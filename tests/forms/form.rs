@@ -53,7 +53,13 @@ pub fn submissions(page: &Page, typed: Typed<'_>) -> Vec<Submission> {
         for button in buttons {
             let mut submission = Submission {
                 form_id: form_id.to_owned(),
-                method: form.attr("method").unwrap_or("get").to_uppercase().parse().unwrap(),
+                method: button
+                    .attr("formmethod")
+                    .or(form.attr("method"))
+                    .unwrap_or("get")
+                    .to_uppercase()
+                    .parse()
+                    .unwrap(),
                 action: button.attr("formaction").or(form.attr("action")).unwrap_or(&page.path).to_owned(),
                 button: String::new(),
                 fields: filled_fields(controls.clone(), typed),

@@ -18,7 +18,7 @@ use crate::judges::stand_in::{StandIn, says};
 use crate::judges::{MODELS, unpaired};
 use crate::support::{App, HIDDEN, PASSWORD, RATE, check_item, dialogue, heart_answers};
 use crate::writing::{REPLIES, WRITE, with_writing};
-use crate::{prolific, reasons};
+use crate::{plans, prolific, reasons};
 use visitor::Visitor;
 use walk::{Findings, Walk};
 
@@ -171,6 +171,11 @@ async fn drafting() -> Findings {
     walk.page(&coordinator, "/studies/pilot/settings/copy", &[]).await;
     walk.page(&coordinator, "/studies/pilot/consent-form", &[]).await;
     walk.page(&coordinator, "/studies/pilot/file", &[]).await;
+    walk.page(&coordinator, "/studies/pilot/plan", &[("overlap_share", "0.5"), ("hourly_pay", "15"), ("detect", "50")])
+        .await;
+    walk.page(&coordinator, plans::FROZEN, plans::INTENT).await;
+    let client = app.user("planner", "admin").await;
+    walk.forms_of(&coordinator, &client.post(plans::FROZEN, plans::INTENT).await, plans::INTENT).await;
 
     // Nobody may remove themselves, so an admin tries the list of coordinators.
     app.run("user add root --role admin --password-stdin");
@@ -186,7 +191,8 @@ async fn editing_questions() -> Findings {
     let mut walk = Walk::new(&app);
     let coordinator = coordinator(&app).await;
     for path in ["/studies/pilot/questions", "/studies/singles/questions"] {
-        walk.page(&coordinator, path, &[("prompt", "How is it?"), ("id", "extra")]).await;
+        walk.page(&coordinator, path, &[("prompt", "How is it?"), ("id", "extra"), ("options", "Low\nHigh\nNone")])
+            .await;
     }
     walk.findings
 }

@@ -116,7 +116,11 @@ async fn a_prolific_writer_is_given_no_item_of_their_dialogues_as_a_prolific_rat
     let (writer, _) = arrive(&app, &set_up_for(&app, "writers", "3").await.1, "p1", "first").await;
     writer.begin_at(WRITE, &["take_part"]).await;
     let wrote = writer.write_all("Words").await;
-    let (rater, _) = arrive(&app, &set_up_for(&app, "pilot", "4").await.1, "p1", "second").await;
+    let (_, link) = set_up_for(&app, "pilot", "2").await;
+    let (_, refusal) = arrive(&app, &link, "p1", "second").await;
+    refusal.expect(403);
+    app.sql("update prolific set quota = 1").await;
+    let (rater, _) = arrive(&app, &link, "p1", "second").await;
     rater.begin(&["take_part"]).await;
     let rated = rater.rate_all().await;
     assert!(wrote.len() == 3 && rated.len() == 1 && !wrote.contains(&rated[0].0), "{wrote:?} {rated:?}");

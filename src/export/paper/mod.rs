@@ -38,6 +38,7 @@ struct Readme<'a> {
 }
 
 pub async fn make(db: &PgPool, study: &Study, selection: Selection) -> Result<Paper> {
+    study.check_shows_scores()?;
     report::write(db, study, selection, |report| Paper::new(&report.manuscript())).await
 }
 

@@ -38,7 +38,13 @@ impl RowReader for LabelReader<'_> {
         }
         let sets = answer_sets(row, context)?;
         if sets.is_empty() {
-            warnings.warn(row.place().problem("", "The row holds no answer."));
+            let why = match row.layout.each().any(|(_, role)| matches!(role, ColumnRole::Ticks(_))) {
+                true => {
+                    "The row marks no option, so it is left out as unanswered. If it means “none of these”, put a 0 under any option."
+                }
+                false => "The row holds no answer.",
+            };
+            warnings.warn(row.place().problem("", why));
             return Ok(Vec::new());
         }
         let subject = subject(row, context)?;

@@ -29,7 +29,10 @@ const LISTS: &[(&str, &[&str])] = &[
         "replies",
         &["id", "system", "text", "writer", "marked", "withheld", "role", "expected", "feedback", "batch", "chance"],
     ),
-    ("pairs", &["id", "a", "b", "role", "expected", "feedback", "judges_only", "retired", "batch", "chance"]),
+    (
+        "pairs",
+        &["id", "a", "b", "role", "expected", "feedback", "judges_only", "retired", "batch", "chance", "rated_once"],
+    ),
 ];
 
 /// Whether a JSON record is a dialogue in our own format.

@@ -84,6 +84,10 @@ impl StoredBefore {
 impl<'a> ItemStore<'a> {
     pub async fn new(conn: &mut PgConnection, study: &'a Study, import_id: ImportId, written: bool) -> Result<Self> {
         let last_batch = sqlx::query_scalar!("select max(batch) from item where study_id = $1", study.id.0);
+        let dialogues = sqlx::query_scalar!(
+            r#"select count(distinct dialogue_id) as "n!" from item where study_id = $1 and role = 'study'"#,
+            study.id.0
+        );
         let mut planner = Planner {
             definition: &study.definition,
             retired_systems: &study.retired_systems,
@@ -91,6 +95,7 @@ impl<'a> ItemStore<'a> {
             written,
             pairs: Sampler::default(),
             people: Sampler::default(),
+            dialogues: dialogues.fetch_one(&mut *conn).await?.unsigned_abs(),
         };
         let mut earlier_systems = BTreeSet::new();
         let met = sqlx::query!(
@@ -269,13 +274,17 @@ impl<'a> ItemStore<'a> {
             self.check_waiting(conn, summary.items).await?;
         }
         self.pair_waiting(conn, summary, errors).await?;
-        summary.ratings_needed = summary.items_for_people * u64::from(self.study.definition.ratings_per_item);
+        slots::draw_overlap(conn, self.study.id).await?;
+        summary.ratings_needed = self.study.definition.ratings_for(summary.items_for_people);
+        let ratings_an_item = summary.ratings_needed as f64 / summary.items_for_people.max(1) as f64;
+        summary.rater_hours *= ratings_an_item;
         if summary.items > 0 && !summary.dry_run {
             places::rewind_for_import(conn, self.study.id, self.queue_front).await?;
         }
         Ok(())
     }
 
+    /// The hours are those of one rating an item, until the import finishes.
     fn count_work(&self, dialogue: &PlannedDialogue, summary: &mut Summary) {
         let definition = &self.study.definition;
         let turns: usize = dialogue.turns.iter().map(|turn| words(&turn.text)).sum();
@@ -286,8 +295,7 @@ impl<'a> ItemStore<'a> {
             if item.role == ItemRole::Study && !item.judges_only && !item.retired && !dialogue.turns.is_empty() {
                 let read = turns + item.held().map(|reply| replies[reply]).sum::<usize>();
                 summary.items_for_people += 1;
-                summary.rater_hours +=
-                    rating_seconds(read as f64, questions as f64) * f64::from(definition.ratings_per_item) / 3600.0;
+                summary.rater_hours += rating_seconds(read as f64, questions as f64) / 3600.0;
             }
         }
     }

@@ -90,6 +90,7 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
             retired_alone: row.retired_alone,
             batch: row.batch,
             chance: row.chance,
+            rated_once: None,
             retired: row.retired,
         });
     }

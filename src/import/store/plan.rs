@@ -8,7 +8,9 @@ use crate::base::prose::{either, number, quoted};
 use crate::db::ids::{DialogueId, ReplyId};
 use crate::import::limits;
 use crate::import::records::{DialogueRecord, Entry, Expected, PairRecord, ReplyRecord};
-use crate::study::{Answers, Candidate, Criterion, Definition, ItemRole, ItemShape, Pairing, Sampler, Tags, Turn};
+use crate::study::{
+    Answers, Candidate, Criterion, Definition, ItemRole, ItemShape, Pairing, Sampler, Tags, Turn, sampling,
+};
 
 /// A dialogue with its replies and items. Those without an `id` are not stored yet.
 #[derive(Clone)]
@@ -60,6 +62,7 @@ pub struct PlannedItem {
     pub retired_alone: bool,
     pub batch: Option<i32>,
     pub chance: Option<f64>,
+    pub rated_once: Option<bool>,
 }
 
 impl PlannedItem {
@@ -85,6 +88,8 @@ pub struct Planner<'a> {
     pub pairs: Sampler,
     /// The sampler that balances `human_sample`.
     pub people: Sampler,
+    /// How many dialogues have study items, which is the next one's place in the draw of `human_dialogues`.
+    pub dialogues: u64,
 }
 
 impl Planner<'_> {
@@ -312,6 +317,7 @@ impl Planner<'_> {
             retired_alone: pair.retired && !has_retired_text,
             batch: pair.batch.unwrap_or(Some(self.batch)),
             chance: pair.chance,
+            rated_once: pair.rated_once.filter(|_| self.definition.overlap_share.is_some()),
         })
     }
 
@@ -324,23 +330,37 @@ impl Planner<'_> {
         expected.iter().map(read).collect()
     }
 
-    /// Marks as `judges_only` those of the `undecided` items that fall outside `human_sample`, and gives each its chance.
+    /// Marks as `judges_only` those of the `undecided` items that fall outside `human_dialogues` or `human_sample`, and gives
+    /// each its chance.
     fn sample_for_people(&mut self, dialogue: &mut PlannedDialogue, undecided: &[usize]) {
-        let Some(size) = self.definition.human_sample else {
-            return undecided.iter().for_each(|&n| dialogue.items[n].chance = Some(1.0));
-        };
-        let for_people =
-            dialogue.items.iter().filter(|i| i.role == ItemRole::Study && !i.judges_only && !i.retired).count();
-        let wanted = (size as usize).saturating_sub(for_people - undecided.len());
-        let wanted = wanted.max(self.owed_to_writers(dialogue, size as usize, |item| !item.judges_only));
-        let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
-        let candidates: Vec<Candidate> = undecided.iter().filter_map(|&n| dialogue.items[n].replies).collect();
-        let seed = self.definition.seed.unwrap_or(0).wrapping_add(1);
-        let picked: HashSet<Candidate> =
-            self.people.pick(seed, &dialogue.name, &systems, &candidates, wanted).into_iter().collect();
+        let Some(&first) = undecided.first() else { return };
+        let seed = self.definition.seed.unwrap_or(0);
+        let share = self.definition.human_dialogues;
+        let earlier = || dialogue.items[..first].iter().filter(|item| item.role == ItemRole::Study);
+        let is_new = earlier().next().is_none();
+        let is_rated = share.is_none_or(|share| match is_new {
+            true => sampling::is_for_people(seed, self.dialogues, share),
+            false => earlier().any(|item| !item.judges_only),
+        });
+        self.dialogues += u64::from(is_new);
+
+        let size = self.definition.human_sample.map_or(usize::MAX, |size| size as usize);
+        // A dialogue that people do not rate has the chances that it would have had if they did.
+        let is_taken =
+            |item: &&PlannedItem| item.role == ItemRole::Study && !item.retired && !(is_rated && item.judges_only);
+        let wanted = size.saturating_sub(dialogue.items.iter().filter(is_taken).count() - undecided.len());
+        let wanted = wanted.max(self.owed_to_writers(dialogue, size, |item| !item.judges_only)).min(undecided.len());
+        let picked: Option<HashSet<Candidate>> = (is_rated && self.definition.human_sample.is_some()).then(|| {
+            let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
+            let candidates: Vec<Candidate> = undecided.iter().filter_map(|&n| dialogue.items[n].replies).collect();
+            self.people.pick(seed.wrapping_add(1), &dialogue.name, &systems, &candidates, wanted).into_iter().collect()
+        });
         for &n in undecided {
-            dialogue.items[n].judges_only = dialogue.items[n].replies.is_some_and(|held| !picked.contains(&held));
-            dialogue.items[n].chance = Some(picked.len() as f64 / undecided.len() as f64);
+            let item = &mut dialogue.items[n];
+            let is_passed_over =
+                picked.as_ref().zip(item.replies).is_some_and(|(picked, held)| !picked.contains(&held));
+            item.judges_only = !is_rated || is_passed_over;
+            item.chance = Some(share.unwrap_or(1.0) * wanted as f64 / undecided.len() as f64);
         }
     }
 }

@@ -123,5 +123,6 @@ fn new_item<'a>(dialogue: &PlannedDialogue, item: &'a PlannedItem) -> Option<New
         retired_alone: item.retired_alone,
         batch: item.batch,
         chance: item.chance,
+        rated_once: item.rated_once,
     })
 }

@@ -4,6 +4,7 @@
 //! On a page the stylesheet overrides them by class. Shape and printed numbers repeat whatever colour says.
 
 mod bars;
+mod curve;
 mod forest;
 mod heat_map;
 mod names;
@@ -12,6 +13,7 @@ mod scatter;
 use askama::Template;
 
 pub use bars::Bars;
+pub use curve::{Curve, curve_plot};
 pub use forest::Forest;
 pub use heat_map::{HeatMap, Tile};
 pub use scatter::{Point, latency_plot};

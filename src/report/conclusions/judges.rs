@@ -205,6 +205,8 @@ fn judge_gap(evidence: Evidence, fit: &[(&str, &JudgeReport)], name: &str, judge
         (Claim::Open, format!("Perhaps: {shown} is not measurably behind."))
     } else if rare_records(evidence, name).any(|record| !record.rare.catches) {
         (Claim::Open, format!("Perhaps: {shown} has yet to prove itself on the rare answers."))
+    } else if gap.ci95_among(results.judges.len()).is_some_and(|[low, _]| low > 0.0) {
+        (Claim::Yes, format!("Yes: {shown} matches the raters better than they match each other."))
     } else {
         (Claim::Yes, format!("Yes: {shown} is at most {:.0} points behind a rater.", 100.0 * MARGIN))
     }

@@ -21,7 +21,7 @@ use super::scores::RaterOverlap;
 use super::source::AnswerSource;
 use super::wording::NamedQuestion;
 use crate::base::prose::count;
-use crate::stats::{Figure, NoInterval};
+use crate::stats::{Figure, NoInterval, Reason};
 
 const TOO_LITTLE: &str = "Too little data to say.";
 
@@ -74,12 +74,16 @@ impl Conclusions {
     pub fn of(report: &Report) -> Self {
         let Some(lead) = report.lead() else { return Self::default() };
         let evidence = Evidence { report, lead };
+        let unless_hidden = |conclude: fn(Evidence) -> Conclusion| match report.scores_hidden {
+            true => Conclusion::new(Claim::Unknown, "Not yet.", Reason::ScoresHidden.explanation()),
+            false => conclude(evidence),
+        };
         let answers = Answers {
             question: lead.id.to_owned(),
             agreement: agreement::conclude(evidence),
             judges: judges::conclude(evidence),
-            systems: systems::conclude(evidence),
-            versus: versus::conclude(evidence),
+            systems: unless_hidden(systems::conclude),
+            versus: unless_hidden(versus::conclude),
         };
         Self { alerts: alerts::raise(evidence), answers: Some(answers) }
     }

@@ -113,12 +113,12 @@ fn detail(question: NamedQuestion) -> Vec<Block> {
     let share = |n: usize| Notation::Share.write(n as f64 / total.max(1) as f64);
     let shares: Vec<_> = results.answers.iter().map(|(answer, &n)| format!("“{answer}” {}", share(n))).collect();
     let mut blocks = vec![Block::Text(format!(
-        "{} gave {} of {} in {}. Their answers: {}.",
+        "{} gave {} of {} in {}.{}",
         count(counts.raters, "rater"),
         count(counts.ratings, "rating"),
         count(counts.items, "item"),
         count(counts.dialogues, "dialogue"),
-        shares.join(", ")
+        if shares.is_empty() { String::new() } else { format!(" Their answers: {}.", shares.join(", ")) }
     ))];
     if counts.pairable_items == 0 {
         return blocks;

@@ -21,7 +21,7 @@ impl<'a> Writer<'a> {
             Block::Text(format!(
                 "{} coded {}, which were taken in random order. Where two coders differ and have not settled, a reason counts as half.",
                 count(report.coders, "coder"),
-                count(report.reasons, "written reason")
+                report.reasons_in_words()
             )),
             agreement(report),
         ];
@@ -80,7 +80,7 @@ impl<'a> Writer<'a> {
 }
 
 fn agreement(report: &CodesReport) -> Block {
-    let mut table = Table::new("Agreement between coders, before they settled", &["Code"]).columns([
+    let mut table = Table::new("Agreement between coders on all reasons, before they settled", &["Code"]).columns([
         "Coded twice",
         "Krippendorff’s α",
         "Still to settle",

@@ -14,14 +14,20 @@ const MOST_UNFOLDED_ROWS: usize = 12;
 impl Writer<'_> {
     pub fn coverage(&self) -> Vec<Block> {
         let coverage = &self.report.coverage;
-        let k = self.report.settings.ratings_per_item;
+        let definition = &self.report.definition;
+        let (each, k) = match definition.overlap_share {
+            Some(_) => (format!("with {}", definition.ratings_in_words()), "its number".to_owned()),
+            None => (
+                format!("{} each", count(definition.ratings_per_item, "time")),
+                definition.ratings_per_item.to_string(),
+            ),
+        };
         let all = &coverage.all;
         let mut blocks = vec![Block::Text(match all.planned + all.judges_only {
             0 => "There are no items yet.".to_owned(),
             _ => format!(
-                "People were to rate {}, {} each. Rated so far: {}; short of {k}: {}; over {k}: {}.",
+                "People were to rate {}, {each}. Rated so far: {}; short of {k}: {}; over {k}: {}.",
                 count(all.planned, "item"),
-                count(k, "time"),
                 number(all.rated),
                 number(all.under_k),
                 number(all.over_k)
@@ -50,7 +56,7 @@ impl Writer<'_> {
         for (by, by_value) in
             [("system", &coverage.systems)].into_iter().chain(tags).filter(|(_, rows)| !rows.is_empty())
         {
-            let table = Block::Table(table(by, by_value, k, all.judges_only > 0));
+            let table = Block::Table(table(by, by_value, &k, all.judges_only > 0));
             if by_value.len() <= MOST_UNFOLDED_ROWS {
                 blocks.push(table);
             } else {
@@ -62,7 +68,7 @@ impl Writer<'_> {
     }
 }
 
-fn table(by: &str, by_value: &BTreeMap<String, CoverageCounts>, k: u16, sampled: bool) -> Table {
+fn table(by: &str, by_value: &BTreeMap<String, CoverageCounts>, k: &str, sampled: bool) -> Table {
     let mut rows: Vec<_> = by_value.iter().collect();
     let mut caption = format!("Items by {by}");
     if rows.len() > MOST_ROWS {

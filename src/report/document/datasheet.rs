@@ -116,7 +116,7 @@ impl Writer<'_> {
             ),
             entry("3.2.4", "Their training", self.if_collected(training)),
             entry("3.2.5", "Their other characteristics", None),
-            entry("3.3.1", "Preregistration", None),
+            entry("3.3.1", "Preregistration", self.registration()),
             entry(
                 "3.3.2",
                 "How answers were collected",

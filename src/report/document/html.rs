@@ -46,7 +46,7 @@ struct SavedFile<'a> {
 
 impl ReportBody<'_> {
     fn address(&self, focus: &Option<ItemFocus>) -> Option<String> {
-        Some(self.links?.items(focus.as_ref()?))
+        Some(self.links.filter(|_| self.document.has_items)?.items(focus.as_ref()?))
     }
 
     fn section_address(&self, id: &str) -> String {

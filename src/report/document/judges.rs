@@ -226,7 +226,9 @@ impl Writer<'_> {
             let decisive = judges_table(question, "Leaving out ties", &[], &[HhNoTies, HhKept, JhNoTies, JhKept]);
             blocks.extend(folded("Agreement without ties", [decisive]));
         }
-        blocks.extend(folded("Confusion table", confusion(question)));
+        if !question.results.answers.is_empty() {
+            blocks.extend(folded("Confusion table", confusion(question)));
+        }
         let compared = judges.iter().filter(|(_, judge)| judge.judged_items > 0);
         let links = compared.map(|(name, _)| {
             (format!("Where {} differs", AnswerSource::named(name).in_words()), where_judge_differs(question, name))

@@ -14,6 +14,9 @@ pub const MOST_SYSTEMS: usize = 20;
 
 impl Writer<'_> {
     pub fn leaderboard(&self) -> Option<Table> {
+        if self.report.scores_hidden {
+            return None;
+        }
         let lead = self.lead;
         let measure = lead.results.terms.score;
         let systems = lead.results.ranked();

@@ -42,7 +42,8 @@ impl Report {
         let options =
             document.sections.iter().filter(|section| section.id == "options").flat_map(|section| &section.blocks);
         let chosen = options.filter_map(|block| if let Block::Text(text) = block { Some(text.clone()) } else { None });
-        let alerts = document.alerts.iter().map(|alert| alert.text.clone());
+        let planned = document.plan.map(|plan| format!("The planned comparison. {}", plan.answer.join(" ")));
+        let alerts = document.alerts.iter().map(|alert| alert.text.clone()).chain(planned);
         let findings = document
             .notes
             .iter()

@@ -24,6 +24,7 @@ impl Writer<'_> {
     pub fn paragraphs(&self) -> Vec<String> {
         let paragraphs = [
             [self.design(), self.writer_methods()].concat(),
+            self.registration().into_iter().chain(self.hiding()).collect(),
             self.rating(),
             [self.judging(), self.model_methods()].concat(),
             self.analysis(),
@@ -36,7 +37,8 @@ impl Writer<'_> {
         let unknown = [
             self.sources().is_none().then_some("where the dialogues came from"),
             self.report.provenance.draws.is_empty().then_some("how the dialogues were chosen"),
-            Some("who the raters were and what they were paid"),
+            Some("who the raters were"),
+            Some("their pay"),
             (self.report.imported > 0).then_some("how the imported ratings were collected"),
             Some("who approved the study"),
         ];
@@ -64,10 +66,10 @@ impl Writer<'_> {
                 .then(|| "The emotions are the 27 of GoEmotions, and neutral.".to_owned()),
             self.report.reason_codes.as_ref().map(|codes| {
                 format!(
-                    "With the systems hidden, {} applied {} to {} in random order; no coder saw another’s codes before giving their own.",
+                    "With the systems hidden, {} applied {} to {} in random order, up to two coding each; no coder saw another’s codes before giving their own.",
                     count(codes.coders, "coder"),
-                    count(codes.codes.len(), "code"),
-                    count(codes.reasons, "written reason")
+                    count(codes.codes.values().filter(|code| !code.sources.is_empty()).count(), "code"),
+                    codes.reasons_in_words()
                 )
             }),
         ];
@@ -90,6 +92,7 @@ impl Writer<'_> {
         if scores().any(|score| score.value(Measure::EloStrengthWeighted).is_some()) {
             sentences.push("In strength-weighted Elo a win counts up to 0.95 by its strength, in even steps.".into());
         }
+        sentences.extend(self.assistance());
         sentences.push(
             "Unless stated otherwise, 95% intervals are clustered by dialogue and treat the raters as fixed: a \
              leave-one-dialogue-out jackknife for coefficients, a sandwich estimator for scores and their paired \
@@ -149,6 +152,10 @@ impl Writer<'_> {
         });
         let verb = if asked.len() == 1 { "question was" } else { "questions were" };
         sentences.push(format!("The {verb} {}.", forms.collect::<Vec<_>>().join("; ")));
+        let unanswered = self.questions.iter().map(|question| question.results);
+        let unanswered = unanswered.filter(|results| results.counts.ratings == 0 && results.judges.is_empty());
+        let unanswered = Vec::from_iter(unanswered.map(|results| format!("“{}”", results.prompt)));
+        sentences.extend((!unanswered.is_empty()).then(|| format!("Nobody answered {}.", listed(&unanswered))));
         sentences
     }
 
@@ -160,12 +167,15 @@ impl Writer<'_> {
             return vec!["No human ratings were analysed.".into()];
         }
         let mut sentences = vec![format!(
-            "In all, {} gave {} of {} in {}, against a target of {} an item{}.",
+            "In all, {} gave {} of {} in {}, against a target of {}{}.",
             count(counts.raters, "rater"),
             count(counts.ratings, "rating"),
             count(counts.items, "item"),
             count(counts.dialogues, "dialogue"),
-            report.settings.ratings_per_item,
+            match report.definition.overlap_share {
+                Some(_) => report.definition.ratings_in_words(),
+                None => format!("{} an item", report.settings.ratings_per_item),
+            },
             if all.under_k + all.over_k == 0 || !report.selection.has_every_rater() {
                 String::new()
             } else {

@@ -1,6 +1,8 @@
 //! The report in words, tables and charts, written once for the page, the saved file and the terminal.
 
 mod agreement;
+mod assisted;
+mod beforehand;
 mod choices;
 mod codes;
 mod comparison;
@@ -28,12 +30,14 @@ use super::Report;
 use super::chart::Chart;
 use super::conclusions::{Alert, Conclusion};
 use super::items::ItemFocus;
+use super::planned::PlannedResult;
 use super::question::FigureWarning;
 use super::source::AnswerSource;
 use super::wording::{NamedQuestion, capitalised, distinct, listed};
+use crate::stats::Reason;
 
 const IN_DETAIL: &str = "In detail: ";
-const CAVEAT: &str = "Ratings of replies say nothing of clinical effect. Intervals are 95%, and allow for items that \
+const CAVEAT: &str = "These ratings say nothing of clinical effect. Intervals are 95%, and allow for items that \
                       share a dialogue. They describe these raters, unless they are said to be over raters too.";
 
 pub struct Document<'a> {
@@ -41,6 +45,9 @@ pub struct Document<'a> {
     /// What a reader must know of the data before any figure.
     notes: Vec<String>,
     alerts: &'a [Alert],
+    plan: Option<&'a PlannedResult>,
+    /// Whether the items behind its figures can be read.
+    has_items: bool,
     leaderboard: Option<Table>,
     /// Why some figures are less certain than they look.
     warnings: Vec<String>,
@@ -108,11 +115,14 @@ impl Report {
             self.synthetic.then(|| "These data are synthetic. No figure here is a finding.".to_owned()),
             self.selection.in_words().map(|narrowing| format!("{narrowing}.")),
             writer.as_ref().and_then(Writer::note_on_source),
+            self.scores_hidden.then(|| Reason::ScoresHidden.explanation().to_owned()),
         ];
         Document {
             title: &self.title,
             notes: notes.into_iter().flatten().collect(),
             alerts: &self.conclusions.alerts,
+            plan: self.plan.as_ref(),
+            has_items: !self.scores_hidden,
             leaderboard: writer.as_ref().and_then(Writer::leaderboard),
             warnings: writer.iter().flat_map(Writer::warnings).collect(),
             sections,
@@ -194,6 +204,10 @@ impl<'a> Writer<'a> {
                 .answered(&answers.agreement),
             Section::new("judges", "Judges", "Can a judge stand in for them?", self.judges()).answered(&answers.judges),
         ];
+        if self.report.scores_hidden {
+            sections.push(Section::new("coverage", "What was rated", "What was rated", self.coverage()));
+            return sections;
+        }
         if self.questions.iter().any(|question| question.results.kind.ranks()) {
             sections.extend([
                 Section::new("systems", "Systems", "Which system is best?", self.systems()).answered(&answers.systems),

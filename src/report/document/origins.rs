@@ -1,7 +1,7 @@
 //! The sentences of the methods on where dialogues, items and raters came from, and on who was left out.
 
 use super::{Writer, listed};
-use crate::base::prose::{count, number};
+use crate::base::prose::{count, number, percent};
 use crate::report::provenance::{DialogueSource, Draw, ExcludedRaters};
 use crate::study::Pairing;
 
@@ -67,8 +67,16 @@ impl Writer<'_> {
                 count(size, "item")
             )
         });
+        let of_dialogues =
+            definition.human_dialogues.filter(|_| self.report.coverage.all.judges_only > 0).map(|share| {
+                format!(
+                    "The share of dialogues for people was set to {}, drawn at random (seed {seed}).",
+                    percent(share)
+                )
+            });
         rule.map(|rule| format!("Where a dialogue did not come with its pairs, {rule}."))
             .into_iter()
+            .chain(of_dialogues)
             .chain(for_people)
             .collect()
     }
@@ -92,7 +100,7 @@ impl Writer<'_> {
             provenance.checks.iter().map(|check| count(check.items, &format!("{} item", check.role))).collect();
         let sentences = [
             (!items.is_empty())
-                .then(|| format!("The study also gave raters {}, which are in no figure.", listed(&items))),
+                .then(|| format!("The study also gave raters {}, which no figure counts.", listed(&items))),
             (raters.failed_qualification > 0)
                 .then(|| format!("The qualification turned away {}.", count(raters.failed_qualification, "rater"))),
             (raters.failed_attention > 0).then(|| {

@@ -49,6 +49,10 @@ impl Text {
         document.notes.iter().for_each(|note| text.paragraph(note));
         let (first_alerts, more_alerts) = document.alerts.split_at(document.alerts.len().min(ALERTS_FIRST));
         first_alerts.iter().for_each(|alert| text.paragraph(&format!("Alert: {}", alert.text)));
+        if let Some(plan) = document.plan {
+            text.paragraph(&format!("The planned comparison. {}", plan.answer.join(" ")));
+            text.paragraph(&format!("{} {}", plan.intent_in_words(), plan.changes_in_words()));
+        }
         for (n, (section, answer)) in document.answers().enumerate() {
             let detail = wrapped(&format!("{} {}", answer.detail, answer.base), WIDTH - 3).join("\n   ");
             text.parts.push(format!("{}. {} {}\n   {detail}", n + 1, section.title, answer.headline));

@@ -13,7 +13,7 @@ use super::scores::{RaterOverlap, Scores, SystemDifference};
 use super::selection::{Selection, SelectionChoices, View, check_known};
 use super::source::AnswerSource;
 use super::wording::figure_of;
-use super::worker::{self, LoadedStudy, ReportPermit};
+use super::worker;
 use crate::base::error::{Result, invalid};
 use crate::base::prose::quoted;
 use crate::base::word_enum::word_enum;
@@ -82,10 +82,8 @@ async fn with_data<T: Send + 'static>(
     study: &Study,
     work: impl FnOnce(Data) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let LoadedStudy { permit, snapshot, rows } =
-        ReportPermit::wait(worker::turn(study).await).await?.load(db, study, None).await?;
-    snapshot.commit().await?;
-    permit.run(move |_| work(Data::new(rows)?)).await
+    study.check_shows_scores()?;
+    worker::with_data(db, study, work).await
 }
 
 impl GateVerdict {
@@ -227,7 +225,7 @@ fn compared_question<'a>(data: &'a Data, view: &'a View, selection: &Selection) 
     Ok(panel)
 }
 
-fn check_margin(margin: f64, span: f64) -> Result<()> {
+pub fn check_margin(margin: f64, span: f64) -> Result<()> {
     if !(0.0..span).contains(&margin) {
         let example = if span == 1.0 { "such as 0.05 for 5 points" } else { "in the score’s own points" };
         invalid!("The margin is {margin}. Give one from 0 to under {span}, {example}.");

@@ -130,6 +130,7 @@ struct PlacedItem {
 }
 
 pub async fn list(db: &PgPool, study: &Study, selection: &Selection, focus: ItemFocus) -> Result<ItemList> {
+    study.check_shows_scores()?;
     let LoadedStudy { permit, mut snapshot, rows } =
         ReportPermit::wait(worker::turn(study).await).await?.load(db, study, selection.scope).await?;
     let selection = selection.clone();

@@ -51,7 +51,7 @@ fn by_dispute(panel: &QuestionPanel, votes: &[Vote]) -> Place {
 
 fn how_often(panel: &QuestionPanel, percent: f64) -> String {
     if panel.method.terms().compares_sets() {
-        format!("on {percent:.0}% of the options")
+        format!("on {percent:.0}% of the options that either chose")
     } else {
         format!("{percent:.0}% of the time")
     }
@@ -111,7 +111,13 @@ fn closeness<'a>(panel: &QuestionPanel, pairs: impl Iterator<Item = (&'a Vote, &
     let mut count = 0.0;
     let mut distance = 0.0;
     let mut same = 0.0;
-    for (vote, other) in pairs.filter(|(vote, other)| vote.unit == other.unit) {
+    let mut pairs: Vec<_> = pairs.filter(|(vote, other)| vote.unit == other.unit).collect();
+    // Most options are in neither set, and counting those would flatter everyone.
+    let is_chosen = |(vote, other): &(&Vote, &Vote)| vote.value + other.value > 0;
+    if panel.method.terms().compares_sets() && pairs.iter().any(is_chosen) {
+        pairs.retain(is_chosen);
+    }
+    for (vote, other) in pairs {
         count += 1.0;
         for (category, part) in panel.method.verdict(vote).votes() {
             for (others, others_part) in panel.method.verdict(other).votes() {

@@ -160,6 +160,11 @@ pub trait Method: Send + Sync {
         Some((lead, format!("Humans less models in this dialogue: {written}")))
     }
 
+    /// What one source's votes on an item give its reply `a`. In a pair that is its share of the win.
+    fn merit_of_a(&self, data: &Data, votes: &[Vote]) -> Option<f64> {
+        self.merit(data, votes)
+    }
+
     /// How well a single reply did, from the votes on it.
     fn merit(&self, _data: &Data, _votes: &[Vote]) -> Option<f64> {
         None

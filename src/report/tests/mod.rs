@@ -1,5 +1,6 @@
 //! Tests of the whole report, on studies that are made in memory.
 
+mod assisted;
 mod claims;
 mod planted;
 mod reference;
@@ -46,6 +47,10 @@ impl Sketch {
             authors: Default::default(),
             coded: Default::default(),
             provenance: Default::default(),
+            is_random_sample: true,
+            hides_scores: false,
+            score_hiding: Vec::new(),
+            plan: None,
         };
         Self { rows, answer_numbers: HashMap::new() }
     }
@@ -81,8 +86,18 @@ impl Sketch {
             b,
             judges_only: false,
             retired: false,
+            rated_once: false,
+            batch: Some(1),
+            chance: None,
         });
         n as u32
+    }
+
+    /// Says how the last item was drawn.
+    pub fn drawn(&mut self, batch: i32, chance: Option<f64>) {
+        let item = self.rows.items.last_mut().unwrap();
+        item.batch = Some(batch);
+        item.chance = chance;
     }
 
     fn row(&mut self, item: u32, by: usize, shown_first: Option<Side>, answers: &[(&str, Answer)]) -> AnswerRow {

@@ -10,16 +10,16 @@ use super::Sketch;
 use crate::report::data::Data;
 use crate::study::{Answer, Choice, Criterion, Side};
 
-const NAMES: [&str; 6] = ["human", "model-a", "model-b", "model-c", "model-d", "model-e"];
+pub const NAMES: [&str; 6] = ["human", "model-a", "model-b", "model-c", "model-d", "model-e"];
 
-struct Dice(ChaCha8Rng);
+pub struct Dice(ChaCha8Rng);
 
 impl Dice {
-    fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         Self(ChaCha8Rng::seed_from_u64(seed))
     }
 
-    fn normal(&mut self, sd: f64) -> f64 {
+    pub fn normal(&mut self, sd: f64) -> f64 {
         sd * (-2.0 * (1.0 - self.0.random::<f64>()).ln()).sqrt() * (TAU * self.0.random::<f64>()).cos()
     }
 
@@ -27,7 +27,7 @@ impl Dice {
         (0..n).map(|_| self.normal(sd)).collect()
     }
 
-    fn some_of(&mut self, all: usize, n: usize) -> Vec<usize> {
+    pub fn some_of(&mut self, all: usize, n: usize) -> Vec<usize> {
         index::sample(&mut self.0, all, n.min(all)).into_vec()
     }
 }
@@ -59,7 +59,7 @@ pub const PAIRS: Pairs = Pairs {
     guessing: &[],
 };
 
-fn preference(lead: f64) -> [(&'static str, Answer); 1] {
+pub fn preference(lead: f64) -> [(&'static str, Answer); 1] {
     let choice = match lead {
         0.3.. => Choice::A,
         ..-0.3 => Choice::B,

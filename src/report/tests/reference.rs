@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::{Sketch, report};
 use crate::report::data::Data;
 use crate::report::gate::{Gate, GateRequest};
-use crate::report::{Compare, Report, Selection};
+use crate::report::{Compare, Report, Selection, pilot};
+use crate::stats::{Assumptions, Design, Precision, Reason};
 use crate::study::{Answer, Choice};
 
 const REFERENCE: &str = include_str!("../../../tests/fixtures/next_reference.json");
@@ -22,13 +23,25 @@ fn data_of(case: &Value) -> Data {
         for item in dialogue {
             let systems: Vec<&str> = [&item[2], &item[3]].into_iter().filter_map(Value::as_str).collect();
             items.insert(item[1].as_str().unwrap(), sketch.item(&systems));
+            sketch.drawn(item[4].as_i64().unwrap() as i32, item[5].as_f64());
         }
     }
+    let answer = |given: &Value| match given {
+        Value::String(choice) => Answer::Preference(choice.parse::<Choice>().unwrap(), None),
+        Value::Null => Answer::Unparsed,
+        point => Answer::Scale(point.as_i64().unwrap() as i32),
+    };
+    for verdict in case["verdicts"].as_array().unwrap() {
+        let first = verdict[2].as_str().map(|order| order[..1].parse().unwrap());
+        sketch.judge(
+            items[verdict[0].as_str().unwrap()],
+            verdict[1].as_str().unwrap(),
+            first,
+            &[("q", answer(&verdict[3]))],
+        );
+    }
     for rating in case["ratings"].as_array().unwrap() {
-        let answer = match rating[2].as_str() {
-            Some(choice) => Answer::Preference(choice.parse::<Choice>().unwrap(), None),
-            None => Answer::Scale(rating[2].as_i64().unwrap() as i32),
-        };
+        let answer = answer(&rating[2]);
         let rater = rating[1].as_str().unwrap()[1..].parse::<usize>().unwrap() - 1;
         sketch.rate(items[rating[0].as_str().unwrap()], rater, &[("q", answer)]);
     }
@@ -40,7 +53,7 @@ fn data_of(case: &Value) -> Data {
 fn meet(ours: &Value, expected: &Value, path: &str) -> usize {
     match expected {
         Value::Object(keys) => {
-            let compared = keys.iter().filter(|(key, _)| !["se", "verdict"].contains(&key.as_str()));
+            let compared = keys.iter().filter(|(key, _)| !["se", "freedom", "verdict"].contains(&key.as_str()));
             compared.map(|(key, each)| meet(&ours[key], each, &format!("{path}/{key}"))).sum()
         }
         Value::Array(list) => {
@@ -129,4 +142,63 @@ fn the_gate_gives_the_reference_verdicts() {
         pairs.len()
     });
     assert_eq!(compared, 42);
+}
+
+#[test]
+fn assisted_scores_meet_the_reference() {
+    let compared = each_case(|case, data, name| {
+        let mut expected = case["expected"]["assisted"].clone();
+        if let Some(pairs) = expected.get_mut("differences").and_then(Value::as_array_mut) {
+            pairs.retain(|pair| pair["systems"][0].as_str() < pair["systems"][1].as_str());
+        }
+        let question = &json!(report(data))["questions"]["q"];
+        let is_late = question["warnings"].as_array().unwrap().contains(&json!("late_system"));
+        assert_eq!(is_late, name == "whole_dialogues", "{name}");
+        meet(&question["assisted"], &expected, name)
+    });
+    assert_eq!(compared, 0);
+}
+
+fn planned(design: &Value, assumed: &Assumptions) -> Value {
+    let number = |key: &str| design[key].as_f64().unwrap();
+    let shares = design["ratings_per_item"].as_object().unwrap().iter();
+    let design = Design {
+        systems: number("systems"),
+        dialogues: number("dialogues"),
+        judged_dialogues: number("judged_dialogues"),
+        human_sample: number("human_sample"),
+        items_a_dialogue: number("items_a_dialogue"),
+        ratings_per_item: shares.map(|(k, share)| (k.parse().unwrap(), share.as_f64().unwrap())).collect(),
+    };
+    let written = |precision: Result<Precision, Reason>| match precision {
+        Ok(Precision { half_width, detectable }) => json!({"half_width": half_width, "detectable": detectable}),
+        Err(reason) => json!({"reason": reason}),
+    };
+    match assumed.slope {
+        Some(_) => json!({"elo": written(design.elo(assumed)), "win_rate": written(design.win_rate(assumed))}),
+        None => json!({"mean": written(design.mean(assumed))}),
+    }
+}
+
+#[test]
+fn pilots_and_plans_meet_the_reference() {
+    let from_pilots = each_case(|case, data, name| {
+        let assumed = pilot::assumptions(data, 0).unwrap();
+        let plan = &case["expected"]["plan_from_pilot"];
+        meet(&json!(assumed), &case["expected"]["pilot"], name)
+            + meet(&planned(&plan["design"], &assumed), &plan["expected"], name)
+    });
+    let reference: Value = serde_json::from_str(REFERENCE).unwrap();
+    let from_numbers = reference["plans"].as_array().unwrap().iter().map(|plan| {
+        let number = |key: &str| plan["assumptions"][key].as_f64();
+        let assumed = Assumptions {
+            variance: number("variance").unwrap(),
+            rater_correlation: number("rater_correlation").unwrap(),
+            dialogue_correlation: number("dialogue_correlation").unwrap(),
+            judge_r2: number("judge_r2").unwrap(),
+            slope: number("slope"),
+        };
+        meet(&planned(&plan["design"], &assumed), &plan["expected"], "plan")
+    });
+    assert_eq!([from_pilots, from_numbers.sum()], [33, 14]);
 }

@@ -34,7 +34,8 @@ impl AnswerOption {
         let Some(label) = parts.next() else {
             let words: Vec<&str> =
                 first.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-            return Self { id: words.join("_").to_lowercase().chars().take(64).collect(), label: first, help: None };
+            let id: String = words.join("_").to_lowercase().chars().take(64).collect();
+            return Self { id: if id == NONE { format!("{id}_option") } else { id }, label: first, help: None };
         };
         Self { id: first, label, help: parts.next().filter(|help| !help.is_empty()) }
     }
@@ -85,7 +86,8 @@ pub(super) fn check(options: &[AnswerOption]) -> Result<(), String> {
 /// The ids of the options that a cell names, in the question's order. The error says what is wrong with it.
 pub fn read(options: &[AnswerOption], multiple: bool, cell: &str) -> Result<Vec<String>, String> {
     let is_known = |word: &str| options.iter().any(|option| option.is_called(word));
-    if multiple && !is_known(cell) && [NONE, "[]"].contains(&cell.trim().to_lowercase().as_str()) {
+    // An export writes the empty set as `none`, whatever the options' labels are.
+    if multiple && (cell == NONE || !is_known(cell)) && [NONE, "[]"].contains(&cell.trim().to_lowercase().as_str()) {
         return Ok(Vec::new());
     }
     // A label may hold a comma, and pandas writes a list as `['a', 'b']`.

@@ -17,8 +17,8 @@ pub enum KeyHint {
 impl QuestionKind {
     pub fn key_hints(&self) -> &'static [KeyHint] {
         match self {
-            Self::Preference { .. } => &[KeyHint::Digits, KeyHint::Same],
-            Self::Scale { .. } => &[KeyHint::Digits],
+            Self::Preference { ties: true, .. } => &[KeyHint::Digits, KeyHint::Same],
+            Self::Preference { ties: false, .. } | Self::Scale { .. } => &[KeyHint::Digits],
             Self::YesNo => &[KeyHint::YesNo],
             Self::Checklist => &[KeyHint::Space],
             Self::Choice { options, .. } if options.len() > 9 => &[KeyHint::Options, KeyHint::Letters],

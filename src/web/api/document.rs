@@ -6,7 +6,7 @@ use axum::http::HeaderMap;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::{Failure, imports, material, models, results, review, studies};
+use super::{Failure, imports, material, models, plans, results, review, studies};
 use crate::web::App;
 
 #[derive(OpenApi)]
@@ -20,6 +20,10 @@ use crate::web::App;
         studies::update,
         studies::set_state,
         studies::items,
+        plans::show,
+        plans::apply,
+        plans::show_frozen,
+        plans::freeze,
         imports::list,
         imports::create,
         material::list_systems,

@@ -24,12 +24,13 @@ use crate::web::import::upload;
 use crate::web::{App, Routes};
 
 /// The form's fields besides `files`, each with its type and meaning. A `list` is a repeated field.
-pub const FIELDS: [(&str, &str, &str); 17] = [
+pub const FIELDS: [(&str, &str, &str); 18] = [
     ("kind", "Kind", "What the files hold"),
     ("dry_run", "boolean", "Say what would be added, but store nothing"),
     ("skip_bad_rows", "boolean", "Import the good rows even though others have problems"),
     ("consent_basis", "string", "Needed for ratings: how these raters agreed to this use"),
     ("scopes", "list", "What they agreed to besides `take_part`: `release`, `quote`. For admins."),
+    ("random_sample", "boolean", "For ratings: their items were drawn at random from the study's"),
     ("map", "list", "What a column holds, as `COLUMN=ROLE`"),
     ("answer", "list", "What an answer stands for, as `SPELLING=ANSWER`"),
     ("system", "string", "The system that wrote the replies, for rows that name none"),
@@ -110,6 +111,7 @@ fn choices(actor: &Actor, fields: &Fields) -> Result<(What, Options)> {
     let mut options = Options::default();
     options.dry_run = switch(fields, "dry_run")?;
     options.skip_bad_rows = switch(fields, "skip_bad_rows")?;
+    options.random_sample = switch(fields, "random_sample")?;
     options.sheet = fields.filled("sheet");
     pairs("map").try_for_each(|pair| pair.and_then(|(column, role)| options.map(column, role)))?;
     pairs("answer").try_for_each(|pair| pair.map(|(spelling, meaning)| options.read_answer_as(spelling, meaning)))?;

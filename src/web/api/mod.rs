@@ -6,6 +6,7 @@ mod failure;
 mod imports;
 mod material;
 mod models;
+mod plans;
 mod results;
 mod review;
 mod studies;
@@ -38,6 +39,7 @@ fn routes() -> Routes {
         material::routes(),
         models::routes(),
         review::routes(),
+        plans::routes(),
         results::routes(),
     ]
     .into_iter()

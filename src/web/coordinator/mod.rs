@@ -3,6 +3,7 @@
 mod create;
 mod overview;
 mod payment;
+pub mod plan;
 mod prolific;
 mod quality;
 mod questions;
@@ -18,6 +19,7 @@ pub fn routes() -> Routes {
         create::routes(),
         overview::routes(),
         settings::routes(),
+        plan::routes(),
         team::routes(),
         questions::routes(),
         raters::routes(),

@@ -96,6 +96,10 @@ fn apply_writing_settings(writing: &mut Writing, form: &Fields) -> Result<()> {
 fn apply_rating_settings(definition: &mut Definition, form: &Fields) -> Result<()> {
     definition.ratings_per_item = form.number("ratings_per_item")?;
     definition.human_sample = form.optional_number("human_sample")?;
+    definition.overlap_share = form.optional_number("overlap_share")?;
+    definition.human_dialogues = form.optional_number("human_dialogues")?;
+    definition.hide_scores =
+        if form.ticked("hide_scores") { Some(true) } else { definition.hide_scores.and(Some(false)) };
     definition.markdown = form.ticked("markdown");
     definition.once_per_dialogue = form.ticked("once_per_dialogue");
     definition.gold_rate = form.number("gold_rate")?;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use askama::Template;
 use askama_web::WebTemplate;
+use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::header::REFRESH;
 use axum::response::IntoResponse;
@@ -19,6 +20,7 @@ use crate::study::kinds::Meaning;
 use crate::study::{ItemShape, Speaker, Study, SystemKind};
 use crate::web::extract::{Posted, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused, see_other, without_flags};
+use crate::web::notices::Passing;
 use crate::web::{App, Page, Routes};
 
 const ENCODINGS: &[&str] =
@@ -119,7 +121,8 @@ async fn show(
     let (choices, preview, error) = match upload::state(&app.db, &who.study, id).await? {
         None => return done(&who.path("/import"), GONE),
         Some(UploadState::Working { percent_read }) => {
-            return Ok(([(REFRESH, "1")], WorkingPage { frame, study: who.study, id, percent_read }).into_response());
+            let page = WorkingPage { frame, study: who.study, id, percent_read };
+            return Ok(([(REFRESH, "1")], Extension(Passing), page).into_response());
         }
         Some(UploadState::Stored { notice }) => return done(&who.path("/import"), notice),
         Some(UploadState::Failed { choices, why }) => (choices, Preview::default(), Some(why)),

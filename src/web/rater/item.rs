@@ -40,6 +40,10 @@ impl Stage {
         }
     }
 
+    fn allows_a_tie(&self) -> bool {
+        self.questions.iter().any(|question| question.kind.allows_tie())
+    }
+
     fn is_all_options(&self) -> bool {
         self.questions.iter().all(|question| question.is_text() || !question.kind.options().is_empty())
     }

@@ -28,6 +28,7 @@ pub struct PaperPage {
 
 pub async fn page(State(app): State<App>, address: Address, frame: Frame) -> Result<PaperPage> {
     let study = address.study.clone();
+    study.check_shows_scores()?;
     report::write(&app.db, &study, address.selection.clone(), move |report| {
         let manuscript = report.manuscript();
         let exhibits = || manuscript.sections.iter().flat_map(|section| &section.exhibits);

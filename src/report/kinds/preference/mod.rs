@@ -269,6 +269,10 @@ impl Method for Preference {
         Scores { systems, split: ranking.split, ranking: Some(ranking) }
     }
 
+    fn merit_of_a(&self, _: &Data, votes: &[Vote]) -> Option<f64> {
+        Some(pair_vote(votes.first()?).score())
+    }
+
     fn head_to_head(&self, data: &Data, votes: &[Vote]) -> Vec<HeadToHead> {
         let meetings = stats::head_to_head(comparisons(data, votes)).into_iter().map(|((a, b), met)| HeadToHead {
             systems: [a, b].map(|system| data.systems[system].name.clone()),

@@ -1,0 +1,240 @@
+//! A study's design in numbers: its own, or those that someone wants to try.
+
+use serde::{Deserialize, Serialize};
+use sqlx::PgPool;
+
+use super::MOST_DIALOGUES;
+use crate::base::error::Result;
+use crate::base::fields::Fields;
+use crate::stats;
+use crate::study::effort::{CHARACTERS_A_WORD, rating_seconds};
+use crate::study::{Definition, ItemShape, Pairing, Study, within};
+
+/// What is supposed of a study that has no items yet.
+const USUAL_DIALOGUES: u32 = 100;
+const USUAL_WORDS: f64 = 250.0;
+/// By how many dialogues a draw may miss its share.
+const ROUNDING: f64 = 3.0;
+
+/// Each number that is left out is the study's own.
+#[derive(Clone, Default, Deserialize, clap::Args, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PlanRequest {
+    /// The question to plan for. By default the first that scores systems
+    #[arg(long, value_name = "ID")]
+    pub question: Option<String>,
+    /// How many systems are compared
+    #[arg(long, value_name = "N")]
+    pub systems: Option<u32>,
+    /// How many dialogues there are in all
+    #[arg(long, value_name = "N")]
+    pub dialogues: Option<u32>,
+    /// The share of the dialogues that people rate
+    #[arg(long, value_name = "SHARE")]
+    pub human_dialogues: Option<f64>,
+    /// The items that people rate in each of those. 0 is all
+    #[arg(long, value_name = "N")]
+    pub human_sample: Option<u32>,
+    /// The ratings of an item, from different people
+    #[arg(long, value_name = "N")]
+    pub ratings_per_item: Option<u16>,
+    /// The share of items that get that many ratings. The rest get one
+    #[arg(long, value_name = "SHARE")]
+    pub overlap_share: Option<f64>,
+    /// How many judges answer on every item
+    #[arg(long, value_name = "N")]
+    pub judges: Option<u32>,
+    /// What a rater is paid for an hour
+    #[arg(long, value_name = "AMOUNT")]
+    pub hourly_pay: Option<f64>,
+    /// Say what it takes to find this difference, in Elo or in the mean
+    #[arg(long, value_name = "DIFFERENCE")]
+    pub detect: Option<f64>,
+}
+
+impl PlanRequest {
+    pub const NAMES: [&str; 10] = [
+        "question",
+        "systems",
+        "dialogues",
+        "human_dialogues",
+        "human_sample",
+        "ratings_per_item",
+        "overlap_share",
+        "judges",
+        "hourly_pay",
+        "detect",
+    ];
+
+    /// A `human_sample` that is sent empty is all items.
+    pub fn from_fields(sent: &Fields) -> Result<Self> {
+        Ok(Self {
+            question: sent.filled("question"),
+            systems: sent.optional_number("systems")?,
+            dialogues: sent.optional_number("dialogues")?,
+            human_dialogues: sent.optional_number("human_dialogues")?,
+            human_sample: sent.optional_number("human_sample")?.or(sent.all("human_sample").next().map(|_| 0)),
+            ratings_per_item: sent.optional_number("ratings_per_item")?,
+            overlap_share: sent.optional_number("overlap_share")?,
+            judges: sent.optional_number("judges")?,
+            hourly_pay: sent.optional_number("hourly_pay")?,
+            detect: sent.optional_number("detect")?,
+        })
+    }
+}
+
+/// The study's live items, in sums.
+pub(super) struct Material {
+    systems: i64,
+    dialogues: i64,
+    rated_dialogues: i64,
+    items: i64,
+    items_for_people: i64,
+    judges: i64,
+    /// The means over the people's items.
+    chars: Option<f64>,
+    criteria: Option<f64>,
+    pub has_gold: bool,
+    pub has_attention: bool,
+}
+
+impl Material {
+    pub async fn of(db: &PgPool, study: &Study) -> Result<Self> {
+        let material = sqlx::query_as!(
+            Self,
+            r#"with dialogues as (
+                 select id, jsonb_array_length(checklist) as criteria,
+                        (select sum(length(turn ->> 'text')) from jsonb_array_elements(turns) turn) as chars
+                 from dialogue where study_id = $1 and not retired offset 0),
+               live as (select * from item where study_id = $1 and retired_at is null),
+               items as (
+                 select i.dialogue_id, not i.judges_only as rated, d.criteria, a.system as a, b.system as b,
+                        d.chars + coalesce(a.chars, 0) + coalesce(b.chars, 0) as chars
+                 from live i join dialogues d on d.id = i.dialogue_id
+                 left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b where i.role = 'study')
+               select (select count(a) from (select a from items union select b from items) named) as "systems!",
+                      coalesce(nullif(count(distinct dialogue_id), 0), (select count(*) from dialogues)) as "dialogues!",
+                      count(distinct dialogue_id) filter (where rated) as "rated_dialogues!",
+                      count(*) as "items!", count(*) filter (where rated) as "items_for_people!",
+                      (select count(distinct judge) from verdict where study_id = $1) as "judges!",
+                      (avg(chars) filter (where rated))::float8 as chars, (avg(criteria) filter (where rated))::float8 as criteria,
+                      exists (select from live where role = 'gold') as "has_gold!",
+                      exists (select from live where role = 'attention') as "has_attention!"
+               from items"#,
+            study.id.0
+        );
+        Ok(material.fetch_one(db).await?)
+    }
+
+    pub fn seconds_a_rating(&self, definition: &Definition) -> f64 {
+        let words = self.chars.map_or(USUAL_WORDS, |chars| chars / CHARACTERS_A_WORD);
+        rating_seconds(words, definition.rater_questions().count() as f64 + self.criteria.unwrap_or(0.0))
+    }
+
+    /// The share of dialogues and the items of each that people rate. They are the settings, unless the items say otherwise.
+    fn sample(&self, definition: &Definition) -> (f64, Option<f64>) {
+        let set = definition.human_dialogues.unwrap_or(1.0);
+        if self.items_for_people == 0 {
+            return (set, definition.human_sample.map(f64::from));
+        }
+        let [all, rated] = [self.dialogues, self.rated_dialogues].map(|dialogues| dialogues as f64);
+        let is_as_set = (set * all - rated).abs() <= if set < 1.0 { ROUNDING } else { 0.0 };
+        let each = self.items_for_people as f64 / rated;
+        let is_sampled = definition.human_sample.is_some() || each < self.items as f64 / all - 0.5;
+        (if is_as_set { set } else { (1000.0 * rated / all).ceil() / 1000.0 }, is_sampled.then_some(each))
+    }
+}
+
+#[derive(Clone, Serialize, utoipa::ToSchema)]
+pub struct StudyDesign {
+    pub systems: u32,
+    pub dialogues: u32,
+    pub items_a_dialogue: f64,
+    pub human_dialogues: f64,
+    /// `None` is every item.
+    pub human_sample: Option<f64>,
+    pub ratings_per_item: u16,
+    pub overlap_share: f64,
+    pub judges: u32,
+    /// The orders in which a judge sees an item.
+    #[serde(skip)]
+    pub(super) orders: u32,
+    /// Its systems are set against one, and so do not meet equally often.
+    #[serde(skip)]
+    pub(super) is_uneven: bool,
+}
+
+impl StudyDesign {
+    pub(super) fn new(study: &Study, material: &Material, request: &PlanRequest) -> Result<Self> {
+        let definition = &study.definition;
+        let shape = definition.item_shape();
+        let known = |stored: i64, named: usize| if stored > 0 { stored as u32 } else { named as u32 };
+        let fewest_systems = shape.reply_count().max(1) as u32;
+        let own_systems = known(material.systems, definition.systems.len().max(2)).max(fewest_systems);
+        let systems = request.systems.unwrap_or(own_systems);
+        within("systems", systems, fewest_systems..=10_000.max(own_systems))?;
+        let pairs = f64::from(systems) * f64::from(systems - 1) / 2.0;
+        let items_a_dialogue = match definition.pairing() {
+            _ if material.items > 0 && systems == own_systems => material.items as f64 / material.dialogues as f64,
+            Pairing::All => pairs,
+            Pairing::Against(_) => f64::from(systems - 1),
+            Pairing::Sample(most) => pairs.min(most as f64),
+            Pairing::Single => systems.into(),
+            Pairing::Dialogue => 1.0,
+        };
+        let (own_share, own_sample) = material.sample(definition);
+        let sample = request.human_sample.map_or(own_sample, |items| (items > 0).then_some(items.into()));
+        let design = Self {
+            systems,
+            dialogues: request.dialogues.unwrap_or(known(material.dialogues, USUAL_DIALOGUES as usize)),
+            items_a_dialogue,
+            human_dialogues: request.human_dialogues.unwrap_or(own_share),
+            human_sample: sample.filter(|_| shape != ItemShape::Dialogue),
+            ratings_per_item: request.ratings_per_item.unwrap_or(definition.ratings_per_item),
+            overlap_share: request.overlap_share.or(definition.overlap_share).unwrap_or(1.0),
+            judges: request.judges.unwrap_or(known(material.judges, definition.judges.len())),
+            orders: if shape.has_order() { 2 } else { 1 },
+            is_uneven: matches!(definition.pairing(), Pairing::Against(_)) && systems > 2,
+        };
+        within("dialogues", design.dialogues, 1..=MOST_DIALOGUES)?;
+        within("judges", design.judges, 0..=1000)?;
+        let mut tried = definition.clone();
+        design.write_to(&mut tried);
+        tried.validate()?;
+        Ok(design)
+    }
+
+    /// Sets the numbers that are a study's settings.
+    pub fn write_to(&self, definition: &mut Definition) {
+        let unless_all = |share: f64| Some(share).filter(|share| *share != 1.0);
+        definition.ratings_per_item = self.ratings_per_item;
+        definition.overlap_share = unless_all(self.overlap_share);
+        definition.human_dialogues = unless_all(self.human_dialogues);
+        definition.human_sample = self.whole_sample();
+    }
+
+    pub fn whole_sample(&self) -> Option<u32> {
+        self.human_sample.map(|items| items.round() as u32)
+    }
+
+    pub(super) fn for_stats(&self) -> stats::Design {
+        stats::Design {
+            systems: self.systems.into(),
+            dialogues: (f64::from(self.dialogues) * self.human_dialogues).round().max(1.0),
+            judged_dialogues: self.dialogues.into(),
+            human_sample: self.human_sample.map_or(self.items_a_dialogue, |items| items.min(self.items_a_dialogue)),
+            items_a_dialogue: self.items_a_dialogue,
+            ratings_per_item: vec![(1.0, 1.0 - self.overlap_share), (self.ratings_per_item.into(), self.overlap_share)],
+        }
+    }
+
+    pub(super) fn ratings(&self) -> u64 {
+        let design = self.for_stats();
+        let items = (design.dialogues * design.human_sample).round();
+        (items + (items * self.overlap_share).round() * f64::from(self.ratings_per_item - 1)) as u64
+    }
+
+    pub(super) fn judge_calls(&self) -> u64 {
+        ((f64::from(self.dialogues) * self.items_a_dialogue).round() * f64::from(self.judges * self.orders)) as u64
+    }
+}
