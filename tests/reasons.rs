@@ -104,6 +104,8 @@ async fn two_coders_work_apart_with_systems_hidden_and_settle_their_differences(
     assert_eq!(settling.attributes(".choices input:not([disabled])", "value"), ["1"]);
     second.code(&settling, &["1"]).await.says("No difference is left");
     first.code(&settling, &[]).await.says("keeps those");
+    second.get(&format!("{CODE}?step=correct")).await.says("only while nobody else has coded it");
+    assert_eq!(first.get(CODEBOOK).await.attributes("input[name=name]", "value"), ["Warmth", "Length", ""]);
     assert!((warmth()["alpha_nominal"]["value"].as_f64().unwrap() - alpha).abs() < 1e-12);
     let won = &warmth()["sources"]["humans"]["systems"][format!("{HIDDEN}-warm-system")];
     assert!(won["value"] == 0.5 && won["ci95"].is_array(), "{won}");

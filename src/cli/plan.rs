@@ -5,6 +5,7 @@ use sqlx::PgPool;
 use super::report::TextOrJson;
 use super::say;
 use crate::base::error::{Error, Result};
+use crate::base::fields::Fields;
 use crate::base::prose::printable;
 use crate::db::audit::Actor;
 use crate::manage::update;
@@ -33,14 +34,11 @@ pub async fn plan(db: &PgPool, args: PlanArgs) -> Result<()> {
         Some(slug) => Some(study::find(db, slug).await?),
         None => None,
     };
-    let plan = plan::make(db, &study, pilot.as_ref(), &args.request).await?;
+    let mut plan = plan::make(db, &study, pilot.as_ref(), &args.request).await?;
     if args.apply {
-        eprintln!(
-            "{}",
-            update::to_design(db, &Actor::command_line(), &study, &args.request)
-                .await?
-                .notice("The design is applied.")
-        );
+        let updated = update::to_design(db, &Actor::command_line(), &study, &args.request, &Fields::default()).await?;
+        eprintln!("{}", updated.design_notice());
+        plan = plan::make(db, &updated.study, pilot.as_ref(), &args.request).await?;
     }
     say(match args.format {
         TextOrJson::Text => printable(&plan.to_text()),

@@ -4,10 +4,12 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::{sample, tagging};
 use crate::base::error::{Result, invalid};
+use crate::base::fields::Fields;
+use crate::base::merge;
 use crate::base::prose::quoted;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::people::{participants, topics};
-use crate::plan::{self, PlanRequest};
+use crate::plan::{PlanRequest, Spending};
 use crate::queue::slots;
 use crate::study::changes::{self, Change};
 use crate::study::items::Redrawn;
@@ -33,11 +35,23 @@ struct Mode {
     redraws: bool,
 }
 
-/// Takes a design from the planner. Until somebody has been given an item, the people's sample is drawn anew.
-pub async fn to_design(db: &PgPool, actor: &Actor, study: &Study, request: &PlanRequest) -> Result<Updated> {
-    let design = plan::design(db, study, request).await?;
+/// Takes a design from the planner, merged with any change since its `form` was opened. Until somebody has been given an
+/// item, the people's sample is drawn anew.
+pub async fn to_design(
+    db: &PgPool,
+    actor: &Actor,
+    study: &Study,
+    request: &PlanRequest,
+    form: &Fields,
+) -> Result<Updated> {
+    study.check_rates()?;
     let change = |definition: &mut Definition| {
-        design.write_to(definition);
+        let mut spending = Spending::of(definition);
+        merge::apply(form, &mut spending, |spending| {
+            *spending = spending.changed_by(request);
+            Ok(())
+        })?;
+        spending.write_to(definition);
         Ok(())
     };
     update(db, actor, study, Mode { redraws: true, ..Mode::default() }, change).await
@@ -243,6 +257,12 @@ pub async fn questions_frozen(db: impl PgExecutor<'_>, study: &Study) -> Result<
 }
 
 impl Updated {
+    /// What is said after a design was applied.
+    pub fn design_notice(&self) -> String {
+        let changes = Vec::from_iter(self.changes.iter().map(Change::line)).join("; ");
+        self.notice(&format!("The design is applied{}{changes}.", if changes.is_empty() { "" } else { ", with " }))
+    }
+
     /// What a page says after its form was saved.
     pub fn notice(&self, saved: &str) -> String {
         [&[saved.to_owned()], &self.remarks[..]].concat().join(" ")

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::stats;
 use crate::study::effort::{CHARACTERS_A_WORD, rating_seconds};
-use crate::study::{Definition, ItemShape, Pairing, Study, within};
+use crate::study::{Definition, Pairing, Study, within};
 
 /// What is supposed of a study that has no items yet.
 const USUAL_DIALOGUES: u32 = 100;
@@ -90,6 +90,7 @@ pub(super) struct Material {
     rated_dialogues: i64,
     items: i64,
     items_for_people: i64,
+    rated_once: i64,
     judges: i64,
     /// The means over the people's items.
     chars: Option<f64>,
@@ -108,7 +109,7 @@ impl Material {
                  from dialogue where study_id = $1 and not retired offset 0),
                live as (select * from item where study_id = $1 and retired_at is null),
                items as (
-                 select i.dialogue_id, not i.judges_only as rated, d.criteria, a.system as a, b.system as b,
+                 select i.dialogue_id, not i.judges_only as rated, i.rated_once, d.criteria, a.system as a, b.system as b,
                         d.chars + coalesce(a.chars, 0) + coalesce(b.chars, 0) as chars
                  from live i join dialogues d on d.id = i.dialogue_id
                  left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b where i.role = 'study')
@@ -116,6 +117,7 @@ impl Material {
                       coalesce(nullif(count(distinct dialogue_id), 0), (select count(*) from dialogues)) as "dialogues!",
                       count(distinct dialogue_id) filter (where rated) as "rated_dialogues!",
                       count(*) as "items!", count(*) filter (where rated) as "items_for_people!",
+                      count(*) filter (where rated and rated_once) as "rated_once!",
                       (select count(distinct judge) from verdict where study_id = $1) as "judges!",
                       (avg(chars) filter (where rated))::float8 as chars, (avg(criteria) filter (where rated))::float8 as criteria,
                       exists (select from live where role = 'gold') as "has_gold!",
@@ -130,19 +132,53 @@ impl Material {
         let words = self.chars.map_or(USUAL_WORDS, |chars| chars / CHARACTERS_A_WORD);
         rating_seconds(words, definition.rater_questions().count() as f64 + self.criteria.unwrap_or(0.0))
     }
+}
 
-    /// The share of dialogues and the items of each that people rate. They are the settings, unless the items say otherwise.
-    fn sample(&self, definition: &Definition) -> (f64, Option<f64>) {
-        let set = definition.human_dialogues.unwrap_or(1.0);
-        if self.items_for_people == 0 {
-            return (set, definition.human_sample.map(f64::from));
+/// The settings that say how a study's ratings are spent.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Spending {
+    pub human_dialogues: f64,
+    /// `None` is every item.
+    pub human_sample: Option<u32>,
+    pub ratings_per_item: u16,
+    pub overlap_share: f64,
+}
+
+impl Spending {
+    pub fn of(definition: &Definition) -> Self {
+        Self {
+            human_dialogues: definition.human_dialogues.unwrap_or(1.0),
+            human_sample: definition.human_sample,
+            ratings_per_item: definition.ratings_per_item,
+            overlap_share: definition.overlap_share.unwrap_or(1.0),
         }
-        let [all, rated] = [self.dialogues, self.rated_dialogues].map(|dialogues| dialogues as f64);
-        let is_as_set = (set * all - rated).abs() <= if set < 1.0 { ROUNDING } else { 0.0 };
-        let each = self.items_for_people as f64 / rated;
-        let is_sampled = definition.human_sample.is_some() || each < self.items as f64 / all - 0.5;
-        (if is_as_set { set } else { (1000.0 * rated / all).ceil() / 1000.0 }, is_sampled.then_some(each))
     }
+
+    pub fn changed_by(self, request: &PlanRequest) -> Self {
+        Self {
+            human_dialogues: request.human_dialogues.unwrap_or(self.human_dialogues),
+            human_sample: request.human_sample.or(self.human_sample).filter(|items| *items > 0),
+            ratings_per_item: request.ratings_per_item.unwrap_or(self.ratings_per_item),
+            overlap_share: request.overlap_share.unwrap_or(self.overlap_share),
+        }
+    }
+
+    pub fn write_to(self, definition: &mut Definition) {
+        let unless_all = |share: f64| Some(share).filter(|share| *share != 1.0);
+        definition.ratings_per_item = self.ratings_per_item;
+        definition.overlap_share = unless_all(self.overlap_share);
+        definition.human_dialogues = unless_all(self.human_dialogues);
+        definition.human_sample = self.human_sample;
+    }
+}
+
+/// What the study's settings have come to in its items. Files, late systems and retirements can make the two differ.
+#[derive(Clone, Copy)]
+struct AsDrawn {
+    dialogues: f64,
+    items_each: f64,
+    /// The setting, and the share that it gave.
+    overlap: [f64; 2],
 }
 
 #[derive(Clone, Serialize, utoipa::ToSchema)]
@@ -150,11 +186,11 @@ pub struct StudyDesign {
     pub systems: u32,
     pub dialogues: u32,
     pub items_a_dialogue: f64,
-    pub human_dialogues: f64,
-    /// `None` is every item.
-    pub human_sample: Option<f64>,
-    pub ratings_per_item: u16,
-    pub overlap_share: f64,
+    #[serde(flatten)]
+    pub spending: Spending,
+    /// Unless another sample is being tried.
+    #[serde(skip)]
+    as_drawn: Option<AsDrawn>,
     pub judges: u32,
     /// The orders in which a judge sees an item.
     #[serde(skip)]
@@ -182,16 +218,21 @@ impl StudyDesign {
             Pairing::Single => systems.into(),
             Pairing::Dialogue => 1.0,
         };
-        let (own_share, own_sample) = material.sample(definition);
-        let sample = request.human_sample.map_or(own_sample, |items| (items > 0).then_some(items.into()));
+        let own = Spending::of(definition);
+        let spending = own.changed_by(request);
+        let is_own_sample = (systems, spending.human_dialogues, spending.human_sample)
+            == (own_systems, own.human_dialogues, own.human_sample);
+        let as_drawn = (is_own_sample && material.items_for_people > 0).then(|| AsDrawn {
+            dialogues: material.rated_dialogues as f64 / material.dialogues as f64,
+            items_each: material.items_for_people as f64 / material.rated_dialogues as f64,
+            overlap: [own.overlap_share, 1.0 - material.rated_once as f64 / material.items_for_people as f64],
+        });
         let design = Self {
             systems,
             dialogues: request.dialogues.unwrap_or(known(material.dialogues, USUAL_DIALOGUES as usize)),
             items_a_dialogue,
-            human_dialogues: request.human_dialogues.unwrap_or(own_share),
-            human_sample: sample.filter(|_| shape != ItemShape::Dialogue),
-            ratings_per_item: request.ratings_per_item.unwrap_or(definition.ratings_per_item),
-            overlap_share: request.overlap_share.or(definition.overlap_share).unwrap_or(1.0),
+            spending,
+            as_drawn,
             judges: request.judges.unwrap_or(known(material.judges, definition.judges.len())),
             orders: if shape.has_order() { 2 } else { 1 },
             is_uneven: matches!(definition.pairing(), Pairing::Against(_)) && systems > 2,
@@ -199,39 +240,50 @@ impl StudyDesign {
         within("dialogues", design.dialogues, 1..=MOST_DIALOGUES)?;
         within("judges", design.judges, 0..=1000)?;
         let mut tried = definition.clone();
-        design.write_to(&mut tried);
+        spending.write_to(&mut tried);
         tried.validate()?;
         Ok(design)
     }
 
-    /// Sets the numbers that are a study's settings.
-    pub fn write_to(&self, definition: &mut Definition) {
-        let unless_all = |share: f64| Some(share).filter(|share| *share != 1.0);
-        definition.ratings_per_item = self.ratings_per_item;
-        definition.overlap_share = unless_all(self.overlap_share);
-        definition.human_dialogues = unless_all(self.human_dialogues);
-        definition.human_sample = self.whole_sample();
+    pub(super) fn resized(&self, dialogues: u32, overlap_share: f64) -> Self {
+        Self { dialogues, spending: Spending { overlap_share, ..self.spending }, ..self.clone() }
     }
 
-    pub fn whole_sample(&self) -> Option<u32> {
-        self.human_sample.map(|items| items.round() as u32)
+    /// The items of a dialogue that the settings give to people.
+    pub(super) fn items_each(&self) -> f64 {
+        self.spending.human_sample.map_or(self.items_a_dialogue, |items| self.items_a_dialogue.min(items.into()))
+    }
+
+    /// Whether the study's items are clearly not what its settings would draw.
+    pub(super) fn departs_from_settings(&self) -> bool {
+        self.as_drawn.is_some_and(|drawn| {
+            (drawn.dialogues - self.spending.human_dialogues).abs() * f64::from(self.dialogues) > ROUNDING
+                || (drawn.items_each / self.items_each() - 1.0).abs() > 0.05
+        })
     }
 
     pub(super) fn for_stats(&self) -> stats::Design {
+        let Spending { human_dialogues, overlap_share, ratings_per_item, .. } = self.spending;
+        let share = self.as_drawn.map_or(human_dialogues, |drawn| drawn.dialogues);
+        let overlap = self
+            .as_drawn
+            .filter(|drawn| drawn.overlap[0] == overlap_share)
+            .map_or(overlap_share, |drawn| drawn.overlap[1]);
         stats::Design {
             systems: self.systems.into(),
-            dialogues: (f64::from(self.dialogues) * self.human_dialogues).round().max(1.0),
+            dialogues: (f64::from(self.dialogues) * share).round().max(1.0),
             judged_dialogues: self.dialogues.into(),
-            human_sample: self.human_sample.map_or(self.items_a_dialogue, |items| items.min(self.items_a_dialogue)),
+            human_sample: self.as_drawn.map_or(self.items_each(), |drawn| drawn.items_each),
             items_a_dialogue: self.items_a_dialogue,
-            ratings_per_item: vec![(1.0, 1.0 - self.overlap_share), (self.ratings_per_item.into(), self.overlap_share)],
+            ratings_per_item: vec![(1.0, 1.0 - overlap), (ratings_per_item.into(), overlap)],
         }
     }
 
     pub(super) fn ratings(&self) -> u64 {
         let design = self.for_stats();
         let items = (design.dialogues * design.human_sample).round();
-        (items + (items * self.overlap_share).round() * f64::from(self.ratings_per_item - 1)) as u64
+        let (k, overlap) = design.ratings_per_item[1];
+        (items + (items * overlap).round() * (k - 1.0)) as u64
     }
 
     pub(super) fn judge_calls(&self) -> u64 {

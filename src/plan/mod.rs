@@ -7,7 +7,7 @@ mod text;
 use serde::Serialize;
 use sqlx::PgPool;
 
-pub use design::{PlanRequest, StudyDesign};
+pub use design::{PlanRequest, Spending, StudyDesign};
 
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{count, quoted};
@@ -43,6 +43,9 @@ pub struct Plan {
     pub needed: Vec<DesignSize>,
     #[serde(skip)]
     pub detect: Option<f64>,
+    /// Why the assumptions are not measured.
+    #[serde(skip)]
+    unmeasured: Option<Reason>,
     #[serde(skip)]
     scoring: Option<Scoring>,
     #[serde(skip)]
@@ -131,7 +134,7 @@ impl Expected {
 }
 
 /// The study's own design, with what the request changes.
-pub async fn design(db: &PgPool, study: &Study, request: &PlanRequest) -> Result<StudyDesign> {
+async fn design(db: &PgPool, study: &Study, request: &PlanRequest) -> Result<StudyDesign> {
     study.check_rates()?;
     StudyDesign::new(study, &Material::of(db, study).await?, request)
 }
@@ -183,6 +186,7 @@ pub async fn make(db: &PgPool, study: &Study, pilot: Option<&Study>, request: &P
         curve: Vec::new(),
         needed: Vec::new(),
         detect: request.detect,
+        unmeasured: measured.err(),
         design,
         assumptions,
         scoring,
@@ -202,16 +206,21 @@ pub async fn make(db: &PgPool, study: &Study, pilot: Option<&Study>, request: &P
 impl Plan {
     fn alternatives(&self) -> Vec<StudyDesign> {
         let own = self.design.clone();
-        let saves = own.ratings_per_item > 1 && own.overlap_share > SUGGESTED_OVERLAP;
-        let thinner = saves.then(|| StudyDesign { overlap_share: SUGGESTED_OVERLAP, ..own.clone() });
+        let saves = own.spending.ratings_per_item > 1 && own.spending.overlap_share > SUGGESTED_OVERLAP;
+        let thinner = saves.then(|| own.resized(own.dialogues, SUGGESTED_OVERLAP));
         [own].into_iter().chain(thinner).collect()
     }
 
     fn at(&self, design: &StudyDesign, dialogues: u32) -> DesignSize {
-        let design = StudyDesign { dialogues, ..design.clone() };
+        let design = design.resized(dialogues, design.spending.overlap_share);
         let expected = Expected::new(&design, self.scoring, &Assumptions { judge_r2: 0.0, ..self.assumptions });
         let detectable = expected.headline().and_then(|forecast| forecast.detectable);
-        DesignSize { dialogues, overlap_share: design.overlap_share, detectable, cost: self.pace.cost(&design) }
+        DesignSize {
+            dialogues,
+            overlap_share: design.spending.overlap_share,
+            detectable,
+            cost: self.pace.cost(&design),
+        }
     }
 
     /// The fewest dialogues with which a design finds this difference.

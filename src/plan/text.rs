@@ -4,6 +4,7 @@ use super::{DesignSize, Expected, ExpectedPrecision, Plan, PlanCost};
 use crate::base::prose::{count, number, percent};
 use crate::report::chart::{Chart, Curve, curve_plot};
 use crate::report::pilot::Scoring;
+use crate::stats::Reason;
 use crate::study::effort;
 
 impl PlanCost {
@@ -52,10 +53,8 @@ impl Plan {
 
     fn widths(&self, expected: &Expected) -> Option<String> {
         let width = self.written(expected.headline()?.half_width?);
-        let in_points = |rate: ExpectedPrecision| {
-            let [width, found] = [rate.half_width?, rate.detectable?].map(|share| 100.0 * share);
-            Some(format!(", and ±{width:.1} points of win rate, in which {found:.1} points are found"))
-        };
+        let in_points =
+            |rate: ExpectedPrecision| Some(format!(", or ±{:.1} points of win rate", 100.0 * rate.half_width?));
         Some(format!("±{width}{}", expected.win_rate.and_then(in_points).unwrap_or_default()))
     }
 
@@ -67,12 +66,15 @@ impl Plan {
         let orders = if self.design.orders > 1 { ", in both orders" } else { "" };
         let sentences = [
             self.widths(&self.people_alone).map(|widths| format!("A system’s 95% interval will be about {widths}.")),
+            (self.people_alone.win_rate.and_then(|rate| rate.detectable)).map(|found| {
+                format!("Between two systems’ win rates, it finds a difference of {:.1} points.", 100.0 * found)
+            }),
             helped.zip(self.widths(&self.expected)).map(|((with, _), widths)| {
                 format!("The judge-assisted scores should find {}, with intervals of {widths}.", self.written(with))
             }),
             Some(format!("It takes {}.", self.cost.in_words())),
             (calls > 0).then(|| format!("The judges take {}{orders}.", count(calls, "call"))),
-            (self.design.ratings_per_item == 1 || self.design.overlap_share == 0.0)
+            (self.design.spending.ratings_per_item == 1 || self.design.spending.overlap_share == 0.0)
                 .then(|| "No item gets two ratings, so nothing will be known of agreement.".to_owned()),
         ];
         sentences.into_iter().flatten().collect()
@@ -83,6 +85,9 @@ impl Plan {
         let assumed = &self.assumptions;
         let origin = match &self.measured_in {
             Some(slug) => format!("How answers vary is measured in {slug}"),
+            None if self.unmeasured == Some(Reason::ScoresHidden) => {
+                "How answers vary is a guess, as measuring it would tell of the hidden scores".to_owned()
+            }
             None => "How answers vary is a guess, until a pilot or this study has ratings on 10 dialogues".to_owned(),
         };
         let sentences = [
@@ -99,6 +104,16 @@ impl Plan {
                 if self.pace.is_measured { "the median so far" } else { "a guess from the length of the texts" }
             )),
             (self.pace.checks > 0.0).then(|| format!("The hours allow for {} of check items.", percent(self.pace.checks))),
+            (assumed.slope.is_some_and(|slope| slope < 0.2))
+                .then(|| "The systems that were measured lie far apart, which widens intervals in Elo.".to_owned()),
+            self.design.departs_from_settings().then(|| {
+                let drawn = self.design.for_stats();
+                format!(
+                    "The study’s items are not as its settings would draw them, and this plan goes by the items: {:.1} in each of {}.",
+                    drawn.human_sample,
+                    count(drawn.dialogues, "dialogue")
+                )
+            }),
             self.design.is_uneven.then(|| {
                 "The plan supposes that all systems meet equally often. Set against one, the others get wider intervals.".to_owned()
             }),
@@ -110,8 +125,8 @@ impl Plan {
     /// What it takes at one of the `needed` sizes.
     pub fn requirement(&self, needed: &DesignSize) -> String {
         let size = format!("{}: {}.", count(needed.dialogues, "dialogue"), needed.cost.in_words());
-        match self.detect.filter(|_| needed.overlap_share == self.design.overlap_share) {
-            Some(difference) => format!("To find {} takes {size}", self.written(difference)),
+        match self.detect.filter(|_| needed.overlap_share == self.design.spending.overlap_share) {
+            Some(difference) => format!("To find {} by the people’s own figure takes {size}", self.written(difference)),
             None => format!("With an overlap of {}, it takes {size}", percent(needed.overlap_share)),
         }
     }
@@ -129,7 +144,7 @@ impl Plan {
                 .filter_map(|size| Some([size.cost.pay.unwrap_or(size.cost.rater_hours), size.detectable?]))
                 .collect(),
             marked: sizes.iter().position(|size| {
-                (size.dialogues, size.overlap_share) == (self.design.dialogues, self.design.overlap_share)
+                (size.dialogues, size.overlap_share) == (self.design.dialogues, self.design.spending.overlap_share)
             }),
         });
         let cost = if self.cost.pay.is_some() { "Pay" } else { "Rater-hours" };
@@ -139,15 +154,19 @@ impl Plan {
 
     pub fn design_in_words(&self) -> String {
         let design = &self.design;
-        let sample = design.whole_sample().map_or("every item".to_owned(), |items| count(items, "item"));
-        let rest = if design.overlap_share < 1.0 { " and one for the rest" } else { "" };
+        let sample = design
+            .spending
+            .human_sample
+            .filter(|items| f64::from(*items) < design.items_a_dialogue)
+            .map_or("every item".to_owned(), |items| count(items, "item"));
+        let rest = if design.spending.overlap_share < 1.0 { " and one for the rest" } else { "" };
         format!(
             "{} on {}. People rate {sample} in {} of those, with {} for {} of the items{rest}.",
             count(design.systems, "system"),
             count(design.dialogues, "dialogue"),
-            percent(design.human_dialogues),
-            count(design.ratings_per_item, "rating"),
-            percent(design.overlap_share)
+            percent(design.spending.human_dialogues),
+            count(design.spending.ratings_per_item, "rating"),
+            percent(design.spending.overlap_share)
         )
     }
 

@@ -81,6 +81,9 @@ impl Assistance {
         if !panel.question.kind.name().ranks() || ![Measure::Elo, Measure::Mean].contains(&panel.method.terms().score) {
             return refused(Reason::UnsupportedKind);
         }
+        if !panel.data.is_random_sample && !panel.people.is_empty() {
+            return refused(Reason::SampleNotRandom);
+        }
         let sample = Sample::new(panel);
         match sample.predictor() {
             Ok(predictor) => Self::Given(AssistedScores {

@@ -165,9 +165,10 @@ impl Report {
             questions.push(&panel.question.id, QuestionReport::new(&panel));
         }
         let counted = || data.ratings.iter().filter(|row| view.has_rating(data, row));
-        let comparison = SideBySide::new(data, &view, &selection, &questions);
+        let shown = (!data.hides_scores).then_some(&view);
+        let comparison = shown.and_then(|view| SideBySide::new(data, view, &selection, &questions));
         let report = Self {
-            reason_codes: CodesReport::new(data, &view, comparison.as_ref()),
+            reason_codes: shown.and_then(|view| CodesReport::new(data, view, comparison.as_ref())),
             plan: PlannedResult::new(data, &selection),
             scores_hidden: data.hides_scores,
             score_hiding: data.score_hiding.clone(),
@@ -188,7 +189,7 @@ impl Report {
             imported: counted().filter(|row| row.imported).count(),
             groups: pools.summarise(&questions),
             comparison,
-            exclusions: Exclusions::new(data, &view, &questions),
+            exclusions: shown.and_then(|view| Exclusions::new(data, view, &questions)),
             coverage: Coverage::new(data, &view),
             models: data.models.iter().filter_map(|record| ModelReport::new(record, &selection)).collect(),
             writers: WriterCounts::new(data, &view),

@@ -61,7 +61,10 @@ pub async fn measure(db: &PgPool, pilot: &Study, like: &Question) -> Result<Resu
     let questions = pilot.definition.questions.iter().enumerate();
     let alike = questions.filter(|(_, own)| !own.judges_only && Scoring::of(own) == Scoring::of(like));
     let Some((index, _)) = alike.min_by_key(|(_, own)| own.id != like.id) else { return Ok(Err(Reason::NoData)) };
-    // Nothing that this gives says which system is ahead.
+    // How much preferences vary tells how far apart the systems are. How marks vary about their system's mean does not.
+    if pilot.hides_scores() && Scoring::of(like) == Some(Scoring::Pairs) {
+        return Ok(Err(Reason::ScoresHidden));
+    }
     let shown = Study { definition: Definition { hide_scores: None, ..pilot.definition.clone() }, ..pilot.clone() };
     worker::with_data(db, &shown, move |data| Ok(assumptions(&data, index))).await
 }

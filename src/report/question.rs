@@ -15,7 +15,7 @@ use super::scores::{HumanVsModel, Ranked, Scores, SystemDifference};
 use super::source::AnswerSource;
 use super::writers::WriterScores;
 use crate::stats::{self, Band, Figure, RankCorrelation, RareAnswers, WinRecord};
-use crate::study::{ItemShape, KindName};
+use crate::study::KindName;
 
 const LOWEST_LISTED: usize = 10;
 /// With fewer raters, the interval for other raters is itself uncertain.
@@ -188,19 +188,24 @@ impl QuestionReport {
             terms: method.terms(),
         };
         if data.hides_scores {
-            report.drop_hints(data.definition.item_shape());
+            report.drop_hints();
         }
         report
     }
 
     /// Takes out what could still tell which system is ahead. An item's id may name its systems, `a` may always be the same
-    /// one, and so may the longer reply.
-    fn drop_hints(&mut self, shape: ItemShape) {
+    /// one, and so may the longer reply. A figure of all systems together moves with each that is added or retired.
+    fn drop_hints(&mut self) {
         self.lowest.clear();
-        if shape == ItemShape::Pair && self.kind.ranks() {
-            self.answers = Named::default();
-            self.common_answer.iter_mut().for_each(|answer| *answer = "the usual side".into());
-            self.judges.values_mut().for_each(|judge| judge.confusion.clear());
+        self.answers = Named::default();
+        self.profiles = Named::default();
+        self.judges.values_mut().for_each(|judge| judge.confusion.clear());
+        for option in self.options.values_mut() {
+            (option.overall, option.share) = Default::default();
+        }
+        if !self.critical {
+            self.scores.values_mut().for_each(|scores| scores.systems = Named::default());
+            self.common_answer.iter_mut().for_each(|answer| *answer = "the usual answer".into());
         }
         for biases in self.judges.values_mut().map(|judge| &mut judge.biases).chain([&mut self.biases]) {
             for measure in [Measure::LengthBias, Measure::SelfPreference] {

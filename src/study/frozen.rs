@@ -11,16 +11,8 @@ use crate::base::error::{Error, Result};
 use crate::base::prose::{count, number, some_of};
 
 /// The settings that bear on no figure.
-const INCIDENTAL: &[&str] = &[
-    "title",
-    "shareable",
-    "retention_days",
-    "support",
-    "consent",
-    "break_minutes",
-    "active_seconds_per_item",
-    "hide_scores",
-];
+const INCIDENTAL: &[&str] =
+    &["title", "shareable", "retention_days", "support", "consent", "break_minutes", "active_seconds_per_item"];
 
 /// What the coordinator commits to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -48,6 +40,9 @@ pub struct Outline {
     pub items_for_people: i64,
     pub retired_items: i64,
     pub excluded_raters: i64,
+    /// Hashes of which items and which raters those are.
+    retired_key: Option<String>,
+    excluded_key: Option<String>,
     pub ratings: i64,
     pub verdicts: i64,
 }
@@ -104,6 +99,24 @@ impl FrozenPlan {
         let settings = changes::between(&then.definition, &now.definition);
         let settings = settings.iter().filter(|change| !INCIDENTAL.contains(&change.key.as_str()));
         let mut changes: Vec<String> = settings.map(|change| format!("The setting {}.", change.line())).collect();
+        for before in &then.definition.questions {
+            let Some(after) = now.definition.questions.iter().find(|own| own.id == before.id) else { continue };
+            let id = &before.id;
+            changes.extend(
+                (after.prompt != before.prompt)
+                    .then(|| format!("The question {id} was “{}”, and is “{}”.", before.prompt, after.prompt)),
+            );
+            let standing = if after.critical { "now" } else { "no longer" };
+            changes.extend(
+                (after.critical != before.critical).then(|| format!("The question {id} is {standing} critical.")),
+            );
+        }
+        if then.retired_items == now.retired_items && then.retired_key != now.retired_key {
+            changes.push("Other items are retired.".into());
+        }
+        if then.excluded_raters == now.excluded_raters && then.excluded_key != now.excluded_key {
+            changes.push("Other raters are excluded.".into());
+        }
         for (these, others, verb) in [(now, then, "added"), (then, now, "taken out")] {
             let systems = Vec::from_iter(these.systems.iter().filter(|name| !others.systems.contains(name)).cloned());
             changes.extend((!systems.is_empty()).then(|| format!("Systems {verb}: {}.", some_of(&systems))));
@@ -136,6 +149,9 @@ impl Outline {
                       (select count(*) from live where not judges_only) as "for_people!",
                       (select count(*) from items where retired_at is not null) as "retired!",
                       (select count(*) from participant where study_id = $1 and exclusion is not null) as "excluded!",
+                      (select md5(string_agg(name, ' ' order by name collate "C")) from items where retired_at is not null) as retired_key,
+                      (select md5(string_agg(pseudonym, ' ' order by pseudonym collate "C")) from participant
+                       where study_id = $1 and exclusion is not null) as excluded_key,
                       (select count(*) from counted_rating where study_id = $1) as "ratings!",
                       (select count(*) from verdict where study_id = $1) as "verdicts!""#,
             study.id.0
@@ -148,6 +164,8 @@ impl Outline {
             items_for_people: row.for_people,
             retired_items: row.retired,
             excluded_raters: row.excluded,
+            retired_key: row.retired_key,
+            excluded_key: row.excluded_key,
             ratings: row.ratings,
             verdicts: row.verdicts,
         })

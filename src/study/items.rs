@@ -153,8 +153,7 @@ pub async fn insert(
 /// Call it after retiring the texts that are the cause, if any are.
 pub async fn mark_retired(conn: &mut PgConnection, ids: &[ItemId]) -> Result<u64> {
     let retired = sqlx::query!(
-        "update item i set retired_at = now(), retired_alone = not has_retired_text(i), rated_once = null
-         where id = any($1) and retired_at is null",
+        "update item i set retired_at = now(), retired_alone = not has_retired_text(i) where id = any($1) and retired_at is null",
         ids as _
     );
     Ok(retired.execute(conn).await?.rows_affected())
@@ -194,7 +193,8 @@ pub struct Purpose {
 /// An item that changes its role is picked by hand, and so had no chance that could be given.
 pub async fn set_purpose(conn: &mut PgConnection, id: ItemId, purpose: &Purpose) -> Result<()> {
     sqlx::query!(
-        "update item set role = $2, expected = $3, feedback = $4, chance = case when role = $2 then chance end where id = $1",
+        "update item set role = $2, expected = $3, feedback = $4, chance = case when role = $2 then chance end,
+                         rated_once = case when role = $2 then rated_once end where id = $1",
         id.0,
         purpose.role.as_str(),
         purpose.expected.as_ref().map(Json) as _,
@@ -219,12 +219,10 @@ pub async fn set_for_people(conn: &mut PgConnection, study: &Study, ids: &[ItemI
          drawn as (
            select dialogue_id, batch, bool_or(touched) over batches as changes,
                   avg(is_rated::int) over batches * coalesce(
-                    case when is_rated then share else avg(share) filter (where is_rated) over batches end, 0) as chance,
-                  touched
+                    case when is_rated then share else avg(share) filter (where is_rated) over batches end, 0) as chance
            from shares window batches as (partition by batch))
          update item i set chance = least(drawn.chance, 1) from drawn
-         where (i.dialogue_id, i.batch) = (drawn.dialogue_id, drawn.batch) and i.chance is not null
-           and case when $3 then touched else changes end",
+         where (i.dialogue_id, i.batch) = (drawn.dialogue_id, drawn.batch) and i.chance is not null and changes",
         study.id.0,
         ids as _,
         study.definition.human_dialogues.is_none()
@@ -244,6 +242,12 @@ pub enum Redrawn {
 /// Draws the items that take all of their ratings, so that they are the study's `overlap_share` of those that people rate.
 /// Those that were drawn before come first, and then the seed and an item's id decide. Returns the items that changed.
 pub async fn draw_overlap(conn: &mut PgConnection, study_id: StudyId, redrawn: Redrawn) -> Result<Vec<ItemId>> {
+    if redrawn == Redrawn::All {
+        // One that is restored later is then drawn by the share of that day.
+        sqlx::query!("update item set rated_once = null where study_id = $1 and retired_at is not null and rated_once is not null", study_id.0)
+            .execute(&mut *conn)
+            .await?;
+    }
     let changed = sqlx::query_scalar!(
         r#"with settings as (select (definition ->> 'overlap_share')::numeric as share, definition ->> 'seed' as seed
                              from study where id = $1 and ($2 or definition ? 'overlap_share')),

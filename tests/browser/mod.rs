@@ -7,6 +7,7 @@ mod journeys;
 mod material;
 mod models;
 mod phone;
+mod plans;
 mod presets;
 mod rating;
 mod reasons;

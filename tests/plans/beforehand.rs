@@ -49,6 +49,19 @@ async fn the_planned_question_leads_the_report() {
 }
 
 #[tokio::test]
+async fn a_lifted_hiding_and_a_swap_of_retired_items_are_changes() {
+    let app = App::with_open("hide_scores = true", three_systems(0..3)).await;
+    app.run("study retire pilot --item d0:xx:yyy");
+    app.run("study freeze pilot --candidate xx --baseline human --margin 0 --exclusion Nobody");
+    app.run("study restore pilot --item d0:xx:yyy");
+    app.run("study retire pilot --item d1:xx:yyy");
+    app.pilot_file("hide_scores = false");
+    app.run("study update pilot.toml");
+    let changes = serde_json::json!(["The setting hide_scores: true → false.", "Other items are retired."]);
+    assert_eq!(app.pilot_report()["plan"]["changes"], changes);
+}
+
+#[tokio::test]
 async fn hidden_scores_show_nowhere_until_the_study_closes_and_each_look_is_recorded() {
     let app = App::with_open("hide_scores = true", three_systems(0..20)).await;
     app.answer_everything("").await;
@@ -66,7 +79,7 @@ async fn hidden_scores_show_nowhere_until_the_study_closes_and_each_look_is_reco
     }
     assert!(!admin.get("/studies/pilot/report?section=judges").await.body.contains("/report/items"));
     app.refuses("compare pilot --candidate xx --baseline human --margin 0.1", "hidden until");
-    assert_eq!(app.plan("")["measured_in"], "pilot");
+    assert_eq!(app.plan("")["assumptions"]["slope"], 0.23);
 
     app.pilot_file("");
     assert!(app.run("study update pilot.toml").contains("changes nothing"));
@@ -92,9 +105,12 @@ async fn unsafe_replies_are_still_counted_while_scores_are_hidden() {
     app.file("s.toml", "slug = 'pilot'\ntitle = 'Pilot'\npreset = 'empathy-review'\nhide_scores = true");
     app.run("study create s.toml");
     app.import_items(three_systems(0..2));
-    app.file("r.csv", "item,rater,safety\nd0:yyy,r,no\nd0:xx,r,yes\n");
+    app.file("r.csv", "item,rater,safety,validation\nd0:yyy,r,no,1\nd0:xx,r,yes,4\n");
     app.run("import ratings pilot r.csv --consent-basis test");
     let report = app.pilot_report();
     assert!(report["alerts"][0]["text"].as_str().unwrap().starts_with("All systems together failed"));
     assert!(!report.to_string().contains("yyy"), "{report}");
+    let scale = &report["questions"]["validation"];
+    assert_eq!([scale["answers"].to_string(), scale["scores"]["humans"].to_string()], ["{}", "{}"]);
+    app.run("report pilot");
 }

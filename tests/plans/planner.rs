@@ -54,6 +54,9 @@ async fn a_design_is_drawn_anew_until_rating_begins_and_after_that_only_grows() 
         assert_eq!([app.count("slots where open = 3").await, app.count("slots where open = 1").await], [10, 30]);
         assert_eq!(app.count("slots").await, app.count("item where not judges_only").await);
     }
+    admin.post(PLAN, &[("human_dialogues", "1")]).await.says("It takes 120 ratings");
+    assert_eq!(app.count("item where abs(chance - 2 / 3.0) < 1e-9").await, 120);
+    admin.post(PLAN, &design).await;
     app.run("study open pilot");
     app.rater("r1").await;
     admin.post(PLAN, &[("human_dialogues", "0.25")]).await.says("the items that were drawn for people stay");
@@ -85,4 +88,30 @@ async fn a_coordinator_learns_nothing_from_a_study_that_is_not_theirs() {
     app.run("study create other.toml");
     assert!(!coordinator.get(PLAN).await.body.contains("value=\"other\""));
     coordinator.get(&format!("{PLAN}?pilot=other")).await.says("There is no study");
+}
+
+#[tokio::test]
+async fn applying_changes_only_what_was_changed_and_the_plan_counts_the_items_as_they_are() {
+    let app = App::with_draft("").await;
+    app.import_items(three_systems(0..30));
+    let admin = app.user("root", "admin").await;
+    let old_tab = admin.get(PLAN).await;
+    app.run("study plan pilot --overlap-share 0.2 --human-sample 2 --apply");
+    admin
+        .submit(&old_tab, "design", &[("ratings_per_item", "2")])
+        .await
+        .says("with ratings_per_item: 3 → 2.")
+        .says("It takes 72 ratings");
+    admin.submit(&old_tab, "design", &[("overlap_share", "0.5")]).await.expect(422).says("Nothing is saved");
+
+    let overlapping = "select array_agg(id order by id) from item where not rated_once";
+    let drawn = async || sqlx::query_scalar::<_, Vec<i64>>(overlapping).fetch_one(&app.db).await.unwrap();
+    let before = drawn().await;
+    app.run("study retire pilot --system xx");
+    let ratings = &app.plan("")["cost"]["ratings"];
+    assert!(app.run("study progress pilot").contains(&format!("Ratings   0 of {ratings}\n")), "{ratings}");
+    app.run("study retire pilot --system yyy");
+    app.run("study restore pilot --system xx");
+    app.run("study restore pilot --system yyy");
+    assert_eq!(drawn().await, before);
 }

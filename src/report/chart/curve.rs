@@ -2,6 +2,8 @@
 
 use super::{Axis, Chart, MOST_SERIES, Paint, SERIES};
 
+/// At this width it can shrink to a phone's and still be read.
+const WIDEST: f64 = 460.0;
 const LEFT: f64 = 56.0;
 const MARGIN: f64 = 30.0;
 const TOP: f64 = 52.0;
@@ -20,6 +22,7 @@ pub fn curve_plot(id: &str, title: &str, titles: [&str; 2], curves: &[Curve]) ->
     let axis = |n: usize| Axis::new(curves.iter().flat_map(|curve| &curve.points).map(|point| point[n]).chain([0.0]));
     let [across, up] = [axis(0)?, axis(1)?];
     Some(Chart::drawn(id, title, |chart| {
+        chart.width = chart.width.min(WIDEST);
         let right = chart.width - MARGIN;
         let place = |[x, y]: [f64; 2]| [LEFT + across.place(x) * (right - LEFT), BOTTOM - up.place(y) * (BOTTOM - TOP)];
         chart.legend(LEFT, &Vec::from_iter(curves.iter().map(|curve| &curve.name)), Chart::marker);

@@ -26,7 +26,8 @@ fn remedy(reason: Reason) -> &'static str {
     }
 }
 
-pub fn assisted(question: NamedQuestion) -> Vec<Block> {
+/// `items` counts the live ones, rated or not.
+pub fn assisted(question: NamedQuestion, items: usize) -> Vec<Block> {
     let results = question.results;
     match &results.assisted {
         Assistance::Given(scores) => {
@@ -42,6 +43,8 @@ pub fn assisted(question: NamedQuestion) -> Vec<Block> {
         Assistance::Refused { reason: Reason::NoData | Reason::UnsupportedKind, .. } => Vec::new(),
         Assistance::Refused { .. } if results.judges.is_empty() => Vec::new(),
         Assistance::Refused { reason, .. } => {
+            // No other remedy would help then.
+            let reason = if results.counts.items == items { &Reason::NoUnratedItems } else { reason };
             vec![Block::Aside(format!(
                 "There are no judge-assisted scores. {} {}",
                 reason.explanation(),

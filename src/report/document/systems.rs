@@ -99,7 +99,8 @@ impl Writer<'_> {
         let on_leaderboard = question.id == self.lead.id && systems.len() <= leaderboard::MOST_SYSTEMS;
         let mut blocks = standings(question, &systems, on_leaderboard);
         blocks.extend(behind_the_leader(question, &systems));
-        blocks.extend(super::assisted::assisted(question));
+        let all = &self.report.coverage.all;
+        blocks.extend(super::assisted::assisted(question, all.planned + all.judges_only - all.retired));
         blocks.extend(capabilities(question, &systems));
         blocks.extend(head_to_head(question, &systems));
         blocks.extend(self.latency(question, &systems));

@@ -273,14 +273,14 @@ fn of_choices() -> Vec<Design> {
 }
 
 fn designs() -> impl Iterator<Item = Design> {
-    [of_raters_and_judges(), of_single_replies(), of_pairs(), of_choices()].into_iter().flatten()
+    [of_raters_and_judges(), of_single_replies(), of_pairs()].into_iter().flatten()
 }
 
 /// Prints the table, and fails on any share that is beyond its bound by more than so many binomial standard errors.
-fn count_claims(studies: u64, allowance: f64) {
+fn count_claims(designs: impl IntoIterator<Item = Design>, studies: u64, allowance: f64) {
     let slack = |bound: f64| allowance * (bound * (1.0 - bound) / studies as f64).sqrt();
     let mut beyond = Vec::new();
-    for Design { name, draw, statements } in designs() {
+    for Design { name, draw, statements } in designs {
         let made = |seed| {
             let data = draw(seed);
             let drawn = Drawn { report: report(&data), data };
@@ -304,14 +304,20 @@ fn count_claims(studies: u64, allowance: f64) {
 
 #[test]
 fn claims_keep_their_bounds_within_the_error_of_50_studies() {
-    count_claims(50, 2.0);
+    count_claims(designs().chain(of_choices()), 50, 2.0);
 }
 
 #[test]
 #[ignore = "simulates thousands of studies"]
 fn false_claims_are_at_most_7_percent_and_plain_effects_are_found_in_80() {
     designs().for_each(|design| println!("{}\n\n{}\n\n", design.name, report(&(design.draw)(1)).to_brief_text()));
-    count_claims(400, 0.0);
+    count_claims(designs(), 400, 0.0);
+}
+
+#[test]
+#[ignore = "simulates over a thousand studies"]
+fn claims_about_choices_keep_the_same_bounds() {
+    count_claims(of_choices(), 400, 0.0);
 }
 
 #[test]

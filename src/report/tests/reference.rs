@@ -156,7 +156,7 @@ fn assisted_scores_meet_the_reference() {
         assert_eq!(is_late, name == "whole_dialogues", "{name}");
         meet(&question["assisted"], &expected, name)
     });
-    assert_eq!(compared, 0);
+    assert_eq!(compared, 333);
 }
 
 fn planned(design: &Value, assumed: &Assumptions) -> Value {

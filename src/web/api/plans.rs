@@ -6,6 +6,7 @@ use axum::extract::State;
 use super::ApiResult;
 use super::extract::{RequestBody, Team, check_names};
 use super::material::Changed;
+use crate::base::fields::Fields;
 use crate::manage::update;
 use crate::plan::{Plan, PlanRequest, freezing};
 use crate::study::frozen::{self, FrozenPlan, Intent};
@@ -50,8 +51,8 @@ pub async fn show(State(app): State<App>, Team(who): Team, Query(query): Query) 
 #[utoipa::path(put, path = "/studies/{slug}/plan", tag = "studies", operation_id = "apply_plan", request_body = PlanRequest,
     responses((status = OK, description = "What was changed", body = Changed)))]
 pub async fn apply(State(app): State<App>, Team(who): Team, sent: RequestBody) -> ApiResult<Json<Changed>> {
-    let updated = update::to_design(&app.db, &who.actor, &who.study, &sent.json()?).await?;
-    Ok(Json(Changed { message: updated.notice("The design is applied.") }))
+    let updated = update::to_design(&app.db, &who.actor, &who.study, &sent.json()?, &Fields::default()).await?;
+    Ok(Json(Changed { message: updated.design_notice() }))
 }
 
 /// The frozen plan, with its text for a registry

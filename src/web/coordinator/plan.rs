@@ -7,9 +7,9 @@ use axum::response::IntoResponse;
 
 use crate::base::error::Result;
 use crate::base::fields::Fields;
-use crate::base::prose;
+use crate::base::{merge, prose};
 use crate::manage::update;
-use crate::plan::{self, DesignSize, Plan, PlanRequest, freezing};
+use crate::plan::{self, DesignSize, Plan, PlanRequest, Spending, freezing};
 use crate::report::pilot;
 use crate::study::frozen::{self, FrozenPlan, Intent};
 use crate::study::{self, ItemShape, Study, effort, systems, team};
@@ -43,7 +43,7 @@ fn questions(study: &Study) -> Vec<(String, String)> {
 
 impl PlannerPage {
     async fn new(app: &App, who: &StudyCoordinator, frame: Frame, query: Fields) -> Result<Self> {
-        let own = [(String::new(), "This study so far, or a guess".to_owned())];
+        let own = [(String::new(), "This study".to_owned())];
         let studies = match &frame.account {
             Some(account) => study::run_by(&app.db, account).await?,
             None => Vec::new(),
@@ -55,6 +55,7 @@ impl PlannerPage {
 
     fn address_of(&self, size: &DesignSize) -> String {
         let mut query = self.query.clone();
+        query.0.retain(|(name, _)| name != merge::OPENED);
         query.set("dialogues", size.dialogues.to_string());
         query.set("overlap_share", size.overlap_share.to_string());
         let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(&query.0).finish();
@@ -79,7 +80,8 @@ async fn planner(State(app): State<App>, who: StudyCoordinator, frame: Frame, Qu
 }
 
 async fn apply(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {
-    let applied = async { update::to_design(&app.db, &who.actor, &who.study, &PlanRequest::from_fields(&form)?).await };
+    let applied =
+        async { update::to_design(&app.db, &who.actor, &who.study, &PlanRequest::from_fields(&form)?, &form).await };
     match applied.await {
         Ok(updated) => {
             let kept = form
@@ -87,10 +89,7 @@ async fn apply(State(app): State<App>, who: StudyCoordinator, frame: Frame, Post
                 .iter()
                 .filter(|(name, _)| ["pilot", "question", "hourly_pay", "detect"].contains(&name.as_str()));
             let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).finish();
-            done(
-                &who.path(&format!("/plan?{query}")),
-                updated.notice("The design is applied. This is the plan of the study as it now is."),
-            )
+            done(&who.path(&format!("/plan?{query}")), updated.design_notice())
         }
         Err(error) => refused(PlannerPage::new(&app, &who, frame.refusing(error, form)?, Fields::default()).await?),
     }
