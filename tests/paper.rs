@@ -78,7 +78,7 @@ async fn the_methods_say_where_dialogues_and_raters_came_from_and_who_was_exclud
         "came from hiddenmark (6 dialogues, licence hiddenmark)",
         "a random sample of 6 out of 9 conversations",
         "1 was invited or enrolled by the study team",
-        "attention items, which are in no figure",
+        "attention items, which no figure counts",
         "Of those excluded, 1 showed failed attention items",
         "\\fillin{The study does not record who the raters were",
         "\\cite{bradley1952}",

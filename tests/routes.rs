@@ -135,6 +135,7 @@ async fn walkers(app: &App) -> Vec<(Who, Client)> {
     app.sql("insert into study_coordinator select s.id, a.id from study s, account a where a.name = 'c1'").await;
     coordinator.post("/pools", &[("name", "crowd")]).await.expect(200);
     app.sql(crate::judges::SAVED_RUN).await;
+    app.run(crate::plans::FREEZE);
     vec![
         (Nobody, app.nobody()),
         (Rater, app.rater("r1").await.0),

@@ -122,6 +122,7 @@ async fn each_operation_admits_the_roles_in_the_table_and_never_a_cookie() {
     app.sql("insert into study_coordinator select s.id, a.id from study s, account a where a.name = 'c1'").await;
     let browser = app.user("root", "admin").await;
     app.sql(crate::judges::SAVED_RUN).await;
+    app.run(crate::plans::FREEZE);
     for (method, path, allowed) in OPERATIONS {
         let path = crate::routes::filled_in(path);
         for (name, script) in &scripts {

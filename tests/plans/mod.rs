@@ -10,6 +10,7 @@ use crate::routes::{STUDY_TEAM, Who};
 use crate::support::App;
 
 pub const FROZEN: &str = "/studies/pilot/plan/frozen";
+pub const FREEZE: &str = "study freeze pilot --candidate hiddenmark-warm-system --baseline hiddenmark-cold-system --margin 0 --exclusion Nobody";
 pub const INTENT: &[(&str, &str)] = &[
     ("question", "overall"),
     ("candidate", "hiddenmark-warm-system"),
