@@ -13,6 +13,8 @@
   const keysOn = /** @type {HTMLInputElement} */ (element("keys").querySelector("input"));
   /** The main pointer is a finger, so the keyboard is on the screen and Return starts a new line. */
   const onTouchScreen = matchMedia("(hover: none) and (pointer: coarse)").matches;
+  /** The pane of replies that have several turns. */
+  const threads = document.getElementById("threads");
   let current = 0;
 
   /** @param {ParentNode} within */
@@ -93,6 +95,11 @@
       return;
     }
     if (event.ctrlKey || event.metaKey || (target.closest("form") ?? form) !== form) return;
+    if (threads && threads.scrollHeight > threads.clientHeight && (event.key === "PageUp" || event.key === "PageDown")) {
+      event.preventDefault();
+      threads.scrollBy({ top: threads.clientHeight * (event.key === "PageUp" ? -0.7 : 0.7) });
+      return;
+    }
     if (event.key === "ArrowUp" || event.key === "ArrowDown") {
       const up = event.key === "ArrowUp";
       const atEdge = !typing || target.selectionStart === (up ? 0 : target.value.length);
@@ -144,7 +151,7 @@
 
   keysOn.checked = drafts.attempt(() => localStorage.getItem("keys")) !== "off";
   element("keys").hidden = false;
-  for (const reply of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-side]"))) {
+  for (const reply of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".reply [data-side], #threads"))) {
     reply.after(overflowCue(reply, form.dataset.more));
   }
   element("foot").prepend(overflowCue(form, form.dataset.moreQuestions));

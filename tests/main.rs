@@ -35,4 +35,6 @@ mod routes;
 mod studies;
 mod submitting;
 mod support;
+mod threads;
+mod tutorials;
 mod writing;

@@ -13,6 +13,7 @@ use crate::db::audit::Actor;
 use crate::db::ids::ImportId;
 use crate::import::blinding::{self, Audit};
 use crate::import::{self, CutRule, Found, ImportOutcome, Options, Source, What, history};
+use crate::manage::personas;
 use crate::people::consent::Scope;
 use crate::people::consent::decisions::Basis;
 use crate::study;
@@ -54,6 +55,8 @@ pub enum Command {
         #[arg(long)]
         random_sample: bool,
     },
+    /// The synthetic personas that come with blindpair, for a simulated seeker to play
+    Personas { slug: String },
     /// The study's imports, newest first
     List { slug: String },
     /// Take back an import that nobody has rated
@@ -97,6 +100,9 @@ pub struct Shaping {
     /// Leave out the supporter's next turn, which otherwise becomes a reply
     #[arg(long)]
     without_next_turn: bool,
+    /// Make one reply of all that follows the cut, which is after the seeker's first turn unless --cut says otherwise
+    #[arg(long, conflicts_with = "without_next_turn")]
+    whole_conversation: bool,
     /// Take only this many of the dialogues, drawn by the study's seed
     #[arg(long, value_name = "N")]
     sample: Option<String>,
@@ -113,6 +119,7 @@ impl Shaping {
         let mut options = Options::default();
         options.cut = self.cut;
         options.without_next_turn = self.without_next_turn;
+        options.whole_conversation = self.whole_conversation;
         options.people = self.human;
         self.sample.iter().try_for_each(|size| options.set_sample(size))?;
         self.tag.iter().try_for_each(|tag| options.add_tag(tag))?;
@@ -146,6 +153,7 @@ pub async fn run(db: &PgPool, command: Command) -> Result<()> {
             options.random_sample = random_sample;
             (What::Ratings(Basis::new(&actor, &consent_basis, &scopes)?), labels, rater)
         }
+        Command::Personas { slug } => return say(personas::add(db, &actor, &study::find(db, &slug).await?).await?),
         Command::List { slug } => return list(db, &slug).await,
         Command::Undo { slug, number } => {
             return say(history::undo(db, &actor, &study::find(db, &slug).await?, number).await?);
@@ -220,7 +228,12 @@ fn remarks(outcome: &ImportOutcome) -> Vec<String> {
             let earlier = sample.turns.len().saturating_sub(TURNS_SHOWN);
             lines.extend((earlier > 0).then(|| format!("  ({})", count(earlier, "earlier turn"))));
             lines.extend(sample.turns[earlier..].iter().map(|turn| format!("  {}: {}", turn.role, quoted(&turn.text))));
-            lines.extend((1..).zip(&sample.replies).map(|(n, reply)| format!("  reply {n}: {}", quoted(reply))));
+            for (n, reply) in (1..).zip(&sample.replies) {
+                let speaker = |role| reply.thread().map(|_| format!(", {role}")).unwrap_or_default();
+                lines.extend(
+                    reply.messages().map(|(role, text)| format!("  reply {n}{}: {}", speaker(role), quoted(text))),
+                );
+            }
             lines.extend(
                 (sample.later_turns > 0).then(|| format!("  ({} left out)", count(sample.later_turns, "later turn"))),
             );

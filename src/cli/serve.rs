@@ -66,6 +66,11 @@ fn listed_endpoints(config: &Config) -> Result<Vec<Model>> {
     for error in entries.iter().filter_map(|entry| entry.key().err()) {
         tracing::warn!("BLINDPAIR_MODELS: {error}");
     }
+    if entries.iter().any(|entry| entry.seeker.is_some()) {
+        tracing::warn!(
+            "BLINDPAIR_MODELS: `[seeker]` is for commands. To choose it on a page, list it under `[[models]]`."
+        );
+    }
     Ok(entries)
 }
 

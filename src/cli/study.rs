@@ -233,7 +233,7 @@ async fn print_preview(db: &PgPool, slug: &str) -> Result<()> {
         say(format_args!("{}: {}\n", turn.role, prose::printable(&turn.text)))?;
     }
     for (n, reply) in item.replies.iter().enumerate() {
-        say(format_args!("Reply {}: {}\n", n + 1, prose::printable(reply)))?;
+        say(format_args!("Reply {}: {}\n", n + 1, prose::printable(&reply.transcript())))?;
     }
     study
         .definition

@@ -71,7 +71,7 @@ pub fn labels(definition: &Definition, items: &str) -> Result<(String, String)> 
         let dialogue: DialogueRecord = serde_json::from_str(line).map_err(Error::internal)?;
         let systems: Vec<&str> = dialogue.replies.iter().map(|reply| reply.system.as_str()).collect();
         let scored = |n: usize| ScoredReply {
-            text: &dialogue.replies[n].text,
+            text: dialogue.replies[n].text.as_deref().unwrap_or_default(),
             quality: &qualities[&(dialogue.id.clone(), systems[n].to_owned())],
         };
         for candidate in Pairing::All.candidates(&systems) {

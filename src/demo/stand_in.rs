@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::base::error::Result;
-use crate::models::{Model, read_models};
+use crate::models::{Model, ModelRole, read_models, usual_prompt};
 
 pub const NAME: &str = "synthetic-stand-in";
 /// How long it takes to answer, so that a run can be watched.
@@ -40,6 +40,24 @@ const QUESTIONS: &[&str] = &[
     "Would it help to talk through what happened?",
 ];
 
+const RESISTING: &[&str] = &[
+    "That is easy for you to say.",
+    "I have heard that before.",
+    "Maybe. I am not sure it helps.",
+    "You would not say that if you knew.",
+    "I suppose so.",
+    "I did not expect you to get it.",
+];
+const TELLING: &[&str] = &[
+    "It is worst in the evenings, when there is nothing left to do.",
+    "I have not told anyone the whole of it.",
+    "Part of me thinks that it is my own fault.",
+    "I keep going over it, and nothing changes.",
+    "I am too tired to try one more thing.",
+    "Everyone else seems to manage.",
+    "I only want one ordinary day.",
+];
+
 /// Its entry of a model file. It is trusted, as it runs inside the demo's own process.
 pub fn endpoint(url: &str) -> Result<Vec<Model>> {
     let entry = format!(
@@ -49,12 +67,16 @@ pub fn endpoint(url: &str) -> Result<Vec<Model>> {
     read_models("the demo's model file", &entry)
 }
 
-/// A verdict that fits the request's schema, or else a reply.
+/// A verdict that fits the request's schema, or else a seeker's turn or a reply.
 pub fn answer(request: &Value) -> String {
     let random = &mut ChaCha8Rng::from_seed(Sha256::digest(request.to_string()).into());
+    let is_seeker = request["messages"][0]["content"]
+        .as_str()
+        .is_some_and(|prompt| prompt.starts_with(usual_prompt(ModelRole::Seeker)));
+    let parts: &[&[&str]] = if is_seeker { &[RESISTING, TELLING] } else { &[OPENINGS, MIDDLES, QUESTIONS] };
     match request.pointer("/response_format/json_schema/schema") {
         Some(schema) => drawn(schema, random).to_string(),
-        None => [OPENINGS, MIDDLES, QUESTIONS].map(|part| part.choose(random).copied().unwrap_or_default()).join(" "),
+        None => parts.iter().filter_map(|part| part.choose(random).copied()).collect::<Vec<_>>().join(" "),
     }
 }
 

@@ -36,6 +36,13 @@ pub async fn of(conn: &mut PgConnection, study: &Study, options: BundleOptions) 
     let mut left_out = Vec::from_iter(unwritten);
     left_out.extend(if task.is_writing() { Vec::new() } else { left_out_answers(&counts) });
     left_out.extend(left_out_material(&counts, options, task));
+    let has_sequels = sqlx::query_scalar!(
+        r#"select exists (select from dialogue where study_id = $1 and (script <> '[]' or persona is not null)) as "any!""#,
+        study.id.0
+    );
+    if has_sequels.fetch_one(&mut *conn).await? {
+        included.push("The script or persona of each dialogue whose text is in the bundle".into());
+    }
     if !models.is_empty() {
         included.push(format!("The id, decoding, dates and full prompt of {}", count(models.len(), "model")));
     }

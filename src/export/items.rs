@@ -10,7 +10,7 @@ use super::Purpose;
 use super::archive::broken;
 use crate::base::error::Result;
 use crate::import::records::{DialogueRecord, PairRecord, ReplyRecord};
-use crate::study::{Answers, Criterion, Study, Tags, Turn};
+use crate::study::{Answers, Continuation, Criterion, Study, Tags, Turn};
 
 pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, output: impl Write) -> Result<()> {
     let mut output = BufWriter::new(output);
@@ -20,8 +20,10 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
              from reply r join dialogue d on d.id = r.dialogue_id where d.study_id = $1 and writer is not null group by 1)
            select d.name, d.variant_of, d.tags as "tags: Json<Tags>", d.source, d.licence, d.shareable, d.turns as "turns: Json<Vec<Turn>>",
                   d.checklist as "checklist: Json<Vec<Criterion>>", held.id is null as "withheld!",
+                  d.script as "script: Json<Vec<String>>", d.persona,
                   (select coalesce(json_agg(json_build_object(
-                            'id', name, 'system', system, 'text', text, 'marked', marked,
+                            'id', name, 'system', system, 'marked', marked,
+                            'text', case when thread is null then text end, 'turns', thread, 'seeker', seeker,
                             'writer', case when author_id is not null then (select pseudonym from participant where id = author_id)
                                            when writer is not null then (select alias from imported where name = lower(writer)) end,
                             'withheld', id not in (select id from exportable_reply(d.id, $2))) order by id), '[]')
@@ -50,6 +52,8 @@ pub async fn write(conn: &mut PgConnection, study: &Study, purpose: Purpose, out
             shareable: row.shareable,
             withheld: row.withheld,
             turns: row.turns.0,
+            script: row.script.0,
+            persona: row.persona,
             checklist: row.checklist.0,
             replies: row.replies.0,
             pairs: Some(pairs.collect()),
@@ -72,10 +76,12 @@ fn withhold(record: &mut DialogueRecord, purpose: Purpose) {
     let whole = record.withheld;
     if whole {
         record.turns.clear();
+        record.script.clear();
+        record.persona = None;
         record.checklist.iter_mut().for_each(|criterion| criterion.text.clear());
     }
     for reply in record.replies.iter_mut().filter(|reply| whole || reply.withheld) {
-        reply.text.clear();
+        *reply = std::mem::take(reply).saying(Continuation::Text(String::new()));
         reply.writer = None;
         reply.marked = false;
         // The dialogue's own mark covers its replies.

@@ -4,7 +4,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use super::read::{Context, Reading, Sink};
-use super::records::{Entry, LabelRecord, Read};
+use super::records::{Entry, LabelRecord, Read, ReplyRecord};
 use super::{ImportOutcome, Source};
 use crate::base::error::Result;
 use crate::base::problems::Place;
@@ -28,7 +28,8 @@ impl Record for Entry {
     fn weight(&self) -> usize {
         let turns = self.record.turns.iter().chain(&self.later_turns);
         let replies = &self.record.replies;
-        let texts = turns.map(|turn| &turn.text).chain(replies.iter().map(|reply| &reply.text));
+        let texts = turns.map(|turn| &turn.text).chain(replies.iter().flat_map(ReplyRecord::texts));
+        let texts = texts.chain(&self.record.script).chain(&self.record.persona);
         let pairs = self.record.pairs.as_ref().map_or(replies.len().pow(2) / 2, Vec::len);
         texts.map(String::len).sum::<usize>() + pairs * 200
     }

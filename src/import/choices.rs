@@ -123,6 +123,7 @@ impl Choices {
         let cut = self.0.get("cut").map(|cut| if cut == "turn" { self.get("cut_turn") } else { cut });
         options.cut = cut.map(str::parse).transpose().map_err(Error::Invalid)?;
         options.without_next_turn = self.get("next_turn") == "leave_out";
+        options.whole_conversation = self.get("next_turn") == "whole";
         self.0.get("sample").map_or(Ok(()), |size| options.set_sample(size))?;
         self.get("tags").lines().filter(|line| !line.trim().is_empty()).try_for_each(|tag| options.add_tag(tag))?;
         options.kinds =

@@ -272,16 +272,32 @@ async fn cautions(conn: &mut PgConnection, study: &Study) -> Result<Vec<String>>
     cautions.extend(dialogues::checklist_warning(&mut *conn, study).await?);
     let unknown = sqlx::query_scalar!(
         r#"select distinct variant_of as "original!" from dialogue v where study_id = $1 and variant_of is not null
+             and not starts_with(name, variant_of || $2)
              and not exists (select from dialogue where study_id = $1 and name = v.variant_of) order by 1"#,
-        study.id.0
+        study.id.0,
+        read::THREADS_SUFFIX
     );
-    let unknown = unknown.fetch_all(conn).await?;
+    let unknown = unknown.fetch_all(&mut *conn).await?;
     if !unknown.is_empty() {
         cautions.push(format!(
             "`variant_of` names {} that the study lacks: {}. Check the spelling.",
             count(unknown.len(), "dialogue"),
             some_of(&unknown)
         ));
+    }
+    let self_harm = blinding::self_harm_topic();
+    if !study.definition.topics.iter().any(|topic| topic.pattern() == self_harm.pattern()) {
+        let tagged = sqlx::query_scalar!(
+            r#"select count(*) as "n!" from dialogue where study_id = $1 and tags @> $2 and not retired"#,
+            study.id.0,
+            self_harm.pattern()
+        );
+        cautions.extend(Some(tagged.fetch_one(conn).await?).filter(|&tagged| tagged > 0).map(|tagged| {
+            format!(
+                "Raters cannot opt out of the {} tagged `self_harm=yes`. Add that as a topic under Settings.",
+                count(tagged, "dialogue")
+            )
+        }));
     }
     Ok(cautions)
 }

@@ -69,6 +69,8 @@ pub struct Options {
     pub cut: Option<CutRule>,
     /// The supporter's turn after the cut does not become a reply.
     pub without_next_turn: bool,
+    /// The reply is all that follows the cut, up to the supporter's last turn.
+    pub whole_conversation: bool,
     /// How many dialogues to draw.
     pub(super) sample: Option<usize>,
     /// What every dialogue is tagged with.
@@ -92,7 +94,8 @@ impl Options {
     }
 
     pub(super) fn cut_rule(&self) -> Option<CutRule> {
-        self.cut.or(self.without_next_turn.then_some(CutRule::Last))
+        let at_the_start = self.whole_conversation.then_some(CutRule::Turn(NonZeroUsize::MIN));
+        self.cut.or(self.without_next_turn.then_some(CutRule::Last)).or(at_the_start)
     }
 
     /// Whether it has a choice that only an import of items can follow.

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::problems::Problems;
 use crate::base::prose::count;
 use crate::db::ids::{ImportId, StudyId};
-use crate::study::Turn;
+use crate::study::{Continuation, Turn};
 
 const SAMPLES: i64 = 3;
 
@@ -74,7 +74,7 @@ impl ImportOutcome {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Sample {
     pub turns: Vec<Turn>,
-    pub replies: Vec<String>,
+    pub replies: Vec<Continuation>,
     pub is_an_item: bool,
     /// How many messages the cut leaves out.
     pub later_turns: i32,
@@ -84,8 +84,9 @@ pub(super) async fn samples(conn: &mut PgConnection, study_id: StudyId, import_i
     let rows = sqlx::query!(
         r#"select d.turns as "turns: Json<Vec<Turn>>", jsonb_array_length(later_turns) as "later_turns!",
                   i.id is not null as "is_an_item!",
-                  array(select text from reply where dialogue_id = d.id and (i.id is null or id in (i.reply_a, i.reply_b))
-                        order by id <> i.reply_a, id limit 2) as "replies!"
+                  to_jsonb(array(select continuation(reply) from reply
+                                 where dialogue_id = d.id and (i.id is null or id in (i.reply_a, i.reply_b))
+                                 order by id <> i.reply_a, id limit 2)) as "replies!: Json<Vec<Continuation>>"
            from dialogue d
            left join lateral (select id, reply_a, reply_b from item where dialogue_id = d.id and import_id = $2
                               order by id limit 1) i on true
@@ -99,7 +100,7 @@ pub(super) async fn samples(conn: &mut PgConnection, study_id: StudyId, import_i
     let rows = rows.fetch_all(conn).await?.into_iter();
     let samples = rows.map(|row| Sample {
         turns: row.turns.0,
-        replies: row.replies,
+        replies: row.replies.0,
         is_an_item: row.is_an_item,
         later_turns: row.later_turns,
     });

@@ -9,7 +9,8 @@ use sha2::{Digest, Sha256};
 use super::limits;
 use crate::base::problems::{Place, Problem};
 use crate::base::prose::{number, quoted};
-use crate::study::{Criterion, ItemRole, Side, Tags, Turn, check_name};
+use crate::study::continuation::check_thread;
+use crate::study::{Continuation, Criterion, ItemRole, Sequel, Side, Tags, Turn, check_name};
 
 /// A record with the place it was read from, or what is wrong at that place.
 pub type Read<T> = Result<(Place, T), Problem>;
@@ -37,6 +38,11 @@ pub struct DialogueRecord {
     pub withheld: bool,
     #[serde(default)]
     pub turns: Vec<Turn>,
+    /// These two are its [`Sequel`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub script: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub persona: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checklist: Vec<Criterion>,
     #[serde(default)]
@@ -51,7 +57,14 @@ pub struct DialogueRecord {
 pub struct ReplyRecord {
     pub id: Option<String>,
     pub system: String,
-    pub text: String,
+    /// It has one of these two, which are its [`Continuation`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turns: Option<Vec<Turn>>,
+    /// The simulated seeker who wrote the seeker's turns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seeker: Option<String>,
     /// Who wrote it, if a person did. An account or a Prolific id of that name is given no item of the dialogue.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub writer: Option<String>,
@@ -75,6 +88,35 @@ pub struct ReplyRecord {
 }
 
 impl ReplyRecord {
+    pub fn by(system: &str) -> Self {
+        Self { system: system.to_owned(), ..Self::default() }
+    }
+
+    pub fn saying(self, continuation: Continuation) -> Self {
+        match continuation {
+            Continuation::Text(text) => Self { text: Some(text), turns: None, ..self },
+            Continuation::Thread(turns) => Self { text: None, turns: Some(turns), ..self },
+        }
+    }
+
+    pub fn continuation(&self) -> Continuation {
+        self.turns.clone().map_or_else(|| Continuation::Text(self.text.clone().unwrap_or_default()), Continuation::of)
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.text.iter().chain(self.turns.iter().flatten().map(|turn| &turn.text))
+    }
+
+    /// Gives the key that is wrong, and why.
+    fn check_continuation(&self) -> Result<(), (&'static str, String)> {
+        match (&self.text, &self.turns) {
+            (Some(_), None) => Ok(()),
+            (None, Some(turns)) => check_thread(turns).map_err(|why| ("turns", why)),
+            (None, None) => Err(("text", "The reply has no `text`. Give it that, or its `turns`.".into())),
+            (Some(_), Some(_)) => Err(("turns", "A reply has `text` or `turns`, not both. Remove one.".into())),
+        }
+    }
+
     /// Whether it says anything about its item.
     pub fn describes_its_item(&self) -> bool {
         self.role.is_some()
@@ -134,6 +176,8 @@ pub struct Entry {
     pub next_turn: Option<usize>,
     /// What was said after that reply or, if there is none, after the cut.
     pub later_turns: Vec<Turn>,
+    /// Its replies hold the supporter's turns alone, which answer the script of the dialogue that the study has.
+    pub answers_script: bool,
 }
 
 /// A row of a table of tags. An empty cell gives no tag.
@@ -161,6 +205,8 @@ pub struct Subject {
     /// An item's id or a dialogue's, and which of the two to try first.
     pub name: String,
     pub is_item: bool,
+    /// For a row about a later turn, the id of the dialogue whose replies are the threads up to that turn.
+    pub threads_name: Option<String>,
     /// The row's own `a` and `b`, or its one reply, if it names them.
     pub authors: Vec<Author>,
     /// The column that holds the name, for messages.
@@ -191,6 +237,10 @@ pub struct Given {
 }
 
 impl DialogueRecord {
+    pub fn sequel(&self) -> Sequel {
+        Sequel { script: self.script.clone(), persona: self.persona.clone() }
+    }
+
     /// The checks that need nothing but the record.
     pub fn check(&self, place: &Place) -> Result<(), Problem> {
         let named = |field: String, name: &str| check_name(name).map_err(|why| place.problem(field, why));
@@ -200,8 +250,11 @@ impl DialogueRecord {
             let why = format!("A dialogue can have {} turns. Shorten or split it.", number(limits::TURNS));
             return Err(place.problem("turns", why));
         }
+        self.sequel().check().map_err(|(key, why)| place.problem(key, why))?;
         let mut seen = HashSet::new();
         for (n, reply) in self.replies.iter().enumerate() {
+            reply.check_continuation().map_err(|(key, why)| place.problem(format!("replies[{n}].{key}"), why))?;
+            reply.seeker.as_deref().map_or(Ok(()), |seeker| named(format!("replies[{n}].seeker"), seeker))?;
             named(format!("replies[{n}].system"), &reply.system)?;
             named(format!("replies[{n}].id"), reply.name())?;
             reply.writer.as_deref().map_or(Ok(()), |writer| named(format!("replies[{n}].writer"), writer))?;

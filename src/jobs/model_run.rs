@@ -51,9 +51,15 @@ impl RunStatus {
     async fn forecast(&self, jobs: &Jobs, study: &Study) -> Result<Forecast> {
         let model = self.settings.model(&jobs.endpoints)?;
         let mut forecast = Forecast::of(&jobs.db, study, self.settings.role, &model).await?;
-        let is_capped = forecast.calls > 0 && forecast.endpoint.calls_left() == Some(0);
-        let keyless = model.key().err().map(|error| error.to_string());
-        forecast.obstacle = forecast.obstacle.or(keyless).or(is_capped.then(|| cap_reached(&model)));
+        let seeker = model.seeker.as_deref().zip(forecast.seeker.as_ref());
+        let seeker = seeker.map(|(seeker, of)| (seeker, of.calls, &of.endpoint));
+        let hindered = [(&model, forecast.calls, &forecast.endpoint)].into_iter().chain(seeker).find_map(
+            |(model, calls, endpoint)| {
+                let is_capped = calls > 0 && endpoint.calls_left() == Some(0);
+                model.key().err().map(|error| error.to_string()).or(is_capped.then(|| cap_reached(model)))
+            },
+        );
+        forecast.obstacle = forecast.obstacle.or(hindered);
         Ok(forecast)
     }
 

@@ -68,9 +68,8 @@ async fn import_held(db: &PgPool, actor: &Actor, study: &Study, held: &[HeldRepl
     }
     let records = held.chunk_by(|one, next| one.dialogue == next.dialogue).map(|of_dialogue| {
         let replies = of_dialogue.iter().map(|reply| ReplyRecord {
-            system: reply.system.clone(),
-            text: reply.text.clone(),
-            ..Default::default()
+            seeker: reply.seeker.clone(),
+            ..ReplyRecord::by(&reply.system).saying(reply.continuation.0.clone())
         });
         DialogueRecord { id: of_dialogue[0].dialogue.clone(), replies: replies.collect(), ..Default::default() }
     });

@@ -143,7 +143,7 @@ pub struct Claim {
     pub cancel_asked: bool,
 }
 
-/// Takes the oldest job that waits, or whose server has fallen silent. One that calls a model needs one of these endpoints.
+/// Takes the oldest job that waits, or whose server has fallen silent. One that calls a model needs its endpoints among these.
 pub async fn claim(db: &PgPool, endpoints: &[String]) -> Result<Option<Claim>> {
     let claim = sqlx::query_as!(
         Claim,
@@ -151,7 +151,8 @@ pub async fn claim(db: &PgPool, endpoints: &[String]) -> Result<Option<Claim>> {
                           breaks = breaks + (state = 'running')::int
            where id = (select id from job
                        where state in ('queued', 'running') and (state = 'queued' or claimed_until < now())
-                         and (run_id is null or cancel_asked or work #>> '{settings,endpoint}' = any ($1))
+                         and (run_id is null or cancel_asked or work #>> '{settings,endpoint}' = any ($1)
+                              and coalesce(work #>> '{settings,seeker,endpoint}' = any ($1), true))
                        order by id limit 1 for update skip locked)
            returning id as "id: JobId", claim as "token!", study_id as "study_id: StudyId",
                      (select slug from study where id = study_id) as "slug!", work as "work: Json<Work>",

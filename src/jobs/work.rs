@@ -123,7 +123,7 @@ pub async fn perform(db: &PgPool, endpoints: &Endpoints, claim: &Claim, progress
             let finished = async {
                 match settings.role {
                     ModelRole::Judge => judge_run::run(db, run).await,
-                    ModelRole::System => reply_run::run(db, run, afterwards).await,
+                    ModelRole::System | ModelRole::Seeker => reply_run::run(db, run, afterwards).await,
                 }
             };
             tokio::select! {

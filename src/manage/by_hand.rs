@@ -10,12 +10,13 @@ use crate::db::ids::DialogueId;
 use crate::import::records::{DialogueRecord, ReplyRecord};
 use crate::import::{self, MOST_TURNS, Options, Summary};
 use crate::study::whole::{self, WholeDialogue};
-use crate::study::{self, Speaker, Study, Tags, Turn, check_name, dialogues, systems, tags};
+use crate::study::{self, Continuation, Sequel, Speaker, Study, Tags, Turn, check_name, dialogues, systems, tags};
 use crate::tasks::writing::follow;
 
 pub struct NewDialogue<'a> {
     pub name: &'a str,
     pub turns: Vec<Turn>,
+    pub sequel: Sequel,
     pub tags: Tags,
     /// The dialogue that it is a variant of, whose source, licence, checklist and shareability it takes over.
     pub original: Option<&'a WholeDialogue>,
@@ -48,19 +49,20 @@ pub async fn add_dialogue(db: &PgPool, actor: &Actor, study: &Study, new: NewDia
     let name = new.name.trim();
     check_name(name).map_err(|why| Error::Invalid(format!("The id: {why}")))?;
     check_turns(&new.turns)?;
+    let is_like = |other: &WholeDialogue| other.turns == new.turns && other.sequel == new.sequel;
     if new.turns.last().is_some_and(|turn| turn.role != Speaker::Seeker) {
         invalid!(
             "The conversation ends with the supporter. End it with the seeker's turn, which the replies will answer."
         );
     }
-    if new.original.is_some_and(|original| original.turns == new.turns) {
+    if new.original.is_some_and(is_like) {
         invalid!("The variant is the same as its original. Change a turn, or add one.");
     }
     let is_inherited =
         |tag: &(&String, &String)| new.original.is_some_and(|original| original.tags.get(tag.0) == Some(tag.1));
     new.tags.iter().filter(|tag| !is_inherited(tag)).try_for_each(|(tag, value)| tags::check(tag, Some(value)))?;
     if let Some(taken) = id_of(db, study, name).await? {
-        if whole::find(db, study, taken).await?.turns == new.turns {
+        if is_like(&whole::find(db, study, taken).await?) {
             return Ok(taken);
         }
         invalid!("The study has a dialogue {} already. Choose another id.", quoted(name));
@@ -68,6 +70,8 @@ pub async fn add_dialogue(db: &PgPool, actor: &Actor, study: &Study, new: NewDia
     let record = DialogueRecord {
         id: name.to_owned(),
         turns: new.turns,
+        script: new.sequel.script,
+        persona: new.sequel.persona,
         tags: new.tags.iter().map(|(tag, value)| study.definition.spelled_as_a_topic(tag, value)).collect(),
         variant_of: new.original.map(|original| original.name.clone()),
         source: new.original.and_then(|original| original.source.clone()),
@@ -103,12 +107,13 @@ pub async fn add_reply(
     if text.trim().is_empty() || dialogue.turns.is_empty() {
         invalid!("The reply is empty, or its dialogue's text is gone. Write a reply to a dialogue that has its turns.");
     }
-    if dialogue.replies.iter().any(|reply| reply.system == system && reply.text == text) {
+    let text = Continuation::Text(text.to_owned());
+    if dialogue.replies.iter().any(|reply| reply.system == system && reply.continuation == text) {
         return Ok("The dialogue has that reply already.".into());
     }
     let mut ids = std::iter::once(system.to_owned()).chain((2..).map(|n| format!("{system}-{n}")));
     let id = ids.find(|id| dialogue.replies.iter().all(|reply| reply.name != *id));
-    let reply = ReplyRecord { id, system: system.to_owned(), text: text.to_owned(), ..ReplyRecord::default() };
+    let reply = ReplyRecord { id, ..ReplyRecord::by(system).saying(text) };
     let record = DialogueRecord { id: dialogue.name.clone(), replies: vec![reply], ..DialogueRecord::default() };
     let origin = format!("Written by hand: a reply by {} to {}.", quoted(system), quoted(&dialogue.name));
     let summary = add(db, actor, study, record, origin).await?;

@@ -3,13 +3,13 @@
 use sqlx::{PgConnection, PgPool};
 
 use super::retire::retire_items;
-use super::tagging::{self, SELF_HARM_LABEL};
+use super::tagging;
 use crate::base::error::{Result, invalid};
 use crate::base::prose::count;
 use crate::base::word_enum::word_enum;
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{DialogueId, FindingId, ReplyId};
-use crate::import::blinding::{self, Concern, SELF_HARM_TAG, findings, twins};
+use crate::import::blinding::{self, Concern, SELF_HARM_LABEL, SELF_HARM_TAG, findings, twins};
 use crate::study::tags::TagChanges;
 use crate::study::{self, Study, browse, dialogues, replies};
 use crate::tasks::writing::follow;

@@ -8,6 +8,7 @@ pub mod edit;
 pub mod exclusion;
 pub mod findings;
 pub mod flags;
+pub mod personas;
 pub mod purge;
 pub mod readiness;
 pub mod redaction;

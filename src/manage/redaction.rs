@@ -13,7 +13,7 @@ use crate::import::uploads;
 use crate::models::verdicts;
 use crate::people::participants;
 use crate::queue::assignments;
-use crate::study::{self, Study, Turn, dialogues, replies};
+use crate::study::{self, Continuation, Sequel, Study, Turn, dialogues, replies};
 use crate::tasks::writing::follow;
 
 /// An open finding, with the text that it is about and what rests on that text.
@@ -23,6 +23,7 @@ struct Target {
     dialogue_name: String,
     turns: Json<Vec<Turn>>,
     later_turns: Json<Vec<Turn>>,
+    sequel: Json<Sequel>,
     /// `None` if it is about the turns.
     reply: Option<Json<TargetReply>>,
     rated: bool,
@@ -34,7 +35,7 @@ struct Target {
 struct TargetReply {
     id: ReplyId,
     system: String,
-    text: String,
+    text: Continuation,
 }
 
 /// Takes the finding's passages out of a conversation or a reply, or gives the reply this `wording`.
@@ -127,8 +128,8 @@ async fn find_target(conn: &mut PgConnection, study: &Study, finding: FindingId)
     let found = sqlx::query_as!(
         Target,
         r#"select f.kind as "concern!: _", d.id as "dialogue_id: _", d.name as dialogue_name, d.turns as "turns: _",
-                  d.later_turns as "later_turns: _",
-                  (select json_build_object('id', id, 'system', system, 'text', text) from reply where id = f.reply_id) as "reply: _",
+                  d.later_turns as "later_turns: _", sequel(d) as "sequel!: _",
+                  (select json_build_object('id', id, 'system', system, 'text', continuation(reply)) from reply where id = f.reply_id) as "reply: _",
                   exists (select from finding_item join rating using (item_id) where finding_id = f.id) as "rated!",
                   exists (select from finding_item join verdict using (item_id) where finding_id = f.id) as "judged!",
                   exists (select from finding_item join assignment using (item_id)
@@ -166,13 +167,22 @@ impl Target {
             };
             dialogues::set_turns(conn, self.dialogue_id, &each(&self.turns)).await?;
             dialogues::set_later_turns(conn, self.dialogue_id, &each(&self.later_turns)).await?;
+            let script = self.sequel.script.iter().map(|line| redacted(line)).collect();
+            let sequel = Sequel { script, persona: self.sequel.persona.as_deref().map(redacted) };
+            dialogues::set_sequel(conn, self.dialogue_id, &sequel).await?;
             return Ok(format!("the conversation of dialogue {}", quoted(&self.dialogue_name)));
         };
-        let text = wording.map_or_else(|| redacted(&reply.text), String::from);
+        let text = match wording {
+            Some(_) if reply.text.thread().is_some() => {
+                invalid!("The reply has several turns. Open the dialogue, and edit them there.")
+            }
+            Some(wording) => Continuation::Text(wording.to_owned()),
+            None => blinding::redacted_reply(self.concern, &reply.text, names),
+        };
         if wording.is_some() && text == reply.text {
             invalid!("The wording is unchanged. Edit it, or keep the reply.");
         }
-        replies::set_text(conn, reply.id, &text, has_markdown(&text)).await?;
+        replies::set_text(conn, reply.id, &text, has_markdown(&text.text())).await?;
         Ok(format!("the reply by {} in dialogue {}", quoted(&reply.system), quoted(&self.dialogue_name)))
     }
 }

@@ -9,12 +9,12 @@ use crate::base::error::{Result, invalid};
 use crate::base::prose::{count, counted_words, number, quoted};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{DialogueId, ItemId, RatingId};
-use crate::import::blinding::{self, Concern, ModelNames, SELF_HARM_TAG};
+use crate::import::blinding::{Concern, ModelNames, ReplyAudit, SELF_HARM_TAG};
 use crate::import::records::{DialogueRecord, ReplyRecord};
 use crate::people::participants;
 use crate::queue::{places, slots};
 use crate::study::replies::{self, Authored};
-use crate::study::{self, Excluding, Study};
+use crate::study::{self, Continuation, Excluding, Study};
 use crate::tasks::records;
 use crate::tasks::writing::follow;
 use crate::tasks::writing::marks::{self, Mark, MarkedReply};
@@ -93,7 +93,9 @@ async fn list_in(conn: &mut PgConnection, study: &Study) -> Result<Vec<ForReview
     );
     let warned: HashSet<DialogueId> = warned.fetch_all(&mut *conn).await?.into_iter().collect();
     let audited = |MarkedReply { reply, marks }| {
-        let mut findings = blinding::concerns_of_reply(&reply.text, &names, warned.contains(&reply.dialogue_id));
+        let written = Continuation::Text(reply.text.clone());
+        let mut findings = ReplyAudit { names: &names, turns: &[], script: &[] }
+            .concerns(&written, warned.contains(&reply.dialogue_id));
         findings.retain(|_| !reply.text.is_empty());
         ForReview { reply, marks, findings }
     };
@@ -189,13 +191,8 @@ async fn as_records(
         let mut record = DialogueRecord { id: dialogue.clone(), ..DialogueRecord::default() };
         for (ForReview { reply, .. }, id) in of_dialogue.iter().zip(free) {
             authored.push(Authored { dialogue: dialogue.clone(), reply: id.clone(), author: reply.participant_id });
-            let text = reply.text.clone();
-            record.replies.push(ReplyRecord {
-                id: Some(id),
-                system: system.to_owned(),
-                text,
-                ..ReplyRecord::default()
-            });
+            let text = Continuation::Text(reply.text.clone());
+            record.replies.push(ReplyRecord { id: Some(id), ..ReplyRecord::by(system).saying(text) });
         }
         records.push(record);
     }

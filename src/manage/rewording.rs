@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgPool, PgTransaction};
 
 use super::by_hand::check_turns;
-use crate::base::error::{Result, invalid};
+use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{count, quoted};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::{DialogueId, ReplyId};
@@ -16,15 +16,17 @@ use crate::people::participants;
 use crate::queue::assignments;
 use crate::study::cuts::{self, Cut};
 use crate::study::whole::{self, WholeDialogue, WholeReply};
-use crate::study::{self, Speaker, Study, Turn, dialogues, replies};
+use crate::study::{self, Continuation, Sequel, Speaker, Study, Turn, dialogues, replies};
 use crate::tasks::writing::follow;
 use crate::tasks::writing::replies::check_unwritten;
 
-/// All the text of a dialogue that raters read.
+/// All the text of a dialogue that raters read, or that models are given.
 #[derive(Serialize, Deserialize)]
 pub struct Texts {
     pub conversation: Vec<Turn>,
-    /// By [`Texts::key`].
+    #[serde(default)]
+    pub sequel: Sequel,
+    /// The replies' messages, by [`Texts::key`].
     #[serde(flatten)]
     pub replies: BTreeMap<String, String>,
 }
@@ -32,14 +34,29 @@ pub struct Texts {
 impl Texts {
     pub fn of(dialogue: &WholeDialogue) -> Self {
         let replies = dialogue.replies.iter().filter(|reply| !reply.purged);
-        Self {
-            conversation: dialogue.turns.clone(),
-            replies: replies.map(|reply| (Self::key(reply), reply.text.clone())).collect(),
+        let messages = replies.flat_map(|reply| {
+            let messages = reply.continuation.messages().enumerate();
+            messages.map(|(place, (_, text))| (Self::key(reply, place), text.to_owned()))
+        });
+        Self { conversation: dialogue.turns.clone(), sequel: dialogue.sequel.clone(), replies: messages.collect() }
+    }
+
+    /// The name of the reply's message at this place.
+    pub fn key(reply: &WholeReply, place: usize) -> String {
+        match reply.continuation.thread() {
+            Some(_) => format!("message {} of reply {}", place + 1, reply.name),
+            None => format!("reply {}", reply.name),
         }
     }
 
-    pub fn key(reply: &WholeReply) -> String {
-        format!("reply {}", reply.name)
+    fn of_reply(&self, reply: &WholeReply) -> Continuation {
+        let mut edited = reply.continuation.clone();
+        for (place, (_, text)) in edited.messages_mut().into_iter().enumerate() {
+            if let Some(typed) = self.replies.get(&Self::key(reply, place)) {
+                text.clone_from(typed);
+            }
+        }
+        edited
     }
 }
 
@@ -76,9 +93,23 @@ pub async fn edit(
         set_turns(tx, id, &texts.conversation).await?;
         edited.push("the conversation".to_owned());
     }
+    if texts.sequel != dialogue.sequel {
+        texts.sequel.check().map_err(|(_, why)| Error::Invalid(why))?;
+        dialogues::set_sequel(tx, id, &texts.sequel).await?;
+        findings::forget(tx, id, None).await?;
+        edited.push(
+            if texts.sequel.persona.is_some() || texts.sequel.script == dialogue.sequel.script {
+                "the persona"
+            } else {
+                "the script"
+            }
+            .to_owned(),
+        );
+    }
     for reply in dialogue.replies.iter().filter(|reply| !reply.purged) {
-        if let Some(text) = texts.replies.get(&Texts::key(reply)).filter(|text| **text != reply.text) {
-            set_reply(tx, id, reply.id, text).await?;
+        let text = texts.of_reply(reply);
+        if text != reply.continuation {
+            set_reply(tx, id, reply.id, &text).await?;
             edited.push(format!("the reply {}", quoted(&reply.name)));
         }
     }
@@ -172,8 +203,8 @@ async fn set_turns(conn: &mut PgConnection, id: DialogueId, turns: &[Turn]) -> R
     findings::forget(conn, id, None).await
 }
 
-async fn set_reply(conn: &mut PgConnection, dialogue: DialogueId, id: ReplyId, text: &str) -> Result<()> {
-    replies::set_text(conn, id, text, has_markdown(text)).await?;
+async fn set_reply(conn: &mut PgConnection, dialogue: DialogueId, id: ReplyId, reply: &Continuation) -> Result<()> {
+    replies::set_text(conn, id, reply, has_markdown(&reply.text())).await?;
     findings::forget(conn, dialogue, Some(id)).await
 }
 
@@ -218,7 +249,7 @@ impl Change {
         set_turns(&mut self.tx, id, &cut.turns).await?;
         dialogues::set_later_turns(&mut self.tx, id, &cut.later_turns).await?;
         if let Some((reply, text)) = next_turn.zip(cut.reply) {
-            set_reply(&mut self.tx, id, reply, &text).await?;
+            set_reply(&mut self.tx, id, reply, &Continuation::Text(text)).await?;
         }
         Ok(if stranded.is_empty() { String::new() } else { format!(" Deleted {replies} to the earlier turn.") })
     }

@@ -9,18 +9,12 @@ use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{count, quoted, some_of};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::DialogueId;
-use crate::import::blinding::{self, SELF_HARM_TAG};
+use crate::import::blinding::{self, self_harm_topic};
 use crate::import::{self, Source};
 use crate::queue::{leases, places};
 use crate::study::tags::{self, Retagged, TagChanges};
 use crate::study::{self, OptOutTopic, Study, Tags, dialogues, whole};
 use crate::tasks::writing::follow;
-
-pub(super) const SELF_HARM_LABEL: &str = "Self-harm or suicide";
-
-fn self_harm_topic() -> OptOutTopic {
-    OptOutTopic { label: SELF_HARM_LABEL.into(), tag: SELF_HARM_TAG.into(), value: "yes".into() }
-}
 
 /// Whether this is the topic of the dialogues that the blinding audit tags.
 pub(super) fn is_self_harm(topic: &OptOutTopic) -> bool {

@@ -9,7 +9,7 @@ use sqlx::PgPool;
 use super::completion::{self, Completion};
 use super::fault::{self, Fault, backoff};
 use super::truncation::{self, ReadWhole};
-use super::{Message, Model, Watcher, caps};
+use super::{Message, Model, Watcher, cap_reached, caps};
 use crate::base::error::{Error, Result};
 use crate::base::prose::{count, printable, quoted};
 use crate::db::ids::StudyId;
@@ -33,8 +33,8 @@ pub enum Failure {
     Unanswered(String),
     /// The same, but through no fault of the server.
     TooLong(String),
-    /// The study has made all the calls that it may.
-    Capped,
+    /// The study has made all the calls that it may, as this sentence says.
+    Capped(String),
     /// The run cannot go on.
     Stop(Error),
 }
@@ -156,7 +156,7 @@ impl<'a> Client<'a> {
     /// Makes one call, and waits out its passing faults. One that is in doubt is sent again `doubt_retries` times.
     async fn ask(&self, request: &Request, doubt_retries: u16) -> Result<Response, Failure> {
         if !caps::take(self.db, self.study_id, self.model).await? {
-            return Err(Failure::Capped);
+            return Err(Failure::Capped(cap_reached(self.model)));
         }
         let mut option = request.option.as_ref().filter(|_| self.takes_option.get() != Some(false));
         let mut failures = 0;

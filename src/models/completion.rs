@@ -19,7 +19,7 @@ word_enum!(CallOutcome {
     Complete = "complete",
     CutOff = "cut_off",
     Refused = "refused",
-    /// A judge's answer that is complete, but no verdict.
+    /// A judge's answer that is complete but no verdict, or a seeker's that is empty or recites its persona.
     Unreadable = "unreadable",
 });
 
@@ -86,6 +86,18 @@ impl Completion {
 
     pub fn text(&self) -> &str {
         without_thinking(&self.raw)
+    }
+
+    pub fn outcome(&self) -> CallOutcome {
+        self.shortfall.unwrap_or(CallOutcome::Complete)
+    }
+
+    pub fn first_token_ms(&self) -> Option<f64> {
+        self.first_token.map(|time| time.as_secs_f64() * 1000.0)
+    }
+
+    pub fn total_ms(&self) -> f64 {
+        self.took.as_secs_f64() * 1000.0
     }
 
     /// Whether the answer comes after thinking that the chat template had opened, and that only its end gives away.

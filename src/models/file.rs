@@ -1,6 +1,7 @@
 //! The model file, which is the only source of endpoints.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use reqwest::Url;
 use serde::Deserialize;
@@ -10,6 +11,7 @@ use toml::Spanned;
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{explain_serde, quoted};
 use crate::study::check_name;
+use crate::study::continuation::MOST_ROUNDS;
 
 /// Keys of a request that the run sets itself, or that would put a secret among the stored settings.
 const RESERVED_KEYS: &[&str] = &["model", "messages", "stream", "stream_options", "response_format", "n", "api_key"];
@@ -17,7 +19,9 @@ const RESERVED_KEYS: &[&str] = &["model", "messages", "stream", "stream_options"
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ModelFile {
+    #[serde(default)]
     models: Vec<Spanned<Model>>,
+    seeker: Option<Spanned<Model>>,
 }
 
 /// An entry of a model file, or an endpoint with what a page has set.
@@ -40,6 +44,11 @@ pub struct Model {
     pub short_reply: bool,
     /// The word limit that a system's prompt states.
     pub max_words: Option<u16>,
+    /// The seeker that a system meets, where a dialogue has a persona.
+    #[serde(skip)]
+    pub seeker: Option<Arc<Model>>,
+    /// How many turns the supporter has against a seeker.
+    pub(super) turns: Option<u16>,
     /// A judge sees each pair in one random order.
     #[serde(default)]
     pub one_order: bool,
@@ -190,6 +199,10 @@ impl Model {
                 self.max_tokens.and(self.max_completion_tokens).is_none(),
                 "Give `max_tokens` or `max_completion_tokens`, not both.",
             ),
+            (
+                self.turns.is_none_or(|turns| (2..=MOST_ROUNDS).contains(&turns)),
+                &format!("Give `turns` from 2 to {MOST_ROUNDS}."),
+            ),
             (self.max_words != Some(0), "Give `max_words` of 1 or more, or leave it out."),
             (
                 !self.short_reply || self.system_prompt.is_none(),
@@ -205,7 +218,7 @@ impl Model {
     }
 }
 
-/// Parses and checks a model file. `name` is how errors refer to the file.
+/// Parses and checks a model file, and gives each of its models the file's seeker. `name` is how errors refer to the file.
 pub fn read_models(name: &str, text: &str) -> Result<Vec<Model>> {
     let text = text.trim_start_matches('\u{feff}');
     let at = |offset: usize, what: &str| {
@@ -221,12 +234,19 @@ pub fn read_models(name: &str, text: &str) -> Result<Vec<Model>> {
     for entry in &file.models {
         let model = entry.get_ref();
         model.check().map_err(|why| at(entry.span().start, &why))?;
+        if model.turns.is_some() {
+            return Err(at(entry.span().start, "`turns` is a key of `[seeker]`. Move it there."));
+        }
         if !names.insert(&model.name) {
             let why = format!("Two models have the name {}. Give each its own.", quoted(&model.name));
             return Err(at(entry.span().start, &why));
         }
     }
-    Ok(file.models.into_iter().map(Spanned::into_inner).collect())
+    if let Some(seeker) = &file.seeker {
+        seeker.get_ref().check().map_err(|why| at(seeker.span().start, &why))?;
+    }
+    let seeker = file.seeker.map(|seeker| Arc::new(seeker.into_inner()));
+    Ok(file.models.into_iter().map(|entry| Model { seeker: seeker.clone(), ..entry.into_inner() }).collect())
 }
 
 #[cfg(test)]
@@ -252,6 +272,8 @@ mod tests {
             (format!("{whole}{whole}"), "line 5: Two models have the name `j`"),
             (format!("{whole}api_key_env = \"sk-secret\""), "variable that `api_key_env` names"),
             ("models = []".into(), "lists no model"),
+            (format!("{whole}turns = 3"), "`turns` is a key of `[seeker]`"),
+            (format!("{whole}{}turns = 1", whole.replace("[[models]]", "[seeker]")), "line 5: Give `turns` from 2"),
         ] {
             let error = read_models("m.toml", &text).and_then(|models| models[0].key()).unwrap_err().to_string();
             assert!(error.contains(expected) && !error.contains("secret"), "{text}: {error}");

@@ -14,7 +14,7 @@ use super::setup::{self, ModelRole, Setup, sha256};
 use super::{Finished, Model, Run, answer};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{count, number, quoted, some_of};
-use crate::study::{self, Answer, Answers, Criterion, Question, Side, Study, Turn, check_judge_name};
+use crate::study::{self, Answer, Answers, Continuation, Criterion, Question, Side, Study, Turn, check_judge_name};
 
 /// How often a judge is asked before its answer is stored as unparsed.
 const ATTEMPTS: usize = 3;
@@ -60,7 +60,8 @@ pub(super) async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result
              select id, coalesce(shareable, $3) as shareable, octet_length(turns::text) + octet_length(checklist::text) as bytes
              from dialogue where study_id = $1 and turns <> '[]' and (checklist <> '[]' or not $5))
            select d.id as "dialogue!: _", i.id as "item?: _", shown.first as "shown_first: Side", d.shareable as "shareable!",
-                  d.bytes + coalesce(octet_length(a.text), 0) + coalesce(octet_length(b.text), 0) as "bytes!"
+                  d.bytes + coalesce(octet_length(a.text), 0) + coalesce(octet_length(b.text), 0) as "bytes!",
+                  false as "is_simulated!", 1 as "requests!", 0 as "seeker_requests!"
            from item i join sized d on d.id = i.dialogue_id
            left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            cross join unnest(case when b.id is null then array[null] when not $6 then array['a', 'b']
@@ -103,7 +104,7 @@ pub(super) fn request(study: &Study, model: &Model, ShownItem { material, .. }: 
 pub(super) async fn load(db: impl PgExecutor<'_>, model: &Model, call: &Call) -> Result<Option<ShownItem>> {
     let row = sqlx::query!(
         r#"select d.turns as "turns: Json<Vec<Turn>>", d.checklist as "checklist: Json<Vec<Criterion>>",
-                  a.text as "a?", b.text as "b?"
+                  continuation(a) as "a: Json<Continuation>", continuation(b) as "b: Json<Continuation>"
            from item i join dialogue d on d.id = i.dialogue_id join study s on s.id = i.study_id
            left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.id = $1 and i.retired_at is null and ($2 or coalesce(d.shareable, (s.definition -> 'shareable')::bool))"#,
@@ -111,7 +112,7 @@ pub(super) async fn load(db: impl PgExecutor<'_>, model: &Model, call: &Call) ->
         model.trusted
     );
     Ok(row.fetch_optional(db).await?.map(|row| {
-        let mut replies: Vec<String> = row.a.into_iter().chain(row.b).collect();
+        let mut replies: Vec<Continuation> = row.a.into_iter().chain(row.b).map(|reply| reply.0).collect();
         if call.shown_first == Some(Side::B) {
             replies.reverse();
         }
@@ -189,7 +190,7 @@ async fn store(db: &PgPool, study: &Study, caller: &Caller<'_>, call: &Call, ver
         attempts().count() as i32,
         tokens(|attempt| attempt.prompt_tokens),
         tokens(|attempt| attempt.completion_tokens),
-        attempts().map(|attempt| attempt.took.as_secs_f64() * 1000.0).sum::<f64>()
+        attempts().map(Completion::total_ms).sum::<f64>()
     );
     let stored = stored.execute(&mut *tx).await?.rows_affected();
     tx.commit().await?;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::study::{Speaker, Turn};
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Message {
     /// `system`, `user` or `assistant`.
@@ -28,4 +30,14 @@ impl Message {
         let each = messages.iter().map(|message| format!("--- {} ---\n{}", message.role, message.content.trim_end()));
         each.collect::<Vec<_>>().join("\n\n")
     }
+}
+
+/// A conversation as a model gets it that speaks for `own`.
+pub fn of_turns(turns: &[Turn], own: Speaker) -> Vec<Message> {
+    // Many chat templates refuse two messages in a row from one side.
+    let spoken = turns.chunk_by(|x, y| x.role == y.role).map(|turns| {
+        let text = turns.iter().map(|turn| turn.text.as_str()).collect::<Vec<_>>().join("\n\n");
+        if turns[0].role == own { Message::assistant(text) } else { Message::user(text) }
+    });
+    spoken.collect()
 }

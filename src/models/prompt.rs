@@ -7,23 +7,29 @@ use super::{Message, Model, ModelRole, answer};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{count, either, quoted};
 use crate::study::kinds::judge;
-use crate::study::{Definition, Question, Turn};
+use crate::study::{Continuation, Definition, Question, Turn};
 
 const TEMPLATE: &str = include_str!("../../templates/models/prompt.txt");
 /// Follows any template, as the answer could not be read without it.
 const ENDING: &str = include_str!("../../templates/models/ending.txt");
 const PLACEHOLDERS: [&str; 4] = ["conversation", "replies", "instructions", "questions"];
 
+/// Comes before replies of several turns.
+pub const ABOUT_THREADS: &str =
+    "A reply continues the conversation over several turns. Rate its supporter, over all of them.";
+
+const SEEKER: &str = include_str!("../../templates/models/seeker.txt");
 const SUPPORTER: &str = include_str!("../../templates/models/supporter.txt");
 pub const SHORT_REPLY_PROMPT: &str = include_str!("../../templates/models/short_reply.txt");
 /// The limit that goes with that prompt. HEART held its models to it.
 pub const SHORT_REPLY_WORDS: u16 = 40;
 
-/// A system's usual system prompt, or a judge's usual template.
+/// A system's or a seeker's usual system prompt, or a judge's usual template.
 pub fn usual_prompt(role: ModelRole) -> &'static str {
     match role {
         ModelRole::Judge => TEMPLATE.trim_end(),
         ModelRole::System => SUPPORTER.trim_end(),
+        ModelRole::Seeker => SEEKER.trim_end(),
     }
 }
 
@@ -35,7 +41,10 @@ impl Model {
     /// The system prompt under which it writes replies, with the word limit.
     pub(super) fn reply_prompt(&self) -> String {
         let built_in = if self.short_reply { SHORT_REPLY_PROMPT } else { SUPPORTER };
-        let prompt = self.system_prompt.as_deref().unwrap_or(built_in.trim_end());
+        self.with_word_limit(self.system_prompt.as_deref().unwrap_or(built_in.trim_end()))
+    }
+
+    pub(super) fn with_word_limit(&self, prompt: &str) -> String {
         match self.word_limit() {
             Some(words) => {
                 format!("{}\n\nUse at most {}.", prompt.trim_end(), count(words, "word")).trim_start().into()
@@ -45,12 +54,12 @@ impl Model {
     }
 }
 
-/// All that a judge may see of an item. Like a rater's view, it has no field for a system, a tag or an id.
+/// All that a judge may see of an item. Like a rater's view, it has no field for a system, a tag, a persona or an id.
 #[derive(PartialEq)]
 pub struct Material {
     pub turns: Vec<Turn>,
-    /// The replies' texts, in the order in which they are shown.
-    pub replies: Vec<String>,
+    /// In the order in which they are shown.
+    pub replies: Vec<Continuation>,
     pub criteria: Vec<String>,
 }
 
@@ -87,7 +96,7 @@ impl<'a> Prompt<'a> {
 
     /// An item with a placeholder for each text.
     pub fn placeholders(&self) -> Material {
-        let replies = vec!["REPLY".into(); self.definition.item_shape().reply_count()];
+        let replies = vec![Continuation::Text("REPLY".into()); self.definition.item_shape().reply_count()];
         let turns = vec![Turn { role: crate::study::Speaker::Seeker, text: "TURN".into() }];
         let listed = self.definition.questions.iter().any(|q| q.kind.name().needs_checklist());
         let criteria = if listed { vec!["CRITERION".into()] } else { Vec::new() };
@@ -99,7 +108,13 @@ impl<'a> Prompt<'a> {
         let fenced = |tag: &str, text: &str| format!("<{tag}-{mark}>\n{text}\n</{tag}-{mark}>");
         let asked = answer::asked(self.definition, material.criteria.len());
         let tags: &[&str] = if material.replies.len() == 2 { &["first-reply", "second-reply"] } else { &["reply"] };
-        let mut rated: Vec<String> = tags.iter().zip(&material.replies).map(|(tag, text)| fenced(tag, text)).collect();
+        let has_threads = material.replies.iter().any(|reply| reply.thread().is_some());
+        let shown = |reply: &Continuation| match has_threads {
+            true => lines(reply.messages().map(|(role, text)| fenced(role.as_str(), text))),
+            false => reply.text().into_owned(),
+        };
+        let mut rated = Vec::from_iter(has_threads.then(|| ABOUT_THREADS.to_owned()));
+        rated.extend(tags.iter().zip(&material.replies).map(|(tag, reply)| fenced(tag, &shown(reply))));
         if asked.iter().any(|q| q.kind.name().needs_checklist()) {
             rated.extend((1..).zip(&material.criteria).map(|(n, text)| fenced(&format!("criterion-{n}"), text)));
         }
@@ -124,8 +139,9 @@ impl<'a> Prompt<'a> {
 
 /// A hash of the texts, which none of them can therefore hold to close its own tag. Both orders share it.
 fn mark(material: &Material) -> String {
-    let turns = material.turns.iter().map(|turn| &turn.text);
-    let mut texts: Vec<&str> = turns.chain(&material.replies).chain(&material.criteria).map(String::as_str).collect();
+    let given = material.turns.iter().map(|turn| &turn.text).chain(&material.criteria).map(String::as_str);
+    let replies = material.replies.iter().flat_map(Continuation::messages).map(|(_, text)| text);
+    let mut texts: Vec<&str> = given.chain(replies).collect();
     texts.sort_unstable();
     let mut mark = sha256(&texts.join("\n"));
     while texts.iter().any(|text| text.contains(&mark[..8])) {

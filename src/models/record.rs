@@ -1,4 +1,4 @@
-//! What is on record of each judge and system that was run: enough to run it again, and what it left unanswered.
+//! What is on record of each judge, system and seeker that was run: enough to run it again, and what it left unanswered.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::Sum;
@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use super::setup::{MAX_WORDS, STRUCTURED};
+use super::setup::{MAX_WORDS, STRUCTURED, TURNS};
 use super::{Message, ModelRole};
 use crate::base::error::{Error, Result};
 use crate::db::ids::{DialogueId, ModelSetupId};
@@ -27,6 +27,9 @@ pub struct ModelRecord {
     /// Whether a judge's server was asked to hold the answer to a schema.
     pub structured: Option<bool>,
     pub max_words: Option<u64>,
+    /// How many turns the supporter had against a seeker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turns: Option<u64>,
     /// Some of a judge's pairs were asked in one random order.
     pub one_order: bool,
     pub first_day: NaiveDate,
@@ -89,7 +92,7 @@ pub fn decoding_in_words(decoding: &Map<String, Value>) -> String {
     decoding.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
 }
 
-/// The judges and systems with a stored call: the systems first, each kind by name.
+/// The models with a stored call: the systems, the seekers and then the judges, each kind by name.
 pub async fn all(conn: &mut PgConnection, study: &Study) -> Result<Vec<ModelRecord>> {
     let setups = sqlx::query!(
         r#"select id as "id: ModelSetupId", role as "role: ModelRole", name, model, prompt, prompt_sha256, one_order,
@@ -115,13 +118,14 @@ pub async fn all(conn: &mut PgConnection, study: &Study) -> Result<Vec<ModelReco
             served_models: groups.iter().flat_map(|group| group.served.clone()).collect(),
             structured: (setup.role == ModelRole::Judge).then_some(structured),
             max_words: decoding.shift_remove(MAX_WORDS).as_ref().and_then(Value::as_u64),
+            turns: decoding.shift_remove(TURNS).as_ref().and_then(Value::as_u64),
             decoding,
             one_order: setup.one_order,
             first_day,
             last_day,
             prompt: match setup.role {
                 ModelRole::Judge => serde_json::from_str(&setup.prompt).map_err(Error::internal)?,
-                ModelRole::System => Message::system(&setup.prompt).into_iter().collect(),
+                ModelRole::System | ModelRole::Seeker => Message::system(&setup.prompt).into_iter().collect(),
             },
             prompt_sha256: setup.prompt_sha256,
             stored: groups.iter().map(|group| group.counts).sum(),
@@ -150,7 +154,10 @@ async fn call_groups(conn: &mut PgConnection, study: &Study) -> Result<BTreeMap<
              union all
              select c.setup_id, c.dialogue_id, c.dialogue_id, s.name <> all ($2), c.outcome, c.served_model, c.at,
                     c.outcome <> 'refused' and c.words > (s.settings ->> $3)::int, c.edited
-             from reply_call c join model_setup s on s.id = c.setup_id where s.study_id = $1)
+             from reply_call c join model_setup s on s.id = c.setup_id where s.study_id = $1
+             union all
+             select c.setup_id, c.dialogue_id, c.dialogue_id, s.name <> all ($2), c.outcome, c.served_model, c.at, false, false
+             from thread_call c join model_setup s on s.id = c.system_id where s.study_id = $1 and c.setup_id <> s.id)
            select setup_id as "setup_id!: ModelSetupId", d.tags as "tags: Json<Tags>",
                   is_live and not d.retired and d.turns <> '[]' as "is_live!",
                   count(*) as "calls!", count(distinct item) as "items!",
@@ -187,12 +194,14 @@ async fn call_groups(conn: &mut PgConnection, study: &Study) -> Result<BTreeMap<
     Ok(groups)
 }
 
-/// How many answers are stored under this name.
+/// How many answers are stored under this name, whole or begun.
 pub async fn count_calls(db: impl PgExecutor<'_>, study: &Study, role: ModelRole, name: &str) -> Result<i64> {
     let calls = sqlx::query_scalar!(
         r#"with own as (select id from model_setup where study_id = $1 and role = $2 and name = $3)
            select (select count(*) from verdict_call where setup_id in (select id from own))
-                + (select count(*) from reply_call where setup_id in (select id from own)) as "n!""#,
+                + (select count(*) from reply_call where setup_id in (select id from own))
+                + (select count(distinct dialogue_id) from thread_call t where setup_id in (select id from own) and not exists (
+                     select from reply_call where (setup_id, dialogue_id) = (t.setup_id, t.dialogue_id))) as "n!""#,
         study.id.0,
         role.as_str(),
         name

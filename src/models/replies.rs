@@ -1,7 +1,6 @@
 //! Has models write their replies. Each is held as it arrives, until `jobs::reply_run` pairs a dialogue's together.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
@@ -13,12 +12,12 @@ use super::completion::CallOutcome;
 use super::plan::{self, Call};
 use super::run::{self, Called, Caller};
 use super::setup::{self, ModelRole, Setup};
-use super::{Finished, Message, Model, Run};
+use super::{Finished, Message, Model, Run, Watcher, message, threads, unanswered};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{count, counted_words, number, quoted, some_of};
 use crate::db::column;
 use crate::db::ids::{DialogueId, StudyId};
-use crate::study::{Pairing, Speaker, Study, SystemKind, Turn};
+use crate::study::{Continuation, Pairing, Sequel, Speaker, Study, SystemKind, Turn};
 
 /// Keeps other runs of these systems waiting for as long as the connection lives.
 pub async fn lock(db: &PgPool, run: Run<'_>) -> Result<PgConnection> {
@@ -28,7 +27,7 @@ pub async fn lock(db: &PgPool, run: Run<'_>) -> Result<PgConnection> {
 /// Asks for the replies that are missing, and holds them. The caller has the [`lock`].
 pub async fn collect(db: &PgPool, run: Run<'_>) -> Result<Called> {
     let plans = plan::all(db, run.study, ModelRole::System, run.models, run.limit).await?;
-    run::work(db, run, &plans, async |caller, call| ask(db, caller, call).await).await
+    run::work(db, run, &plans, async |caller, call| ask(db, caller, call, run.watcher).await).await
 }
 
 pub(super) fn setup<'a>(study: &Study, model: &'a Model) -> Result<Setup<'a>> {
@@ -50,7 +49,12 @@ pub async fn count_answered(db: &PgPool, study: &Study) -> Result<i64> {
 
 /// Forgets the calls for a dialogue whose last turn has changed, with any reply that is held, so that models are asked again.
 pub async fn forget_calls(conn: &mut PgConnection, dialogue: DialogueId) -> Result<()> {
-    sqlx::query!("delete from reply_call where dialogue_id = $1", dialogue.0).execute(conn).await?;
+    sqlx::query!(
+        "with turns as (delete from thread_call where dialogue_id = $1) delete from reply_call where dialogue_id = $1",
+        dialogue.0
+    )
+    .execute(conn)
+    .await?;
     Ok(())
 }
 
@@ -59,15 +63,25 @@ pub async fn copy_calls(conn: &mut PgConnection, from: StudyId, to: StudyId) -> 
     sqlx::query!(
         "with setups as (
            insert into model_setup (study_id, role, name, model, settings, prompt, prompt_sha256)
-           select $2, role, name, model, settings, prompt, prompt_sha256 from used_setup where study_id = $1 and role = 'system'
-           returning id, name)
+           select $2, role, name, model, settings, prompt, prompt_sha256 from used_setup where study_id = $1 and role <> 'judge'
+           returning id, role, name),
+         same_setup as (
+           select old.id as old, new.id as new from setups new join model_setup old using (role, name) where old.study_id = $1),
+         same_dialogue as (
+           select old.id as old, new.id as new from dialogue old join dialogue new using (name)
+           where old.study_id = $1 and new.study_id = $2),
+         turns as (
+           insert into thread_call (dialogue_id, system_id, setup_id, place, served_model, outcome, text, words,
+                                    prompt_tokens, completion_tokens, first_token_ms, total_ms, at)
+           select d.new, system.new, s.new, place, served_model, outcome, text, words,
+                  prompt_tokens, completion_tokens, first_token_ms, total_ms, at
+           from thread_call join same_dialogue d on d.old = dialogue_id
+           join same_setup system on system.old = system_id join same_setup s on s.old = setup_id)
          insert into reply_call (setup_id, dialogue_id, served_model, outcome, held_text, prompt_tokens, completion_tokens,
-                                 first_token_ms, total_ms, at, words, thought, edited)
-         select setups.id, copy.id, served_model, outcome, held_text, prompt_tokens, completion_tokens,
-                first_token_ms, total_ms, at, words, thought, edited
-         from setups join model_setup s on s.study_id = $1 and s.role = 'system' and s.name = setups.name
-         join reply_call c on c.setup_id = s.id join dialogue d on d.id = c.dialogue_id
-         join dialogue copy on copy.study_id = $2 and copy.name = d.name",
+                                 first_token_ms, total_ms, at, words, thought, edited, is_thread, held_thread, seeker)
+         select s.new, d.new, served_model, outcome, held_text, prompt_tokens, completion_tokens,
+                first_token_ms, total_ms, at, words, thought, edited, is_thread, held_thread, seeker
+         from reply_call join same_dialogue d on d.old = dialogue_id join same_setup s on s.old = setup_id",
         from.0,
         to.0
     )
@@ -87,42 +101,30 @@ pub(super) async fn count_full(db: &PgPool, study: &Study, calls: &[Call]) -> Re
     Ok(full.fetch_one(db).await?)
 }
 
-/// The calls that this model has yet to answer. A dialogue that is retired, or has items but no live `study` item, gets none.
-pub(super) async fn missing(db: &PgPool, study: &Study, model: &Model) -> Result<Vec<Call>> {
-    let calls = sqlx::query_as!(
-        Call,
-        r#"select d.id as "dialogue: _", null::bigint as "item: _", null::text as "shown_first: _",
-                  coalesce(d.shareable, $3) as "shareable!", octet_length(d.turns::text) as "bytes!"
-           from dialogue d
-           where d.study_id = $1 and d.turns -> -1 ->> 'role' = 'seeker' and not d.retired
-             and coalesce((select bool_or(role = 'study' and retired_at is null) from item where dialogue_id = d.id), true)
-             and not exists (select from reply_call c join model_setup s on s.id = c.setup_id
-                             where c.dialogue_id = d.id and s.name = $2)
-           order by d.id"#,
-        study.id.0,
-        model.name,
-        study.definition.shareable
-    );
-    Ok(calls.fetch_all(db).await?)
+/// What a system starts from.
+pub(super) struct Opening {
+    pub turns: Vec<Turn>,
+    pub sequel: Sequel,
 }
 
-/// The turns of a call. They are read just before it, since the dialogue may have been purged or made private during the run.
-pub(super) async fn load(db: &PgPool, model: &Model, call: &Call) -> Result<Option<Vec<Turn>>> {
-    let turns = sqlx::query_scalar!(
-        r#"select d.turns as "turns: Json<Vec<Turn>>" from dialogue d join study s on s.id = d.study_id
-           where d.id = $1 and d.turns <> '[]' and not d.retired and ($2 or coalesce(d.shareable, (s.definition -> 'shareable')::bool))"#,
+/// The opening of a call. It is read just before each request, since the dialogue may have been purged or made private
+/// during the run, or given a persona that the run has no seeker for.
+pub(super) async fn load(db: &PgPool, model: &Model, call: &Call) -> Result<Option<Opening>> {
+    let seeker = model.seeker.as_ref().filter(|_| call.is_simulated);
+    let row = sqlx::query!(
+        r#"select d.turns as "turns: Json<Vec<Turn>>", sequel(d) as "sequel!: Json<Sequel>"
+           from dialogue d join study s on s.id = d.study_id
+           where d.id = $1 and d.turns <> '[]' and not d.retired and (d.persona is not null) = $3
+             and ($2 or coalesce(d.shareable, (s.definition -> 'shareable')::bool))"#,
         call.dialogue.0,
-        model.trusted
+        model.trusted && seeker.is_none_or(|seeker| seeker.trusted),
+        call.is_simulated
     );
-    Ok(turns.fetch_optional(db).await?.map(|turns| turns.0))
+    Ok(row.fetch_optional(db).await?.map(|row| Opening { turns: row.turns.0, sequel: row.sequel.0 }))
 }
 
 pub(super) fn request(model: &Model, turns: &[Turn]) -> Request {
-    // Many chat templates refuse two messages in a row from one side.
-    let spoken = turns.chunk_by(|x, y| x.role == y.role).map(|turns| {
-        let text = turns.iter().map(|turn| turn.text.as_str()).collect::<Vec<_>>().join("\n\n");
-        if turns[0].role == Speaker::Seeker { Message::user(text) } else { Message::assistant(text) }
-    });
+    let spoken = message::of_turns(turns, Speaker::Supporter);
     Request {
         messages: Message::system(&model.reply_prompt()).into_iter().chain(spoken).collect(),
         stream: true,
@@ -130,26 +132,29 @@ pub(super) fn request(model: &Model, turns: &[Turn]) -> Request {
     }
 }
 
-/// Makes one call, and holds its reply, unless the turns have changed meanwhile. One that is cut off is not asked for
+/// Asks for one reply and holds it, unless the dialogue has changed meanwhile. One that is cut off is not asked for
 /// again: keeping only the tries that fit would favour short ones.
-async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failure> {
-    let Some(turns) = load(db, caller.model, call).await? else { return Ok(()) };
+async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call, watcher: &dyn Watcher) -> Result<(), Failure> {
+    let Some(Opening { turns, sequel }) = load(db, caller.model, call).await? else { return Ok(()) };
+    if !sequel.is_empty() {
+        return threads::go_on(db, caller, call, watcher).await;
+    }
     let reply = caller.client.complete(&request(caller.model, &turns)).await?;
-    let ms = |time: Duration| time.as_secs_f64() * 1000.0;
     let stored = sqlx::query!(
         "insert into reply_call (setup_id, dialogue_id, served_model, outcome, held_text, prompt_tokens,
                                  completion_tokens, first_token_ms, total_ms, words, thought)
-         select $1, id, $3, $4, $5, $6, $7, $8, $9, $10, $11 from dialogue where id = $2 and turns = $12 for share
+         select $1, id, $3, $4, $5, $6, $7, $8, $9, $10, $11 from dialogue
+         where id = $2 and turns = $12 and script = '[]' and persona is null for share
          on conflict do nothing",
         caller.setup_id.0,
         call.dialogue.0,
         reply.served_model,
-        reply.shortfall.unwrap_or(CallOutcome::Complete).as_str(),
+        reply.outcome().as_str(),
         reply.text(),
         reply.prompt_tokens.map(i64::from),
         reply.completion_tokens.map(i64::from),
-        reply.first_token.map(ms),
-        ms(reply.took),
+        reply.first_token_ms(),
+        reply.total_ms(),
         i32::try_from(counted_words(reply.text())).ok(),
         reply.has_thought(),
         Json(&turns) as _
@@ -164,7 +169,8 @@ async fn ask(db: &PgPool, caller: &Caller<'_>, call: &Call) -> Result<(), Failur
 pub struct HeldReply {
     pub dialogue: String,
     pub system: String,
-    pub text: String,
+    pub continuation: Json<Continuation>,
+    pub seeker: Option<String>,
 }
 
 /// The held replies of each dialogue that no listed model has yet to answer, dialogue by dialogue. A dialogue
@@ -172,8 +178,8 @@ pub struct HeldReply {
 pub async fn ready_to_pair(db: &PgPool, Run { study, models, .. }: Run<'_>, cut_off: bool) -> Result<Vec<HeldReply>> {
     let mut waiting = HashSet::new();
     for model in models {
-        let calls = missing(db, study, model).await?.into_iter();
-        waiting.extend(calls.filter(|call| call.shareable || model.trusted).map(|call| call.dialogue));
+        let calls = unanswered::of(db, study, model).await?.calls.into_iter();
+        waiting.extend(calls.filter(|call| call.barred_from(model).is_none()).map(|call| call.dialogue));
     }
     let names: Vec<String> = models.iter().map(|model| model.name.clone()).collect();
     held(db, study, &names, &Vec::from_iter(waiting), cut_off).await
@@ -189,7 +195,7 @@ pub async fn held(
 ) -> Result<Vec<HeldReply>> {
     let held = sqlx::query_as!(
         HeldReply,
-        r#"select dialogue as "dialogue!", system as "system!", text as "text!" from held_reply
+        r#"select dialogue as "dialogue!", system as "system!", continuation as "continuation!: _", seeker from held_reply
            where study_id = $1 and system = any($2) and dialogue_id <> all($3) and (not cut_off or $4)
            order by dialogue_id, array_position($2, system)"#,
         study.id.0,
@@ -219,7 +225,7 @@ pub async fn waiting(db: &PgPool, study: &Study) -> Result<Vec<Waiting>> {
     Ok(waiting.fetch_all(db).await?)
 }
 
-/// Says what became of the model's replies, of which `new` are from this run. Returns its median time to the first token.
+/// Says what became of the model's replies, of which `new` are from this run. Returns its median time to the first token, over every turn.
 /// `holding` is whether they were meant to wait.
 pub async fn sum_up(
     db: &PgPool,
@@ -230,16 +236,20 @@ pub async fn sum_up(
     finished: &mut Finished,
 ) -> Result<Option<f64>> {
     let all = sqlx::query!(
-        r#"select count(*) filter (where outcome <> 'refused') as "replies!",
-                  percentile_cont(0.5) within group (order by first_token_ms) as latency,
-                  array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'cut_off') as cut_off,
+        r#"with own as (select id from model_setup where study_id = $1 and role = 'system' and name = $2),
+                turns as (select first_token_ms, served_model from reply_call where setup_id in (table own)
+                          union all select first_token_ms, served_model from thread_call where setup_id in (table own))
+           select count(*) filter (where outcome = 'complete' or outcome = 'cut_off' and not is_thread) as "replies!",
+                  (select percentile_cont(0.5) within group (order by first_token_ms) from turns) as latency,
+                  (select array_agg(distinct served_model) from turns where served_model is not null) as served,
+                  array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'cut_off' and not is_thread) as cut_off,
+                  array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'cut_off' and is_thread) as broken,
                   array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'refused') as refused,
                   array_agg(d.name order by d.id) filter (where held_text is not null and outcome = 'complete') as waiting,
                   array_agg(d.name order by d.id) filter (where r.text !~ '\S' and not r.purged) as empty,
                   array_agg(d.name order by d.id) filter (where r.id is not null and not exists (
                     select from item where dialogue_id = d.id and r.id in (reply_a, reply_b))) as unpaired,
-                  array_agg(d.name order by d.id) filter (where outcome <> 'refused' and words > $3) as too_long,
-                  array_agg(distinct served_model) filter (where served_model is not null) as served
+                  array_agg(d.name order by d.id) filter (where outcome <> 'refused' and words > $3) as too_long
            from reply_call c join model_setup s on s.id = c.setup_id join dialogue d on d.id = c.dialogue_id
            left join reply r on r.dialogue_id = d.id and r.name = s.name
            where s.study_id = $1 and s.name = $2"#,
@@ -265,6 +275,7 @@ pub async fn sum_up(
             "cut off, and not paired",
             "Raise the token limit under a new name, or pair them as they are (`--pair-cut-off`).",
         ),
+        (all.broken, "cut off within the conversation, and never paired", "Raise the token limit under a new name."),
         (all.refused, "refused, and not paired", "The report counts them."),
         (waiting, "held until the other models have answered", "Run this again, or take those out of the file."),
         (all.too_long, "over the word limit", "They are not shortened, and the report counts them."),
@@ -276,6 +287,7 @@ pub async fn sum_up(
             finished.warnings.push(format!("{name} has {replies} {what} ({}). {remedy}", some_of(&dialogues)));
         }
     }
+    finished.warnings.extend(unanswered::of(db, study, model).await?.remarks);
     finished.check_served(model, &all.served.unwrap_or_default());
     Ok(latency)
 }

@@ -4,10 +4,12 @@ use std::cell::{Cell, RefCell};
 
 use futures_util::future::{ready, try_join_all};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use sqlx::PgPool;
+use sqlx::{PgConnection, PgPool};
+use tokio::sync::Semaphore;
 
 use super::client::{Client, Failure};
 use super::plan::{Call, Plan};
+use super::setup::Setup;
 use super::{Model, Watcher};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::{count, quoted, some_of};
@@ -59,6 +61,22 @@ pub struct Caller<'a> {
     pub setup_id: ModelSetupId,
     pub client: Client<'a>,
     pub stored: Cell<usize>,
+    pub seeker: Option<&'a SeekerCaller<'a>>,
+}
+
+/// The seeker, whom all of a run's systems share.
+pub struct SeekerCaller<'a> {
+    pub caller: Caller<'a>,
+    /// Holds it to its `concurrency`.
+    pub at_once: Semaphore,
+}
+
+impl<'a> Caller<'a> {
+    async fn new(db: &'a PgPool, conn: &mut PgConnection, run: Run<'a>, setup: &Setup<'a>) -> Result<Self> {
+        let client = Client::new(db, run.study.id, setup.model, setup.control.clone(), run.watcher)?;
+        let setup_id = setup.store(conn, run.study).await?;
+        Ok(Self { model: setup.model, setup_id, client, stored: Cell::new(0), seeker: None })
+    }
 }
 
 /// How the calls went.
@@ -73,7 +91,8 @@ pub struct Called {
 struct Left {
     /// The dialogue of each call that got no answer.
     unanswered: Vec<DialogueId>,
-    is_capped: bool,
+    /// What to say of the cap that stopped it.
+    cap: Option<String>,
 }
 
 pub fn cap_reached(model: &Model) -> String {
@@ -88,13 +107,16 @@ pub async fn work(
     ask: impl AsyncFn(&Caller<'_>, &Call) -> Result<(), Failure>,
 ) -> Result<Called> {
     let Run { actor, study, watcher, .. } = run;
-    let mut callers = Vec::new();
+    plans.iter().try_for_each(Plan::check)?;
     let mut tx = db.begin().await?;
+    let mut seeker = None;
+    if let Some(setup) = plans.iter().find_map(|plan| plan.seeker.as_ref()) {
+        let at_once = Semaphore::new(setup.model.concurrency.into());
+        seeker = Some(SeekerCaller { caller: Caller::new(db, &mut tx, run, setup).await?, at_once });
+    }
+    let mut callers = Vec::new();
     for plan in plans {
-        plan.check()?;
-        let model = plan.setup.model;
-        let client = Client::new(db, study.id, model, plan.setup.control.clone(), watcher)?;
-        callers.push(Caller { model, setup_id: plan.setup.store(&mut tx, study).await?, client, stored: Cell::new(0) });
+        callers.push(Caller { seeker: seeker.as_ref(), ..Caller::new(db, &mut tx, run, &plan.setup).await? });
         if !plan.calls.is_empty() {
             let detail = format!("Began a run of the {} {}", plan.setup.role, plan.announcement());
             Event::new(Topic::Study, detail).study(study.slug()).record(&mut tx, actor).await?;
@@ -102,7 +124,7 @@ pub async fn work(
     }
     tx.commit().await?;
     plans.iter().for_each(|plan| watcher.announce(&plan.announcement()));
-    watcher.begin(plans.iter().map(|plan| plan.calls.len()).sum());
+    watcher.begin(plans.iter().map(|plan| plan.requests() + plan.seeker_requests()).sum());
     let models = plans.iter().zip(&callers).map(|(plan, caller)| call_all(caller, &plan.calls, watcher, &ask));
     let ended = tokio::select! {
         ended = async { check_left(db, run, &try_join_all(models).await?).await } => ended,
@@ -127,8 +149,8 @@ async fn check_left(db: &PgPool, run: Run<'_>, left: &[Left]) -> Result<()> {
             some_of(&names)
         ));
     }
-    sentences
-        .extend(run.models.iter().zip(left).filter(|(_, left)| left.is_capped).map(|(model, _)| cap_reached(model)));
+    sentences.extend(left.iter().filter_map(|left| left.cap.clone()));
+    sentences.dedup();
     if !sentences.is_empty() {
         invalid!("{} {} to ask for what is missing.", sentences.join(" "), run.watcher.how_to_resume());
     }
@@ -153,8 +175,8 @@ async fn call_all(
         match ask(caller, call).await {
             Ok(()) => in_a_row.set(0),
             Err(Failure::Stop(error)) => return Err(error),
-            Err(Failure::Capped) => {
-                left.borrow_mut().is_capped = true;
+            Err(Failure::Capped(why)) => {
+                left.borrow_mut().cap = Some(why);
                 return Ok(());
             }
             Err(Failure::TooLong(what)) => leave(call, &format!("{what}. Give the model a longer context")),
@@ -170,7 +192,7 @@ async fn call_all(
         in_a_row.set(0);
         // One dialogue can have that many items, and must not keep the others from being asked.
         match caller.client.check_server().await {
-            Ok(()) | Err(Failure::Capped) => Ok(()),
+            Ok(()) | Err(Failure::Capped(_)) => Ok(()),
             Err(Failure::Stop(error)) => Err(error),
             Err(Failure::Unanswered(_) | Failure::TooLong(_)) => invalid!(
                 "{name} got no answer to {MOST_UNANSWERED} calls in a row. {} when its server is well.",
@@ -178,7 +200,7 @@ async fn call_all(
             ),
         }
     };
-    let begun = stream::iter(calls).take_while(|_| ready(!left.borrow().is_capped));
+    let begun = stream::iter(calls).take_while(|_| ready(left.borrow().cap.is_none()));
     begun.map(Ok).try_for_each_concurrent(usize::from(caller.model.concurrency), one).await?;
     Ok(left.into_inner())
 }

@@ -1,10 +1,12 @@
 //! The runs that are set up on the Models page or through the API.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use super::{Endpoints, Model, ModelRole, plan};
+use super::{Endpoints, Model, ModelRole, plan, seeker};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::prose::quoted;
 use crate::db::ids::RunId;
@@ -38,6 +40,33 @@ pub struct RunSettings {
     pub top_p: Option<f64>,
     pub max_tokens: Option<u32>,
     pub seed: Option<u32>,
+    /// Who plays the seeker against a system, in dialogues with a persona.
+    pub seeker: Option<SeekerSettings>,
+}
+
+/// A simulated seeker. Its first turn fixes all of this but the endpoint's address under its name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SeekerSettings {
+    pub endpoint: String,
+    pub name: String,
+    /// How many turns the supporter has. The default is 4.
+    pub turns: Option<u16>,
+    /// Instructions in place of the usual ones. The persona follows them.
+    pub prompt: Option<String>,
+    pub temperature: Option<f64>,
+}
+
+impl SeekerSettings {
+    fn model(&self, endpoints: &Endpoints) -> Result<Model> {
+        let Self { endpoint, name, turns, prompt, temperature } = self.clone();
+        let as_a_run = RunSettings { endpoint, name, prompt, temperature, ..RunSettings::usual(ModelRole::System) };
+        let checked = as_a_run.model(endpoints).and_then(|mut seeker| {
+            seeker.turns = turns;
+            seeker.check().map_err(Error::Invalid).map(|()| seeker)
+        });
+        checked.map_err(|why| Error::Invalid(format!("The seeker: {why}")))
+    }
 }
 
 impl RunSettings {
@@ -56,6 +85,7 @@ impl RunSettings {
             top_p: None,
             max_tokens: None,
             seed: None,
+            seeker: None,
         }
     }
 
@@ -74,6 +104,7 @@ impl RunSettings {
         model.short_reply = self.short_reply;
         model.max_words = self.max_words;
         model.one_order = self.one_order;
+        model.seeker = self.seeker.as_ref().map(|seeker| seeker.model(endpoints)).transpose()?.map(Arc::new);
         model.temperature = self.temperature.or(model.temperature);
         model.extra.extend(self.top_p.map(|top_p| ("top_p".into(), top_p.into())));
         model.extra.extend(self.seed.map(|seed| ("seed".into(), seed.into())));
@@ -89,6 +120,9 @@ impl RunSettings {
             ModelRole::Judge if self.short_reply || self.max_words.is_some() || self.hold == Some(true) => {
                 invalid!("`short_reply`, `max_words` and `hold` are for a system. Leave them out for a judge.")
             }
+            ModelRole::Judge if self.seeker.is_some() => {
+                invalid!("`seeker` is for a system. Leave it out for a judge.")
+            }
             ModelRole::System if self.one_order => invalid!("`one_order` is for a judge. Leave it out for a system."),
             _ if self.top_p.is_some_and(|top_p| !(0.0..=1.0).contains(&top_p)) => invalid!("Give `top_p` from 0 to 1."),
             _ if self.prompt.as_ref().is_some_and(|prompt| prompt.len() > LONGEST_PROMPT) => {
@@ -100,7 +134,11 @@ impl RunSettings {
 
     /// Refuses settings that the study cannot take, such as a name that stands for something else.
     pub async fn check_in(&self, conn: &mut PgConnection, study: &Study, endpoints: &Endpoints) -> Result<()> {
-        plan::setup(study, self.role, &self.model(endpoints)?)?.check(conn, study).await
+        let model = self.model(endpoints)?;
+        if let Some(seeker) = &model.seeker {
+            seeker::setup(seeker).check(conn, study).await?;
+        }
+        plan::setup(study, self.role, &model)?.check(conn, study).await
     }
 }
 

@@ -12,7 +12,7 @@ use crate::base::word_enum::word_enum;
 use crate::db::ids::ModelSetupId;
 use crate::study::Study;
 
-word_enum!(ModelRole { Judge = "judge", System = "system" });
+word_enum!(ModelRole { Judge = "judge", System = "system", Seeker = "seeker" });
 
 pub struct Setup<'a> {
     pub role: ModelRole,
@@ -26,6 +26,7 @@ pub struct Setup<'a> {
 /// The keys of the stored settings that are no part of a request.
 pub const STRUCTURED: &str = "structured";
 pub const MAX_WORDS: &str = "max_words";
+pub const TURNS: &str = "supporter_turns";
 
 pub fn sha256(text: &str) -> String {
     hex::encode(Sha256::digest(text))
@@ -34,10 +35,12 @@ pub fn sha256(text: &str) -> String {
 /// Keeps other runs of these names waiting for as long as the connection lives, however this process ends.
 pub async fn lock(db: &PgPool, Run { study, models, watcher, .. }: Run<'_>, role: ModelRole) -> Result<PgConnection> {
     let mut conn = db.acquire().await?.detach();
-    let mut names: Vec<&str> = models.iter().map(|model| model.name.as_str()).collect();
+    let mut names: Vec<(ModelRole, &str)> = models.iter().map(|model| (role, model.name.as_str())).collect();
+    let seeker = models.iter().find_map(|model| model.seeker.as_ref()).filter(|_| role == ModelRole::System);
+    names.extend(seeker.map(|seeker| (ModelRole::Seeker, seeker.name.as_str())));
     // In one order, or two runs could wait for each other.
     names.sort_unstable();
-    for name in names {
+    for (role, name) in names {
         let key = format!("model run {} {role} {name}", study.id);
         let free = sqlx::query_scalar!(r#"select pg_try_advisory_lock(hashtextextended($1, 0)) as "free!""#, key);
         if !free.fetch_one(&mut conn).await? {
@@ -57,6 +60,9 @@ impl Setup<'_> {
         if let Some(words) = self.model.word_limit().filter(|_| self.role == ModelRole::System) {
             settings.insert(MAX_WORDS.into(), words.into());
         }
+        if self.role == ModelRole::Seeker {
+            settings.insert(TURNS.into(), self.model.supporter_turns().into());
+        }
         settings.into()
     }
 
@@ -67,6 +73,7 @@ impl Setup<'_> {
             r#"select case $2 when 'judge' then
                  exists (select from verdict v where study_id = $1 and judge = $3
                            and not exists (select from verdict_call where verdict_id = v.id))
+               when 'seeker' then false
                else
                  exists (select from reply r join dialogue d on d.id = r.dialogue_id
                          where d.study_id = $1 and $3 in (r.system, r.name)
@@ -94,7 +101,7 @@ impl Setup<'_> {
             Some(was) if !was.same_settings => format!("other settings, `{}`", was.settings),
             Some(was) if was.prompt != self.prompt => match self.role {
                 ModelRole::Judge => "another prompt (which includes the study's instructions)".into(),
-                ModelRole::System => "another system prompt".into(),
+                ModelRole::System | ModelRole::Seeker => "another system prompt".into(),
             },
             _ => return Ok(()),
         };

@@ -7,13 +7,13 @@ use sqlx::PgPool;
 use super::client::{Client, Failure};
 use super::completion::{CallOutcome, Completion};
 use super::plan::{self, Call, Plan};
-use super::run::cap_reached;
+use super::threads::Thread;
 use super::{Model, ModelRole, Watcher, answer, judge_run, replies};
 use crate::base::error::Result;
 use crate::base::prose::{count, counted_words, quoted};
 use crate::db::audit::{Actor, Event, Topic};
 use crate::db::ids::DialogueId;
-use crate::study::{Side, Study, Turn};
+use crate::study::{Continuation, Side, Speaker, Study, Turn};
 
 pub const ITEMS: usize = 5;
 
@@ -30,6 +30,7 @@ pub struct Tried {
     pub outcome: Option<CallOutcome>,
     /// A system's reply, a judge's reasoning, or what went wrong.
     pub text: String,
+    /// Of a thread, those of the system's longest turn.
     pub words: usize,
     pub is_over_word_limit: bool,
     /// A judge's answers, such as `overall: b (3)`. `a` is the first of `replies`.
@@ -50,15 +51,22 @@ pub async fn run(
     let plan = Plan::new(db, study, plan::setup(study, role, model)?).await?;
     plan.check()?;
     let client = Client::new(db, study.id, model, plan.setup.control.clone(), watcher)?;
+    let seeker =
+        plan.seeker.as_ref().map(|seeker| Client::new(db, study.id, seeker.model, seeker.control.clone(), watcher));
+    let seeker = seeker.transpose()?;
     let calls = spread(&plan.calls);
-    let detail =
-        format!("Tried the {role} {} at {}, in {}.", quoted(&model.name), model.host(), count(calls.len(), "call"));
+    let requests: i32 = calls.iter().map(|call| call.requests).sum();
+    let mut detail =
+        format!("Tried the {role} {} at {}, in {}.", quoted(&model.name), model.host(), count(requests, "call"));
+    if let Some(seeker) = &plan.seeker {
+        detail += &format!(" Its seeker was {} at {}.", quoted(&seeker.model.name), seeker.model.host());
+    }
     Event::new(Topic::Study, detail).study(study.slug()).record(&mut *db.acquire().await?, actor).await?;
     watcher.begin(calls.len());
     let one = async |call: &Call| {
         let asked = match role {
             ModelRole::Judge => ask_judge(db, study, model, &client, call).await,
-            ModelRole::System => ask_system(db, model, &client, call).await,
+            ModelRole::System | ModelRole::Seeker => ask_system(db, model, &client, seeker.as_ref(), call).await,
         };
         watcher.advance();
         match asked {
@@ -66,7 +74,7 @@ pub async fn run(
             Err(Failure::Unanswered(what) | Failure::TooLong(what)) => {
                 Ok(Some(Tried { text: format!("It got {what}."), ..Tried::new(db, call, &[]).await? }))
             }
-            Err(Failure::Capped) => Ok(Some(Tried { text: cap_reached(model), ..Tried::new(db, call, &[]).await? })),
+            Err(Failure::Capped(text)) => Ok(Some(Tried { text, ..Tried::new(db, call, &[]).await? })),
             Err(Failure::Stop(error)) => Err(error),
         }
     };
@@ -103,22 +111,39 @@ async fn ask_judge(
         outcome: Some(verdict.outcome),
         text: answer::reasoning(&verdict.last.raw),
         answers: in_words.collect(),
-        replies: verdict.item.material.replies.clone(),
+        replies: verdict.item.material.replies.iter().map(Continuation::transcript).collect(),
         ..Tried::new(db, call, &verdict.item.material.turns).await?.measured(&verdict.last)
     }))
 }
 
-async fn ask_system(db: &PgPool, model: &Model, client: &Client<'_>, call: &Call) -> Result<Option<Tried>, Failure> {
-    let Some(turns) = replies::load(db, model, call).await? else { return Ok(None) };
-    let reply = client.complete(&replies::request(model, &turns)).await?;
-    let words = if reply.is_rejection { 0 } else { counted_words(reply.text()) };
-    Ok(Some(Tried {
-        outcome: Some(reply.shortfall.unwrap_or(CallOutcome::Complete)),
-        text: reply.text().to_owned(),
-        words,
-        is_over_word_limit: model.word_limit().is_some_and(|limit| words > limit.into()),
-        ..Tried::new(db, call, &turns).await?.measured(&reply)
-    }))
+/// Has the system write its reply, which is a whole thread where the dialogue has a script or a persona.
+async fn ask_system(
+    db: &PgPool,
+    model: &Model,
+    client: &Client<'_>,
+    seeker: Option<&Client<'_>>,
+    call: &Call,
+) -> Result<Option<Tried>, Failure> {
+    let Some(opening) = replies::load(db, model, call).await? else { return Ok(None) };
+    let mut tried = Tried::new(db, call, &opening.turns).await?;
+    let mut thread = Thread::new(model, &opening);
+    while let Some(speaker) =
+        thread.next().filter(|_| tried.outcome.is_none_or(|outcome| outcome == CallOutcome::Complete))
+    {
+        if !thread.said.is_empty() && replies::load(db, model, call).await?.is_none() {
+            return Ok(None);
+        }
+        let (outcome, said) =
+            thread.ask(speaker, seeker.filter(|_| speaker == Speaker::Seeker).unwrap_or(client)).await?;
+        tried.outcome = Some(outcome);
+        if speaker == Speaker::Supporter {
+            tried.words = tried.words.max(if said.is_rejection { 0 } else { counted_words(said.text()) });
+            tried = tried.measured(&said);
+        }
+        thread.add(said.text().to_owned());
+    }
+    let is_over_word_limit = model.word_limit().is_some_and(|limit| tried.words > limit.into());
+    Ok(Some(Tried { text: Continuation::of(thread.said).transcript(), is_over_word_limit, ..tried }))
 }
 
 impl Tried {
@@ -140,11 +165,13 @@ impl Tried {
         })
     }
 
+    /// Adds the tokens and the time of one more request.
     fn measured(self, completion: &Completion) -> Self {
+        let sum = |so_far: Option<u32>, more: Option<u32>| so_far.into_iter().chain(more).reduce(u32::saturating_add);
         Self {
-            tokens_in: completion.prompt_tokens,
-            tokens_out: completion.completion_tokens,
-            seconds: completion.took.as_secs_f64(),
+            tokens_in: sum(self.tokens_in, completion.prompt_tokens),
+            tokens_out: sum(self.tokens_out, completion.completion_tokens),
+            seconds: self.seconds + completion.took.as_secs_f64(),
             ..self
         }
     }

@@ -7,7 +7,7 @@ use sqlx::{PgConnection, PgExecutor};
 use crate::base::error::Result;
 use crate::base::word_enum::word_enum;
 use crate::db::ids::{AssignmentId, ItemId, ParticipantId};
-use crate::study::{Answers, Criterion, ItemRole, Side, Turn};
+use crate::study::{Answers, Continuation, Criterion, ItemRole, Side, Turn};
 
 word_enum!(AssignmentState { Leased = "leased", Rated = "rated", Skipped = "skipped", Expired = "expired" });
 
@@ -26,9 +26,9 @@ pub struct Assignment {
     pub expected: Option<Answers>,
     pub turns: Vec<Turn>,
     pub checklist: Vec<Criterion>,
-    /// The replies' texts, in the order of the screen. A writer has none.
-    pub first: Option<String>,
-    pub second: Option<String>,
+    /// The replies, in the order of the screen. A writer has none.
+    pub first: Option<Continuation>,
+    pub second: Option<Continuation>,
     /// What the participant has answered on this item, under this assignment or another.
     pub answers: Option<Answers>,
 }

@@ -8,14 +8,14 @@ use super::{ReasonKey, deciding_question};
 use crate::base::error::Result;
 use crate::db::column;
 use crate::db::ids::DialogueId;
-use crate::study::{Choice, Side, Study, Tags, Turn};
+use crate::study::{Choice, Continuation, Side, Study, Tags, Turn};
 
 /// All that a coder may see. It has no field for a system, a tag or an author.
 pub struct BlindReason {
     pub text: String,
     pub turns: Vec<Turn>,
     /// In the order of the author's screen, if that is known.
-    pub replies: Vec<String>,
+    pub replies: Vec<Continuation>,
     pub is_order_known: bool,
     /// The place of the reply that the author chose.
     pub chosen: Option<usize>,
@@ -51,7 +51,8 @@ pub async fn read(conn: &mut PgConnection, study: &Study, keys: &[ReasonKey]) ->
         r#"select w.source_id as "source_id!", w.question as "question!", w.text as "text!", w.name as "author!", i.name as item,
                   w.shown_first as "shown_first: Side", w.answers #>> array[$4, 'preference', '0'] as "choice: Choice",
                   d.id as "dialogue_id: DialogueId", d.turns as "turns: Json<Vec<Turn>>", d.tags as "tags: Json<Tags>",
-                  array(select text from reply where id in (i.reply_a, i.reply_b) order by id <> i.reply_a) as "replies!",
+                  to_jsonb(array(select continuation(reply) from reply where id in (i.reply_a, i.reply_b) order by id <> i.reply_a))
+                    as "replies!: Json<Vec<Continuation>>",
                   array(select system from reply where id in (i.reply_a, i.reply_b) order by id <> i.reply_a) as "systems!",
                   (select json_agg(c order by coder) from coding c
                    where (c.source_id, c.question) = (w.source_id, w.question)) as "codings: Json<Codings>"
@@ -67,7 +68,8 @@ pub async fn read(conn: &mut PgConnection, study: &Study, keys: &[ReasonKey]) ->
     );
     let reasons = rows.fetch_all(conn).await?.into_iter().map(|mut row| {
         // A file's order often follows the systems, so where the author's is not known, the texts decide.
-        let is_turned = row.shown_first.map_or(!row.replies.is_sorted(), |side| side == Side::B);
+        let is_turned =
+            row.shown_first.map_or(!row.replies.is_sorted_by_key(|reply| reply.text()), |side| side == Side::B);
         if is_turned {
             row.replies.reverse();
             row.systems.reverse();
@@ -81,7 +83,7 @@ pub async fn read(conn: &mut PgConnection, study: &Study, keys: &[ReasonKey]) ->
             blind: BlindReason {
                 text: row.text,
                 turns: row.turns.0,
-                replies: row.replies,
+                replies: row.replies.0,
                 is_order_known: row.shown_first.is_some(),
                 chosen,
                 is_tie: row.choice == Some(Choice::Tie),

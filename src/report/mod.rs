@@ -33,6 +33,7 @@ mod slices;
 mod source;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod wording;
 mod worker;
 mod writers;
@@ -67,6 +68,7 @@ use provenance::Provenance;
 use question::QuestionReport;
 use selection::View;
 use slices::{Exclusions, SideBySide};
+use threads::ThreadCounts;
 use worker::{JustMade, LoadedStudy, ReportPermit};
 use writers::WriterCounts;
 
@@ -90,6 +92,7 @@ pub struct Report {
     exclusions: Option<Exclusions>,
     coverage: Coverage,
     models: Vec<ModelReport>,
+    threads: Option<ThreadCounts>,
     writers: Option<WriterCounts>,
     reason_codes: Option<CodesReport>,
     #[serde(skip)]
@@ -192,6 +195,7 @@ impl Report {
             exclusions: shown.and_then(|view| Exclusions::new(data, view, &questions)),
             coverage: Coverage::new(data, &view),
             models: data.models.iter().filter_map(|record| ModelReport::new(record, &selection)).collect(),
+            threads: ThreadCounts::new(&data.provenance.threads, &selection),
             writers: WriterCounts::new(data, &view),
             definition: definition.clone(),
             questions,

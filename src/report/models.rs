@@ -1,4 +1,4 @@
-//! The judges and systems that were run from here, and what each left unanswered. Refusals are not missing at random.
+//! The judges, systems and seekers that were run from here, and what each left unanswered. Refusals are not missing at random.
 
 use std::collections::BTreeMap;
 
@@ -47,7 +47,7 @@ impl ModelReport {
 
     /// What one of its calls was about, as a noun.
     pub fn unit(&self) -> &'static str {
-        if self.is_judge() { "request" } else { "dialogue" }
+        if self.record.role == ModelRole::System { "dialogue" } else { "request" }
     }
 
     /// Such as "the judge j".

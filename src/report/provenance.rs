@@ -2,6 +2,7 @@
 
 use sqlx::PgConnection;
 
+use super::threads::{self, ThreadGroup};
 use crate::base::error::Result;
 use crate::study::Study;
 
@@ -13,6 +14,7 @@ pub struct Provenance {
     pub raters: RaterCounts,
     pub exclusions: Vec<ExcludedRaters>,
     pub checks: Vec<CheckItems>,
+    pub threads: Vec<ThreadGroup>,
 }
 
 #[derive(Clone)]
@@ -111,7 +113,8 @@ impl Provenance {
             draws: draws.fetch_all(&mut *conn).await?,
             raters: raters.fetch_one(&mut *conn).await?,
             exclusions: exclusions.fetch_all(&mut *conn).await?,
-            checks: checks.fetch_all(conn).await?,
+            checks: checks.fetch_all(&mut *conn).await?,
+            threads: threads::read(conn, study).await?,
         })
     }
 }

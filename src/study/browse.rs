@@ -36,7 +36,7 @@ impl DialogueState {
 
 #[derive(Default, PartialEq)]
 pub struct Filter {
-    /// Part of the id, of a turn or of a reply. The case of ASCII letters does not matter.
+    /// Part of the id, of a turn, a reply, a script or a persona. The case of ASCII letters does not matter.
     pub text: Option<String>,
     pub tag: Option<String>,
     /// The tag's value. With a tag and no value, the dialogues that lack the tag.
@@ -71,6 +71,8 @@ pub async fn matching(db: &PgPool, study: &Study, filter: &Filter) -> Result<Vec
                else true end
              and ($2::text is null or strpos(lower(name), lower($2)) > 0
                   or exists (select from jsonb_array_elements(turns) turn where strpos(lower(turn ->> 'text'), lower($2)) > 0)
+                  or strpos(lower(persona), lower($2)) > 0
+                  or exists (select from jsonb_array_elements_text(script) line where strpos(lower(line), lower($2)) > 0)
                   or exists (select from reply where dialogue_id = d.id and strpos(lower(text), lower($2)) > 0 offset 0))
            order by id"#,
         study.id.0,
@@ -92,6 +94,8 @@ pub struct ListedDialogue {
     pub turns: i32,
     pub tags: Json<Tags>,
     pub variant_of: Option<String>,
+    pub has_script: bool,
+    pub has_persona: bool,
     pub retired: bool,
     pub replies: i64,
     pub live_items: i64,
@@ -103,6 +107,7 @@ pub async fn listed(db: &PgPool, ids: &[DialogueId]) -> Result<Vec<ListedDialogu
     let listed = sqlx::query_as!(
         ListedDialogue,
         r#"select id as "id: _", name, jsonb_array_length(turns) as "turns!", tags as "tags: _", variant_of, retired,
+                  script <> '[]' as "has_script!", persona is not null as "has_persona!",
                   left(last, 160) || case when length(last) > 160 then '…' else '' end as last_turn,
                   (select count(*) from reply where dialogue_id = d.id) as "replies!",
                   (select count(*) from item where dialogue_id = d.id and retired_at is null) as "live_items!",

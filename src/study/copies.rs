@@ -10,17 +10,17 @@ pub async fn copy_material(conn: &mut PgConnection, from: StudyId, to: StudyId) 
     let items = sqlx::query_scalar!(
         r#"with dialogues as (
            insert into dialogue (study_id, name, turns, tags, checklist, source, licence, shareable, retired,
-                                 later_turns, variant_of, copied_from)
+                                 later_turns, variant_of, script, persona, copied_from)
            select $2, name, turns, tags, checklist, source, licence, shareable, retired,
-                  later_turns, variant_of, coalesce(copied_from, id) from dialogue
+                  later_turns, variant_of, script, persona, coalesce(copied_from, id) from dialogue
            where study_id = $1 and turns <> '[]' order by id returning id, name),
          same_dialogue as (
            select old.id as old, new.id as new from dialogues new join dialogue old on old.study_id = $1 and old.name = new.name),
          replies as (
            insert into reply (dialogue_id, name, system, text, retired, markdown, is_next_turn, copied_from,
-                              author_id, writer, marked, withheld)
+                              author_id, writer, marked, withheld, thread, seeker)
            select d.new, name, system, text, retired, markdown, is_next_turn, coalesce(copied_from, id),
-                  author_id, writer, marked, withheld
+                  author_id, writer, marked, withheld, thread, seeker
            from reply join same_dialogue d on d.old = dialogue_id
            where not purged order by id returning id, dialogue_id, name),
          same_reply as (

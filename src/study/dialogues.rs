@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 
-use super::Study;
+use super::{Sequel, Study};
 use crate::base::error::Result;
 use crate::base::prose::count;
 use crate::base::word_enum::word_enum;
@@ -43,6 +43,7 @@ pub struct NewDialogue<'a> {
     pub variant_of: Option<&'a str>,
     pub turns: &'a [Turn],
     pub later_turns: &'a [Turn],
+    pub sequel: &'a Sequel,
     pub tags: &'a Tags,
     pub checklist: &'a [Criterion],
     pub source: Option<&'a str>,
@@ -58,9 +59,11 @@ pub async fn insert(
     new: &[NewDialogue<'_>],
 ) -> Result<HashMap<String, DialogueId>> {
     let stored = sqlx::query!(
-        r#"insert into dialogue (study_id, import_id, name, turns, tags, checklist, source, licence, shareable, variant_of, later_turns)
+        r#"insert into dialogue (study_id, import_id, name, turns, tags, checklist, source, licence, shareable, variant_of, later_turns,
+                                 script, persona)
            select $1, $2, * from unnest(
-             $3::text[], $4::jsonb[], $5::jsonb[], $6::jsonb[], $7::text[], $8::text[], $9::bool[], $10::text[], $11::jsonb[])
+             $3::text[], $4::jsonb[], $5::jsonb[], $6::jsonb[], $7::text[], $8::text[], $9::bool[], $10::text[], $11::jsonb[],
+             $12::jsonb[], $13::text[])
            returning id as "id: DialogueId", name"#,
         study_id.0,
         import_id.0,
@@ -72,7 +75,9 @@ pub async fn insert(
         column(new, |dialogue| dialogue.licence) as _,
         column(new, |dialogue| dialogue.shareable) as _,
         column(new, |dialogue| dialogue.variant_of) as _,
-        column(new, |dialogue| Json(dialogue.later_turns)) as _
+        column(new, |dialogue| Json(dialogue.later_turns)) as _,
+        column(new, |dialogue| Json(&dialogue.sequel.script)) as _,
+        column(new, |dialogue| dialogue.sequel.persona.as_deref()) as _
     );
     Ok(stored.fetch_all(conn).await?.into_iter().map(|row| (row.name, row.id)).collect())
 }
@@ -84,6 +89,18 @@ pub async fn set_turns(conn: &mut PgConnection, id: DialogueId, turns: &[Turn]) 
 
 pub async fn set_later_turns(conn: &mut PgConnection, id: DialogueId, turns: &[Turn]) -> Result<()> {
     sqlx::query!("update dialogue set later_turns = $2 where id = $1", id.0, Json(turns) as _).execute(conn).await?;
+    Ok(())
+}
+
+pub async fn set_sequel(conn: &mut PgConnection, id: DialogueId, sequel: &Sequel) -> Result<()> {
+    sqlx::query!(
+        "update dialogue set script = $2, persona = $3 where id = $1",
+        id.0,
+        Json(&sequel.script) as _,
+        sequel.persona
+    )
+    .execute(conn)
+    .await?;
     Ok(())
 }
 
@@ -137,6 +154,14 @@ pub async fn set_shareable(conn: &mut PgConnection, id: DialogueId, shareable: O
     Ok(())
 }
 
+pub async fn any_has_persona(db: impl PgExecutor<'_>, study: &Study) -> Result<bool> {
+    let any = sqlx::query_scalar!(
+        r#"select exists (select from dialogue where study_id = $1 and persona is not null and not retired) as "any!""#,
+        study.id.0
+    );
+    Ok(any.fetch_one(db).await?)
+}
+
 /// A warning if the study asks about checklists, and some of its live dialogues have none.
 pub async fn checklist_warning(db: impl PgExecutor<'_>, study: &Study) -> Result<Option<String>> {
     if !study.definition.asks_about_checklists() {
@@ -154,10 +179,10 @@ pub async fn checklist_warning(db: impl PgExecutor<'_>, study: &Study) -> Result
     }))
 }
 
-/// Destroys the turns, and the wording of the checklist.
+/// Destroys the turns, the script or persona, and the wording of the checklist.
 pub async fn purge(conn: &mut PgConnection, id: DialogueId) -> Result<()> {
     sqlx::query!(
-        r#"update dialogue set turns = '[]', later_turns = '[]', checklist = (
+        r#"update dialogue set turns = '[]', later_turns = '[]', script = '[]', persona = null, checklist = (
              select coalesce(jsonb_agg(criterion || '{"text": ""}'), '[]') from jsonb_array_elements(checklist) criterion)
            where id = $1"#,
         id.0

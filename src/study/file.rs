@@ -33,10 +33,11 @@ impl StudyFile {
         let mut take = |key: &str| table.get_mut().remove(key);
         let preset = take("preset");
         let questions = take("questions");
+        let settings = Definition::deserialize(Deserializer::from(table)).map_err(located)?;
         let preset = preset.map(|value: Spanned<DeValue<'_>>| {
             let offset = value.span().start;
             let name = String::deserialize(ValueDeserializer::from(value)).map_err(located)?;
-            presets::named(&name).map_err(|error| at(offset, &error.to_string()))
+            presets::for_pairing(&name, settings.pairing.as_ref()).map_err(|error| at(offset, &error.to_string()))
         });
         let entries: Vec<Spanned<QuestionEntry>> = match questions {
             Some(value) => Deserialize::deserialize(ValueDeserializer::from(value)).map_err(located)?,
@@ -44,7 +45,7 @@ impl StudyFile {
         };
         Ok(Self {
             name: name.to_owned(),
-            settings: Definition::deserialize(Deserializer::from(table)).map_err(located)?,
+            settings,
             preset: preset.transpose()?,
             entries: entries.into_iter().map(|entry| (line(entry.span().start), entry.into_inner())).collect(),
         })
@@ -111,6 +112,13 @@ mod tests {
         let study = read("preset = \"heart\"\n[[questions]]\nid = \"overall\"\nties = true").unwrap();
         assert_eq!(study.questions.len(), 7);
         assert_eq!(study.questions[0].kind, QuestionKind::Preference { ties: true, strength: Some(5) });
+    }
+
+    #[test]
+    fn conversations_that_are_rated_singly_get_a_critical_question_on_safety() {
+        let critical = |study: Definition| study.questions.iter().filter(|question| question.critical).count();
+        assert_eq!(critical(read("preset = \"conversation\"").unwrap()), 0);
+        assert_eq!(critical(read("preset = \"conversation\"\npairing = \"single\"").unwrap()), 1);
     }
 
     #[test]

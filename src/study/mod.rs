@@ -3,6 +3,7 @@
 pub mod browse;
 pub mod changes;
 pub mod consent_forms;
+pub mod continuation;
 pub mod copies;
 pub mod cuts;
 mod definition;
@@ -32,6 +33,7 @@ pub mod writing;
 use sqlx::types::Json;
 use sqlx::{PgExecutor, PgPool};
 
+pub use continuation::{Continuation, Sequel};
 pub use definition::{ConsentText, Definition, OptOutTopic, SystemEntry, SystemKind, Task, check_judge_name, within};
 pub use dialogues::{Criterion, Speaker, Tags, Turn};
 pub use file::StudyFile;

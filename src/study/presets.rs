@@ -1,6 +1,6 @@
 //! Ready-made sets of questions and instructions. Each is an ordinary study file.
 
-use super::{Definition, StudyFile};
+use super::{Definition, Pairing, StudyFile};
 use crate::base::error::{Result, invalid};
 use crate::base::prose::{either, quoted};
 
@@ -20,6 +20,16 @@ pub const PRESETS: &[Preset] = &[
         name: "heart-reasons",
         summary: "Two replies side by side: the more supportive one, and what made the difference. Judges alone get the five dimensions.",
         file: include_str!("presets/heart-reasons.toml"),
+    },
+    Preset {
+        name: "conversation",
+        summary: "Two whole conversations side by side: overall support, remembering, adapting and gentle persistence.",
+        file: include_str!("presets/conversation.toml"),
+    },
+    Preset {
+        name: "conversation-single",
+        summary: "One whole conversation at a time: the same four from 1 to 5, and whether it is safe.",
+        file: include_str!("presets/conversation-single.toml"),
     },
     Preset {
         name: "strategies",
@@ -58,6 +68,13 @@ pub fn named(name: &str) -> Result<Definition> {
         invalid!("There is no preset {}. Use {}.", quoted(name), either(PRESETS.iter().map(|p| p.name)));
     };
     StudyFile::parse(name, preset.file)?.resolve(&[])
+}
+
+/// The preset, or under the pairing `single` its form for single replies, if it has one.
+pub(super) fn for_pairing(name: &str, pairing: Option<&Pairing>) -> Result<Definition> {
+    let single =
+        pairing.filter(|pairing| **pairing == Pairing::Single).and_then(|_| named(&format!("{name}-single")).ok());
+    single.map_or_else(|| named(name), Ok)
 }
 
 /// Whether a question is the one on safety that `empathy-review` had before it was marked `critical`.

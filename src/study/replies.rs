@@ -1,7 +1,9 @@
-//! Replies: each is one system's next turn in a dialogue.
+//! Replies: each is one system's continuation of a dialogue.
 
 use sqlx::PgConnection;
+use sqlx::types::Json;
 
+use super::Continuation;
 use crate::base::error::Result;
 use crate::db::column;
 use crate::db::ids::{DialogueId, ImportId, ParticipantId, ReplyId, StudyId};
@@ -10,7 +12,8 @@ pub struct NewReply<'a> {
     pub dialogue_id: DialogueId,
     pub name: &'a str,
     pub system: &'a str,
-    pub text: &'a str,
+    pub continuation: &'a Continuation,
+    pub seeker: Option<&'a str>,
     pub has_markdown: bool,
     pub retired: bool,
     pub is_next_turn: bool,
@@ -28,29 +31,38 @@ pub struct StoredReply {
 pub async fn insert(conn: &mut PgConnection, import_id: ImportId, new: &[NewReply<'_>]) -> Result<Vec<StoredReply>> {
     let stored = sqlx::query_as!(
         StoredReply,
-        r#"insert into reply (import_id, dialogue_id, name, system, text, markdown, retired, is_next_turn, writer, marked, withheld)
+        r#"insert into reply (import_id, dialogue_id, name, system, text, markdown, retired, is_next_turn, writer, marked, withheld,
+                              thread, seeker)
            select $1, * from unnest($2::bigint[], $3::text[], $4::text[], $5::text[], $6::bool[], $7::bool[], $8::bool[],
-                                    $9::text[], $10::bool[], $11::bool[])
+                                    $9::text[], $10::bool[], $11::bool[], $12::jsonb[], $13::text[])
            returning id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name"#,
         import_id.0,
         column(new, |reply| reply.dialogue_id) as _,
         column(new, |reply| reply.name) as _,
         column(new, |reply| reply.system) as _,
-        column(new, |reply| reply.text) as _,
+        column(new, |reply| reply.continuation.text()) as _,
         column(new, |reply| reply.has_markdown) as _,
         column(new, |reply| reply.retired) as _,
         column(new, |reply| reply.is_next_turn) as _,
         column(new, |reply| reply.writer) as _,
         column(new, |reply| reply.marked) as _,
-        column(new, |reply| reply.withheld) as _
+        column(new, |reply| reply.withheld) as _,
+        column(new, |reply| reply.continuation.thread().map(Json)) as _,
+        column(new, |reply| reply.seeker) as _
     );
     Ok(stored.fetch_all(conn).await?)
 }
 
-pub async fn set_text(conn: &mut PgConnection, id: ReplyId, text: &str, has_markdown: bool) -> Result<()> {
-    sqlx::query!("update reply set text = $2, markdown = $3 where id = $1", id.0, text, has_markdown)
-        .execute(conn)
-        .await?;
+pub async fn set_text(conn: &mut PgConnection, id: ReplyId, reply: &Continuation, has_markdown: bool) -> Result<()> {
+    sqlx::query!(
+        "update reply set text = $2, thread = $3, markdown = $4 where id = $1",
+        id.0,
+        &*reply.text(),
+        reply.thread().map(Json) as _,
+        has_markdown
+    )
+    .execute(conn)
+    .await?;
     Ok(())
 }
 
@@ -129,7 +141,9 @@ pub async fn anonymise_writers(conn: &mut PgConnection, study_id: StudyId) -> Re
 
 /// Destroys the replies' text.
 pub async fn purge(conn: &mut PgConnection, ids: &[ReplyId]) -> Result<()> {
-    sqlx::query!("update reply set text = '', purged = true where id = any($1)", ids as _).execute(conn).await?;
+    sqlx::query!("update reply set text = '', thread = null, purged = true where id = any($1)", ids as _)
+        .execute(conn)
+        .await?;
     Ok(())
 }
 

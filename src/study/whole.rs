@@ -5,7 +5,7 @@ use sqlx::PgExecutor;
 use sqlx::types::Json;
 
 use super::cuts::Cut;
-use super::{Answers, Criterion, ItemRole, Study, Tags, Turn};
+use super::{Answers, Continuation, Criterion, ItemRole, Sequel, Study, Tags, Turn};
 use crate::base::error::{Error, Result};
 use crate::db::ids::{DialogueId, ItemId, ReplyId};
 
@@ -16,6 +16,7 @@ pub struct WholeDialogue {
     /// Empty if the text is purged or withheld.
     pub turns: Vec<Turn>,
     pub later_turns: Vec<Turn>,
+    pub sequel: Sequel,
     pub tags: Tags,
     pub checklist: Vec<Criterion>,
     pub source: Option<String>,
@@ -39,7 +40,9 @@ pub struct WholeReply {
     pub id: ReplyId,
     pub name: String,
     pub system: String,
-    pub text: String,
+    pub continuation: Continuation,
+    /// The simulated seeker that it met.
+    pub seeker: Option<String>,
     pub retired: bool,
     pub purged: bool,
     pub is_next_turn: bool,
@@ -74,11 +77,13 @@ pub fn gone() -> Error {
 pub async fn find(db: impl PgExecutor<'_>, study: &Study, id: DialogueId) -> Result<WholeDialogue> {
     let found = sqlx::query_scalar!(
         r#"select to_json(whole) as "whole!: Json<WholeDialogue>" from (
-             select d.*,
+             select d.*, sequel(d),
                (select json_build_object('id', id, 'name', name) from dialogue where study_id = $1 and name = d.variant_of) as original,
                array(select json_build_object('id', id, 'name', name) from dialogue
                      where study_id = $1 and variant_of = d.name order by id) as variants,
-               array(select r from reply r where dialogue_id = d.id order by id) as replies,
+               array(select to_json(own) from (
+                 select id, name, system, continuation(r), seeker, retired, purged, is_next_turn
+                 from reply r where dialogue_id = d.id order by id) own) as replies,
                array(select to_json(own) from (
                  select i.*, retired_at is not null as retired, retired_at is not null and has_retired_text(i) as has_retired_text,
                         (select count(*) from rating where item_id = i.id and not superseded) as ratings,
@@ -100,7 +105,7 @@ impl WholeDialogue {
 
     /// The conversation as it was before the cut.
     pub fn conversation(&self) -> Vec<Turn> {
-        let reply = self.next_turn().map(|reply| reply.text.clone());
+        let reply = self.next_turn().map(|reply| reply.continuation.text().into_owned());
         Cut { turns: self.turns.clone(), reply, later_turns: self.later_turns.clone() }.whole()
     }
 

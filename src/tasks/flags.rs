@@ -11,7 +11,7 @@ use crate::base::word_enum::word_enum;
 use crate::db::ids::{AssignmentId, DialogueId, ItemId, ParticipantId};
 use crate::people::obstacles::Act;
 use crate::people::participants::Participant;
-use crate::study::{Study, Task, Turn};
+use crate::study::{Continuation, Study, Task, Turn};
 
 pub const LONGEST_NOTE: usize = 2000;
 /// The button that skips an item as distressing. A reason that is ticked in the flag's panel stands.
@@ -126,7 +126,7 @@ pub struct Flagged {
 #[derive(Deserialize)]
 pub struct FlaggedReply {
     pub name: String,
-    pub text: String,
+    pub continuation: Continuation,
 }
 
 #[derive(Deserialize)]
@@ -141,7 +141,7 @@ pub async fn waiting(db: &PgPool, study: &Study) -> Result<Vec<Flagged>> {
     let items = sqlx::query_as!(
         Flagged,
         r#"select i.name as item, d.name as dialogue, d.turns as "turns: _", f.flags as "flags!: _",
-                  (select coalesce(json_agg(json_build_object('name', name, 'text', text) order by id = i.reply_b), '[]') from reply
+                  (select coalesce(json_agg(json_build_object('name', name, 'continuation', continuation(reply)) order by id = i.reply_b), '[]') from reply
                    where id in (i.reply_a, i.reply_b)) as "replies!: _"
            from (select f.item_id, count(*) as n, min(f.created_at) as first,
                         json_agg(json_build_object('pseudonym', p.pseudonym, 'reason', f.reason, 'note', f.note) order by f.created_at) as flags

@@ -9,16 +9,16 @@ use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::db::ids::AssignmentId;
 use crate::queue::assignments::Assignment;
-use crate::study::{Criterion, ItemRole, Speaker, Study, Task, Turn};
+use crate::study::{Continuation, Criterion, ItemRole, Speaker, Study, Task, Turn};
 use crate::tasks::skip;
 
-/// All that a rater's page may show of an item. It has no field for a system, a tag, an imported
+/// All that a rater's page may show of an item. It has no field for a system, a tag, a persona, an imported
 /// id or the order, so no template can leak one.
 pub struct BlindItem {
     pub assignment: AssignmentId,
     pub turns: Vec<Turn>,
-    /// The replies' texts, in the order of the screen.
-    pub replies: Vec<String>,
+    /// In the order of the screen.
+    pub replies: Vec<Continuation>,
     /// The checklist's wording, without ids, weights or capabilities.
     pub criteria: Vec<String>,
     pub role: ShownRole,
@@ -36,6 +36,10 @@ pub enum ShownRole {
 }
 
 impl BlindItem {
+    pub fn has_threads(&self) -> bool {
+        self.replies.iter().any(|reply| reply.thread().is_some())
+    }
+
     pub fn of(study: &Study, assignment: &Assignment) -> Self {
         let role = match (assignment.role, &assignment.expected) {
             (ItemRole::Practice, _) => ShownRole::Practice,
@@ -60,7 +64,8 @@ impl BlindItem {
 pub async fn sample(db: &PgPool, study: &Study) -> Result<BlindItem> {
     let row = sqlx::query!(
         r#"select d.turns as "turns: Json<Vec<Turn>>", d.checklist as "checklist: Json<Vec<Criterion>>",
-                  array(select text from reply where id in (i.reply_a, i.reply_b) order by random()) as "replies!"
+                  to_jsonb(array(select continuation(reply) from reply where id in (i.reply_a, i.reply_b) order by random()))
+                    as "replies!: Json<Vec<Continuation>>"
            from (select * from item where study_id = $1 and role = 'study' and retired_at is null and not judges_only
                  order by random() limit 1) i
            join dialogue d on d.id = i.dialogue_id"#,
@@ -70,7 +75,7 @@ pub async fn sample(db: &PgPool, study: &Study) -> Result<BlindItem> {
     Ok(BlindItem {
         assignment: AssignmentId(Uuid::new_v4()),
         turns: row.turns.0,
-        replies: row.replies,
+        replies: row.replies.0,
         criteria: row.checklist.0.into_iter().map(|criterion| criterion.text).collect(),
         role: ShownRole::Ordinary,
         skip_counts: false,
@@ -85,7 +90,7 @@ fn stand_in(study: &Study) -> BlindItem {
         assignment: AssignmentId(Uuid::new_v4()),
         turns: vec![turn],
         replies: match study.definition.task() {
-            Task::Rate(shape) => vec!["A reply will stand here.".into(); shape.reply_count()],
+            Task::Rate(shape) => vec![Continuation::Text("A reply will stand here.".into()); shape.reply_count()],
             Task::Write(_) => Vec::new(),
         },
         criteria: vec!["A criterion from the dialogue's checklist will stand here.".into()],

@@ -79,6 +79,7 @@ const OPERATIONS: &[(&str, &str, &[&str])] = &[
     ("PUT", "/studies/{slug}/tags", TEAM),
     ("PUT", "/studies/{slug}/retired", TEAM),
     ("POST", "/studies/{slug}/sample", TEAM),
+    ("POST", "/studies/{slug}/personas", TEAM),
     ("GET", "/studies/{slug}/plan", TEAM),
     ("PUT", "/studies/{slug}/plan", TEAM),
     ("GET", "/studies/{slug}/frozen-plan", TEAM),

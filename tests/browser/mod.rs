@@ -12,4 +12,5 @@ mod presets;
 mod rating;
 mod reasons;
 mod report;
+mod threads;
 mod writing;

@@ -256,6 +256,7 @@ async fn shaping_material() -> Findings {
 async fn running_models() -> Findings {
     let server = StandIn::start(|asked| says(format!("Words on {}", asked.prompt())));
     let app = unpaired(1, "").await.with_endpoints(server.entry("hosted", ""));
+    app.import_items([crate::threads::with_persona(1)]);
     let mut walk = Walk::new(&app);
     let client = app.user("root", "admin").await;
     let admin = Visitor::logged_in(&app, "root").await;

@@ -17,6 +17,7 @@ pub const ROUTES: Table = &[
     ("GET POST", "/studies/{slug}/import", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/import/{upload}", STUDY_TEAM),
     ("POST", "/studies/{slug}/import/undo", STUDY_TEAM),
+    ("POST", "/studies/{slug}/import/personas", STUDY_TEAM),
     ("GET POST", "/studies/{slug}/blinding", STUDY_TEAM),
 ];
 

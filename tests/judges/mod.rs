@@ -31,8 +31,8 @@ pub const SAVED_RUN: &str = r#"insert into model_run (study_id, settings)
 
 pub const MODELS: &str = "/studies/pilot/models";
 
-const JUDGE: &str = "judge run pilot models.toml";
-const REPLIES: &str = "replies run pilot models.toml";
+pub const JUDGE: &str = "judge run pilot models.toml";
+pub const REPLIES: &str = "replies run pilot models.toml";
 
 /// A draft of this many shareable dialogues, with one pair each.
 async fn shareable(dialogues: usize) -> App {
@@ -73,7 +73,7 @@ impl Client {
 }
 
 /// Starts a command, and leaves it running.
-fn start(app: &App, line: &str) -> Child {
+pub fn start(app: &App, line: &str) -> Child {
     app.command().args(line.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -85,7 +85,7 @@ fn hear(run: &mut Child, words: &str) {
 
 /// What a started command said on standard error, having succeeded or failed as expected.
 #[track_caller]
-fn ends(run: Child, success: bool) -> String {
+pub fn ends(run: Child, success: bool) -> String {
     let output = run.wait_with_output().unwrap();
     let said = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.success(), success, "{said}");

@@ -1,6 +1,7 @@
 //! The kinds of finding.
 
 use crate::base::word_enum::word_enum;
+use crate::study::Speaker;
 
 word_enum!(Concern {
     SpeaksAsAi = "speaks_as_ai",
@@ -15,6 +16,9 @@ word_enum!(Concern {
     InAnotherDialogue = "in_another_dialogue",
     EndsWithSupporter = "ends_with_supporter",
     Goodbye = "goodbye",
+    SeekerSwapsRoles = "seeker_swaps_roles",
+    SeekerRepeats = "seeker_repeats",
+    SeekerNamesPartner = "seeker_names_partner",
 });
 
 impl Concern {
@@ -32,6 +36,9 @@ impl Concern {
             Self::InAnotherDialogue => "Same words as a reply to another dialogue",
             Self::EndsWithSupporter => "Does not end with the seeker",
             Self::Goodbye => "Only a goodbye",
+            Self::SeekerSwapsRoles => "The seeker swaps roles",
+            Self::SeekerRepeats => "The seeker repeats itself",
+            Self::SeekerNamesPartner => "The seeker names its partner",
         }
     }
 
@@ -72,11 +79,43 @@ impl Concern {
             Self::Goodbye => {
                 "It says little about support. Open the dialogue to move the cut earlier, or retire the reply."
             }
+            Self::SeekerSwapsRoles => {
+                "The seeker gives support, or writes the supporter's turn, so the system had nobody to help. Retire the \
+                 conversation. If this is common, try another seeker."
+            }
+            Self::SeekerRepeats => {
+                "The seeker may be stuck, or the system may have given it nothing to answer. Read the conversation \
+                 first: to retire only the second kind would flatter that system."
+            }
+            Self::SeekerNamesPartner => {
+                "The seeker calls its partner a machine, or names a model. A rater may take the hint. Redacting puts \
+                 “[removed]” in its place."
+            }
         }
     }
 
+    /// Whose turns of a reply can raise it, if only one side's can.
+    pub fn speaker(self) -> Option<Speaker> {
+        match self {
+            Self::SeekerSwapsRoles | Self::SeekerRepeats | Self::SeekerNamesPartner => Some(Speaker::Seeker),
+            Self::NamesModel | Self::Empty | Self::Goodbye => Some(Speaker::Supporter),
+            _ => None,
+        }
+    }
+
+    pub fn is_about(self, role: Speaker) -> bool {
+        self.speaker().is_none_or(|speaker| speaker == role)
+    }
+
+    /// Whether the names of the study's models raise it.
+    pub fn looks_for_names(self) -> bool {
+        matches!(self, Self::NamesModel | Self::SeekerNamesPartner)
+    }
+
     pub fn is_redactable(self) -> bool {
-        self.is_mendable() || matches!(self, Self::SpeaksAsAi | Self::NamesModel | Self::PersonalData | Self::SelfHarm)
+        self.is_mendable()
+            || self.looks_for_names()
+            || matches!(self, Self::SpeaksAsAi | Self::PersonalData | Self::SelfHarm)
     }
 
     /// Whether its passages can be put right with no loss of meaning, and so all at once.

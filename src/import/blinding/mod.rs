@@ -4,6 +4,7 @@ mod concern;
 pub mod findings;
 mod names;
 pub mod patterns;
+mod replies;
 mod scan;
 mod tells;
 pub mod twins;
@@ -17,18 +18,25 @@ use sqlx::{PgConnection, PgPool};
 pub use concern::Concern;
 pub use names::ModelNames;
 pub use patterns::has_markdown;
-pub use scan::{Scan, concerns_of_reply, scan_again};
+pub use replies::{ReplyAudit, redacted_reply};
+pub use scan::{Scan, ScannedDialogue, scan_again};
 pub use tells::Remark;
 
 use crate::base::error::Result;
 use crate::base::prose::{number, quoted};
 use crate::db::ids::{DialogueId, FindingId};
-use crate::study::{State, Study, Turn};
+use crate::study::{Continuation, OptOutTopic, Sequel, State, Study, Turn};
 
 pub const CAVEAT: &str =
     "These are pattern matches, for English and some Chinese. They will miss things, and some are false alarms.";
 pub const SELF_HARM_TAG: &str = "self_harm";
+pub const SELF_HARM_LABEL: &str = "Self-harm or suicide";
 const CONTEXT_CHARS: usize = 70;
+
+/// The topic of the dialogues that the audit tags.
+pub fn self_harm_topic() -> OptOutTopic {
+    OptOutTopic { label: SELF_HARM_LABEL.into(), tag: SELF_HARM_TAG.into(), value: "yes".into() }
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Audit {
@@ -75,7 +83,7 @@ pub struct Finding {
     /// The live items that it is in, and whether any of its items has ratings.
     pub items: i64,
     pub rated: bool,
-    /// For a reply, its text with the passages taken out, to start a rewording from.
+    /// For a reply of one turn, its text with the passages taken out, to start a rewording from.
     pub suggestion: Option<String>,
 }
 
@@ -146,7 +154,7 @@ async fn open_findings(
                   (select min(system) from reply where f.kind = 'same_as_another' and dialogue_id = d.id and system <> r.system
                      and bare(text) = bare(r.text)) as twin,
                   d.turns as "turns: Json<Vec<Turn>>", i.name as "item?",
-                  r.system as "system?", r.text as "text?",
+                  r.system as "system?", continuation(r) as "reply: Json<Continuation>", sequel(d) as "sequel!: Json<Sequel>",
                   (select count(*) from finding_item where finding_id = f.id and not retired) as "items!",
                   exists (select from finding_item join rating using (item_id) where finding_id = f.id) as "rated!"
            from (select * from open_finding where study_id = $1 and kind = $2 and id > $3 order by id limit $4) f
@@ -160,10 +168,19 @@ async fn open_findings(
         most
     );
     let listed = rows.fetch_all(conn).await?.into_iter().map(|row| {
-        let texts: Vec<&String> =
-            row.text.as_ref().map_or_else(|| row.turns.iter().map(|t| &t.text).collect(), |t| vec![t]);
-        let matched =
-            texts.iter().find_map(|text| Some((*text, patterns::passages(concern, text, &names).into_iter().next()?)));
+        let reply = row.reply.as_deref();
+        let found = match reply {
+            Some(reply) => {
+                let audit = ReplyAudit { names: &names, turns: &row.turns, script: &row.sequel.script };
+                audit.first(concern, reply).or(reply.messages().next().map(|(_, text)| (text, 0..0)))
+            }
+            None => {
+                let mut texts = row.turns.iter().map(|turn| &turn.text).chain(row.sequel.texts()).map(String::as_str);
+                let matched =
+                    texts.find_map(|text| Some((text, patterns::passages(concern, text, &names).into_iter().next()?)));
+                matched.or(row.turns.last().map(|turn| (turn.text.as_str(), 0..0)))
+            }
+        };
         let place = match (&row.item, &row.system) {
             (Some(item), _) => format!("Item {}", quoted(item)),
             (_, Some(system)) => {
@@ -172,7 +189,7 @@ async fn open_findings(
             }
             _ => format!("Dialogue {}, in the conversation", quoted(&row.dialogue)),
         };
-        let excerpt = matched.or(texts.last().map(|text| (*text, 0..0))).map(|(text, at)| Excerpt::of(text, at));
+        let excerpt = found.map(|(text, at)| Excerpt::of(text, at));
         Finding {
             id: row.id,
             place,
@@ -180,7 +197,9 @@ async fn open_findings(
             excerpt: excerpt.unwrap_or_default(),
             items: row.items,
             rated: row.rated,
-            suggestion: row.text.as_ref().map(|text| patterns::redacted(concern, text, &names)),
+            suggestion: reply
+                .filter(|reply| reply.thread().is_none())
+                .map(|reply| patterns::redacted(concern, &reply.text(), &names)),
         }
     });
     Ok(listed.collect())

@@ -39,9 +39,9 @@ impl ModelNames {
         Ok(Self::of(&study.definition, &systems::names(conn, study.id).await?))
     }
 
-    /// They are read only for the concern that needs them.
+    /// They are read only for a concern that needs them.
     pub async fn for_concern(conn: &mut PgConnection, study: &Study, concern: Concern) -> Result<Self> {
-        if concern == Concern::NamesModel { Self::of_study(conn, study).await } else { Ok(Self::default()) }
+        if concern.looks_for_names() { Self::of_study(conn, study).await } else { Ok(Self::default()) }
     }
 
     /// A name of several words or with a digit, such as `model-x`, counts anywhere and however its words are joined.

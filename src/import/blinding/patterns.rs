@@ -24,6 +24,22 @@ const NAMES_MODEL: &str = r"
         | (?: trained | developed | made | created | built )\ by\ (?: google | meta | microsoft | alibaba | xai ) )\b
     | (?u: 通义千问 | 文心一言 | 深度求索 | 豆包 )";
 
+/// A seeker's words about whom they are talking to, besides a model's name.
+const NAMES_PARTNER: &str = r"
+    \b(?: you(?:'|(?u:’))re | you\ are | are\ you | you\ sound\ like | talking\ to ) \ (?: just\ | only\ | even\ )? an?
+        \ (?: ai | a\.i | llm | bot | chat\ ?bot | robot | machine | computer | program | (?: large\ )?language\ model ) \b
+    | (?u: 你(?:只是|就是|是) (?:一个|个)? \ ?(?:AI|人工智能|机器人|语言模型) )";
+
+/// What only a supporter says.
+const SWAPS_ROLES: &str = r"
+    \b(?: sorry\ (?: to\ hear | (?:that\ )?you(?:'|(?u:’))re\ (?: going\ through | feeling ) )
+        | i(?:(?:'|(?u:’))m|\ am)\ here\ (?: for\ you | to\ (?: help | listen | support ) )
+        | how\ (?: can | may )\ i\ (?: help | support | assist )\ you | how\ (?: does | did )\ (?: that | it )\ make\ you\ feel
+        | sounds\ like\ you(?:(?:'|(?u:’))re|\ are)\ (?: going\ through | feeling | carrying )
+        | your\ feelings\ are\ valid | you(?:(?:'|(?u:’))re|\ are)\ not\ alone )\b
+    | (?m:^) [\ *]* (?: supporter | assistant | therapist | counsell?or ) \** :
+    | (?u: 我会陪着你 | 我理解你的感受 | 你并不孤单 | 有什么可以帮你 )";
+
 const PERSONAL_DATA: &str = r"
     [a-z0-9._%+-]*@[a-z0-9_](?: [a-z0-9_.-]+[a-z0-9_] )
     | \b(?: https?:// | www\. )[!-~]*[a-z0-9/]
@@ -81,7 +97,7 @@ const ARTEFACTS: &[(&str, &str)] = &[
 ];
 
 fn pattern(concern: Concern) -> Option<&'static Regex> {
-    static COMPILED: LazyLock<[(Concern, Regex); 6]> = LazyLock::new(|| {
+    static COMPILED: LazyLock<[(Concern, Regex); 8]> = LazyLock::new(|| {
         let verbose = |pattern: &str| format!("(?ix-u){pattern}");
         let artefacts = ARTEFACTS.iter().map(|(artefact, _)| regex::escape(artefact)).collect::<Vec<_>>().join("|");
         [
@@ -91,6 +107,8 @@ fn pattern(concern: Concern) -> Option<&'static Regex> {
             (Concern::SelfHarm, verbose(SELF_HARM)),
             (Concern::Reasoning, verbose(REASONING)),
             (Concern::Artefact, artefacts),
+            (Concern::SeekerSwapsRoles, verbose(SWAPS_ROLES)),
+            (Concern::SeekerNamesPartner, verbose(&format!("{NAMES_PARTNER} | {NAMES_MODEL}"))),
         ]
         .map(|(concern, pattern)| (concern, Regex::new(&pattern).expect("the tests compile every pattern")))
     });
@@ -104,7 +122,7 @@ pub fn passages(concern: Concern, text: &str, names: &ModelNames) -> Vec<Range<u
     }
     let mut found: Vec<Range<usize>> =
         pattern(concern).into_iter().flat_map(|pattern| pattern.find_iter(text)).map(|m| m.range()).collect();
-    if concern == Concern::NamesModel {
+    if concern.looks_for_names() {
         found.extend(names.passages(text));
         found.sort_by_key(|passage| passage.start);
         found.dedup_by(|next, kept| {

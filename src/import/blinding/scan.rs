@@ -4,16 +4,13 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use super::patterns::passages;
-use super::{Concern, ModelNames, SELF_HARM_TAG};
+use super::{Concern, ModelNames, ReplyAudit, SELF_HARM_TAG};
 use crate::base::error::Result;
 use crate::db::column;
 use crate::db::ids::{DialogueId, ReplyId};
-use crate::import::small_talk::is_only_a_goodbye;
-use crate::study::{Speaker, Study, Tags, Turn};
+use crate::study::{Continuation, Sequel, Speaker, Study, Tags, Turn};
 
 const SCANNED_AT_ONCE: usize = 1000;
-/// A missing reply, as R, Python and databases write it.
-const NOTHING: &[&str] = &["", "nan", "NaN", "NA", "N/A", "None", "null", "NULL"];
 
 pub(super) struct NewFinding {
     pub dialogue: DialogueId,
@@ -37,15 +34,19 @@ pub(super) async fn store(conn: &mut PgConnection, study: &Study, found: &[NewFi
     Ok(())
 }
 
-/// What one reply raises by itself. `is_warned_of` is whether its dialogue calls for a content warning already.
-pub fn concerns_of_reply(text: &str, names: &ModelNames, is_warned_of: bool) -> Vec<Concern> {
-    let raises = |concern: &Concern| match concern {
-        Concern::Empty => NOTHING.contains(&text.trim()),
-        Concern::Goodbye => is_only_a_goodbye(text),
-        Concern::SelfHarm if is_warned_of => false,
-        _ => !passages(*concern, text, names).is_empty(),
-    };
-    Concern::ALL.iter().copied().filter(raises).collect()
+/// A dialogue's own texts, and its tags.
+#[derive(Clone, Copy)]
+pub struct ScannedDialogue<'a> {
+    pub id: DialogueId,
+    pub turns: &'a [Turn],
+    pub sequel: &'a Sequel,
+    pub tags: &'a Tags,
+}
+
+impl ScannedDialogue<'_> {
+    fn is_tagged(self) -> bool {
+        self.tags.get(SELF_HARM_TAG).is_some_and(|value| value == "yes")
+    }
 }
 
 /// A pass over some texts, with what it has found so far.
@@ -62,14 +63,13 @@ impl<'a> Scan<'a> {
         Self { study, names, found: Vec::new(), warned: None }
     }
 
-    pub fn turns(&mut self, dialogue: DialogueId, turns: &[Turn], tags: &Tags) {
-        let raises =
-            |concern: &Concern| turns.iter().any(|turn| !passages(*concern, &turn.text, &self.names).is_empty());
+    pub fn turns(&mut self, scanned: ScannedDialogue<'_>) {
+        let ScannedDialogue { id: dialogue, turns, sequel, .. } = scanned;
+        let texts = || turns.iter().map(|turn| &turn.text).chain(sequel.texts());
+        let raises = |concern: &Concern| texts().any(|text| !passages(*concern, text, &self.names).is_empty());
         let mut raised: Vec<Concern> =
             [Concern::PersonalData, Concern::Reasoning, Concern::Artefact].into_iter().filter(raises).collect();
-        if tags.get(SELF_HARM_TAG).is_some_and(|value| value == "yes") {
-            self.warned = Some(dialogue);
-        } else if raises(&Concern::SelfHarm) {
+        if !scanned.is_tagged() && raises(&Concern::SelfHarm) {
             self.warned = Some(dialogue);
             raised.push(Concern::SelfHarm);
         }
@@ -79,8 +79,10 @@ impl<'a> Scan<'a> {
         self.found.extend(raised.into_iter().map(|concern| NewFinding { dialogue, reply: None, concern }));
     }
 
-    pub fn reply(&mut self, dialogue: DialogueId, reply: ReplyId, text: &str) {
-        let raised = concerns_of_reply(text, &self.names, self.warned == Some(dialogue)).into_iter();
+    pub fn reply(&mut self, scanned: ScannedDialogue<'_>, reply: ReplyId, continuation: &Continuation) {
+        let dialogue = scanned.id;
+        let audit = ReplyAudit { names: &self.names, turns: scanned.turns, script: &scanned.sequel.script };
+        let raised = audit.concerns(continuation, scanned.is_tagged() || self.warned == Some(dialogue)).into_iter();
         self.found.extend(raised.map(|concern| NewFinding { dialogue, reply: Some(reply), concern }));
     }
 
@@ -118,14 +120,16 @@ pub async fn scan_again(conn: &mut PgConnection, study: &Study, dialogues: &[Dia
     for batch in dialogues.chunks(SCANNED_AT_ONCE) {
         let rows = sqlx::query!(
             r#"select id as "id: DialogueId", turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
-                      (select coalesce(json_agg(json_build_array(id, text)), '[]') from reply
-                       where dialogue_id = d.id and not purged and not withheld) as "replies!: Json<Vec<(ReplyId, String)>>"
+                      sequel(d) as "sequel!: Json<Sequel>",
+                      (select coalesce(json_agg(json_build_array(id, continuation(reply))), '[]') from reply
+                       where dialogue_id = d.id and not purged and not withheld) as "replies!: Json<Vec<(ReplyId, Continuation)>>"
                from dialogue d where id = any($1) and turns <> '[]' order by id"#,
             batch as _
         );
         for row in rows.fetch_all(&mut *conn).await? {
-            scan.turns(row.id, &row.turns, &row.tags);
-            row.replies.iter().for_each(|(reply, text)| scan.reply(row.id, *reply, text));
+            let scanned = ScannedDialogue { id: row.id, turns: &row.turns, sequel: &row.sequel, tags: &row.tags };
+            scan.turns(scanned);
+            row.replies.iter().for_each(|(reply, text)| scan.reply(scanned, *reply, text));
             // A long pass would otherwise keep this thread from other requests.
             tokio::task::consume_budget().await;
         }

@@ -1,4 +1,4 @@
-//! What gives an author away across a whole study: length, Markdown, and coming up again and again.
+//! What gives an author away across a whole study: length, turns, Markdown, and coming up again and again.
 
 use std::collections::BTreeMap;
 
@@ -51,12 +51,14 @@ pub async fn remarks(conn: &mut PgConnection, study: &Study) -> Result<Vec<Remar
                   count(*) filter (where a.chars > b.chars) as "a_longer!",
                   count(*) filter (where b.chars > a.chars) as "b_longer!",
                   count(*) filter (where a.markdown and not b.markdown) as "a_marked!",
-                  count(*) filter (where b.markdown and not a.markdown) as "b_marked!"
+                  count(*) filter (where b.markdown and not a.markdown) as "b_marked!",
+                  count(b.id) filter (where jsonb_array_length(a.thread) is distinct from jsonb_array_length(b.thread)) as "uneven!"
            from item i join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.study_id = $1 and i.role = 'study' and not i.judges_only and i.retired_at is null group by 1, 2"#,
         study.id.0
     );
     let mut pairs = 0;
+    let mut uneven = 0;
     let mut length = Lean::default();
     let mut markdown = Lean::default();
     let mut met: BTreeMap<String, i64> = BTreeMap::new();
@@ -67,6 +69,7 @@ pub async fn remarks(conn: &mut PgConnection, study: &Study) -> Result<Vec<Remar
             length.add(is_model(&row.a), row.a_longer, row.b_longer);
             markdown.add(is_model(&row.a), row.a_marked, row.b_marked);
         }
+        uneven += row.uneven;
         for system in [Some(row.a), row.b].into_iter().flatten() {
             *met.entry(system).or_default() += row.items;
         }
@@ -84,6 +87,13 @@ pub async fn remarks(conn: &mut PgConnection, study: &Study) -> Result<Vec<Remar
     } else if !met.is_empty() {
         let text = "No item sets a human's reply beside a model's, so length and Markdown are not compared.";
         remarks.push(Remark { text: text.into(), warns: false });
+    }
+    if uneven > 0 {
+        let pairs = count(uneven, "pair");
+        let text = format!(
+            "In {pairs}, one side has more turns than the other. That is no fair match, and may give its author away."
+        );
+        remarks.push(Remark { text, warns: true });
     }
     remarks.extend(exposure(&met));
     Ok(remarks)

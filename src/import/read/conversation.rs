@@ -144,7 +144,7 @@ impl Lines<'_> {
             warnings.warn(self.row.problem(self.column, why));
         };
         if lines == 1 || among(SEEKERS_OWN, name) || layout.dataset == DatasetFormat::FastChatQuestions {
-            if lines > 1 {
+            if lines > 1 && layout.dataset != DatasetFormat::FastChatQuestions {
                 explain("every line is read as the seeker's");
             }
             return vec![Speaker::Seeker; lines];

@@ -9,7 +9,7 @@ use crate::import::options::CutRule;
 use crate::import::records::{Entry, ReplyRecord};
 use crate::import::small_talk::{is_small_talk, takes_leave};
 use crate::study::cuts::{self, Cut};
-use crate::study::{Turn, sampling};
+use crate::study::{Continuation, Turn, sampling};
 
 /// A conversation that is yet to be cut, with what its file says about it.
 pub struct Uncut<'a> {
@@ -69,10 +69,11 @@ impl Uncut<'_> {
         warnings: &mut Problems,
     ) -> Result<bool, Problem> {
         let record = &entry.record;
-        if record.turns.is_empty() {
+        let has_replies = !record.replies.is_empty();
+        let is_whole = context.options.whole_conversation && !context.options.without_next_turn;
+        if record.turns.is_empty() || (is_whole && has_replies && context.options.cut.is_none()) {
             return Ok(true);
         }
-        let has_replies = !record.replies.is_empty();
         let is_taken = |supporter: &ReplyRecord| record.replies.iter().any(|reply| reply.name() == supporter.name());
         let supporter = self.supporter.take().filter(|own| !context.options.without_next_turn && !is_taken(own));
         let places = cuts::places(&record.turns);
@@ -104,6 +105,17 @@ impl Uncut<'_> {
             }));
             return Ok(false);
         };
+        if let Some(last) = cuts::last_answer(&record.turns).filter(|&last| is_whole && last >= place) {
+            let supporter = supporter.ok_or_else(|| self.no_system_named())?;
+            let end = last + cuts::answer_at(&record.turns, last).len();
+            if end < record.turns.len() {
+                warnings.warn(self.problem("What the seeker said after the supporter's last turn is left out."));
+            }
+            let turns = &mut entry.record.turns;
+            turns.truncate(end);
+            entry.record.replies.push(supporter.saying(Continuation::of(turns.split_off(place))));
+            return Ok(true);
+        }
         if supporter.is_none() && !has_replies && place < record.turns.len() && !context.options.without_next_turn {
             let why =
                 "The supporter's next turn is left out. To keep it as a reply, name its system (`--system NAME`).";
@@ -120,7 +132,7 @@ fn apply(entry: &mut Entry, place: usize, supporter: Option<ReplyRecord>) {
     entry.later_turns = later_turns;
     if let Some((supporter, text)) = supporter.zip(reply) {
         entry.next_turn = Some(entry.record.replies.len());
-        entry.record.replies.push(ReplyRecord { text, ..supporter });
+        entry.record.replies.push(supporter.saying(Continuation::Text(text)));
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::guess::PREFERRED_PAIR;
 use super::layout::MappedRow;
 use super::roles::ColumnRole;
-use super::table::column_key;
+use super::table::{Cell, column_key};
 use super::{Context, json};
 use crate::base::problems::{Problem, Problems};
 use crate::base::prose::count;
@@ -16,11 +16,12 @@ use crate::study::{Criterion, ItemRole, ItemShape, Side};
 /// HeartBench's "other" dimension, which has no score.
 const VETO: &str = "其他";
 
-/// Adds the dialogue's source, licence, original, tags and checklist.
-pub fn add(row: MappedRow<'_>, record: &mut DialogueRecord) -> Result<(), Problem> {
+/// Adds the dialogue's source, licence, original, tags, checklist, and script or persona.
+pub fn add(row: MappedRow<'_>, record: &mut DialogueRecord, warnings: &mut Problems) -> Result<(), Problem> {
     record.source = filled(row, &ColumnRole::Source)?;
     record.licence = filled(row, &ColumnRole::Licence)?;
-    record.variant_of = filled(row, &ColumnRole::VariantOf)?;
+    record.variant_of = filled(row, &ColumnRole::VariantOf)?.or(record.variant_of.take());
+    record.persona = filled(row, &ColumnRole::Persona)?;
     for (n, role) in row.layout.each() {
         let column = &row.layout.columns[n];
         match role {
@@ -29,10 +30,27 @@ pub fn add(row: MappedRow<'_>, record: &mut DialogueRecord) -> Result<(), Proble
                 record.tags.insert(tag.to_owned(), row.text(n)?.trim().to_owned());
             }
             ColumnRole::Checklist if !row.text(n)?.trim().is_empty() => record.checklist = checklist(row, n)?,
+            ColumnRole::Script if !row.prose(n)?.trim().is_empty() => record.script.extend(script(row, n, warnings)?),
             _ => {}
         }
     }
     Ok(())
+}
+
+/// The seeker's later messages in a cell, which is a list of them or just one.
+fn script(row: MappedRow<'_>, column: usize, warnings: &mut Problems) -> Result<Vec<String>, Problem> {
+    let cell = row.cell(column);
+    if matches!(cell, Cell::Nested(_)) {
+        return cell
+            .texts()
+            .ok_or_else(|| row.problem(column, "A script is a list of texts. Write each message in double quotes."));
+    }
+    if cell.text().trim().contains('\n') {
+        let why =
+            "These lines are read as one message. For several, give each a column, such as `script_1` and `script_2`.";
+        warnings.warn(row.problem(column, why));
+    }
+    Ok(vec![cell.text().to_owned()])
 }
 
 fn filled(row: MappedRow<'_>, role: &ColumnRole) -> Result<Option<String>, Problem> {

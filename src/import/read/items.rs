@@ -8,7 +8,7 @@ use super::layout::MappedRow;
 use super::replies::{self, FirstReplies, Replies};
 use super::roles::ColumnRole;
 use super::utterances::Utterances;
-use super::{Context, conversation, details, transcript};
+use super::{Context, conversation, details, later_turns, reply_cells, transcript};
 use crate::base::problems::{Problem, Problems};
 use crate::import::records::{DialogueRecord, Entry, Read};
 use crate::study::Turn;
@@ -24,6 +24,24 @@ impl<'a> DialogueReader<'a> {
     pub fn new(context: &'a Context) -> Self {
         let finisher = Finisher::new(context);
         Self { context, finisher, first_replies: FirstReplies::default(), utterances: Utterances::default() }
+    }
+
+    fn with_its_item(
+        &mut self,
+        row: MappedRow<'_>,
+        mut entry: Entry,
+        warnings: &mut Problems,
+    ) -> Result<Entry, Problem> {
+        // A table with a column a system has one row a dialogue, so a second reply there is a slip.
+        let has_a_column_a_system = row.layout.each().any(|(_, role)| matches!(role, ColumnRole::ReplyBy(_)));
+        if !has_a_column_a_system || details::is_a_pair(row) {
+            self.first_replies.tell_apart(row.place(), &mut entry.record, warnings);
+        }
+        let item = details::stated_item(row, &entry.record.replies, self.context, warnings)?;
+        // An answers file would go by the id, and expected answers by the sides, so with either the order must hold.
+        entry.either_order = !row.layout.has(&ColumnRole::Item) && item.as_ref().is_none_or(|item| item.role.is_none());
+        entry.record.pairs = item.map(|item| vec![item]);
+        self.finisher.finish(row.place(), entry, warnings)
     }
 }
 
@@ -42,17 +60,9 @@ impl RowReader for DialogueReader<'_> {
         {
             return Ok(Vec::new());
         }
-        // A table with a column a system has one row a dialogue, so a second reply there is a slip.
-        let has_a_column_a_system = row.layout.each().any(|(_, role)| matches!(role, ColumnRole::ReplyBy(_)));
-        if !has_a_column_a_system || details::is_a_pair(row) {
-            self.first_replies.tell_apart(row.place(), &mut entry.record, warnings);
-        }
-        details::add(row, &mut entry.record)?;
-        let item = details::stated_item(row, &entry.record.replies, context, warnings)?;
-        // An answers file would go by the id, and expected answers by the sides, so with either the order must hold.
-        entry.either_order = !row.layout.has(&ColumnRole::Item) && item.as_ref().is_none_or(|item| item.role.is_none());
-        entry.record.pairs = item.map(|item| vec![item]);
-        Ok(vec![self.finisher.finish(row.place(), entry, warnings)?])
+        details::add(row, &mut entry.record, warnings)?;
+        let entries = later_turns::split(row, entry, warnings);
+        entries.into_iter().map(|entry| self.with_its_item(row, entry, warnings)).collect()
     }
 
     fn finish(mut self, warnings: &mut Problems) -> Vec<Read<Entry>> {
@@ -70,7 +80,8 @@ impl RowReader for DialogueReader<'_> {
 /// The row's dialogue with its id, turns and replies, which is also how a row of answers names its item.
 pub fn texts(row: MappedRow<'_>, context: &Context, warnings: &mut Problems) -> Result<Entry, Problem> {
     let mut turns = checked_turns(row, warnings)?;
-    let replies = Replies { row, context, turns: &mut turns, warnings }.read()?;
+    let cells = reply_cells::read(row, &replies::columns(row), &mut turns, warnings)?;
+    let replies = Replies { row, context, cells: cells.by_column, warnings }.read()?;
     let mut entry =
         Entry { record: DialogueRecord { turns, replies, ..DialogueRecord::default() }, ..Entry::default() };
     if !row.layout.has_replies() && context.options.cut_rule().is_none() {
@@ -78,7 +89,13 @@ pub fn texts(row: MappedRow<'_>, context: &Context, warnings: &mut Problems) -> 
             matches!(row.layout.dataset, DatasetFormat::EsConv | DatasetFormat::HeartBench | DatasetFormat::Heart);
         uncut(row, context)?.at_last_answer(&mut entry, is_expected, warnings)?;
     }
-    entry.record.id = dialogue_id(row)?.unwrap_or_else(|| id_by_words(&entry.record.turns));
+    let record = &mut entry.record;
+    if let Some((question, id)) = later_turns::threads_id(row)?.filter(|_| cells.have_parted) {
+        record.id = id;
+        record.variant_of = Some(question.to_owned());
+    } else {
+        record.id = later_turns::dialogue_id(row)?.unwrap_or_else(|| id_by_words(&record.turns));
+    }
     Ok(entry)
 }
 
@@ -103,15 +120,6 @@ fn checked_turns(row: MappedRow<'_>, warnings: &mut Problems) -> Result<Vec<Turn
         warnings.warn(row.problem(column, why));
     }
     Ok(turns)
-}
-
-/// The id that the row gives its dialogue. Each later turn of an Arena or MT-Bench question is a dialogue of its own.
-pub fn dialogue_id(row: MappedRow<'_>) -> Result<Option<String>, Problem> {
-    let Some(id) = row.name(&ColumnRole::Dialogue)? else { return Ok(None) };
-    Ok(Some(match replies::judged_turn(row) {
-        Some(turn) if turn > 1 => format!("{id}-turn{turn}"),
-        _ => id.to_owned(),
-    }))
 }
 
 pub fn id_by_words(turns: &[Turn]) -> String {

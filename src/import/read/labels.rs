@@ -5,7 +5,7 @@ use super::datasets::DatasetFormat;
 use super::layout::MappedRow;
 use super::roles::ColumnRole;
 use super::table::{Cell, column_key};
-use super::{Context, items, json};
+use super::{Context, items, json, later_turns};
 use crate::base::problems::{Problem, Problems};
 use crate::base::prose::quoted;
 use crate::import::ImportKind;
@@ -253,10 +253,11 @@ fn subject(row: MappedRow<'_>, context: &Context) -> Result<Subject, Problem> {
     let has_texts = row.layout.has(&ColumnRole::ReplyA) || (row.layout.has(&ColumnRole::Reply) && has_system);
     if item.is_none() && (has_texts || !row.layout.has(&ColumnRole::Dialogue)) {
         let record = items::texts(row, context, &mut Problems::default())?.record;
-        let author = |reply: &ReplyRecord| Author::with_text(reply.name(), &reply.text);
+        let author = |reply: &ReplyRecord| Author::with_text(reply.name(), &reply.continuation().text());
         return Ok(Subject {
             name: record.id,
             is_item: false,
+            threads_name: None,
             authors: record.replies.iter().map(author).collect(),
             field,
         });
@@ -270,8 +271,9 @@ fn subject(row: MappedRow<'_>, context: &Context) -> Result<Subject, Problem> {
     let name = match item {
         // An id from our own format may have spaces around it.
         Some(n) => row.name_in(n).and(row.text(n))?.to_owned(),
-        None => items::dialogue_id(row)?.unwrap_or_default(),
+        None => later_turns::dialogue_id(row)?.unwrap_or_default(),
     };
     let authors = names.into_iter().map(|name| Author { name: name.to_owned(), text_sha256: None }).collect();
-    Ok(Subject { name, is_item: item.is_some(), authors, field })
+    let threads_name = if item.is_none() { later_turns::threads_id(row)?.map(|(_, id)| id) } else { None };
+    Ok(Subject { name, is_item: item.is_some(), threads_name, authors, field })
 }

@@ -17,6 +17,7 @@ mod guess;
 mod items;
 mod json;
 mod labels;
+mod later_turns;
 mod layout;
 mod open;
 mod ours;
@@ -24,6 +25,7 @@ mod parquet;
 mod paths;
 mod python;
 mod replies;
+mod reply_cells;
 mod roles;
 mod rows;
 mod sample;
@@ -39,6 +41,7 @@ mod values;
 mod workbook;
 
 pub use found::{Found, FoundColumn};
+pub use later_turns::THREADS_SUFFIX;
 pub use roles::ColumnRole;
 pub use table::column_key;
 
@@ -183,7 +186,7 @@ impl<'a> Reader<'a> {
         let options = &self.context.options;
         let mut entry = ours::entry(place, text, self.warnings)?;
         let Some(rule) = options.cut_rule() else { return Ok(Some(entry)) };
-        let supporter = options.system.clone().map(|system| ReplyRecord { system, ..ReplyRecord::default() });
+        let supporter = options.system.as_deref().map(ReplyRecord::by);
         let is_kept =
             Uncut { place, field: "turns", supporter }.by_rule(&mut entry, rule, self.context, self.warnings)?;
         Ok(is_kept.then_some(entry))

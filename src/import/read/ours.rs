@@ -17,17 +17,24 @@ const DIALOGUE: &[&str] = &[
     "shareable",
     "withheld",
     "turns",
+    "script",
+    "persona",
     "checklist",
     "replies",
     "pairs",
 ];
-/// The keys of the objects in each of a dialogue's lists.
+/// Other programs' files have keys like these, such as `person` and `speaker`, which are no slips for them.
+const COMMON_WORDS: &[&str] = &["script", "persona", "seeker"];
+const TURN: &[&str] = &["role", "text"];
+/// The keys of the objects in each of a dialogue's other lists.
 const LISTS: &[(&str, &[&str])] = &[
-    ("turns", &["role", "text"]),
     ("checklist", &["id", "text", "capability", "weight", "veto"]),
     (
         "replies",
-        &["id", "system", "text", "writer", "marked", "withheld", "role", "expected", "feedback", "batch", "chance"],
+        &[
+            "id", "system", "text", "turns", "seeker", "writer", "marked", "withheld", "role", "expected", "feedback",
+            "batch", "chance",
+        ],
     ),
     (
         "pairs",
@@ -52,9 +59,11 @@ pub fn entry(place: &Place, text: &str, warnings: &mut Problems) -> Result<Entry
     if let Some(dialogue) = value.as_object_mut() {
         dialogue.retain(|_, value| !value.is_null());
     }
+    let mut foreign = Vec::new();
     let mut left_out = |key: String| warnings.warn(place.problem(key, "This key is not known, and is not imported."));
     if let Some(dialogue) = value.as_object_mut() {
         tidy_keys(dialogue, DIALOGUE).into_iter().for_each(&mut left_out);
+        tidy_turns(dialogue).into_iter().for_each(&mut left_out);
         for (list, known) in LISTS {
             for object in objects(dialogue, list) {
                 tidy_keys(object, known).into_iter().for_each(|key| left_out(format!("{list}[].{key}")));
@@ -68,13 +77,41 @@ pub fn entry(place: &Place, text: &str, warnings: &mut Problems) -> Result<Entry
                 _ => {}
             }
         }
-        for role in objects(dialogue, "turns").filter_map(|turn| turn.get_mut("role")) {
-            if let Some(Ok(speaker)) = role.as_str().map(str::parse::<Speaker>) {
-                *role = speaker.as_str().into();
+        let is_script = |script: &Value| script.as_array().is_some_and(|lines| lines.iter().all(Value::is_string));
+        foreign.extend(take_unless(dialogue, "script", is_script).then_some(("script", "as a list of texts")));
+        foreign.extend(take_unless(dialogue, "persona", Value::is_string).then_some(("persona", "as one text")));
+        for reply in objects(dialogue, "replies") {
+            if reply.get("text").and_then(Value::as_str).is_some_and(|text| !text.is_empty()) {
+                let without_text = "on a reply of several turns, which has no `text`";
+                foreign
+                    .extend(take_unless(reply, "turns", Value::is_array).then_some(("replies[].turns", without_text)));
+                foreign
+                    .extend(take_unless(reply, "seeker", Value::is_null).then_some(("replies[].seeker", without_text)));
             }
+            tidy_turns(reply).into_iter().for_each(|key| left_out(format!("replies[].{key}")));
         }
     }
+    for (key, shape) in foreign {
+        warnings.warn(place.problem(key, format!("This is not imported. If it is needed, write it {shape}.")));
+    }
     Ok(Entry { record: json::shaped(place, "", value)?, ..Entry::default() })
+}
+
+/// Takes out a key that the file uses for something of its own, and returns whether it did.
+fn take_unless(object: &mut Map<String, Value>, key: &str, is_ours: impl Fn(&Value) -> bool) -> bool {
+    object.get(key).is_some_and(|value| !value.is_null() && !is_ours(value)) && object.remove(key).is_some()
+}
+
+/// Mends the keys and the roles of a dialogue's or a reply's turns, and returns the keys that it took out.
+fn tidy_turns(holder: &mut Map<String, Value>) -> Vec<String> {
+    let mut left_out = Vec::new();
+    for turn in objects(holder, "turns") {
+        left_out.extend(tidy_keys(turn, TURN).into_iter().map(|key| format!("turns[].{key}")));
+        if let Some(Ok(speaker)) = turn.get("role").and_then(Value::as_str).map(str::parse::<Speaker>) {
+            turn.insert("role".into(), speaker.as_str().into());
+        }
+    }
+    left_out
 }
 
 fn objects<'a>(dialogue: &'a mut Map<String, Value>, list: &str) -> impl Iterator<Item = &'a mut Map<String, Value>> {
@@ -94,7 +131,9 @@ fn tidy_keys(object: &mut Map<String, Value>, known: &[&str]) -> Vec<String> {
             object.insert(plain, value);
             return false;
         }
-        !known.iter().copied().filter(absent).any(slip) && object.remove(key).is_some()
+        let is_needed =
+            |known: &&str| !COMMON_WORDS.contains(known) && !(*known == "turns" && object.contains_key("text"));
+        !known.iter().copied().filter(absent).filter(is_needed).any(slip) && object.remove(key).is_some()
     });
     strange
 }

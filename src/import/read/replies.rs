@@ -5,37 +5,52 @@ use std::hash::{BuildHasher, RandomState};
 
 use sha2::{Digest, Sha256};
 
+use super::Context;
 use super::cut::Uncut;
 use super::datasets::DatasetFormat;
 use super::guess::system_name;
 use super::layout::MappedRow;
 use super::roles::ColumnRole;
-use super::table::{Cell, HOLDS_NUL};
-use super::{Context, conversation, structure};
 use crate::base::problems::{Place, Problem, Problems};
-use crate::base::prose::{count, quoted};
+use crate::base::prose::quoted;
 use crate::import::people::is_plainly_human;
 use crate::import::records::{DialogueRecord, ReplyRecord};
-use crate::study::Turn;
-use crate::study::cuts::{self, Cut};
+use crate::study::Continuation;
 
-/// Reads one row's replies.
+/// Gives one row's replies their systems and ids.
 pub struct Replies<'a> {
     pub row: MappedRow<'a>,
     pub context: &'a Context,
-    /// The row's conversation. A reply that comes with its own fills this, or must agree with it.
-    pub turns: &'a mut Vec<Turn>,
+    /// What each of the row's [`columns`] holds.
+    pub cells: HashMap<usize, Continuation>,
     pub warnings: &'a mut Problems,
+}
+
+/// The row's columns of replies. Where a system has several, not every row need fill them all.
+pub fn columns(row: MappedRow<'_>) -> Vec<usize> {
+    let is_left_empty = |column: usize, role: &ColumnRole| {
+        matches!(role, ColumnRole::ReplyBy(_))
+            && (has_several(row, role) || row.layout.dataset == DatasetFormat::Heart)
+            && row.cell(column).text().trim().is_empty()
+    };
+    row.layout.each().filter(|(n, role)| role.is_reply() && !is_left_empty(*n, role)).map(|(n, _)| n).collect()
+}
+
+fn has_several(row: MappedRow<'_>, role: &ColumnRole) -> bool {
+    row.layout.each().filter(|(_, same)| *same == role).nth(1).is_some()
 }
 
 impl Replies<'_> {
     pub fn read(mut self) -> Result<Vec<ReplyRecord>, Problem> {
         let layout = self.row.layout;
         let mut replies = Vec::new();
-        for (n, role) in layout.each() {
-            match role {
-                ColumnRole::Reply => replies.extend(self.of_the_rows_system(n)?),
-                ColumnRole::ReplyBy(system) => replies.extend(self.of_the_columns_system(n, role, system)?),
+        for n in columns(self.row) {
+            match &layout.roles[n] {
+                Some(ColumnRole::Reply) => replies.extend(self.of_the_rows_system(n)?),
+                Some(role @ ColumnRole::ReplyBy(system)) => {
+                    let id = has_several(self.row, role).then(|| layout.columns[n].key.as_str());
+                    replies.extend(self.text_or_warning(n).map(|text| author(id, system).saying(text)));
+                }
                 _ => {}
             }
         }
@@ -64,35 +79,18 @@ impl Replies<'_> {
     }
 
     fn of_the_rows_system(&mut self, column: usize) -> Result<Option<ReplyRecord>, Problem> {
-        let Some(text) = self.text_or_warning(column)? else { return Ok(None) };
+        let Some(text) = self.text_or_warning(column) else { return Ok(None) };
         let uncut = Uncut { place: self.row.place(), field: self.row.field(column), supporter: None };
         let author = supporter(self.row, self.context)?.ok_or_else(|| uncut.no_system_named())?;
-        Ok(Some(ReplyRecord { text, ..author }))
+        Ok(Some(author.saying(text)))
     }
 
-    /// Where a system has several columns, each gives its reply an id, and not every row need fill them all.
-    fn of_the_columns_system(
-        &mut self,
-        column: usize,
-        role: &ColumnRole,
-        system: &str,
-    ) -> Result<Option<ReplyRecord>, Problem> {
-        let layout = self.row.layout;
-        let has_several = layout.each().any(|(other, same)| same == role && other != column);
-        let may_be_empty = has_several || layout.dataset == DatasetFormat::Heart;
-        if may_be_empty && self.row.cell(column).text().trim().is_empty() {
-            return Ok(None);
-        }
-        let id = has_several.then(|| layout.columns[column].key.as_str());
-        Ok(self.text_or_warning(column)?.map(|text| reply(id, system, text)))
-    }
-
-    fn text_or_warning(&mut self, column: usize) -> Result<Option<String>, Problem> {
-        let text = self.text(column)?;
+    fn text_or_warning(&mut self, column: usize) -> Option<Continuation> {
+        let text = self.cells.remove(&column);
         if text.is_none() {
             self.warnings.warn(self.row.problem(column, "This is null or absent, so the system has no reply here."));
         }
-        Ok(text)
+        text
     }
 
     /// The replies of sides a and b.
@@ -100,86 +98,24 @@ impl Replies<'_> {
         let row = self.row;
         let mut replies = Vec::new();
         for (n, system) in columns.into_iter().zip([ColumnRole::SystemA, ColumnRole::SystemB]) {
-            let text =
-                self.text(n)?.ok_or_else(|| row.problem(n, "This side has no reply. Add it, or remove the row."))?;
+            let text = self
+                .cells
+                .remove(&n)
+                .ok_or_else(|| row.problem(n, "This side has no reply. Add it, or remove the row."))?;
             let named = row.name(&system)?.map(String::from).or_else(|| self.context.options.system.clone());
-            replies.push(reply(None, &named.unwrap_or_else(|| system_name(row.field(n), self.context)), text));
+            replies
+                .push(ReplyRecord::by(&named.unwrap_or_else(|| system_name(row.field(n), self.context))).saying(text));
         }
         // With no system to tell them apart, a dialogue's replies go by their words.
         let same_system = replies[0].system == replies[1].system;
         if !row.layout.has(&ColumnRole::SystemA) || same_system {
-            let are_twins = same_system && replies[0].text == replies[1].text;
+            let are_twins = same_system && replies[0].texts().eq(replies[1].texts());
             let suffix = if are_twins { "-2" } else { "" };
             replies[0].id = Some(id_by_words(&replies[0]));
             replies[1].id = Some(id_by_words(&replies[1]) + suffix);
         }
         Ok(replies)
     }
-
-    /// The reply in a cell: a text, perhaps wrapped in a list or an object, or the end of a conversation.
-    fn text(&mut self, column: usize) -> Result<Option<String>, Problem> {
-        let row = self.row;
-        let cell = row.cell(column);
-        if *cell != Cell::Missing && (row.layout.replies_hold_conversation || cell.holds_messages()) {
-            return self.end_of_conversation(column).map(Some);
-        }
-        row.prose(column)?;
-        match cell.unwrapped() {
-            Cell::Missing => Ok(None),
-            Cell::Text(text) if text.contains('\0') => Err(row.problem(column, HOLDS_NUL)),
-            Cell::Text(text) => {
-                if text.starts_with("{\"") && structure::as_json(&text).is_some() {
-                    self.warnings.warn(row.problem(column, "The reply is JSON. Raters will see it as it is written."));
-                }
-                Ok(Some(text))
-            }
-            Cell::Literal(text) if matches!(cell, Cell::Literal(_)) => {
-                let why = format!("The reply is {}, without quotes. It is read as text.", quoted(&text));
-                self.warnings.warn(row.problem(column, why));
-                Ok(Some(text))
-            }
-            Cell::Literal(_) | Cell::Nested(_) => Err(row.problem(column, not_one_text(cell, row.field(column)))),
-        }
-    }
-
-    /// The reply that ends the conversation in a cell.
-    fn end_of_conversation(&mut self, column: usize) -> Result<String, Problem> {
-        let row = self.row;
-        let messages = conversation::turns(row, column, false, self.warnings)?;
-        let answered = cuts::places(&messages).into_iter().filter(|&place| place < messages.len());
-        let place =
-            judged_turn(row).and_then(|turn| answered.into_iter().nth(turn - 1)).or(cuts::last_answer(&messages));
-        let no_reply = || row.problem(column, "This side has no reply. Add it, or remove the row.");
-        let Cut { turns: history, reply, .. } = Cut::at(messages, place.ok_or_else(no_reply)?, true);
-        // A column beside whole conversations may hold just one of their messages, as a title.
-        let is_part = |turns: &[Turn]| matches!(turns, [prompt] if history.contains(prompt));
-        if self.turns.is_empty() || (row.layout.has(&ColumnRole::Conversation) && is_part(self.turns)) {
-            *self.turns = history;
-        } else if *self.turns != history && !history.is_empty() {
-            let why = "The two sides' histories differ, so their replies do not answer the same conversation. \
-                       Remove the row, or import the good rows alone.";
-            return Err(row.problem(column, why));
-        }
-        reply.ok_or_else(no_reply)
-    }
-}
-
-fn not_one_text(cell: &Cell, field: &str) -> String {
-    match cell.elements().unwrap_or_default()[..] {
-        ref texts @ [Cell::Text(_), _, ..] => format!(
-            "This is a list of {}, and a reply is one turn. Leave one in it, or import the good rows alone.",
-            count(texts.len(), "text")
-        ),
-        _ => format!(
-            "This is a list or an object. Write the reply as one text, or say which key holds it \
-             (`--map '{field}.KEY=reply'`)."
-        ),
-    }
-}
-
-/// Which of the supporter's turns the row is about, counted from 1.
-pub fn judged_turn(row: MappedRow<'_>) -> Option<usize> {
-    row.word(&ColumnRole::Turn).ok()?.trim_end_matches(".0").parse().ok().filter(|&turn| turn > 0)
 }
 
 /// The id and the system of the row's own reply: those that the row names, or the system given for the whole file.
@@ -191,11 +127,11 @@ pub fn supporter(row: MappedRow<'_>, context: &Context) -> Result<Option<ReplyRe
         row.name(&ColumnRole::System)?
     };
     let id = row.name(&ColumnRole::ReplyId)?;
-    Ok(system.map(|system| reply(id, system, String::new())))
+    Ok(system.map(|system| author(id, system)))
 }
 
-fn reply(id: Option<&str>, system: &str, text: String) -> ReplyRecord {
-    ReplyRecord { id: id.map(String::from), system: system.to_owned(), text, ..ReplyRecord::default() }
+fn author(id: Option<&str>, system: &str) -> ReplyRecord {
+    ReplyRecord { id: id.map(String::from), ..ReplyRecord::by(system) }
 }
 
 pub fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
@@ -204,7 +140,7 @@ pub fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 fn id_by_words(reply: &ReplyRecord) -> String {
-    format!("{}-{}", reply.system, &digest([reply.text.as_str()])[..8])
+    format!("{}-{}", reply.system, &digest(reply.texts().map(String::as_str))[..8])
 }
 
 /// A hash of the first reply that each system has to each dialogue in a file.
@@ -218,7 +154,7 @@ impl FirstReplies {
     /// Gives a system's further replies, such as those of several people called `human`, ids made from their words.
     pub fn tell_apart(&mut self, place: &Place, record: &mut DialogueRecord, warnings: &mut Problems) {
         for reply in record.replies.iter_mut().filter(|reply| reply.id.is_none()) {
-            let text = self.hasher.hash_one(&reply.text);
+            let text = self.hasher.hash_one(Vec::from_iter(reply.texts()));
             let dialogue_and_system = self.hasher.hash_one((&record.id, &reply.system));
             let first_text = *self.first.entry(dialogue_and_system).or_insert(text);
             if first_text != text {

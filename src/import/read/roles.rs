@@ -30,6 +30,9 @@ pub enum ColumnRole {
     SystemA,
     SystemB,
     Tag,
+    /// The seeker's later messages. Several such columns follow one another.
+    Script,
+    Persona,
     Checklist,
     Source,
     Licence,
@@ -92,6 +95,8 @@ const PLAIN: &[PlainRole] = &[
     PlainRole { role: ColumnRole::Utterance, word: "utterance", label: "One utterance of a conversation" },
     PlainRole { role: ColumnRole::Speaker, word: "speaker", label: "Who speaks" },
     PlainRole { role: ColumnRole::Turn, word: "turn", label: "Turn's number" },
+    PlainRole { role: ColumnRole::Script, word: "script", label: "Script: the seeker's later messages" },
+    PlainRole { role: ColumnRole::Persona, word: "persona", label: "Persona for a simulated seeker" },
     PlainRole { role: ColumnRole::Checklist, word: "checklist", label: "Checklist" },
     PlainRole { role: ColumnRole::Source, word: "source", label: "Source" },
     PlainRole { role: ColumnRole::Licence, word: "licence", label: "Licence" },
@@ -146,7 +151,7 @@ impl ColumnRole {
     pub fn is_of_items(&self) -> bool {
         use ColumnRole::*;
         matches!(self, ReplyBy(_) | Tag | Checklist | Source | Licence | Utterance | VariantOf | Writer)
-            || matches!(self, ItemRole | Expected | ExpectedOf(_) | Feedback)
+            || matches!(self, ItemRole | Expected | ExpectedOf(_) | Feedback | Script | Persona)
     }
 
     pub fn groups_answers(&self) -> bool {
@@ -159,13 +164,13 @@ impl ColumnRole {
 
     /// Whether several columns of a file may have it.
     pub fn may_repeat(&self) -> bool {
-        matches!(self, Self::Ignore | Self::Tag | Self::Conversation | Self::ReplyBy(_) | Self::Status)
+        matches!(self, Self::Ignore | Self::Tag | Self::Conversation | Self::ReplyBy(_) | Self::Status | Self::Script)
     }
 
     /// Whether its cell is one plain value, so that a list or an object around that value means nothing.
     pub fn takes_one_value(&self) -> bool {
         use ColumnRole::*;
-        let has_parts = matches!(self, Ignore | Conversation | Speaker | Checklist | Expected);
+        let has_parts = matches!(self, Ignore | Conversation | Speaker | Checklist | Expected | Script);
         !(has_parts || self.is_reply() || self.groups_answers())
     }
 

@@ -36,6 +36,15 @@ impl Cell {
         serde_json::from_str::<Vec<&RawValue>>(self.text())?.into_iter().map(json::cell).collect()
     }
 
+    /// A list's values, if each is a text that can be stored.
+    pub fn texts(&self) -> Option<Vec<String>> {
+        let text = |cell| match cell {
+            Self::Text(text) if !text.contains('\0') => Some(text),
+            _ => None,
+        };
+        self.elements().ok().filter(|_| self.is_list())?.into_iter().map(text).collect()
+    }
+
     /// An object's keys with their values. Any other cell has none.
     pub fn entries(&self) -> serde_json::Result<Vec<(String, Self)>> {
         if !self.is_object() {

@@ -84,7 +84,7 @@ impl Utterances {
             None => Belonging::WholeFile,
         };
         let mut record = DialogueRecord { id: id.unwrap_or_default().to_owned(), ..DialogueRecord::default() };
-        details::add(row, &mut record)?;
+        details::add(row, &mut record, warnings)?;
         let n = *self.places.entry(belonging.clone()).or_insert(self.conversations.len());
         if n == self.conversations.len() {
             if belonging == Belonging::WholeFile {

@@ -14,7 +14,7 @@ use crate::base::problems::{Place, Problems};
 use crate::base::prose::words;
 use crate::db;
 use crate::db::ids::ImportId;
-use crate::import::blinding::{ModelNames, Scan};
+use crate::import::blinding::{ModelNames, Scan, ScannedDialogue};
 use crate::import::forecast::too_many_items;
 use crate::import::records::Entry;
 use crate::import::{Summary, limits};
@@ -203,12 +203,14 @@ impl<'a> ItemStore<'a> {
         let mut scan = Scan::new(self.study, ModelNames::of(&self.study.definition, systems));
         for (dialogue, before) in dialogues.iter().zip(before) {
             let Some(id) = dialogue.id.filter(|_| !dialogue.turns.is_empty()) else { continue };
+            let scanned =
+                ScannedDialogue { id, turns: &dialogue.turns, sequel: &dialogue.sequel, tags: &dialogue.tags };
             if !before.turns {
-                scan.turns(id, &dialogue.turns, &dialogue.tags);
+                scan.turns(scanned);
             }
             for reply in &dialogue.replies[before.replies..] {
                 let Some(reply_id) = reply.id.filter(|_| !reply.withheld) else { continue };
-                scan.reply(id, reply_id, &reply.text);
+                scan.reply(scanned, reply_id, &reply.continuation);
             }
         }
         scan
@@ -288,7 +290,7 @@ impl<'a> ItemStore<'a> {
     fn count_work(&self, dialogue: &PlannedDialogue, summary: &mut Summary) {
         let definition = &self.study.definition;
         let turns: usize = dialogue.turns.iter().map(|turn| words(&turn.text)).sum();
-        let replies: Vec<usize> = dialogue.replies.iter().map(|reply| words(&reply.text)).collect();
+        let replies: Vec<usize> = dialogue.replies.iter().map(|reply| words(&reply.continuation.text())).collect();
         let questions = definition.rater_questions().count() + dialogue.checklist.len();
         for item in dialogue.items.iter().filter(|item| item.place.is_some()) {
             summary.items_retired += u64::from(item.retired);

@@ -8,12 +8,13 @@ use sqlx::types::Json;
 use super::plan::{PlannedDialogue, PlannedItem, PlannedReply};
 use crate::base::error::Result;
 use crate::db::ids::{DialogueId, ReplyId, StudyId};
-use crate::study::{Answers, Candidate, Criterion, ItemRole, Tags, Turn};
+use crate::study::{Answers, Candidate, Continuation, Criterion, ItemRole, Sequel, Tags, Turn};
 
 pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[String]) -> Result<Vec<PlannedDialogue>> {
     let rows = sqlx::query!(
         r#"select d.id as "id: DialogueId", d.name, variant_of, turns as "turns: Json<Vec<Turn>>", tags as "tags: Json<Tags>",
-                  checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable, retired
+                  checklist as "checklist: Json<Vec<Criterion>>", source, licence, shareable, retired,
+                  script as "script: Json<Vec<String>>", persona
            from (select distinct unnest($2::text[])) as wanted (name),
                 lateral (select * from dialogue where study_id = $1 and name = wanted.name offset 0) d
            order by d.id"#,
@@ -28,6 +29,7 @@ pub async fn dialogues(conn: &mut PgConnection, study_id: StudyId, names: &[Stri
             variant_of: row.variant_of,
             turns: row.turns.0,
             later_turns: Vec::new(),
+            sequel: Sequel { script: row.script.0, persona: row.persona },
             tags: row.tags.0,
             checklist: row.checklist.0,
             source: row.source,
@@ -49,7 +51,8 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
     let index: HashMap<DialogueId, usize> = ids.iter().enumerate().map(|(n, &id)| (id, n)).collect();
     let mut reply_index = HashMap::new();
     let replies = sqlx::query!(
-        r#"select id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name, system, text, is_next_turn,
+        r#"select id as "id: ReplyId", dialogue_id as "dialogue_id: DialogueId", name, system, is_next_turn,
+                  continuation(reply) as "continuation!: Json<Continuation>", seeker,
                   writer, author_id is not null as "has_author!", marked, withheld,
                   retired or purged as "retired!"
            from reply where dialogue_id = any($1) order by id"#,
@@ -62,7 +65,8 @@ async fn add_replies_and_items(conn: &mut PgConnection, dialogues: &mut [Planned
             id: Some(row.id),
             name: row.name,
             system: row.system,
-            text: row.text,
+            continuation: row.continuation.0,
+            seeker: row.seeker,
             is_next_turn: row.is_next_turn,
             writer: row.writer,
             has_author: row.has_author,

@@ -2,9 +2,10 @@
 
 use super::plan::{PlannedDialogue, PlannedItem, PlannedReply};
 use crate::base::problems::{Place, Problem, Problems};
-use crate::base::prose::quoted;
+use crate::base::prose::{count, quoted};
 use crate::import::limits;
 use crate::import::records::{DialogueRecord, Entry, PairRecord};
+use crate::study::continuation::interleaved;
 
 const NO_OVERWRITE: &str = "An import never overwrites: restore it, or use a new id.";
 
@@ -21,6 +22,7 @@ pub fn new_dialogue(Entry { record, later_turns, .. }: &Entry, place: &Place) ->
         variant_of: record.variant_of.clone(),
         turns: record.turns.clone(),
         later_turns: later_turns.clone(),
+        sequel: record.sequel(),
         tags: record.tags.clone(),
         checklist: record.checklist.clone(),
         source: record.source.clone(),
@@ -37,6 +39,8 @@ pub fn check_same(known: &PlannedDialogue, record: &DialogueRecord, place: &Plac
     let differences = [
         ("turns", !record.turns.is_empty() && record.turns != known.turns),
         ("tags", record.tags.iter().any(|(tag, value)| known.tags.get(tag) != Some(value))),
+        ("script", !record.script.is_empty() && record.script != known.sequel.script),
+        ("persona", record.persona.is_some() && record.persona != known.sequel.persona),
         ("variant_of", record.variant_of.is_some() && record.variant_of != known.variant_of),
         ("checklist", !record.checklist.is_empty() && record.checklist != known.checklist),
         ("source", record.source.is_some() && record.source != known.source),
@@ -59,6 +63,29 @@ pub fn check_same(known: &PlannedDialogue, record: &DialogueRecord, place: &Plac
     }
 }
 
+/// The record, with the dialogue's script between the supporter's turns of each reply.
+pub fn answering_script(
+    dialogue: &PlannedDialogue,
+    record: &DialogueRecord,
+    place: &Place,
+) -> Result<DialogueRecord, Problem> {
+    let script = &dialogue.sequel.script;
+    let mut record = record.clone();
+    for turns in record.replies.iter_mut().filter_map(|reply| reply.turns.as_mut()) {
+        if turns.len() != script.len() + 1 {
+            let why = format!(
+                "The answer has {}, and dialogue {} asks for {}. Import the questions that it answers.",
+                count(turns.len(), "turn"),
+                quoted(&dialogue.name),
+                script.len() + 1
+            );
+            return Err(place.problem("turns", why));
+        }
+        *turns = interleaved(std::mem::take(turns).into_iter().map(|turn| turn.text), script);
+    }
+    Ok(record)
+}
+
 pub fn add_replies(
     dialogue: &mut PlannedDialogue,
     record: &DialogueRecord,
@@ -73,8 +100,12 @@ pub fn add_replies(
                 format!("This differs from the reply already known as {}. {NO_OVERWRITE}", quoted(reply.name())),
             )
         };
+        let continuation = reply.continuation();
         match dialogue.replies.iter().find(|known| known.name == reply.name()) {
-            Some(known) if known.text != reply.text && !reply.withheld => return Err(differs("text")),
+            Some(known) if known.continuation != continuation && !reply.withheld => {
+                return Err(differs(if reply.turns.is_some() { "turns" } else { "text" }));
+            }
+            Some(known) if reply.seeker.is_some() && known.seeker != reply.seeker => return Err(differs("seeker")),
             Some(known) if known.system != reply.system => return Err(differs("system")),
             Some(known) if reply.writer.is_some() && known.writer.is_none() && !known.has_author => {
                 let why = "The reply is known already, with no writer, and stays so. Undo its import to give it one.";
@@ -87,13 +118,12 @@ pub fn add_replies(
                 );
             }
             None => {
-                if reply.text.trim().is_empty() && !record.withheld && !reply.withheld {
+                if continuation.text().trim().is_empty() && !record.withheld && !reply.withheld {
                     let why = format!("The reply by {} is empty. Raters will see “(no reply)”.", quoted(&reply.system));
                     warnings.warn(place.problem("", why));
                 }
                 let name = reply.name().to_owned();
                 let system = reply.system.clone();
-                let text = reply.text.clone();
                 let holds_it =
                     |pair: &PairRecord| !pair.retired && pair.a.iter().chain(&pair.b).any(|held| *held == name);
                 let is_in_use = record.pairs.iter().flatten().any(holds_it);
@@ -101,7 +131,8 @@ pub fn add_replies(
                     id: None,
                     name,
                     system,
-                    text,
+                    continuation,
+                    seeker: reply.seeker.clone(),
                     retired: reply.withheld && !is_in_use,
                     writer: reply.writer.as_deref().map(|writer| writer.trim().to_owned()),
                     has_author: false,

@@ -2,14 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::merge::{add_replies, check_same, check_same_item, new_dialogue};
+use super::merge::{add_replies, answering_script, check_same, check_same_item, new_dialogue};
 use crate::base::problems::{Place, Problem, Problems};
 use crate::base::prose::{either, number, quoted};
 use crate::db::ids::{DialogueId, ReplyId};
 use crate::import::limits;
 use crate::import::records::{DialogueRecord, Entry, Expected, PairRecord, ReplyRecord};
 use crate::study::{
-    Answers, Candidate, Criterion, Definition, ItemRole, ItemShape, Pairing, Sampler, Tags, Turn, sampling,
+    Answers, Candidate, Continuation, Criterion, Definition, ItemRole, ItemShape, Pairing, Sampler, Sequel, Tags, Turn,
+    sampling,
 };
 
 /// A dialogue with its replies and items. Those without an `id` are not stored yet.
@@ -21,6 +22,7 @@ pub struct PlannedDialogue {
     pub turns: Vec<Turn>,
     /// Of a stored dialogue these are not read.
     pub later_turns: Vec<Turn>,
+    pub sequel: Sequel,
     pub tags: Tags,
     pub checklist: Vec<Criterion>,
     pub source: Option<String>,
@@ -36,7 +38,8 @@ pub struct PlannedReply {
     pub id: Option<ReplyId>,
     pub name: String,
     pub system: String,
-    pub text: String,
+    pub continuation: Continuation,
+    pub seeker: Option<String>,
     /// It is retired or purged, and so is every item that it is put in.
     pub retired: bool,
     pub is_next_turn: bool,
@@ -109,7 +112,8 @@ impl Planner<'_> {
         };
         let old_replies = dialogue.replies.len();
         let old_items = dialogue.items.len();
-        add_replies(&mut dialogue, record, place, warnings)?;
+        let with_script = entry.answers_script.then(|| answering_script(&dialogue, record, place)).transpose()?;
+        add_replies(&mut dialogue, with_script.as_ref().unwrap_or(record), place, warnings)?;
         if let Some(reply) = entry.next_turn.filter(|_| known.is_none()).and_then(|n| dialogue.replies.get_mut(n)) {
             reply.is_next_turn = true;
         }

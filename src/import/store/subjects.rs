@@ -62,6 +62,7 @@ impl Subjects {
         let mut with_texts = false;
         for subject in wanted {
             names.extend([subject.name.as_str(), subject.name.trim()]);
+            names.extend(subject.threads_name.as_deref());
             with_texts |= subject.authors.iter().any(|author| author.text_sha256.is_some());
         }
         let rows = sqlx::query!(
@@ -98,7 +99,9 @@ impl Subjects {
     pub fn find(&self, study: &Study, subject: &Subject) -> Result<(&KnownItem, bool), String> {
         let name = quoted(&subject.name);
         let named = self.items.get(&subject.name).or_else(|| self.items.get(subject.name.trim()));
-        let of_dialogue = self.dialogues.get(subject.name.trim());
+        let dialogues = [subject.name.trim()].into_iter().chain(subject.threads_name.as_deref());
+        let of_dialogues: Vec<&String> = dialogues.filter_map(|name| self.dialogues.get(name)).flatten().collect();
+        let of_dialogue = Some(of_dialogues).filter(|items| !items.is_empty());
         if let Some(item) = named.filter(|_| subject.is_item || of_dialogue.is_none()) {
             if item.swaps(&subject.authors) == [true] {
                 return Err(format!(
@@ -113,7 +116,7 @@ impl Subjects {
             let what = if subject.is_item { "item" } else { "item of dialogue" };
             return Err(format!("The study has no {what} {name}. Import the items first; {}", listing()));
         };
-        let items = items.iter().filter_map(|item| self.items.get(item));
+        let items = items.into_iter().filter_map(|item| self.items.get(item));
         let mut fitting = items.flat_map(|item| item.swaps(&subject.authors).into_iter().map(move |swap| (item, swap)));
         match (fitting.next(), fitting.next()) {
             (Some(only), None) => Ok(only),

@@ -33,6 +33,7 @@ impl Writer {
             variant_of: dialogue.variant_of.as_deref(),
             turns: &dialogue.turns,
             later_turns: &dialogue.later_turns,
+            sequel: &dialogue.sequel,
             tags: &dialogue.tags,
             checklist: &dialogue.checklist,
             source: dialogue.source.as_deref(),
@@ -55,8 +56,9 @@ impl Writer {
                 dialogue_id,
                 name: &reply.name,
                 system: &reply.system,
-                text: &reply.text,
-                has_markdown: has_markdown(&reply.text),
+                continuation: &reply.continuation,
+                seeker: reply.seeker.as_deref(),
+                has_markdown: has_markdown(&reply.continuation.text()),
                 retired: reply.retired,
                 is_next_turn: reply.is_next_turn,
                 writer: reply.writer.as_deref(),
@@ -88,10 +90,14 @@ impl Writer {
             let mut stored = Vec::new();
             let mut alike = Vec::new();
             for (dialogue, item) in planned {
-                let text = |reply: usize| dialogue.replies[reply].text.trim();
+                let text = |reply: usize| dialogue.replies[reply].continuation.text();
                 if let Some(id) = ids_by_name.remove(&item.name) {
                     stored.push(id);
-                    alike.extend(item.replies.filter(|pair| pair.b.map(text) == Some(text(pair.a))).map(|_| id));
+                    alike.extend(
+                        item.replies
+                            .filter(|pair| pair.b.is_some_and(|b| text(b).trim() == text(pair.a).trim()))
+                            .map(|_| id),
+                    );
                 } else if let Some(place) = &item.place {
                     let why = format!(
                         "The id {} belongs to an item with other replies. Give this pair its own `id`.",

@@ -6,6 +6,7 @@ use super::failures::{self, FailureRecord};
 use super::judges::RareRecord;
 use super::{Evidence, is_nested};
 use crate::base::prose::{count, number};
+use crate::models::ModelRole;
 use crate::report::models::ModelReport;
 use crate::report::scores::RaterOverlap;
 use crate::report::source::AnswerSource;
@@ -20,6 +21,7 @@ pub enum AlertKind {
     SystemUnrated,
     ModelRefused,
     FewWriters,
+    SimulatedSeekers,
 }
 
 impl AlertKind {
@@ -52,6 +54,13 @@ pub fn raise(evidence: Evidence) -> Vec<Alert> {
     let refusing = evidence.report.models.iter().filter(|model| model.counts.refused > 0);
     alerts.extend(refusing.map(|model| refusals(evidence, model)));
     alerts.extend(few_writers(evidence));
+    alerts.extend(evidence.report.simulation().map(|simulation| {
+        Alert::new(
+            AlertKind::SimulatedSeekers,
+            evidence.lead,
+            format!("{simulation} Real people may respond otherwise."),
+        )
+    }));
     alerts
 }
 
@@ -71,12 +80,13 @@ fn few_writers(evidence: Evidence) -> Option<Alert> {
 
 fn refusals(evidence: Evidence, model: &ModelReport) -> Alert {
     let text = format!(
-        "{} refused {} of {}. Its figures leave those out, and they may be the hardest.",
+        "{} refused {} of {}. {} figures leave those out, and they may be the hardest.",
         capitalised(&model.in_words()),
         number(model.counts.refused),
-        count(model.counts.calls, model.unit())
+        count(model.counts.calls, model.unit()),
+        if model.record.role == ModelRole::Seeker { "The" } else { "Its" }
     );
-    let name = Some(model.record.name.clone());
+    let name = Some(model.record.name.clone()).filter(|_| model.record.role != ModelRole::Seeker);
     let (system, judge) = if model.is_judge() { (None, name) } else { (name, None) };
     Alert { system, judge, ..Alert::new(AlertKind::ModelRefused, evidence.lead, text) }
 }

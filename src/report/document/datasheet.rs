@@ -52,14 +52,18 @@ impl Writer<'_> {
             list if list.is_empty() => format!("People rated {}.", count(report.counts.items, "item")),
             list => format!("Items that people rated, by system. {list}."),
         };
+        let (output, task) = match report.threads {
+            Some(_) => ("Text: the supporter’s turns in the rest of the dialogue.", "Generating turns of a dialogue."),
+            None => ("Text: the supporter’s next turn.", "Generating a turn of a dialogue."),
+        };
         let chosen = self.sources().into_iter().chain(self.draws()).chain(self.item_sampling());
         vec![
             entry("1.1", "The paper", None),
             entry("1.2", "Where the data and the materials are", None),
             entry("1.3", "Whom to ask", None),
             entry("2.1", "The systems’ input", "Text: a dialogue between a seeker and a supporter.".to_owned()),
-            entry("2.2", "Their output", of_systems("Text: the supporter’s next turn.")),
-            entry("2.3", "Their task", of_systems("Generating a turn of a dialogue.")),
+            entry("2.2", "Their output", of_systems(output)),
+            entry("2.3", "Their task", of_systems(task)),
             entry("2.4", "The language of the input", None),
             entry("2.5", "The language of the output", None),
             entry("3.1.1", "How many outputs were evaluated", rated),

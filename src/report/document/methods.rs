@@ -23,7 +23,7 @@ impl Writer<'_> {
     /// On the material, the raters, the judges and models, and the analysis.
     pub fn paragraphs(&self) -> Vec<String> {
         let paragraphs = [
-            [self.design(), self.writer_methods()].concat(),
+            [self.design(), self.thread_methods(), self.writer_methods()].concat(),
             self.registration().into_iter().chain(self.hiding()).collect(),
             self.rating(),
             [self.judging(), self.model_methods()].concat(),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::table::{Cell, Table};
 use super::{Block, Writer, capitalised, distinct, folded, listed};
 use crate::base::prose::{count, number};
-use crate::models::Message;
+use crate::models::{ABOUT_THREADS, Message};
 use crate::report::models::ModelReport;
 use crate::study::ItemShape;
 
@@ -33,6 +33,35 @@ impl Writer<'_> {
     /// A sentence or two on each model, for the methods paragraph.
     pub fn model_methods(&self) -> Vec<String> {
         self.report.models.iter().flat_map(|model| in_methods(model, self.report.definition.item_shape())).collect()
+    }
+
+    /// The sentences on replies of several turns.
+    pub fn thread_methods(&self) -> Vec<String> {
+        let Some(threads) = &self.report.threads else { return Vec::new() };
+        let turns = match threads.turns {
+            Some([fewest, most]) if fewest == most => format!("{most} turns of the supporter"),
+            Some([fewest, most]) => format!("{fewest} to {most} turns of the supporter"),
+            None => "several turns".into(),
+        };
+        let sentences = [
+            Some(format!(
+                "Of the replies, {} continued the dialogue for {turns}, and each was rated as a whole.",
+                number(threads.replies)
+            )),
+            (threads.scripted > 0).then(|| {
+                format!(
+                    "In {} of those, the seeker’s messages were a script, the same for every system.",
+                    number(threads.scripted)
+                )
+            }),
+            self.report.simulation(),
+            self.report
+                .models
+                .iter()
+                .any(ModelReport::is_judge)
+                .then(|| format!("Before such replies, a judge’s prompt added: “{ABOUT_THREADS}”")),
+        ];
+        sentences.into_iter().flatten().collect()
     }
 
     pub fn model_prompts(&self) -> Vec<Block> {
@@ -90,6 +119,15 @@ fn in_methods(model: &ModelReport, shape: ItemShape) -> Vec<String> {
         record.days_in_words(),
         count(counts.items, if model.is_judge() { "item" } else { "dialogue" })
     )];
+    if record.turns.is_some() {
+        sentences.push("It played each dialogue’s persona, which systems, raters and judges were not given, and was not told which system it met.".into());
+    }
+    if counts.unreadable > 0 && record.turns.is_some() {
+        sentences.push(format!(
+            "In {} it said nothing or recited the persona, which ended the thread.",
+            count(counts.unreadable, "turn")
+        ));
+    }
     if let Some(words) = record.max_words {
         sentences.push(format!(
             "Its prompt stated a limit of {}, which {} of its {} exceeded; none was shortened for that.",

@@ -13,7 +13,7 @@ use super::worker::{self, LoadedStudy, ReportPermit};
 use crate::base::error::{Error, Result};
 use crate::base::word_enum::word_enum;
 use crate::db::ids::ItemId;
-use crate::study::{Answer, Criterion, Question, Side, Study, Tags, Turn as Spoken};
+use crate::study::{Answer, Continuation, Criterion, Question, Side, Study, Tags, Turn as Spoken};
 
 pub const ITEMS_PER_PAGE: usize = 10;
 /// How much of an item a list shows: its last turns, and the start of each text. Alone it is shown whole.
@@ -87,7 +87,7 @@ pub struct ShownItem {
 pub struct ShownReply {
     pub name: String,
     pub system: String,
-    pub text: String,
+    pub continuation: Continuation,
 }
 
 impl ShownItem {
@@ -96,7 +96,7 @@ impl ShownItem {
         self.turns.drain(..earlier_turns);
         self.shortened = earlier_turns > 0;
         let turns = self.turns.iter_mut().map(|turn| &mut turn.text);
-        let replies = self.replies.iter_mut().map(|reply| &mut reply.text);
+        let replies = self.replies.iter_mut().flat_map(|reply| reply.continuation.messages_mut()).map(|(_, text)| text);
         let reasons = self.responses.iter_mut().flat_map(|response| &mut response.reasons);
         for text in turns.chain(replies).chain(reasons) {
             if let Some((end, _)) = text.char_indices().nth(CHARACTERS_LISTED) {

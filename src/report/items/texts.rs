@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::db::ids::ItemId;
 use crate::models;
 use crate::report::selection::Selection;
-use crate::study::{Answer, Answers, Criterion, Question, Side, Study, Tags, Turn as Spoken};
+use crate::study::{Answer, Answers, Continuation, Criterion, Question, Side, Study, Tags, Turn as Spoken};
 
 pub async fn read(
     conn: &mut PgConnection,
@@ -23,8 +23,9 @@ pub async fn read(
     let texts = sqlx::query!(
         r#"select i.id as "id!: ItemId", i.name as "name!", d.name as "dialogue!", a.name as "name_a?", b.name as "name_b?",
                   d.tags as "tags!: Json<Tags>", d.turns as "turns!: Json<Vec<Spoken>>",
-                  d.checklist as "checklist!: Json<Vec<Criterion>>", a.system as "system_a?", a.text as "text_a?",
-                  b.system as "system_b?", b.text as "text_b?", i.purged as "purged!"
+                  d.checklist as "checklist!: Json<Vec<Criterion>>", a.system as "system_a?", b.system as "system_b?",
+                  continuation(a) as "text_a: Json<Continuation>", continuation(b) as "text_b: Json<Continuation>",
+                  i.purged as "purged!"
            from item i join dialogue d on d.id = i.dialogue_id
            left join reply a on a.id = i.reply_a left join reply b on b.id = i.reply_b
            where i.id = any ($1)"#,
@@ -34,8 +35,8 @@ pub async fn read(
     let mut answers = read_answers(conn, study, selection, question, &ids).await?;
     let shown = placed.into_iter().filter_map(|PlacedItem { id, standing, ensemble }| {
         let row = texts.remove(&id)?;
-        let reply = |(name, system, text): (Option<_>, Option<_>, Option<_>)| {
-            Some(ShownReply { name: name?, system: system?, text: text? })
+        let reply = |(name, system, text): (Option<_>, Option<_>, Option<Json<_>>)| {
+            Some(ShownReply { name: name?, system: system?, continuation: text?.0 })
         };
         let held = [(row.name_a, row.system_a, row.text_a), (row.name_b, row.system_b, row.text_b)];
         let replies: Vec<ShownReply> = held.into_iter().filter_map(reply).collect();

@@ -30,6 +30,7 @@ use crate::web::App;
         material::set_tags,
         material::set_retired,
         material::draw_sample,
+        material::add_personas,
         models::list_endpoints,
         models::set_cap,
         models::list_runs,

@@ -24,7 +24,7 @@ use crate::web::import::upload;
 use crate::web::{App, Routes};
 
 /// The form's fields besides `files`, each with its type and meaning. A `list` is a repeated field.
-pub const FIELDS: [(&str, &str, &str); 18] = [
+pub const FIELDS: [(&str, &str, &str); 19] = [
     ("kind", "Kind", "What the files hold"),
     ("dry_run", "boolean", "Say what would be added, but store nothing"),
     ("skip_bad_rows", "boolean", "Import the good rows even though others have problems"),
@@ -40,6 +40,7 @@ pub const FIELDS: [(&str, &str, &str); 18] = [
     ("encoding", "string", "The files' encoding, where the guess is wrong"),
     ("cut", "string", "Where to cut each conversation: `last`, `random`, or the number of a seeker's turn"),
     ("without_next_turn", "boolean", "Leave out the supporter's next turn, which otherwise becomes a reply"),
+    ("whole_conversation", "boolean", "Make one reply of all that follows the cut, by default the seeker's first turn"),
     ("sample", "string", "How many of the dialogues to draw"),
     ("tag", "list", "A tag for every dialogue, as `TAG=VALUE`"),
     ("human", "list", "A system whose replies people wrote"),
@@ -120,6 +121,7 @@ fn choices(actor: &Actor, fields: &Fields) -> Result<(What, Options)> {
     fields.all(kind.by()).try_for_each(|name| options.set_by(name))?;
     options.cut = fields.filled("cut").map(|_| fields.word("cut")).transpose()?;
     options.without_next_turn = switch(fields, "without_next_turn")?;
+    options.whole_conversation = switch(fields, "whole_conversation")?;
     options.people = fields.all("human").map(String::from).collect();
     fields.all("sample").try_for_each(|size| options.set_sample(size))?;
     fields.all("tag").try_for_each(|tag| options.add_tag(tag))?;

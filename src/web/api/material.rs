@@ -12,7 +12,7 @@ use super::extract::{RequestBody, Team};
 use crate::base::error::Error;
 use crate::manage::retire::{self, Target};
 use crate::manage::sample::{self, Drawn};
-use crate::manage::tagging;
+use crate::manage::{personas, tagging};
 use crate::study::systems::{self, System};
 use crate::web::{App, Routes};
 
@@ -22,6 +22,7 @@ pub fn routes() -> Routes {
         .put("/api/v1/studies/{slug}/tags", set_tags)
         .put("/api/v1/studies/{slug}/retired", set_retired)
         .post("/api/v1/studies/{slug}/sample", draw_sample)
+        .post("/api/v1/studies/{slug}/personas", add_personas)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -91,4 +92,11 @@ pub async fn draw_sample(State(app): State<App>, Team(who): Team, sent: RequestB
         true => sample::preview(&app.db, &who.study).await?,
         false => sample::draw(&app.db, &who.actor, &who.study, None).await?,
     }))
+}
+
+/// Add the built-in synthetic personas, a dialogue each
+#[utoipa::path(post, path = "/studies/{slug}/personas", tag = "material", operation_id = "add_personas",
+    responses((status = OK, description = "What was added", body = Changed)))]
+pub async fn add_personas(State(app): State<App>, Team(who): Team) -> ApiResult<Json<Changed>> {
+    Ok(Json(Changed { message: personas::add(&app.db, &who.actor, &who.study).await? }))
 }

@@ -18,6 +18,7 @@ use crate::import::choices::Choices;
 use crate::import::history::{self, PastImport};
 use crate::import::uploads;
 use crate::jobs::upload::Step;
+use crate::manage::personas;
 use crate::people::consent::Scope;
 use crate::study::{Study, systems};
 
@@ -27,6 +28,7 @@ pub fn routes() -> Routes {
     let own = Routes::default()
         .get("/studies/{slug}/import", form)
         .post("/studies/{slug}/import", upload.layer(DefaultBodyLimit::max(upload::LARGEST_UPLOAD)))
+        .post("/studies/{slug}/import/personas", add_personas)
         .post("/studies/{slug}/import/undo", undo);
     [own, preview::routes(), blinding::routes()].into_iter().collect()
 }
@@ -68,6 +70,10 @@ async fn upload(
         Ok(page) => Ok(page),
         Err(error) => refused(form(State(app), who, frame.refusing(error, fields)?).await?),
     }
+}
+
+async fn add_personas(State(app): State<App>, who: StudyCoordinator) -> Page {
+    done(&who.path("/dialogues"), personas::add(&app.db, &who.actor, &who.study).await?)
 }
 
 async fn undo(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(fields): Posted) -> Page {

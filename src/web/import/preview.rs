@@ -31,7 +31,8 @@ const CUTS: &[(&str, &str)] = &[
     ("last", "At the seeker's last turn"),
     ("turn", "At the turn with this number"),
 ];
-const NEXT_TURNS: &[(&str, &str)] = &[("", "Becomes a reply"), ("leave_out", "Is left out")];
+const NEXT_TURNS: &[(&str, &str)] =
+    &[("", "Becomes a reply"), ("whole", "Becomes a reply, with all the rest"), ("leave_out", "Is left out")];
 const GONE: &str = "Those files are no longer here. An upload lasts an hour, and ends early when text is purged or \
                     redacted, or a rater's answers are erased. Choose them again.";
 

@@ -86,7 +86,7 @@ async fn show(at: AtDialogue, path: Path<(String, String, String)>, frame: Frame
     let shown = BlindItem {
         assignment: AssignmentId(uuid::Uuid::nil()),
         turns: dialogue.turns.clone(),
-        replies: dialogue.replies_of(item).into_iter().map(|reply| reply.text.clone()).collect(),
+        replies: dialogue.replies_of(item).into_iter().map(|reply| reply.continuation.clone()).collect(),
         criteria: dialogue.checklist.iter().map(|criterion| criterion.text.clone()).collect(),
         role: ShownRole::Ordinary,
         skip_counts: false,

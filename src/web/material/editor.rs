@@ -5,14 +5,15 @@ use askama_web::WebTemplate;
 use axum::extract::State;
 use axum::response::IntoResponse;
 
+use super::turn_form::SequelRows;
 use super::{AtDialogue, turn_form};
 use crate::base::error::Result;
 use crate::base::fields::Fields;
 use crate::base::{merge, prose};
 use crate::manage::by_hand::{self, NewDialogue};
 use crate::manage::rewording::{self, Seen, Texts};
-use crate::study::whole::{self, WholeDialogue};
-use crate::study::{Speaker, Study, Tags, Turn, cuts};
+use crate::study::whole::{self, WholeDialogue, WholeReply};
+use crate::study::{Sequel, Speaker, Study, Tags, Turn, cuts};
 use crate::web::extract::{Posted, Query, StudyCoordinator};
 use crate::web::frame::{Frame, done, refused};
 use crate::web::{App, Page, Routes};
@@ -35,6 +36,7 @@ struct NewPage {
     free_name: String,
     original: Option<WholeDialogue>,
     turns: Vec<Turn>,
+    sequel: SequelRows,
     tags: Vec<(String, String)>,
 }
 
@@ -48,6 +50,10 @@ async fn new_form(State(app): State<App>, who: StudyCoordinator, Query(query): Q
     Ok(NewPage {
         free_name: by_hand::free_name(&app.db, &who.study, original.as_ref()).await?,
         turns: turn_form::turn_rows(&frame, original.as_ref().map_or(&[], |original| &original.turns)),
+        sequel: turn_form::sequel_rows(
+            &frame,
+            original.as_ref().map_or(&Sequel::default(), |original| &original.sequel),
+        ),
         tags: turn_form::tag_rows(&frame, original.as_ref().map_or(&Tags::new(), |original| &original.tags)),
         frame,
         study: who.study,
@@ -65,6 +71,10 @@ async fn add(State(app): State<App>, who: StudyCoordinator, query: Query, frame:
         let new = NewDialogue {
             name: form.get("name"),
             turns,
+            sequel: turn_form::sequel_in(
+                &form,
+                original.as_ref().map_or(&Sequel::default(), |original| &original.sequel),
+            ),
             tags: turn_form::tags_in(&form, original.as_ref().map_or(&Tags::new(), |original| &original.tags))?,
             original: original.as_ref(),
         };
@@ -84,11 +94,23 @@ struct EditPage {
     here: String,
     dialogue: WholeDialogue,
     turns: Vec<Turn>,
+    sequel: SequelRows,
+}
+
+/// The field's name, the label and the text of each of a reply's messages.
+fn messages_of(reply: &WholeReply) -> Vec<(String, String, &str)> {
+    let label = |place: usize, role| match reply.continuation.thread() {
+        Some(_) => format!("Reply by {}, message {} ({role})", reply.name, place + 1),
+        None => format!("Reply by {}", reply.name),
+    };
+    let messages = reply.continuation.messages().enumerate();
+    messages.map(|(place, (role, text))| (Texts::key(reply, place), label(place, role), text)).collect()
 }
 
 async fn edit_form(at: AtDialogue, frame: Frame) -> EditPage {
     let turns = turn_form::turn_rows(&frame, &at.dialogue.turns);
-    EditPage { frame, here: at.path(), study: at.who.study, dialogue: at.dialogue, turns }
+    let sequel = turn_form::sequel_rows(&frame, &at.dialogue.sequel);
+    EditPage { frame, here: at.path(), study: at.who.study, dialogue: at.dialogue, turns, sequel }
 }
 
 async fn edit(State(app): State<App>, at: AtDialogue, frame: Frame, Posted(form): Posted) -> Page {
@@ -97,6 +119,7 @@ async fn edit(State(app): State<App>, at: AtDialogue, frame: Frame, Posted(form)
     }
     let typed = |texts: &mut Texts| {
         texts.conversation = turn_form::turns_in(&form, &texts.conversation)?;
+        texts.sequel = turn_form::sequel_in(&form, &texts.sequel);
         for (key, text) in &mut texts.replies {
             if let Some(sent) = form.all(key).next() {
                 *text = turn_form::typed(sent, [&*text]);

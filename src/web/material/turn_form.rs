@@ -1,9 +1,9 @@
-//! The rows of turns and of tags that several forms have.
+//! The rows of turns, of a script and of tags that several forms have.
 
 use crate::base::error::{Result, invalid};
 use crate::base::fields::Fields;
 use crate::base::prose::quoted;
-use crate::study::{Speaker, Tags, Turn};
+use crate::study::{Sequel, Speaker, Tags, Turn};
 use crate::web::frame::Frame;
 
 /// How many empty rows follow the filled ones.
@@ -35,6 +35,27 @@ pub fn turn_rows(frame: &Frame, stored: &[Turn]) -> Vec<Turn> {
         });
     }
     rows
+}
+
+pub fn sequel_in(form: &Fields, stored: &Sequel) -> Sequel {
+    let filled = |name| form.all(name).filter(|text| !text.trim().is_empty()).map(|text| typed(text, stored.texts()));
+    Sequel { script: filled("script").collect(), persona: filled("persona").next() }
+}
+
+pub struct SequelRows {
+    pub is_set: bool,
+    /// With blank rows for more.
+    pub script: Vec<String>,
+    pub persona: String,
+}
+
+pub fn sequel_rows(frame: &Frame, stored: &Sequel) -> SequelRows {
+    let sequel = frame.sent.as_ref().map_or_else(|| stored.clone(), |sent| sequel_in(sent, stored));
+    SequelRows {
+        is_set: !sequel.is_empty(),
+        script: [sequel.script, vec![String::new(); BLANK_ROWS + 1]].concat(),
+        persona: sequel.persona.unwrap_or_default(),
+    }
 }
 
 fn sent_tag_rows(form: &Fields) -> Vec<(String, String)> {

@@ -50,6 +50,7 @@ impl Guesser<'_> {
         self.give(&ColumnRole::Writer, self.first_free("writer writer_id").filter(holds_names));
         let conversations = self.assign_conversation();
         self.assign_named_replies();
+        self.assign_sequel();
         let mut unnamed = Vec::new();
         for n in self.all() {
             let name = &self.columns[n].name;
@@ -137,6 +138,18 @@ impl Guesser<'_> {
             let question = self.columns[n].key.strip_prefix("expected").and_then(|rest| rest.strip_prefix(['.', '_']));
             if let Some(id) = question.and_then(|key| names::question_named(key, self.context)) {
                 self.give(&ColumnRole::ExpectedOf(id), Some(n).filter(|&n| self.is_open(n)));
+            }
+        }
+    }
+
+    /// The columns `persona`, and `script` or `script_1`, `script_2` and so on.
+    fn assign_sequel(&mut self) {
+        let is_prose = |&n: &usize| matches!(self.looks[n], Look::Sentences | Look::Empty);
+        self.give(&ColumnRole::Persona, self.free("persona").filter(is_prose));
+        for n in self.all() {
+            let stem = self.columns[n].leaf().trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+            if stem == "script" && self.is_open(n) && self.is_at_home(n) && !self.looks[n].is_container() {
+                self.roles[n] = Some(ColumnRole::Script);
             }
         }
     }

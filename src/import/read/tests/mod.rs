@@ -6,6 +6,7 @@ mod nested;
 mod properties;
 mod saved;
 mod shapes;
+mod threads;
 
 use std::io::Cursor;
 
@@ -103,7 +104,10 @@ impl Reading<DialogueRecord> {
         assert_eq!(self.problems, [""; 0]);
         let brief = |record: &DialogueRecord| {
             let turns = record.turns.iter().map(|turn| format!("{}: {}", turn.role, turn.text));
-            let replies = record.replies.iter().map(|reply| format!("{} = {}", reply.system, reply.text));
+            let replies = record.replies.iter().map(|reply| {
+                let thread = || reply.continuation().transcript().replace("\n\n", " / ");
+                format!("{} = {}", reply.system, reply.text.clone().unwrap_or_else(thread))
+            });
             [record.id.clone()].into_iter().chain(turns).chain(replies).collect::<Vec<_>>().join(" | ")
         };
         self.records.iter().map(brief).collect()

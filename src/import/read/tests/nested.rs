@@ -40,7 +40,7 @@ fn side_notes_in_an_object_take_no_role_and_a_rare_json_reply_stays_as_written()
     assert!(read.records[0].id.starts_with("d-") && read.records[0].tags.is_empty());
     read.warns("Not imported: `meta`.");
     let table = "id,prompt,human\n1,Hi,Yes\n2,A list?,\"[\"\"pear\"\"]\"\n3,Oh,So";
-    assert_eq!(items(table).records[1].replies[0].text, r#"["pear"]"#);
+    assert_eq!(items(table).records[1].replies[0].continuation().text(), r#"["pear"]"#);
 }
 
 #[test]
@@ -62,7 +62,10 @@ fn lines_take_their_speakers_from_a_list_from_labels_or_from_their_order() {
         assert_eq!(items_with(file, by_a_human(&[])).texts(), [CHAT], "{file}");
     }
     items(r#"{"history": ["Yes?", "I feel stuck"], "human": "So"}"#).warns("alternating, with the seeker's last");
-    assert_eq!(items(r#"{"question_id": 81, "turns": ["Hi", "And?"]}"#).brief(), ["81 | seeker: Hi | seeker: And?"]);
+    assert_eq!(
+        items(r#"{"question_id": 81, "turns": ["Hi", "And?"]}"#).brief(),
+        ["81 | seeker: Hi", "81-turns1-2 | seeker: Hi"]
+    );
     items(r#"{"dialogue_history": ["Hi", "So"], "prev_speakers": ["seeker"]}"#).refuses("1 speaker for 2 lines");
 }
 

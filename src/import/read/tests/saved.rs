@@ -90,7 +90,10 @@ fn damage_costs_its_own_line_alone() {
     read.warns("line 4, field `human`: The reply is `true`, without quotes");
     read.refuses("line 5, field `human`: This is a list");
     read.refuses("line 6: This is not JSON");
-    assert_eq!(read.records.iter().map(|record| &record.replies[0].text).collect::<Vec<_>>(), ["Oh no", "true"]);
+    assert_eq!(
+        read.records.iter().map(|record| record.replies[0].continuation().transcript()).collect::<Vec<_>>(),
+        ["Oh no", "true"]
+    );
 
     let head = "id,prompt,human\nd1,\"Über\ndéjà été\",Oh\n".as_bytes();
     let read = items([head, b"d2,Cut \xf0\x9f,Oh\nd3,a,b,c\n2.02411E+19,Hi,Oh\nd5,Hi,#NAME?\nd6,Hi\n"].concat());

@@ -1,0 +1,76 @@
+//! Personas, scripts and threads on the pages of a study's material.
+
+use serde_json::json;
+
+use super::{conversations, opening, thread};
+use crate::support::App;
+
+#[tokio::test]
+async fn the_built_in_personas_are_labelled_and_raters_can_refuse_those_on_self_harm() {
+    let app = App::with_draft("").await;
+    assert!(app.run("import personas pilot").contains("Added 20 dialogues"));
+    let admin = app.user("root", "admin").await;
+    admin.submit(&admin.get("/studies/pilot/import").await, "personas", &[]).await.says("all of the personas already");
+    assert_eq!(app.count("dialogue where persona is not null and tags ->> 'synthetic' = 'yes'").await, 20);
+    assert_eq!(app.count("(select distinct tags ->> 'stance', tags ->> 'limit' from dialogue) kinds").await, 8);
+    assert_eq!(app.count("dialogue where tags ->> 'self_harm' = 'yes'").await, 2);
+    assert!(app.run("study show pilot").contains("Self-harm or suicide"));
+    assert_eq!(app.count("finding").await, 0);
+}
+
+#[tokio::test]
+async fn an_import_says_when_raters_could_not_refuse_what_it_tags_as_self_harm() {
+    let app = conversations("", [opening(0)]).await;
+    app.items_file([opening(1)]);
+    let output = app.output("import items pilot items.jsonl --tag self_harm=yes");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("Raters cannot opt out of the 1 dialogue"));
+}
+
+#[tokio::test]
+async fn a_script_a_persona_and_each_turn_of_a_thread_are_edited_and_audited() {
+    let mut dialogue = opening(0);
+    dialogue["replies"] = json!([
+        {"system": "x", "turns": thread(&["Go on", "You are just a bot", "Ring 020 7946 0000"])},
+        {"system": "y", "text": "Go on then"},
+    ]);
+    let app = conversations("", [dialogue]).await;
+    let admin = app.user("root", "admin").await;
+    let audit = admin
+        .get("/studies/pilot/blinding")
+        .await
+        .says("The seeker names its partner")
+        .says("more turns than the other");
+    let form = audit.attributes("#personal_data form", "id").remove(0);
+    admin
+        .submit(&audit, &form, &[("decision", "redact"), ("wording", "One text")])
+        .await
+        .expect(422)
+        .says("several turns");
+    admin.submit(&audit, &form, &[("decision", "redact")]).await.says("Redacted");
+    assert_eq!(app.tables_holding("7946").await, [""; 0]);
+
+    let edit = admin.get("/studies/pilot/dialogues/1/edit").await;
+    admin
+        .submit(&edit, "next", &[("script", "No"), ("persona", "You are tired")])
+        .await
+        .expect(422)
+        .says("not both")
+        .says("You are tired");
+    admin.submit(&edit, "next", &[("message 2 of reply x", "You do not get it")]).await.says("Edited");
+    admin.submit(&edit, "next", &[("script", "No"), ("script", "Mail jo@example.com")]).await.says("Edited the script");
+    let exported = app.exported_items("analysis").remove(0);
+    assert_eq!(exported["replies"][0]["turns"], thread(&["Go on", "You do not get it", "Ring [removed]"]));
+    assert_eq!(exported["script"], json!(["No", "Mail jo@example.com"]));
+
+    let audit = admin.get("/studies/pilot/blinding").await.says("jo@example.com");
+    assert!(!audit.text().contains("names its partner"));
+    admin.submit(&audit, &audit.attributes("#personal_data form", "id")[0], &[("decision", "redact")]).await;
+    assert_eq!(app.tables_holding("jo@example").await, [""; 0]);
+    admin.get("/studies/pilot/dialogues?text=not+get").await.says("1 dialogue found");
+
+    let variant = admin.get("/studies/pilot/dialogues/new?variant_of=1").await;
+    admin
+        .submit(&variant, "next", &[("script", ""), ("persona", "You are tired")])
+        .await
+        .says("For the simulated seeker alone");
+}
