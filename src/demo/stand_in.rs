@@ -1,12 +1,10 @@
-//! The demo's stand-in for a model, which needs no key. It reads nothing: its answers are drawn from a hash of the request.
+//! The demo's stand-in for a model, which needs no key. It reads nothing: its answers are drawn at random.
 
 use std::time::Duration;
 
-use rand::SeedableRng;
+use rand::rngs::ThreadRng;
 use rand::seq::IndexedRandom;
-use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::base::error::Result;
 use crate::models::{Model, ModelRole, read_models, usual_prompt};
@@ -69,7 +67,7 @@ pub fn endpoint(url: &str) -> Result<Vec<Model>> {
 
 /// A verdict that fits the request's schema, or else a seeker's turn or a reply.
 pub fn answer(request: &Value) -> String {
-    let random = &mut ChaCha8Rng::from_seed(Sha256::digest(request.to_string()).into());
+    let random = &mut rand::rng();
     let is_seeker = request["messages"][0]["content"]
         .as_str()
         .is_some_and(|prompt| prompt.starts_with(usual_prompt(ModelRole::Seeker)));
@@ -80,7 +78,7 @@ pub fn answer(request: &Value) -> String {
     }
 }
 
-fn drawn(schema: &Value, random: &mut ChaCha8Rng) -> Value {
+fn drawn(schema: &Value, random: &mut ThreadRng) -> Value {
     if let Some(values) = schema["enum"].as_array() {
         values.choose(random).cloned().unwrap_or_default()
     } else if let Some(keys) = schema["properties"].as_object() {

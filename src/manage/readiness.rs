@@ -4,6 +4,8 @@ use sqlx::PgPool;
 
 use crate::base::error::Result;
 use crate::base::prose::{count, number, quoted};
+use crate::import::blinding::findings;
+use crate::models::replies;
 use crate::people::topics;
 use crate::plan;
 use crate::queue::checks;
@@ -205,7 +207,9 @@ pub struct NextStep {
 }
 
 /// `checks` are those of the checklist and the snags.
-pub fn next_step(study: &Study, progress: &Progress, checks: &[Check]) -> NextStep {
+pub async fn next_step(db: &PgPool, study: &Study, progress: &Progress, checks: &[Check]) -> Result<NextStep> {
+    let held: i64 = replies::waiting(db, study).await?.iter().map(|system| system.complete).sum();
+    let undecided = if study.state == State::Draft { findings::undecided(db, study).await? } else { 0 };
     // A small study may be meant as a trial.
     let unready = checks.iter().find(|check| !check.ready && check.page != "/plan");
     let is_rated = progress.ratings_filled >= progress.ratings_wanted;
@@ -217,11 +221,17 @@ pub fn next_step(study: &Study, progress: &Progress, checks: &[Check]) -> NextSt
         (state, _) if task.is_writing() && (state == State::Closed || is_rated) => {
             ("Go on in the rating study".into(), RATING_STUDY)
         }
+        (state, _) if held > 0 && state != State::Closed => {
+            (format!("Pair {}", count(held, "held reply")), "/models#held")
+        }
         (State::Draft, _) if progress.dialogues == 0 => ("Import conversations".into(), "/import"),
         (State::Draft, _) if progress.items == 0 => ("Add replies".into(), "/models"),
         (State::Closed, _) => ("Read the report".into(), "/report"),
         (_, Some(check)) => {
             (format!("See to the {}", check.name.to_lowercase().replace("prolific", "Prolific quota")), check.page)
+        }
+        (State::Draft, None) if undecided > 0 => {
+            (format!("Decide on {} of the blinding audit", count(undecided, "finding")), "/blinding")
         }
         (State::Draft, None) => ("Open the study".into(), "#state"),
         _ if progress.open_flags > 0 => {
@@ -233,5 +243,5 @@ pub fn next_step(study: &Study, progress: &Progress, checks: &[Check]) -> NextSt
         (State::Open, None) if task.is_writing() => ("Read the replies as they come".into(), "/replies"),
         (State::Open, None) => ("Watch the raters' work".into(), "/quality"),
     };
-    NextStep { text, page }
+    Ok(NextStep { text, page })
 }

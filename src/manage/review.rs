@@ -158,7 +158,9 @@ pub async fn accept(db: &PgPool, actor: &Actor, study: &Study, chosen: Chosen<'_
     }
     let marked = taken.iter().filter(|each| !each.marks.is_empty()).count();
     sentences
-        .extend((marked > 0).then(|| format!("Marked, so that the report also leaves them out: {}.", number(marked))));
+        .extend((marked > 0).then(|| {
+            format!("Marked, so that the report gives its figure with and without them: {}.", number(marked))
+        }));
     let waiting = left.iter().filter(|each| each.reply.standing == ReplyStanding::Waiting).count();
     sentences.extend(match chosen {
         Chosen::These(ids) => passed_over(ids, taken.len()),

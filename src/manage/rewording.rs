@@ -94,6 +94,12 @@ pub async fn edit(
         edited.push("the conversation".to_owned());
     }
     if texts.sequel != dialogue.sequel {
+        if !dialogue.sequel.is_empty() && dialogue.replies.iter().any(|reply| reply.continuation.thread().is_some()) {
+            invalid!(
+                "The dialogue has conversations that followed its script or persona, and later ones would be paired \
+                 with them. Copy what you typed into a variant instead."
+            );
+        }
         texts.sequel.check().map_err(|(_, why)| Error::Invalid(why))?;
         dialogues::set_sequel(tx, id, &texts.sequel).await?;
         findings::forget(tx, id, None).await?;

@@ -280,7 +280,11 @@ pub async fn sum_up(
         (waiting, "held until the other models have answered", "Run this again, or take those out of the file."),
         (all.too_long, "over the word limit", "They are not shortened, and the report counts them."),
         (all.empty, "empty", "Raters will see “(no reply)”."),
-        (all.unpaired, "in no item", "The study's `pairing` has no pair left for them."),
+        (
+            all.unpaired,
+            "in no item",
+            "The study's `pairing` has no pair left for them, or no other system has replied there yet.",
+        ),
     ] {
         if let Some(dialogues) = dialogues {
             let replies = count(dialogues.len(), "reply");

@@ -169,6 +169,18 @@ pub async fn list(db: impl PgExecutor<'_>, study: &Study) -> Result<Vec<SavedRun
     Ok(rows.fetch_all(db).await?.into_iter().map(|row| SavedRun { id: row.id, settings: row.settings.0 }).collect())
 }
 
+/// The seeker of the latest run that has one. One that has spoken comes before one that has not.
+pub async fn usual_seeker(db: &PgPool, study: &Study) -> Result<Option<SeekerSettings>> {
+    let seeker = sqlx::query_scalar!(
+        r#"select seeker as "seeker!: Json<SeekerSettings>" from model_run r, lateral (select settings -> 'seeker' as seeker) own
+           where study_id = $1 and seeker <> 'null'
+           order by exists (select from used_setup where study_id = $1 and role = 'seeker' and name = seeker ->> 'name') desc, r.id desc
+           limit 1"#,
+        study.id.0
+    );
+    Ok(seeker.fetch_optional(db).await?.map(|seeker| seeker.0))
+}
+
 /// Saves a new run. The same settings again give the same run, as a form may be sent twice.
 pub async fn create(db: &PgPool, study: &Study, endpoints: &Endpoints, settings: &RunSettings) -> Result<RunId> {
     let (mut tx, study) = crate::study::begin(db, study).await?;

@@ -73,7 +73,11 @@ impl Setup<'_> {
             r#"select case $2 when 'judge' then
                  exists (select from verdict v where study_id = $1 and judge = $3
                            and not exists (select from verdict_call where verdict_id = v.id))
-               when 'seeker' then false
+               when 'seeker' then
+                 exists (select from reply r join dialogue d on d.id = r.dialogue_id
+                         where d.study_id = $1 and r.seeker = $3
+                           and not exists (select from reply_call c join model_setup s on s.id = c.setup_id
+                                           where c.dialogue_id = d.id and s.name = r.system and c.seeker = $3))
                else
                  exists (select from reply r join dialogue d on d.id = r.dialogue_id
                          where d.study_id = $1 and $3 in (r.system, r.name)

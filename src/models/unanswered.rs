@@ -1,11 +1,13 @@
 //! The dialogues that a system has yet to answer, and why it cannot be asked about some.
 
+use std::collections::BTreeSet;
+
 use sqlx::PgPool;
 
 use super::Model;
 use super::plan::Call;
 use crate::base::error::Result;
-use crate::base::prose::{count, quoted, some_of};
+use crate::base::prose::{count, either, quoted, some_of};
 use crate::base::word_enum::word_enum;
 use crate::db::ids::DialogueId;
 use crate::study::Study;
@@ -34,15 +36,18 @@ pub async fn of(db: &PgPool, study: &Study, model: &Model) -> Result<Unanswered>
                   octet_length(d.turns::text) + octet_length(script::text) as "bytes!", jsonb_array_length(script) as "script!",
                   (select count(*) from thread_call
                    where dialogue_id = d.id and system_id in (table own) and outcome = 'complete') as "written!",
+                  other.seeker as other_seeker,
                   case when persona is null then null
                        when $4::text is null then 'no_seeker'
-                       when exists (select from reply where dialogue_id = d.id and seeker <> $4)
-                         or exists (select from thread_call where dialogue_id = d.id and outcome = 'complete'
-                                      and setup_id <> system_id and setup_id not in (table seeker)) then 'other_seeker'
+                       when other.seeker is not null then 'other_seeker'
                        when exists (select from thread_call where dialogue_id = d.id and outcome <> 'complete'
                                       and system_id in (table own) and setup_id in (table seeker)) then 'seeker_failed'
                   end as "hindrance: Hindrance"
-           from dialogue d
+           from dialogue d left join lateral (
+             select seeker from reply where dialogue_id = d.id and seeker <> $4
+             union all
+             select s.name from thread_call join model_setup s on s.id = setup_id
+             where dialogue_id = d.id and outcome = 'complete' and s.role = 'seeker' and s.name <> $4 limit 1) other on true
            where d.study_id = $1 and d.turns -> -1 ->> 'role' = 'seeker' and not d.retired
              and coalesce((select bool_or(role = 'study' and retired_at is null) from item where dialogue_id = d.id), true)
              and not exists (select from reply_call where dialogue_id = d.id and setup_id in (table own))
@@ -75,11 +80,13 @@ pub async fn of(db: &PgPool, study: &Study, model: &Model) -> Result<Unanswered>
     let remarks = Hindrance::ALL.iter().filter_map(|&hindrance| {
         let names: Vec<String> =
             rows.iter().filter(|row| row.hindrance == Some(hindrance)).map(|row| row.name.clone()).collect();
+        let others: BTreeSet<&str> = rows.iter().filter_map(|row| row.other_seeker.as_deref()).collect();
+        let with_theirs = format!("Each dialogue keeps its seeker, so run it with {} too.", either(others));
         let (why, remedy) = match hindrance {
             Hindrance::NoSeeker => {
                 ("with a persona", "Give the run a seeker, in its settings or under `[seeker]` in the model file.")
             }
-            Hindrance::OtherSeeker => ("in which another seeker has spoken", "Run it with that seeker too."),
+            Hindrance::OtherSeeker => ("in which another seeker has spoken", with_theirs.as_str()),
             Hindrance::SeekerFailed => (
                 "in which the seeker refused, was cut off, said nothing or recited its persona",
                 "Such a thread is never paired, and the report counts it.",

@@ -13,6 +13,8 @@ use crate::study::{Definition, Pairing, Study, within};
 /// What is supposed of a study that has no items yet.
 const USUAL_DIALOGUES: u32 = 100;
 const USUAL_WORDS: f64 = 250.0;
+/// The same, of a further message of the seeker and its answer.
+const USUAL_WORDS_AN_EXCHANGE: f64 = 80.0;
 /// By how many dialogues a draw may miss its share.
 const ROUNDING: f64 = 3.0;
 
@@ -95,6 +97,8 @@ pub(super) struct Material {
     /// The means over the people's items.
     chars: Option<f64>,
     criteria: Option<f64>,
+    /// The mean over the dialogues, of the exchanges that a script or a persona adds to a reply.
+    later_exchanges: Option<f64>,
     pub has_gold: bool,
     pub has_attention: bool,
 }
@@ -105,6 +109,7 @@ impl Material {
             Self,
             r#"with dialogues as (
                  select id, jsonb_array_length(checklist) as criteria,
+                        case when persona is null then jsonb_array_length(script) else $2 - 1 end as exchanges,
                         (select sum(length(turn ->> 'text')) from jsonb_array_elements(turns) turn) as chars
                  from dialogue where study_id = $1 and not retired offset 0),
                live as (select * from item where study_id = $1 and retired_at is null),
@@ -120,16 +125,20 @@ impl Material {
                       count(*) filter (where rated and rated_once) as "rated_once!",
                       (select count(distinct judge) from verdict where study_id = $1) as "judges!",
                       (avg(chars) filter (where rated))::float8 as chars, (avg(criteria) filter (where rated))::float8 as criteria,
+                      (select avg(exchanges) from dialogues)::float8 as later_exchanges,
                       exists (select from live where role = 'gold') as "has_gold!",
                       exists (select from live where role = 'attention') as "has_attention!"
                from items"#,
-            study.id.0
+            study.id.0,
+            i32::from(crate::models::USUAL_TURNS)
         );
         Ok(material.fetch_one(db).await?)
     }
 
     pub fn seconds_a_rating(&self, definition: &Definition) -> f64 {
-        let words = self.chars.map_or(USUAL_WORDS, |chars| chars / CHARACTERS_A_WORD);
+        let exchanges = self.later_exchanges.unwrap_or(0.0) * definition.item_shape().reply_count() as f64;
+        let words =
+            self.chars.map_or(USUAL_WORDS + exchanges * USUAL_WORDS_AN_EXCHANGE, |chars| chars / CHARACTERS_A_WORD);
         rating_seconds(words, definition.rater_questions().count() as f64 + self.criteria.unwrap_or(0.0))
     }
 }

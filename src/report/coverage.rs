@@ -16,6 +16,9 @@ pub struct Coverage {
     pub opt_outs: BTreeMap<String, i64>,
     /// Dialogues that share their cluster with an earlier one, as variants do with their original.
     pub variants: usize,
+    /// The most items for people that one dialogue has.
+    #[serde(skip)]
+    pub most_of_a_dialogue: usize,
 }
 
 /// How far a set of items has been rated. `k` is the number of ratings that each item takes.
@@ -43,6 +46,10 @@ impl Coverage {
         let clusters: Vec<usize> =
             data.dialogues.iter().zip(&view.dialogues).filter(|(_, kept)| **kept).map(|(own, _)| own.cluster).collect();
         coverage.variants = clusters.len() - clusters.chunk_by(usize::eq).count();
+        let selected =
+            data.items.chunk_by(|x, y| x.dialogue == y.dialogue).filter(|items| view.dialogues[items[0].dialogue]);
+        let for_people = selected.map(|items| items.iter().filter(|item| !item.judges_only && !item.retired).count());
+        coverage.most_of_a_dialogue = for_people.max().unwrap_or(0);
         for (n, item) in data.items.iter().enumerate().filter(|&(n, _)| view.has_item(data, n)) {
             let skips = data.skips.get(&n).into_iter().flatten().filter(|group| view.has_group(group)).count();
             let add = |counts: &mut CoverageCounts| counts.add(item, ratings[n], skips, k);

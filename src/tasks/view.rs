@@ -36,6 +36,11 @@ pub enum ShownRole {
 }
 
 impl BlindItem {
+    /// Whether the other reply goes on for more turns than this one.
+    pub fn ends_early(&self, reply: &Continuation) -> bool {
+        self.replies.iter().any(|other| other.shown_turns().len() > reply.shown_turns().len())
+    }
+
     pub fn has_threads(&self) -> bool {
         self.replies.iter().any(|reply| reply.thread().is_some())
     }

@@ -40,7 +40,7 @@ async fn personas_become_simulated_conversations_which_are_rated_turn_against_tu
         browser.says(items).await;
     }
     browser.open("/studies/pilot/dialogues/2").await;
-    browser.says("Seeker simulated by seeker").await;
+    browser.says("Seeker simulated by seeker-1").await;
     browser.check_accessibility().await;
 
     app.run("study open pilot");

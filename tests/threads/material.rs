@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{conversations, opening, thread};
+use super::{conversations, opening, thread, with_persona, with_script};
 use crate::support::App;
 
 #[tokio::test]
@@ -73,4 +73,12 @@ async fn a_script_a_persona_and_each_turn_of_a_thread_are_edited_and_audited() {
         .submit(&variant, "next", &[("script", ""), ("persona", "You are tired")])
         .await
         .says("For the simulated seeker alone");
+}
+
+#[tokio::test]
+async fn a_plan_reckons_with_the_turns_that_are_yet_to_be_written() {
+    for (dialogue, seconds) in [(opening(0), 88), (with_script(0), 219), (with_persona(0), 219)] {
+        let plan = conversations("", [dialogue]).await.run("study plan pilot");
+        assert!(plan.contains(&format!("A rating takes {seconds} seconds")), "{plan}");
+    }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{conversations, opening, planted, prefers_warmth, thread, with_persona, with_script};
 use crate::judges::stand_in::{Does, StandIn, fails, holds, says};
-use crate::judges::{JUDGE, MODELS, REPLIES, ends, start};
+use crate::judges::{JUDGE, MODELS, REPLIES, ends, jobs_ended, start};
 use crate::support::{App, HIDDEN};
 
 /// The report's answer on systems, once a judge has compared the two planted ones.
@@ -102,8 +102,18 @@ async fn a_seekers_name_stands_for_one_thing_and_a_dialogue_keeps_its_seeker() {
     }
     app.import_items([with_persona(1)]);
     app.file("models.toml", server.entry("fades", "") + &server.seeker("understudy", ""));
-    assert!(ends(start(&app, REPLIES), true).contains("in which another seeker has spoken (`d0`)"));
+    assert!(
+        ends(start(&app, REPLIES), true).contains("(`d0`). Each dialogue keeps its seeker, so run it with `actor`")
+    );
     assert_eq!((app.count("reply").await, app.count("item").await), (2, 0));
+
+    let admin = app.user("root", "admin").await;
+    let edit = admin.get("/studies/pilot/dialogues/1/edit").await;
+    admin.submit(&edit, "next", &[("persona", "You are furious")]).await.expect(422).says("into a variant");
+    let imported = conversations("", app.exported_items("analysis")).await;
+    imported.import_items([with_persona(2)]);
+    imported.file("models.toml", server.entry("late", "") + &server.seeker("actor", "turns = 5"));
+    imported.refuses(REPLIES, "imported replies under the name `actor`");
 }
 
 #[tokio::test]
@@ -195,10 +205,39 @@ async fn the_models_page_forecasts_tries_and_runs_threads_and_offers_the_same_se
     assert_eq!(app.count("thread_call").await, 0);
     admin.finish(&app, &run, "start").await.says("wrote 2 replies");
 
+    admin.set_up_run("system", "draft", &[("seeker_name", "other")]).await.says("run it with seeker-1 too");
     let run = admin.set_up_run("system", "y", &[("endpoint", "fades")]).await.says("The cap leaves this study 3 calls");
     admin.finish(&app, &run, "start").await.says("all the calls that it may to actor");
     let list = admin.get(MODELS).await.says("Plays the seeker");
     admin.submit(&list, "cap-3", &[("cap", "12")]).await.expect(200);
     admin.finish(&app, &admin.get(&run.path).await, "start").await.says("It has 2");
     assert_eq!(app.count("item").await, 2);
+}
+
+#[tokio::test]
+async fn the_pages_lead_on_from_held_replies_and_say_when_a_finished_judge_has_more_to_do() {
+    let (server, judge) = (StandIn::start(planted), StandIn::start(prefers_warmth));
+    let entries = server.entry("steady", "") + &server.entry("fades", "") + &judge.entry("j", "");
+    let app = conversations("human_sample = 1", (0..2).map(opening)).await.with_endpoints(entries);
+    let admin = app.user("root", "admin").await;
+    let reply = async |name, endpoint| {
+        admin.finish(&app, &admin.set_up_run("system", name, &[("endpoint", endpoint)]).await, "start").await
+    };
+    let pair = async || {
+        admin.submit(&admin.get(MODELS).await, "pair", &[]).await.expect(200);
+        jobs_ended(&app).await;
+    };
+    reply("x", "steady").await;
+    reply("y", "fades").await;
+    admin.get("/studies/pilot").await.says("Next: Pair 4 held replies");
+    pair().await;
+    admin.finish(&app, &admin.set_up_run("judge", "j", &[("endpoint", "j")]).await, "start").await;
+    reply("late", "steady").await;
+    pair().await;
+    admin.get(MODELS).await.says("8 calls left").says("People will not rate late");
+    app.run("study sample pilot");
+    assert!(!admin.get(MODELS).await.text().contains("People will"));
+    assert!(
+        app.run("report pilot").split_whitespace().collect::<Vec<_>>().join(" ").contains("more than that, up to 2")
+    );
 }

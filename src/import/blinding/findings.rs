@@ -75,6 +75,12 @@ pub async fn kept(db: &PgPool, study: &Study) -> Result<u64> {
     Ok(kept.fetch_one(db).await?.unsigned_abs())
 }
 
+/// How many findings await a decision.
+pub async fn undecided(db: &PgPool, study: &Study) -> Result<i64> {
+    let open = sqlx::query_scalar!(r#"select count(*) as "n!" from open_finding where study_id = $1"#, study.id.0);
+    Ok(open.fetch_one(db).await?)
+}
+
 /// Opens the kept findings again, and returns how many there were.
 pub async fn reopen(conn: &mut PgConnection, study_id: StudyId) -> Result<u64> {
     let reopened = sqlx::query!(

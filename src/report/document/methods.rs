@@ -127,6 +127,10 @@ impl Writer<'_> {
         sentences.extend(report.synthetic.then(|| "The data are synthetic.".to_owned()));
         sentences.extend(report.selection.in_words().map(|only| format!("{only} were analysed.")));
         sentences.extend(self.sources().into_iter().chain(self.draws()));
+        let variants = report.coverage.variants;
+        sentences.extend(
+            (variants > 0).then(|| format!("The material included {} of other dialogues.", count(variants, "variant"))),
+        );
         let items = count(all.planned + all.judges_only, "item");
         let systems = count(report.coverage.systems.len(), "system");
         sentences.push(match report.definition.item_shape() {
@@ -247,7 +251,7 @@ impl Writer<'_> {
         let answers: usize = self.single_judges().map(|(_, judge)| judge.verdicts).sum();
         let unparsed: usize = self.single_judges().map(|(_, judge)| judge.unparsed).sum();
         let mut sentences = vec![format!(
-            "We analysed {} by {} ({}), of which {} held no readable verdict and counted as missing.",
+            "We analysed {} by {} ({}), an answer being to one question about one item in one order. Of those, {} held no readable verdict and counted as missing.",
             count(answers, "answer"),
             count(names.len(), "automatic judge"),
             listed(&names),

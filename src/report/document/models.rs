@@ -27,7 +27,10 @@ impl Writer<'_> {
             let cells = cells.into_iter().chain(has_limit.then_some(over)).map(Cell::text);
             table.row([Cell::text(&record.name), Cell::text(record.role.as_str())], cells);
         }
-        [table].into_iter().chain(refusals_by_tag(models)).map(Block::Table).collect()
+        let units = self.report.threads.as_ref().map(|_| {
+            Block::Aside("A system’s calls for the turns of one reply count as one here. A seeker’s each count.".into())
+        });
+        [Block::Table(table)].into_iter().chain(units).chain(refusals_by_tag(models).map(Block::Table)).collect()
     }
 
     /// A sentence or two on each model, for the methods paragraph.

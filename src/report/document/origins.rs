@@ -62,8 +62,14 @@ impl Writer<'_> {
             Pairing::Single | Pairing::Dialogue => None,
         };
         let for_people = definition.human_sample.filter(|_| self.report.coverage.all.judges_only > 0).map(|size| {
+            let most = self.report.coverage.most_of_a_dialogue;
+            let beyond = if most > size as usize {
+                format!(" Some dialogues had more than that, up to {most}.")
+            } else {
+                String::new()
+            };
             format!(
-                "The sample for people was set to {} a dialogue, drawn at random with systems balanced.",
+                "The sample for people was set to {} a dialogue, drawn at random with systems balanced.{beyond}",
                 count(size, "item")
             )
         });

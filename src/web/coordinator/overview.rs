@@ -53,7 +53,7 @@ async fn overview(
     checklist.extend(readiness::snags(&app.db, &study, &progress).await?);
     let on_prolific = prolific::settings(&app.db, &study).await?.is_some();
     let blinding = crate::import::blinding::brief(&app.db, &study).await?;
-    let next_step = readiness::next_step(&study, &progress, &checklist);
+    let next_step = readiness::next_step(&app.db, &study, &progress, &checklist).await?;
     let writing_studies = writing::studies_for(&app.db, study.id).await?;
     Ok(OverviewPage { frame, study, progress, checklist, next_step, on_prolific, blinding, writing_studies })
 }

@@ -10,6 +10,7 @@ use crate::base::fields::Fields;
 use crate::base::{merge, prose};
 use crate::manage::update;
 use crate::plan::{self, DesignSize, Plan, PlanRequest, Spending, freezing};
+use crate::queue::progress;
 use crate::report::pilot;
 use crate::study::frozen::{self, FrozenPlan, Intent};
 use crate::study::{self, ItemShape, Study, effort, systems, team};
@@ -84,10 +85,12 @@ async fn apply(State(app): State<App>, who: StudyCoordinator, frame: Frame, Post
         async { update::to_design(&app.db, &who.actor, &who.study, &PlanRequest::from_fields(&form)?, &form).await };
     match applied.await {
         Ok(updated) => {
-            let kept = form
-                .0
-                .iter()
-                .filter(|(name, _)| ["pilot", "question", "hourly_pay", "detect"].contains(&name.as_str()));
+            // Until there are items, the study has no numbers of its own to show in place of the typed ones.
+            let is_supposed = progress::of(&app.db, &who.study).await?.items == 0;
+            let kept = form.0.iter().filter(|(name, _)| match name.as_str() {
+                "systems" | "dialogues" | "judges" => is_supposed,
+                name => ["pilot", "question", "hourly_pay", "detect"].contains(&name),
+            });
             let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).finish();
             done(&who.path(&format!("/plan?{query}")), updated.design_notice())
         }

@@ -19,7 +19,7 @@ use crate::models::caps::{self, EndpointUse};
 use crate::models::record::{self, CallCounts, ModelRecord};
 use crate::models::replies::{self, Waiting};
 use crate::models::{ModelRole, saved};
-use crate::study::Study;
+use crate::study::{Study, systems};
 
 pub fn routes() -> Routes {
     let own = Routes::default()
@@ -75,6 +75,8 @@ struct Listed {
     model: String,
     counts: CallCounts,
     run: Option<RunStatus>,
+    /// What a run that is done could ask by now.
+    calls_left: usize,
 }
 
 #[derive(Template, WebTemplate)]
@@ -85,6 +87,8 @@ struct ModelsPage {
     listed: Vec<Listed>,
     waiting: Vec<Waiting>,
     pairing: Option<Job>,
+    /// The systems that people will not rate.
+    warnings: Vec<String>,
     endpoints: Vec<EndpointUse>,
 }
 
@@ -122,6 +126,7 @@ fn listed(runs: Vec<RunStatus>, mut records: Vec<ModelRecord>) -> Vec<Listed> {
             counts: record.as_ref().map(|record| record.stored).unwrap_or_default(),
             model: record.map(|record| record.model).unwrap_or_default(),
             run: Some(run),
+            calls_left: 0,
         });
     }
     listed.extend(records.into_iter().map(|record| Listed {
@@ -130,6 +135,7 @@ fn listed(runs: Vec<RunStatus>, mut records: Vec<ModelRecord>) -> Vec<Listed> {
         name: record.name,
         model: record.model,
         run: None,
+        calls_left: 0,
     }));
     listed
 }
@@ -141,11 +147,26 @@ async fn show(
 ) -> Result<ModelsPage> {
     let pairing = model_run::pairing(&app.db, &study).await?;
     let mut conn = app.db.acquire().await.map_err(Error::from)?;
-    let listed = listed(model_run::list(&mut conn, &study).await?, record::all(&mut conn, &study).await?);
+    let mut listed = listed(model_run::list(&mut conn, &study).await?, record::all(&mut conn, &study).await?);
+    let warnings = systems::warnings_of(&mut conn, &study).await?;
     drop(conn);
+    // While anything runs, the page is loaded again and again.
+    if !listed.iter().flat_map(|row| &row.run).any(RunStatus::is_active) {
+        for row in &mut listed {
+            let Some(run) = row
+                .run
+                .as_ref()
+                .filter(|run| run.job.iter().any(|job| job.state == JobState::Done && !job.work.is_trial()))
+            else {
+                continue;
+            };
+            row.calls_left =
+                run.outlook(&app.jobs, &study).await?.and_then(Result::ok).map_or(0, |forecast| forecast.calls);
+        }
+    }
     let waiting = replies::waiting(&app.db, &study).await?;
     let endpoints = caps::list(&app.db, &study, &app.jobs.endpoints).await?;
-    Ok(ModelsPage { frame, study, listed, waiting, pairing, endpoints })
+    Ok(ModelsPage { frame, study, listed, waiting, pairing, warnings, endpoints })
 }
 
 async fn pair(State(app): State<App>, who: StudyCoordinator, frame: Frame, Posted(form): Posted) -> Page {

@@ -53,7 +53,7 @@ impl SettingsPage {
         let endpoint = self.endpoints.first().filter(|_| is_new).map(|(name, _)| name.clone()).unwrap_or_default();
         let usual = SeekerSettings {
             endpoint,
-            name: "seeker".into(),
+            name: "seeker-1".into(),
             turns: Some(USUAL_TURNS),
             prompt: None,
             temperature: None,
@@ -108,17 +108,13 @@ fn role_in(form: &Fields) -> Result<ModelRole> {
     Ok(if form.word::<ModelRole>("role")? == ModelRole::Judge { ModelRole::Judge } else { ModelRole::System })
 }
 
-/// With `like`, the form starts from that run's settings. A system is offered the seeker that the last one met.
+/// With `like`, the form starts from that run's settings. A system is offered the seeker that the others met.
 async fn new(State(app): State<App>, who: StudyCoordinator, frame: Frame, Query(query): Query) -> Result<SettingsPage> {
     let settings = match query.optional_number("like")? {
         Some(like) => RunSettings { name: String::new(), ..saved::find(&app.db, &who.study, like).await?.settings },
         None => match role_in(&query).unwrap_or(ModelRole::System) {
             ModelRole::Judge => RunSettings::usual(ModelRole::Judge),
-            role => {
-                let seeker =
-                    saved::list(&app.db, &who.study).await?.into_iter().rev().find_map(|run| run.settings.seeker);
-                RunSettings { seeker, ..RunSettings::usual(role) }
-            }
+            role => RunSettings { seeker: saved::usual_seeker(&app.db, &who.study).await?, ..RunSettings::usual(role) },
         },
     };
     SettingsPage::new(&app, frame, who.study, None, settings).await

@@ -111,6 +111,7 @@ conversation = Conversation
 opening = How it began
 threads = How it went on
 turn-number = turn { $n }
+thread-ends = This conversation ends here.
 hint-read = read on
 turns = Turns
 seeker = Seeker

@@ -107,6 +107,7 @@ conversation = 对话
 opening = 对话开头
 threads = 对话后续
 turn-number = 第 { $n } 轮
+thread-ends = 这段对话到此结束。
 hint-read = 继续阅读
 turns = 对话内容
 seeker = 求助者
