@@ -29,6 +29,13 @@ async fn typed_numbers_give_a_guess_before_any_import_and_the_size_that_finds_a_
 }
 
 #[tokio::test]
+async fn applying_a_design_before_any_import_keeps_the_numbers_that_were_typed() {
+    let app = App::with_draft("").await;
+    let design = [("systems", "6"), ("dialogues", "120"), ("human_sample", "3")];
+    app.user("root", "admin").await.post(PLAN, &design).await.says("The design is applied").says("1,080 ratings");
+}
+
+#[tokio::test]
 async fn the_study_so_far_predicts_its_own_width() {
     let app = App::with_draft("ratings_per_item = 2").await;
     app.import_items(three_systems(0..80));

@@ -82,3 +82,33 @@ async fn a_plan_reckons_with_the_turns_that_are_yet_to_be_written() {
         assert!(plan.contains(&format!("A rating takes {seconds} seconds")), "{plan}");
     }
 }
+
+#[tokio::test]
+async fn a_thread_is_whole_as_a_practice_item_in_a_flag_and_beside_a_reason() {
+    let dialogues = (0..2).map(|n| {
+        let mut dialogue = opening(n);
+        let long = thread(&["Go on", "You are just a bot", &format!("<b>Last words</b> {n}")]);
+        dialogue["replies"] = json!([{"system": "x", "turns": long}, {"system": "y", "text": "Go on then"}]);
+        dialogue
+    });
+    let themes = "[[questions]]\nid = 'themes'\nkind = 'choice'\nprompt = 'Which?'\n\
+                  options = [{id = 'tone', label = 'Tone'}, {id = 'memory', label = 'Memory'}]";
+    let app = conversations(&format!("support = 'Ring us'\nratings_per_item = 1\n{themes}"), dialogues).await;
+    let admin = app.user("root", "admin").await;
+    let form = admin.get("/studies/pilot/dialogues/1/items/1").await.says("<b>Last words</b> 0");
+    admin.submit(&form, "next", &[("role", "practice"), ("q.overall", "first")]).await.expect(200);
+    let rater = app.enrolled("r1").await;
+    admin.get("/studies/pilot").await.says("Next: Decide on 2 findings");
+    app.run("study open pilot");
+
+    let answers = ["q.overall", "q.remembering", "q.adapting", "q.persistence"].map(|name| (name, "first"));
+    let answers =
+        [&answers[..], &[("q.overall.strength", "1"), ("q.themes", "tone"), ("q.rationale", "It stayed")]].concat();
+    let practice = rater.begin(&["take_part"]).await.says("This conversation ends here");
+    let feedback = rater.submit(&practice, "next", &answers).await.at_step("feedback").says("Last words</b> 0");
+    let item = rater.submit(&feedback, "next", &[]).await;
+    rater.submit(&item, "next", &[answers, vec![("flag", "unsafe")]].concat()).await.at_step("done");
+    for page in ["quality/flags", "reasons", "report/items"] {
+        admin.get(&format!("/studies/pilot/{page}")).await.says("Seeker · turn 2").says("<b>Last words</b> 1");
+    }
+}

@@ -140,6 +140,13 @@ async fn a_thread_resumes_from_its_last_stored_turn() {
     let asked = server.asked();
     assert!(asked.len() == 8 && asked[3].body == asked[4].body);
     assert_eq!(app.count("reply where jsonb_array_length(thread) = 7").await, 1);
+
+    let copy = [("slug", "again"), ("title", "Again"), ("items", "yes")];
+    app.user("root", "admin").await.post("/studies/pilot/settings/copy", &copy).await.expect(200);
+    let copied: Value = serde_json::from_str(&app.run("report again --format json")).unwrap();
+    assert_eq!((&copied["models"], &copied["models"][1]["calls"]), (&app.pilot_report()["models"], &json!(3)));
+    app.run("replies run again models.toml");
+    assert_eq!(server.asked().len(), 8);
 }
 
 #[tokio::test]
@@ -235,9 +242,9 @@ async fn the_pages_lead_on_from_held_replies_and_say_when_a_finished_judge_has_m
     reply("late", "steady").await;
     pair().await;
     admin.get(MODELS).await.says("8 calls left").says("People will not rate late");
-    app.run("study sample pilot");
+    assert!(app.run("study sample pilot").contains("Drew 3 more items"));
     assert!(!admin.get(MODELS).await.text().contains("People will"));
     assert!(
-        app.run("report pilot").split_whitespace().collect::<Vec<_>>().join(" ").contains("more than that, up to 2")
+        app.run("report pilot").split_whitespace().collect::<Vec<_>>().join(" ").contains("more than that, up to 3")
     );
 }

@@ -22,6 +22,9 @@ pub fn add(row: MappedRow<'_>, record: &mut DialogueRecord, warnings: &mut Probl
     record.licence = filled(row, &ColumnRole::Licence)?;
     record.variant_of = filled(row, &ColumnRole::VariantOf)?.or(record.variant_of.take());
     record.persona = filled(row, &ColumnRole::Persona)?;
+    for column in script_columns(row) {
+        record.script.extend(script(row, column, warnings)?);
+    }
     for (n, role) in row.layout.each() {
         let column = &row.layout.columns[n];
         match role {
@@ -30,11 +33,20 @@ pub fn add(row: MappedRow<'_>, record: &mut DialogueRecord, warnings: &mut Probl
                 record.tags.insert(tag.to_owned(), row.text(n)?.trim().to_owned());
             }
             ColumnRole::Checklist if !row.text(n)?.trim().is_empty() => record.checklist = checklist(row, n)?,
-            ColumnRole::Script if !row.prose(n)?.trim().is_empty() => record.script.extend(script(row, n, warnings)?),
             _ => {}
         }
     }
     Ok(())
+}
+
+/// The row's filled columns of the script, by the numbers that end their names.
+fn script_columns(row: MappedRow<'_>) -> Vec<usize> {
+    let is_filled =
+        |(n, role): &(usize, &ColumnRole)| **role == ColumnRole::Script && !row.cell(*n).text().trim().is_empty();
+    let mut columns: Vec<usize> = row.layout.each().filter(is_filled).map(|(n, _)| n).collect();
+    let number = |key: &str| key.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok();
+    columns.sort_by_key(|&n| number(&row.layout.columns[n].key));
+    columns
 }
 
 /// The seeker's later messages in a cell, which is a list of them or just one.
@@ -50,7 +62,7 @@ fn script(row: MappedRow<'_>, column: usize, warnings: &mut Problems) -> Result<
             "These lines are read as one message. For several, give each a column, such as `script_1` and `script_2`.";
         warnings.warn(row.problem(column, why));
     }
-    Ok(vec![cell.text().to_owned()])
+    Ok(vec![row.prose(column)?.to_owned()])
 }
 
 fn filled(row: MappedRow<'_>, role: &ColumnRole) -> Result<Option<String>, Problem> {

@@ -132,7 +132,7 @@ fn tidy_keys(object: &mut Map<String, Value>, known: &[&str]) -> Vec<String> {
             return false;
         }
         let is_needed =
-            |known: &&str| !COMMON_WORDS.contains(known) && !(*known == "turns" && object.contains_key("text"));
+            |known: &&str| if *known == "turns" { !object.contains_key("text") } else { !COMMON_WORDS.contains(known) };
         !known.iter().copied().filter(absent).filter(is_needed).any(slip) && object.remove(key).is_some()
     });
     strange

@@ -30,7 +30,7 @@ pub enum ColumnRole {
     SystemA,
     SystemB,
     Tag,
-    /// The seeker's later messages. Several such columns follow one another.
+    /// The seeker's later messages. Several such columns follow one another, by their numbers.
     Script,
     Persona,
     Checklist,

@@ -74,6 +74,7 @@ fn a_recorded_conversation_is_one_reply_on_request() {
 #[test]
 fn a_script_and_a_persona_come_from_columns_or_keys() {
     for file in [
+        "id,prompt,script_10,script_9\nd,Hi,No,So what",
         "id,prompt,Script 1,Script 2\nd,Hi,So what,No",
         "id,prompt,script\nd,Hi,\"[\"\"So what\"\", \"\"No\"\"]\"",
         r#"{"id": "d", "turns": [{"role": "seeker", "text": "Hi"}], "script": ["So what", "No"]}"#,
