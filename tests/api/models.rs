@@ -44,6 +44,10 @@ async fn a_run_is_set_up_capped_tried_started_and_paired() {
     send("POST", "/held-replies", json!({})).await.expect(200);
     jobs_ended(&app).await;
     assert_eq!(app.count("item").await, 6);
+    for id in ["2", "-1", "1.5", "null", "%00", "9223372036854775808"] {
+        refusal(script.get(&format!("/studies/pilot/runs/{id}")).await, 404, "");
+        refusal(send("POST", &format!("/runs/{id}/actions"), json!({"action": "try"})).await, 404, "");
+    }
     send("POST", "/runs/1/actions", json!({"action": "remove"})).await.expect(200);
     assert_eq!(json(&script.get("/studies/pilot/runs").await), json!([]));
 }
